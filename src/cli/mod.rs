@@ -1,0 +1,110 @@
+//! The command line. Only this layer prints.
+
+mod generate;
+mod list;
+mod output;
+mod terminal;
+mod update;
+mod upstream;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::apply::Writer;
+use crate::scope::{self, Tree};
+use terminal::Terminal;
+
+/// Read, generate and update ROCm package sets for Nix
+#[derive(Parser)]
+#[command(name = "rocm-scope", version, after_help = "Example:\n  rocm-scope update --dry-run")]
+struct Cli {
+    #[command(flatten)]
+    common: Common,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Args)]
+struct Common {
+    /// The folder that holds the scope's default.nix [default: the nearest pkgs/rocm upward]
+    #[arg(long, global = true, value_name = "DIR")]
+    scope: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+impl Common {
+    fn root(&self) -> Result<PathBuf> {
+        scope::locate(self.scope.as_deref())
+    }
+
+    fn tree(&self) -> Result<Tree> {
+        Tree::open(self.root()?)
+    }
+
+    /// The tree, and unless `read_only` the right to change it, which is taken before it is read.
+    fn tree_to_change(&self, read_only: bool) -> Result<(Tree, Option<Writer>)> {
+        let root = self.root()?;
+        let writer = if read_only { None } else { Some(Writer::acquire(&root, &Terminal::new())?) };
+        Ok((Tree::open(root)?, writer))
+    }
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show a scope's packages, versions and sources
+    #[command(after_help = "Example:\n  rocm-scope list --scope nixpkgs/pkgs/development/rocm-modules --json")]
+    List,
+    /// Write every generated file
+    #[command(after_help = "Example:\n  rocm-scope generate --check")]
+    Generate(generate::Args),
+    /// Move the set, or the named packages, to a new tag
+    #[command(
+        after_help = "Examples:\n  rocm-scope update --dry-run\n  rocm-scope update --to therock-10.2 --hold hipfort"
+    )]
+    Update(update::Args),
+}
+
+/// How a command that ran to its end turned out.
+enum Verdict {
+    Clean,
+    Findings,
+}
+
+impl Verdict {
+    fn clean_if(clean: bool) -> Self {
+        if clean { Self::Clean } else { Self::Findings }
+    }
+}
+
+/// Runs the command line `arguments`, the first of which is the program's name.
+///
+/// The result is 0 when done or clean, 1 for findings, a refusal or a failure, and 2 for wrong usage.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
+    let Cli { common, command } = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(error) => {
+            // If the terminal is gone there is nowhere to report that.
+            let _ = error.print();
+            return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
+        }
+    };
+    let verdict = match command {
+        Command::List => list::run(&common),
+        Command::Generate(args) => generate::run(&common, &args),
+        Command::Update(args) => update::run(&common, args),
+    };
+    match verdict {
+        Ok(Verdict::Clean) => ExitCode::SUCCESS,
+        Ok(Verdict::Findings) => ExitCode::FAILURE,
+        Err(error) => {
+            output::error(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

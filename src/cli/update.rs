@@ -1,0 +1,69 @@
+//! `rocm-scope update`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::terminal::Terminal;
+use super::{Common, Verdict, output, upstream};
+use crate::update::{Report, Request, prepare};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Packages or pins to move [default: all that are on the set's release]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// The tag to move to, which may be older, a pre-release or above the cap
+    #[arg(long, value_name = "TAG")]
+    to: Option<String>,
+    /// Accept tags with this prefix, such as `therock` [default: scope.toml's, or those in use]
+    #[arg(long = "tag-prefix", value_name = "P")]
+    tag_prefixes: Vec<String>,
+    /// The highest major version to accept [default: scope.toml's, or the one in use]
+    #[arg(long, value_name = "N")]
+    max_major: Option<u64>,
+    /// Leave this package, and any that share its source, where it is
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    hold: Vec<String>,
+    /// Print the diff and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// The nixpkgs for sources that only Nix can hash [default: the one around the scope, or flake.lock's]
+    #[arg(long, value_name = "DIR", env = "NIXPKGS")]
+    nixpkgs: Option<std::ffi::OsString>,
+    #[command(flatten)]
+    upstream: upstream::Args,
+}
+
+#[derive(Serialize)]
+struct Json {
+    #[serde(flatten)]
+    report: Report,
+    diff: String,
+    written: bool,
+}
+
+pub fn run(common: &Common, args: Args) -> Result<Verdict> {
+    let Args { names, to, tag_prefixes, max_major, hold, dry_run, nixpkgs, upstream } = args;
+    let nixpkgs = nixpkgs.filter(|path| !path.is_empty()).map(PathBuf::from);
+    let request = Request { names, to, tag_prefixes, max_major, hold, nixpkgs };
+    let (tree, writer) = common.tree_to_change(dry_run)?;
+    let terminal = Terminal::new();
+    let (report, changes) = prepare(&tree, &upstream.connect(&terminal)?, &request)?;
+    if let Some(writer) = writer {
+        writer.apply(&changes)?;
+    }
+
+    let verdict = Verdict::clean_if(!report.has_stale_pins());
+    let diff: String = changes.iter().map(|change| change.diff(&tree.root)).collect();
+    if common.json {
+        output::json(&Json { report, diff, written: !dry_run && !changes.is_empty() })?;
+    } else if dry_run && !changes.is_empty() {
+        output::result(&format!("{diff}\n{report}"))?;
+        output::message("dry run: nothing was written");
+    } else {
+        output::result(&report.to_string())?;
+    }
+    Ok(verdict)
+}

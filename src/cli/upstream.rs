@@ -1,0 +1,60 @@
+//! Options of the commands that reach upstream.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use reqwest::Url;
+
+use crate::progress::Progress;
+use crate::upstream::{Settings, Upstream};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Upstream")]
+pub struct Args {
+    /// GitHub's API. $GITHUB_TOKEN is sent to this origin, and to no other
+    #[arg(long, value_name = "URL", default_value = "https://api.github.com", value_parser = web_url)]
+    api_url: Url,
+    /// Where repositories, archives and release assets are
+    #[arg(long, value_name = "URL", default_value = crate::upstream::GITHUB, value_parser = git_url)]
+    git_url: Url,
+    /// How long a server may stay silent
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = timeout)]
+    timeout: Duration,
+}
+
+fn web_url(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text).map_err(|error| error.to_string())?;
+    if matches!(url.scheme(), "http" | "https") {
+        Ok(url)
+    } else {
+        Err("it must start with http:// or https://".to_owned())
+    }
+}
+
+/// A URL, or a local folder.
+fn git_url(text: &str) -> Result<Url, String> {
+    let folder = || Url::from_directory_path(std::path::absolute(text).ok()?).ok();
+    let url = if text.contains("://") { Url::parse(text).ok() } else { folder() };
+    url.ok_or_else(|| "it is neither a URL nor a folder".to_owned())
+}
+
+fn timeout(text: &str) -> Result<Duration, String> {
+    let time = humantime::parse_duration(text).map_err(|error| error.to_string())?;
+    if (1..=86_400).contains(&time.as_secs()) { Ok(time) } else { Err("it must be between 1s and 24h".to_owned()) }
+}
+
+fn cache_folder() -> Result<PathBuf> {
+    let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let base = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+    Ok(base.context("there is no place for the cache: set XDG_CACHE_HOME or HOME")?.join("rocm-scope"))
+}
+
+impl Args {
+    pub fn connect(self, progress: &dyn Progress) -> Result<Upstream<'_>> {
+        let token =
+            std::env::var("GITHUB_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+        let Self { api_url, git_url, timeout } = self;
+        Upstream::new(Settings { api_url, git_url, token, timeout, cache: cache_folder()? }, progress)
+    }
+}

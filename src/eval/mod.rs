@@ -1,0 +1,20 @@
+//! A static evaluator for Nix. It needs no Nix and no nixpkgs: a prelude stands in for both.
+//!
+//! What lies outside the files it reads is an [`Unknown`], never a guess. Strings remember the
+//! literals that they came from, so that those can be edited.
+
+mod attrs;
+mod budget;
+mod builtins;
+mod calls;
+mod expr;
+mod machine;
+mod modules;
+mod operators;
+mod strings;
+mod value;
+
+pub use machine::{Machine, evaluate};
+pub use modules::Unsaved;
+pub use strings::{Piece, Text};
+pub use value::{Attrs, Cause, Lazy, Outcome, Unknown, Value};

@@ -1,0 +1,73 @@
+//! The text of a scope's `default.nix`.
+
+use crate::scope::config::{Name, Settings, Stdenv};
+use crate::text::{nix_attr, nix_list, nix_string};
+
+fn list(names: &[Name]) -> String {
+    nix_list(names.iter().map(|name| name.get_ref().as_str()))
+}
+
+/// The function of `nix/scope.nix` that calls a recipe with this stdenv.
+fn caller(stdenv: Stdenv) -> &'static str {
+    match stdenv {
+        Stdenv::Rocm => "call.withRocmStdenv",
+        Stdenv::Default => "call.withDefaultStdenv",
+        Stdenv::Python => "call.withPython",
+        Stdenv::Bootstrap => "call.forBootstrap",
+    }
+}
+
+fn folder_path(name: &str) -> String {
+    if name.chars().all(|c| c.is_ascii_alphanumeric() || "-_+.".contains(c)) {
+        format!("./{name}")
+    } else {
+        format!("(./. + {})", nix_string(&format!("/{name}")))
+    }
+}
+
+fn group(title: &str, lines: impl Iterator<Item = (String, String)>) -> String {
+    let body: String = lines.map(|(name, value)| format!("{} = {value};\n", nix_attr(&name))).collect();
+    if body.is_empty() { body } else { format!("\n# {title}\n{body}") }
+}
+
+/// Unformatted.
+pub fn render(settings: &Settings, recipes: &[String]) -> String {
+    let own = recipes.iter().map(|name| {
+        let stdenv = settings.packages.get(name.as_str()).map(|recipe| recipe.stdenv).unwrap_or_default();
+        (name.clone(), format!("{} {}", caller(stdenv), folder_path(name)))
+    });
+    let reused = settings.reused.iter().map(|(name, reused)| {
+        let file = nix_string(reused.file.as_ref().unwrap_or(name.get_ref()));
+        (name.get_ref().clone(), format!("{} (call.olderRecipe {file})", caller(reused.stdenv)))
+    });
+    let aliases = settings.aliases.iter().map(|(name, target)| {
+        let path: Vec<String> = target.get_ref().split('.').map(nix_attr).collect();
+        (name.get_ref().clone(), format!("self.{}", path.join(".")))
+    });
+    let gpus = &settings.gpus;
+    let targets = gpus
+        .targets
+        .iter()
+        .map(|target| (target.get_ref().clone(), format!("self.forGpuTargets {}", list(std::slice::from_ref(target)))));
+    let family_scopes = gpus.families.keys().map(|name| {
+        (name.get_ref().clone(), format!("self.forGpuTargets self.gpuFamilies.{}", nix_attr(name.get_ref())))
+    });
+    let families: String = gpus
+        .families
+        .iter()
+        .map(|(name, targets)| format!("{} = {};\n", nix_attr(name.get_ref()), list(targets)))
+        .collect();
+    let members = [
+        group("Recipes", own),
+        group("Recipes of nixpkgs' older set, called with this scope", reused),
+        group("Aliases", aliases),
+        group("The whole scope for one GPU", targets),
+        group("The whole scope for one family of GPUs", family_scopes),
+    ];
+    format!(
+        "{{ pkgs }}:\n\nimport ../../nix/scope.nix {{\ninherit pkgs;\nsourcesFile = ./sources.json;\n\n\
+         gpuTargets = {};\ngpuFamilies = {{\n{families}}};\n\nmembers = self: call: {{{}}};\n}}\n",
+        list(&gpus.targets),
+        members.concat(),
+    )
+}

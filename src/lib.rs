@@ -1,0 +1,16 @@
+//! Reads, generates and updates ROCm package sets for Nix.
+//!
+//! The interface is the command line, which [`run`] also offers to other programs.
+
+mod apply;
+mod cli;
+mod eval;
+mod generate;
+mod progress;
+mod scope;
+mod syntax;
+mod text;
+mod update;
+mod upstream;
+
+pub use cli::run;

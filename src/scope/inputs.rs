@@ -1,0 +1,107 @@
+//! Finds the packages and sources that a build reads, by walking its attributes.
+//!
+//! Where a condition is unknown, both branches count.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::members::Reader;
+use crate::eval::{Attrs, Lazy, Outcome, Piece, Unknown, Value};
+
+/// Stays the same through `//` and aliases, and changes with any override.
+pub type Identity = usize;
+
+pub fn identity(attrs: Attrs<'_>) -> Option<Identity> {
+    attrs.known("__inputs").map(address)
+}
+
+fn address<T>(value: &T) -> usize {
+    std::ptr::from_ref(value).addr()
+}
+
+pub struct Walker<'o, 'a> {
+    owners: &'o HashMap<Identity, &'a str>,
+    own_name: &'o str,
+    seen: HashSet<usize>,
+    deps: BTreeSet<&'a str>,
+    pub sources: Vec<Attrs<'a>>,
+}
+
+impl<'o, 'a> Walker<'o, 'a> {
+    pub fn new(owners: &'o HashMap<Identity, &'a str>, own_name: &'o str) -> Self {
+        Self { owners, own_name, seen: HashSet::new(), deps: BTreeSet::new(), sources: Vec::new() }
+    }
+
+    pub fn deps(&self) -> Vec<String> {
+        self.deps.iter().map(|name| (*name).to_owned()).collect()
+    }
+
+    pub fn build_inputs(&mut self, reader: &mut Reader<'_, 'a>, derivation: Attrs<'a>) {
+        if let Some(inputs) = derivation.known("__inputs") {
+            self.lazy(reader, inputs, true);
+        }
+    }
+
+    pub fn unknown(&mut self, reader: &mut Reader<'_, 'a>, unknown: &'a Unknown<'a>) {
+        if self.seen.insert(address(unknown)) {
+            unknown.inputs.iter().for_each(|input| self.lazy(reader, input, false));
+        }
+    }
+
+    /// `certain`: real Nix evaluates this too, so an error in it is a fault.
+    fn lazy(&mut self, reader: &mut Reader<'_, 'a>, lazy: Lazy<'a>, certain: bool) {
+        if !self.seen.insert(address(lazy)) {
+            return;
+        }
+        let machine = reader.machine;
+        let walked = machine.nested(|| {
+            self.outcome(reader, machine.force(lazy), certain);
+            Ok(())
+        });
+        walked.unwrap_or_else(|limit| reader.note(limit));
+    }
+
+    fn outcome(&mut self, reader: &mut Reader<'_, 'a>, outcome: Outcome<'a>, certain: bool) {
+        match outcome {
+            Err(unknown) => {
+                if certain {
+                    reader.note(unknown);
+                }
+                self.unknown(reader, unknown);
+            }
+            Ok(Value::Str(text)) => {
+                for piece in text.0 {
+                    if let Piece::Hole(unknown) = piece {
+                        self.unknown(reader, unknown);
+                    }
+                }
+            }
+            Ok(Value::List(items)) => items.iter().for_each(|item| self.lazy(reader, item, certain)),
+            Ok(Value::Attrs(attrs)) => self.attrs(reader, attrs, certain),
+            Ok(_) => {}
+        }
+    }
+
+    fn attrs(&mut self, reader: &mut Reader<'_, 'a>, attrs: Attrs<'a>, certain: bool) {
+        if let Some(inputs) = attrs.known("__inputs") {
+            match self.owners.get(&address(inputs)) {
+                Some(owner) if *owner != self.own_name => {
+                    self.deps.insert(owner);
+                }
+                _ => {
+                    if attrs.known("__fetcher").is_some() && !self.seen.contains(&address(inputs)) {
+                        self.sources.push(attrs);
+                    }
+                    self.lazy(reader, inputs, certain);
+                }
+            }
+            return;
+        }
+        if let Some(rest) = attrs.rest {
+            self.unknown(reader, rest);
+        }
+        // A whole package set that is handed on says nothing about which members are read.
+        if attrs.known("callPackage").is_none() {
+            attrs.entries.iter().for_each(|entry| self.lazy(reader, entry.1, certain));
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The model of a ROCm package set, read from this flake or from a nixpkgs-style tree.
+
+pub mod config;
+pub mod graph;
+mod inputs;
+mod members;
+pub mod model;
+pub mod pins_file;
+mod source;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::eval::{Unsaved, evaluate};
+use crate::text::Faults;
+use config::Config;
+use model::Scope;
+use pins_file::PinsFile;
+
+pub const ENTRY_FILE: &str = "default.nix";
+const DEFAULT_FOLDER: &str = "pkgs/rocm";
+
+/// A scope's folder, with the data files that it has.
+pub struct Tree {
+    /// Canonical.
+    pub root: PathBuf,
+    pub config: Option<Config>,
+    pub pins: Option<PinsFile>,
+}
+
+/// The canonical form of the folder that was named, or else of the nearest `pkgs/rocm` upward.
+pub fn locate(named: Option<&Path>) -> Result<PathBuf> {
+    let folder = match named {
+        Some(folder) => folder.to_owned(),
+        None => {
+            let here = std::env::current_dir().context("cannot read the current folder")?;
+            let nearest = here.ancestors().map(|folder| folder.join(DEFAULT_FOLDER)).find(|folder| folder.is_dir());
+            nearest.with_context(|| {
+                format!("there is no {DEFAULT_FOLDER} in or above {}; name a scope with --scope DIR", here.display())
+            })?
+        }
+    };
+    let root = folder.canonicalize().with_context(|| format!("cannot open the scope {}", folder.display()))?;
+    if !root.is_dir() {
+        bail!("{} is not a folder; --scope names the folder that holds {ENTRY_FILE}", folder.display());
+    }
+    Ok(root)
+}
+
+impl Tree {
+    pub fn open(root: PathBuf) -> Result<Self> {
+        let config = Config::read(&root)?;
+        // A sources.json in a tree without scope.toml may be another tool's.
+        let pins = if config.is_some() { PinsFile::read(&root)? } else { PinsFile::read_if_ours(&root)? };
+        Ok(Self { root, config, pins })
+    }
+
+    /// Faults of single packages are collected in the result; a fault of the whole is an error.
+    pub fn read_scope(&self, unsaved: &Unsaved) -> Result<Scope> {
+        Ok(evaluate(&self.root.join(ENTRY_FILE), unsaved, members::read)??)
+    }
+
+    /// For commands that must not act on a partial picture.
+    pub fn read_sound_scope(&self, unsaved: &Unsaved) -> Result<Scope> {
+        let scope = self.read_scope(unsaved)?;
+        Faults::check(&scope.faults)?;
+        Ok(scope)
+    }
+
+    pub fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+}

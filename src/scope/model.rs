@@ -1,0 +1,155 @@
+//! What is known about a scope's packages. Plain data, detached from the evaluator.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use crate::text::{Fault, Location};
+
+/// A value, or the place and the reason that it is unknown.
+pub type Known<T> = Result<T, Fault>;
+
+pub struct Scope {
+    /// Sorted by name.
+    pub packages: Vec<Package>,
+    /// What real Nix would fail on too.
+    pub faults: Vec<Fault>,
+}
+
+impl Scope {
+    pub fn package(&self, name: &str) -> Option<&Package> {
+        self.packages.iter().find(|package| package.name == name)
+    }
+}
+
+pub struct Package {
+    /// The attribute in the scope.
+    pub name: String,
+    /// The package of which this is another name, or a member.
+    pub alias_of: Option<String>,
+    pub file: Option<PathBuf>,
+    /// `Ok(None)` where the derivation has none.
+    pub version: Known<Option<Traced>>,
+    pub source: Known<Option<Source>>,
+    /// Every other source that the build reads.
+    pub extra_sources: Vec<Source>,
+    /// The scope's packages that the build reads. Sorted, and never aliases.
+    pub deps: Vec<String>,
+}
+
+impl Package {
+    pub fn known_version(&self) -> Option<&Traced> {
+        self.version.as_ref().ok()?.as_ref()
+    }
+
+    pub fn known_source(&self) -> Option<&Source> {
+        self.source.as_ref().ok()?.as_ref()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// Its key in `sources.json`, if it comes from there.
+    pub pin: Option<String>,
+    pub origin: Known<Origin>,
+    pub hash: Known<Traced>,
+    /// The attribute path from the package to this source, where there is one.
+    pub attr_path: Option<Vec<String>>,
+}
+
+impl Source {
+    /// Whether both are the same fetch, written in the same place.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (&self.pin, &self.origin, &self.hash) == (&other.pin, &other.origin, &other.hash)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    GitHub { repo: Repo, rev: Traced, method: Method },
+    Url(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Repo {
+    pub owner: String,
+    pub name: String,
+}
+
+impl std::fmt::Display for Repo {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.owner, self.name)
+    }
+}
+
+/// How a revision of a repository becomes the bytes that are hashed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Method {
+    pub transport: Transport,
+    /// Whether the revision is asked for as `refs/tags/…`.
+    pub full_ref: bool,
+    /// Fetcher arguments that only Nix can act on, with their text, holes left out.
+    pub nix_only: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Transport {
+    Git {
+        sparse_checkout: Vec<String>,
+        submodules: bool,
+    },
+    /// `unpack`: the tree inside is hashed, and not the file.
+    Archive {
+        unpack: bool,
+    },
+    Asset {
+        name: String,
+        unpack: bool,
+    },
+}
+
+impl Method {
+    pub fn sparse_checkout(&self) -> &[String] {
+        match &self.transport {
+            Transport::Git { sparse_checkout, .. } => sparse_checkout,
+            _ => &[],
+        }
+    }
+}
+
+/// A string, with the literals that its parts came from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Traced {
+    pub text: String,
+    /// Each literal with the offset in `text` at which it starts.
+    pub literals: Vec<(usize, Location)>,
+}
+
+impl Traced {
+    pub fn untraced(text: &str) -> Self {
+        Self { text: text.to_owned(), literals: Vec::new() }
+    }
+
+    /// Where the bytes `range` are written, if one literal holds them all.
+    pub fn locate(&self, range: Range<usize>) -> Option<Location> {
+        self.literals.iter().find_map(|(offset, Location { file, range: written })| {
+            let inside = *offset <= range.start && range.end <= offset + written.len();
+            inside.then(|| file.at(written.start + range.start - offset..written.start + range.end - offset))
+        })
+    }
+
+    pub fn locate_all(&self) -> Option<Location> {
+        self.locate(0..self.text.len())
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        let literals = self.literals.iter().filter_map(|(offset, literal)| {
+            let shared = range.start.max(*offset)..range.end.min(offset + literal.range.len());
+            if shared.is_empty() { None } else { Some((shared.start - range.start, self.locate(shared)?)) }
+        });
+        Self { literals: literals.collect(), text: self.text[range].to_owned() }
+    }
+
+    pub fn without_prefix(&self, prefix: &str) -> Option<Self> {
+        self.text.starts_with(prefix).then(|| self.slice(prefix.len()..self.text.len()))
+    }
+}

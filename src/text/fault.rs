@@ -1,0 +1,78 @@
+//! Something wrong in a user's file, shown with its place and an excerpt.
+
+use std::fmt;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use super::{Location, SourceFile};
+
+/// Bytes of a long line that an excerpt keeps on each side of the fault.
+const EXCERPT_REACH: usize = 200;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub location: Location,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(location: Location, message: impl Into<String>) -> Self {
+        Self { location, message: message.into() }
+    }
+
+    pub fn from_json(file: &Arc<SourceFile>, error: &serde_json::Error) -> Self {
+        let (body, start) = file.body();
+        let earlier_lines = body.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let offset = start + earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+        let message = error.to_string();
+        let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        Self::new(file.at(offset..offset + 1), message)
+    }
+
+    pub fn from_toml(file: &Arc<SourceFile>, error: &toml::de::Error) -> Self {
+        let start = file.body().1;
+        let span = error.span().unwrap_or(0..0);
+        Self::new(file.at(start + span.start..start + span.end), error.message())
+    }
+
+    pub fn render(&self) -> String {
+        let Location { file, range } = &self.location;
+        let line_start = file.text[..range.start].rfind('\n').map_or(file.body().1, |index| index + 1);
+        let line_end = file.text[range.start..].find(['\r', '\n']).map_or(file.text.len(), |n| range.start + n);
+        let from = line_start.min(range.start).max(range.start.saturating_sub(EXCERPT_REACH));
+        let shown = file.at(from..line_end.min(range.start + EXCERPT_REACH)).range;
+        let marked = range.start - shown.start..range.end.min(shown.end) - shown.start;
+        let path = file.path.to_string_lossy();
+        let snippet = Snippet::source(&file.text[shown])
+            .path(&*path)
+            .line_start(self.location.line())
+            .annotation(AnnotationKind::Primary.span(marked));
+        Renderer::plain().render(&[Level::ERROR.primary_title(&self.message).element(snippet)])
+    }
+}
+
+/// Faults that end a command, shown together.
+#[derive(Debug)]
+pub struct Faults(pub Vec<Fault>);
+
+impl From<Fault> for anyhow::Error {
+    fn from(fault: Fault) -> Self {
+        Faults(vec![fault]).into()
+    }
+}
+
+impl Faults {
+    pub fn check(faults: &[Fault]) -> anyhow::Result<()> {
+        if faults.is_empty() { Ok(()) } else { Err(Self(faults.to_vec()).into()) }
+    }
+}
+
+impl fmt::Display for Faults {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rendered: Vec<String> = self.0.iter().map(Fault::render).collect();
+        f.write_str(&rendered.join("\n\n"))
+    }
+}
+
+impl std::error::Error for Faults {}

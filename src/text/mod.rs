@@ -1,0 +1,13 @@
+//! Files as text: reading them, pointing into them and changing byte ranges.
+
+mod edit;
+mod fault;
+mod file;
+mod quote;
+mod words;
+
+pub use edit::{Change, Edit, changes_from_edits};
+pub use fault::{Fault, Faults};
+pub use file::{BOM, Location, SourceFile};
+pub use quote::{nix_attr, nix_list, nix_string};
+pub use words::{count, did_you_mean};

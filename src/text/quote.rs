@@ -1,0 +1,21 @@
+//! Text as data in generated Nix.
+
+/// A Nix string literal that evaluates to exactly `text`.
+pub fn nix_string(text: &str) -> String {
+    let escaped =
+        text.replace('\\', "\\\\").replace('"', "\\\"").replace("${", "\\${").replace('\n', "\\n").replace('\r', "\\r");
+    format!("\"{escaped}\"")
+}
+
+pub fn nix_list<'t>(items: impl IntoIterator<Item = &'t str>) -> String {
+    format!("[ {}]", items.into_iter().map(|item| nix_string(item) + " ").collect::<String>())
+}
+
+/// An attribute name, quoted only where it must be.
+pub fn nix_attr(name: &str) -> String {
+    const KEYWORDS: [&str; 10] = ["assert", "else", "if", "in", "inherit", "let", "or", "rec", "then", "with"];
+    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+        && !KEYWORDS.contains(&name);
+    if is_plain { name.to_owned() } else { nix_string(name) }
+}

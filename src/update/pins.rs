@@ -1,0 +1,136 @@
+//! The things that `update` can move, whichever way a tree stores them.
+
+use super::tag::Tag;
+use crate::scope::Tree;
+use crate::scope::model::{Method, Origin, Package, Repo, Scope, Source, Traced};
+use crate::scope::pins_file::StoredPin;
+
+pub struct Pin<'s> {
+    pub name: String,
+    /// The packages whose own source this is.
+    pub packages: Vec<&'s Package>,
+    /// The packages that read it besides their own source.
+    pub also_read_by: Vec<&'s str>,
+    pub repo: &'s Repo,
+    pub rev: &'s Traced,
+    pub tag: Option<Tag>,
+    pub method: &'s Method,
+    pub store: Store<'s>,
+    /// Where Nix finds this source in the scope.
+    pub attr_path: Option<Vec<String>>,
+}
+
+pub enum Store<'s> {
+    Json(&'s StoredPin),
+    Inline(&'s Source),
+}
+
+impl<'s> Pin<'s> {
+    fn new(name: &str, origin: &'s Origin, store: Store<'s>, attr_path: Option<Vec<String>>) -> Option<Self> {
+        let Origin::GitHub { repo, rev, method } = origin else { return None };
+        let tag = Tag::parse(&rev.text);
+        Some(Self {
+            name: name.to_owned(),
+            packages: Vec::new(),
+            also_read_by: Vec::new(),
+            repo,
+            rev,
+            tag,
+            method,
+            store,
+            attr_path,
+        })
+    }
+
+    /// An all-zero hash is a placeholder, and counts as none.
+    pub fn hash(&self) -> Option<&'s str> {
+        let hash = match self.store {
+            Store::Json(stored) => stored.hash.as_deref(),
+            Store::Inline(source) => source.hash.as_ref().ok().map(|hash| hash.text.as_str()),
+        };
+        hash.filter(|hash| !hash.trim_start_matches("sha256-").chars().all(|c| "A0=".contains(c)))
+    }
+
+    pub fn recorded_commit(&self) -> Option<&'s str> {
+        match self.store {
+            Store::Json(stored) => stored.commit.as_deref(),
+            Store::Inline(_) => None,
+        }
+    }
+
+    /// Every place that states the version of what this pin fetches.
+    pub fn versions(&self) -> Vec<Traced> {
+        match self.store {
+            Store::Json(stored) => vec![Traced::untraced(stored.version.as_deref().unwrap_or(""))],
+            Store::Inline(_) => self.packages.iter().filter_map(|package| package.known_version().cloned()).collect(),
+        }
+    }
+
+    pub fn holds(&self, source: &Source) -> bool {
+        match self.store {
+            Store::Json(_) => source.pin.as_deref() == Some(&self.name),
+            Store::Inline(own) => own.is_same(source),
+        }
+    }
+
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.packages.iter().any(|package| package.name == name)
+    }
+
+    pub fn is_second_source(&self) -> bool {
+        self.packages.is_empty() && !self.also_read_by.is_empty()
+    }
+}
+
+pub fn collect<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<Pin<'s>> {
+    let stored = tree.pins.iter().flat_map(|file| &file.pins);
+    let mut pins: Vec<Pin<'s>> = stored
+        .filter_map(|(name, pin)| {
+            Pin::new(name, &pin.origin, Store::Json(pin), Some(vec!["sources".to_owned(), name.clone()]))
+        })
+        .collect();
+
+    let own = scope.packages.iter().filter_map(|package| Some((package, package.known_source()?, true)));
+    let extra = scope
+        .packages
+        .iter()
+        .flat_map(|package| package.extra_sources.iter().map(move |source| (package, source, false)));
+    for (package, source, is_own) in own.chain(extra) {
+        if !pins.iter().any(|pin| pin.holds(source)) {
+            pins.extend(inline_pin(package, source, is_own));
+        }
+        match pins.iter_mut().find(|pin| pin.holds(source)) {
+            Some(pin) if is_own => pin.packages.push(package),
+            Some(pin) if package.alias_of.is_none() => pin.also_read_by.push(&package.name),
+            _ => {}
+        }
+    }
+    for pin in &mut pins {
+        if let (Store::Inline(_), Some(package)) = (&pin.store, writer_of(pin)) {
+            pin.name = package.name.clone();
+        }
+    }
+    pins.sort_by(|a, b| a.name.cmp(&b.name));
+    pins
+}
+
+fn inline_pin<'s>(package: &Package, source: &'s Source, is_own: bool) -> Option<Pin<'s>> {
+    let origin = source.origin.as_ref().ok()?;
+    let attr_path = source.attr_path.as_ref().map(|path| [std::slice::from_ref(&package.name), path].concat());
+    let mut pin = Pin::new(&package.name, origin, Store::Inline(source), attr_path)?;
+    if !is_own {
+        pin.name = format!("{}.{}", package.name, pin.repo.name);
+    }
+    Some(pin)
+}
+
+/// Of the packages that share an inline source, the one whose recipe spells it out.
+fn writer_of<'s>(pin: &Pin<'s>) -> Option<&'s Package> {
+    let written_in = |package: &Package| {
+        pin.rev.literals.iter().any(|(_, literal)| package.file.as_ref() == Some(&literal.file.path))
+    };
+    pin.packages
+        .iter()
+        .copied()
+        .min_by_key(|package| (package.alias_of.is_some(), !written_in(package), package.name.len()))
+}

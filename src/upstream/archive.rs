@@ -1,0 +1,146 @@
+//! Source archives and release assets.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use indicatif::HumanBytes;
+use reqwest::Url;
+use sha2::{Digest, Sha256};
+
+use super::cache::{Slot, file_name_for};
+use super::http::{Failure, Purpose};
+use super::{Revision, Upstream, below, sri};
+use crate::progress::Task;
+use crate::scope::model::{Method, Transport};
+
+const UNPACKED: &str = "unpacked";
+
+pub struct Download {
+    slot: Slot,
+    file: PathBuf,
+    task: Box<dyn Task>,
+    /// Of the file itself.
+    pub hash: String,
+}
+
+impl Upstream<'_> {
+    /// The URL that nixpkgs' fetcher asks for, below `--git-url`.
+    pub fn fetch_url(&self, revision: &Revision, method: &Method) -> Result<Url> {
+        let Revision { repo, rev, .. } = revision;
+        let path = match &method.transport {
+            Transport::Git { .. } => return self.clone_url(repo),
+            Transport::Asset { name, .. } => format!("{repo}/releases/download/{rev}/{name}"),
+            Transport::Archive { .. } if method.full_ref => format!("{repo}/archive/{}.tar.gz", revision.git_ref()),
+            Transport::Archive { .. } => format!("{repo}/archive/{rev}.tar.gz"),
+        };
+        below(&self.settings.git_url, &path)
+    }
+
+    pub fn download(&self, revision: &Revision, method: &Method) -> Result<Download> {
+        let (url, slot) = (self.fetch_url(revision, method)?, self.slot(revision)?);
+        let task = self.progress.start(&format!("reading {revision}"));
+        let file = slot.folder.join(file_name_for(url.path()));
+        let receipt = slot.folder.join(format!("receipt-{}", file_name_for(url.path())));
+        // An asset can be replaced without its tag moving, so only archives are reused.
+        let commit = revision.commit.as_ref().filter(|_| matches!(method.transport, Transport::Archive { .. }));
+        let receipt_for = |hash: &str| commit.map(|commit| format!("{commit} {hash}"));
+
+        let cached = File::open(&file).ok().and_then(|mut file| copy(&mut file, &mut io::sink(), &*task).ok());
+        let hash =
+            match cached.filter(|hash| commit.is_some() && fs::read_to_string(&receipt).ok() == receipt_for(hash)) {
+                Some(hash) => hash,
+                None => self.save(&url, &file, &*task).or_else(|error| {
+                    self.archive_from_local_repo(revision, method, &file, &*task).unwrap_or(Err(error))
+                })?,
+            };
+        fs::write(&receipt, receipt_for(&hash).unwrap_or_default())
+            .with_context(|| format!("cannot write {}", receipt.display()))?;
+        Ok(Download { slot, file, task, hash })
+    }
+
+    fn save(&self, url: &Url, file: &Path, task: &dyn Task) -> Result<String> {
+        let store = |source: &mut dyn Read| copy(source, &mut File::create(file).map_err(unwritable)?, task);
+        match url.to_file_path() {
+            Ok(path) if url.scheme() == "file" => {
+                let mut source = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
+                store(&mut source).map_err(Failure::into_error)
+            }
+            _ => self.client.get(url, Purpose::Download, |mut response| store(&mut response)),
+        }
+    }
+
+    /// A folder of mirrors has no archives, but git makes the same tree. `None` where that does not apply.
+    fn archive_from_local_repo(
+        &self,
+        revision: &Revision,
+        method: &Method,
+        file: &Path,
+        task: &dyn Task,
+    ) -> Option<Result<String>> {
+        let applies =
+            self.settings.git_url.scheme() == "file" && method.transport == Transport::Archive { unpack: true };
+        let repo = self.clone_url(&revision.repo).ok()?.to_file_path().ok().filter(|repo| applies && repo.is_dir())?;
+        let git = self.git(Some(&repo)).args(["archive", "--format=tar", "--prefix=source/", &revision.git_ref()]);
+        Some(git.stream(|mut tar| copy(&mut tar, &mut File::create(file)?, task).map_err(Failure::into_error)))
+    }
+}
+
+fn unwritable(error: io::Error) -> Failure {
+    Failure::Lasting(anyhow!(error).context("cannot write to the cache"))
+}
+
+/// Returns the hash of what was copied.
+fn copy(source: &mut dyn Read, sink: &mut dyn Write, task: &dyn Task) -> Result<String, Failure> {
+    let (mut digest, mut buffer, mut total) = (Sha256::new(), vec![0; 128 << 10], 0);
+    loop {
+        let size = source
+            .read(&mut buffer)
+            .map_err(|error| Failure::passing(anyhow!(error).context("the download was cut off")))?;
+        if size == 0 {
+            return Ok(sri(&digest.finalize()));
+        }
+        digest.update(&buffer[..size]);
+        sink.write_all(&buffer[..size]).map_err(unwritable)?;
+        total += size as u64;
+        task.status(&HumanBytes(total).to_string());
+    }
+}
+
+impl Download {
+    /// Unpacks as `fetchzip` does, and hands the tree to `read`.
+    pub fn unpacked<T>(&self, read: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        self.task.status("unpacking");
+        let folder = self.slot.fresh(UNPACKED)?;
+        let outcome = self.unpack_into(&folder).context("cannot unpack the archive").and_then(|root| read(&root));
+        fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+        outcome
+    }
+
+    fn unpack_into(&self, folder: &Path) -> Result<PathBuf> {
+        let mut file = BufReader::new(File::open(&self.file)?);
+        let is_gzip = file.fill_buf()?.starts_with(&[0x1f, 0x8b]);
+        let mut tar: Box<dyn Read> =
+            if is_gzip { Box::new(flate2::bufread::MultiGzDecoder::new(file)) } else { Box::new(file) };
+        for entry in tar::Archive::new(&mut tar).entries()? {
+            let mut entry = entry?;
+            let path = entry.path()?.into_owned();
+            if path.iter().any(|part| part == "..") {
+                bail!("its entry {} leaves the archive", path.display());
+            }
+            // The tar crate would make a folder read-only before filling it, and a folder's mode is not hashed.
+            entry.unpack_in(folder)?;
+            if entry.header().entry_type().is_dir() {
+                let inside = folder.join(path.strip_prefix("/").unwrap_or(&path));
+                fs::set_permissions(inside, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+            }
+        }
+        // Only reading to the end checks gzip's checksum.
+        io::copy(&mut tar, &mut io::sink())?;
+        match folder.read_dir()?.collect::<io::Result<Vec<_>>>()?.as_slice() {
+            [only] if only.file_type()?.is_dir() => Ok(only.path()),
+            _ => bail!("it does not hold exactly one top folder"),
+        }
+    }
+}

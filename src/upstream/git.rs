@@ -1,0 +1,149 @@
+//! Running git the way nixpkgs' fetcher does: with no user or system configuration.
+
+use std::collections::VecDeque;
+use std::ffi::OsStr;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{ChildStderr, ChildStdout, Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+
+use super::{GITHUB, Upstream};
+use crate::progress::Task;
+
+const SETTINGS: [&str; 11] = [
+    "core.attributesFile=/dev/null",
+    "core.hooksPath=/dev/null",
+    "advice.detachedHead=false",
+    "maintenance.auto=false",
+    "gc.auto=0",
+    "http.lowSpeedLimit=1",
+    // These keep git's memory flat however large the repository is.
+    "core.bigFileThreshold=8m",
+    "core.deltaBaseCacheLimit=16m",
+    "core.packedGitLimit=32m",
+    "core.packedGitWindowSize=8m",
+    "pack.threads=2",
+];
+/// Variables that only say how to reach a server, or where git's own programs are.
+const KEPT_VARIABLES: [&str; 4] = ["GIT_SSL", "GIT_SSH", "GIT_PROXY", "GIT_EXEC_PATH"];
+const LINES_KEPT_FOR_ERRORS: usize = 6;
+
+pub struct Git<'t> {
+    command: Command,
+    name: String,
+    input: Vec<u8>,
+    task: Option<&'t dyn Task>,
+}
+
+impl Upstream<'_> {
+    /// `folder` is a checkout's top. Git never looks above it for a repository.
+    pub(super) fn git<'t>(&self, folder: Option<&Path>) -> Git<'t> {
+        let mut command = Command::new("git");
+        for (name, _) in std::env::vars_os() {
+            let text = name.to_string_lossy();
+            if text.starts_with("GIT_") && !KEPT_VARIABLES.iter().any(|kept| text.starts_with(kept)) {
+                command.env_remove(&name);
+            }
+        }
+        let folder = folder.unwrap_or(Path::new("/"));
+        command
+            .current_dir(folder)
+            .env("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder))
+            .env_remove("GITHUB_TOKEN")
+            .envs([("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_ATTR_NOSYSTEM", "1")])
+            .envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_LITERAL_PATHSPECS", "1"), ("LC_ALL", "C")]);
+
+        let mut settings = SETTINGS.map(str::to_owned).to_vec();
+        settings.push(format!("http.lowSpeedTime={}", self.settings.timeout.as_secs()));
+        let base = self.settings.git_url.as_str().trim_end_matches('/');
+        if base != GITHUB {
+            // Submodules name GitHub in full.
+            settings.push(format!("url.{base}/.insteadOf={GITHUB}/"));
+        }
+        if self.settings.git_url.scheme() == "file" {
+            settings.push("protocol.file.allow=always".to_owned());
+        }
+        command.args(settings.iter().flat_map(|setting| ["-c", setting]));
+        Git { command, name: String::new(), input: Vec::new(), task: None }
+    }
+}
+
+impl<'t> Git<'t> {
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        for argument in arguments {
+            if self.name.is_empty() {
+                self.name = argument.as_ref().to_string_lossy().into_owned();
+            }
+            self.command.arg(argument);
+        }
+        self
+    }
+
+    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
+        Self { input: input.into(), ..self }
+    }
+
+    /// Shows what git writes to stderr as the status of `task`.
+    pub fn reporting_to(self, task: &'t dyn Task) -> Self {
+        Self { task: Some(task), ..self }
+    }
+
+    pub fn output(self) -> Result<String> {
+        self.stream(|mut stdout| {
+            let mut bytes = Vec::new();
+            stdout.read_to_end(&mut bytes)?;
+            Ok(String::from_utf8_lossy(&bytes).into_owned())
+        })
+    }
+
+    /// Hands over each NUL-ended record of the output, without holding them all.
+    pub fn records(self, mut take: impl FnMut(&[u8])) -> Result<()> {
+        self.stream(|stdout| {
+            for record in BufReader::new(stdout).split(0) {
+                take(&record?);
+            }
+            Ok(())
+        })
+    }
+
+    pub fn stream<T>(mut self, read: impl FnOnce(ChildStdout) -> Result<T>) -> Result<T> {
+        let piped = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = piped.spawn().context("cannot run git; is it installed?")?;
+        let ((mut stdin, stdout), stderr) =
+            child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take()).context("git has no pipes")?;
+        let (value, complaint) = std::thread::scope(|threads| {
+            // If git stops reading, its exit status says why.
+            threads.spawn(move || stdin.write_all(&self.input));
+            let complaint = threads.spawn(move || last_lines(stderr, self.task));
+            (read(stdout), complaint.join().unwrap_or_default())
+        });
+        let status = child.wait()?;
+        // Without an exit code git was killed, most likely because `read` gave up.
+        if !status.success() && (value.is_ok() || status.code().is_some()) {
+            bail!("git {} failed ({status}): {complaint}", self.name);
+        }
+        value
+    }
+}
+
+/// The end of git's messages, without its progress meters.
+fn last_lines(stderr: ChildStderr, task: Option<&dyn Task>) -> String {
+    let mut kept = VecDeque::new();
+    let mut line = Vec::new();
+    for byte in BufReader::new(stderr).bytes().map_while(Result::ok).chain([b'\n']) {
+        if !matches!(byte, b'\r' | b'\n') {
+            line.push(byte);
+            continue;
+        }
+        let text = String::from_utf8_lossy(&std::mem::take(&mut line)).trim().to_owned();
+        if let Some(task) = task.filter(|_| !text.is_empty()) {
+            task.status(&text);
+        }
+        if byte == b'\n' && !text.is_empty() && !text.ends_with("done.") {
+            kept.push_back(text);
+            kept.drain(..kept.len().saturating_sub(LINES_KEPT_FOR_ERRORS));
+        }
+    }
+    Vec::from(kept).join("; ")
+}

@@ -1,0 +1,192 @@
+//! HTTP with bounded retries, and a token that stays with its origin.
+
+use std::io::Read;
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result, anyhow};
+use reqwest::blocking::Response;
+use reqwest::header::{self, HeaderValue};
+use reqwest::{StatusCode, Url, redirect};
+
+use super::Settings;
+
+const ATTEMPTS: u32 = 3;
+const FIRST_PAUSE: Duration = Duration::from_millis(400);
+/// A limit that lifts later than this is not waited for.
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+const MAX_REDIRECTS: usize = 8;
+
+pub struct Client {
+    /// Made on first use: loading the system's certificates takes a while.
+    inner: OnceLock<reqwest::Result<reqwest::blocking::Client>>,
+    timeout: Duration,
+    web_is_plain: bool,
+    authorization: Option<HeaderValue>,
+}
+
+/// The server's request limit is spent.
+#[derive(Debug)]
+pub struct RateLimited(StatusCode);
+
+impl std::fmt::Display for RateLimited {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the server's rate limit is spent (HTTP {})", self.0)
+    }
+}
+
+impl std::error::Error for RateLimited {}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Carries the token, so it never leaves its origin.
+    Api,
+    Download,
+}
+
+/// A failed attempt.
+pub enum Failure {
+    /// With the pause that the server asked for.
+    Passing(anyhow::Error, Option<Duration>),
+    Lasting(anyhow::Error),
+}
+
+impl Failure {
+    pub fn passing(error: impl Into<anyhow::Error>) -> Self {
+        Self::Passing(error.into(), None)
+    }
+
+    pub fn into_error(self) -> anyhow::Error {
+        let (Self::Passing(error, _) | Self::Lasting(error)) = self;
+        error
+    }
+}
+
+/// A URL without the password that it may hold.
+pub fn shown(url: &Url) -> Url {
+    let mut url = url.clone();
+    // These fail only for URLs that cannot hold either.
+    let _ = (url.set_password(None), url.set_username(""));
+    url
+}
+
+impl Client {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let authorization = settings.token.as_ref().map(|token| {
+            let mut value = HeaderValue::from_str(&format!("Bearer {token}"))
+                .context("GITHUB_TOKEN holds characters that no token has")?;
+            value.set_sensitive(true);
+            anyhow::Ok(value)
+        });
+        let web_is_plain = [&settings.api_url, &settings.git_url].iter().all(|url| url.scheme() != "https");
+        Ok(Self {
+            inner: OnceLock::new(),
+            timeout: settings.timeout,
+            web_is_plain,
+            authorization: authorization.transpose()?,
+        })
+    }
+
+    fn inner(&self) -> Result<&reqwest::blocking::Client> {
+        let builder = || {
+            reqwest::blocking::Client::builder()
+                .user_agent(concat!("rocm-scope/", env!("CARGO_PKG_VERSION")))
+                .redirect(redirect::Policy::none())
+                .timeout(self.timeout)
+        };
+        let built = self.inner.get_or_init(|| {
+            // A machine without certificates can still reach a plain mirror.
+            builder()
+                .build()
+                .or_else(|error| if self.web_is_plain { builder().tls_certs_only([]).build() } else { Err(error) })
+        });
+        built
+            .as_ref()
+            .map_err(|error| anyhow!("cannot set up HTTPS; are the system's CA certificates installed? ({error:?})"))
+    }
+
+    /// Requests `url` and hands the response to `read`; the two are retried together.
+    pub fn get<T>(
+        &self,
+        url: &Url,
+        purpose: Purpose,
+        mut read: impl FnMut(Response) -> Result<T, Failure>,
+    ) -> Result<T> {
+        let mut attempt = 1;
+        loop {
+            let error = match self.send(url, purpose).and_then(&mut read) {
+                Ok(value) => return Ok(value),
+                Err(Failure::Passing(_, pause)) if attempt < ATTEMPTS => {
+                    std::thread::sleep(pause.unwrap_or(FIRST_PAUSE * attempt));
+                    attempt += 1;
+                    continue;
+                }
+                Err(Failure::Passing(error, _)) => error.context(format!("{ATTEMPTS} attempts failed")),
+                Err(Failure::Lasting(error)) => error,
+            };
+            return Err(error.context(format!("cannot get {}", shown(url))));
+        }
+    }
+
+    fn send(&self, first: &Url, purpose: Purpose) -> Result<Response, Failure> {
+        let mut url = first.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let mut request = self.inner().map_err(Failure::Lasting)?.get(url.clone());
+            if purpose == Purpose::Api {
+                request = request.header(header::ACCEPT, "application/vnd.github+json");
+                if let Some(authorization) = &self.authorization {
+                    request = request.header(header::AUTHORIZATION, authorization);
+                }
+            }
+            let response = request.send().map_err(|error| Failure::passing(error.without_url()))?;
+            let target = header_text(&response, "location").filter(|_| response.status().is_redirection());
+            let Some(next) = target.and_then(|target| url.join(target).ok()) else { return accept(response) };
+            if purpose == Purpose::Api && next.origin() != first.origin() {
+                return Err(Failure::Lasting(anyhow!("it redirects to another origin, {}", shown(&next))));
+            }
+            if url.scheme() == "https" && next.scheme() != "https" {
+                return Err(Failure::Lasting(anyhow!("it redirects from HTTPS to {}", shown(&next))));
+            }
+            url = next;
+        }
+        Err(Failure::Lasting(anyhow!("it redirects more than {MAX_REDIRECTS} times")))
+    }
+}
+
+pub fn header_text<'r>(response: &'r Response, name: &str) -> Option<&'r str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+fn accept(response: Response) -> Result<Response, Failure> {
+    let status = response.status();
+    if status == StatusCode::OK {
+        return Ok(response);
+    }
+    if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
+        return Err(Failure::passing(anyhow!("HTTP {status}")));
+    }
+    if status == StatusCode::UNAUTHORIZED {
+        return Err(Failure::Lasting(anyhow!("HTTP {status}; is GITHUB_TOKEN valid?")));
+    }
+    if matches!(status, StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS) {
+        let seconds =
+            |name| header_text(&response, name).and_then(|text| text.trim().parse().ok()).map(Duration::from_secs);
+        let spent = header_text(&response, "x-ratelimit-remaining") == Some("0");
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        let pause = seconds("retry-after")
+            .or(seconds("x-ratelimit-reset").filter(|_| spent).map(|reset| reset.saturating_sub(now)));
+        if let Some(pause) = pause.filter(|pause| *pause <= LONGEST_PAUSE) {
+            return Err(Failure::Passing(RateLimited(status).into(), Some(pause.max(FIRST_PAUSE))));
+        }
+        if spent || pause.is_some() || status == StatusCode::TOO_MANY_REQUESTS || mentions_rate_limit(response) {
+            return Err(Failure::Lasting(RateLimited(status).into()));
+        }
+    }
+    Err(Failure::Lasting(anyhow!("HTTP {status}")))
+}
+
+/// GitHub's secondary limits may come without any header.
+fn mentions_rate_limit(response: Response) -> bool {
+    let mut body = String::new();
+    response.take(4096).read_to_string(&mut body).is_ok() && body.to_lowercase().contains("rate limit")
+}
