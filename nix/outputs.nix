@@ -1,0 +1,64 @@
+# The flake's outputs.
+{ nixpkgs, ... }:
+let
+  system = "x86_64-linux";
+  overlay = import ./overlay.nix;
+  pkgs = import nixpkgs {
+    inherit system;
+    overlays = [ overlay ];
+  };
+  inherit (pkgs) lib rocm-scope rocmPackages_10;
+
+  app = package: program: description: {
+    type = "app";
+    program = lib.getExe' package program;
+    meta = { inherit description; };
+  };
+in
+{
+  overlays.default = overlay;
+
+  legacyPackages.${system} = { inherit rocmPackages_10; };
+
+  packages.${system} =
+    lib.filterAttrs (_: lib.isDerivation) (
+      removeAttrs rocmPackages_10 [
+        "stdenv"
+        "rocmClangStdenv"
+      ]
+    )
+    // {
+      inherit rocm-scope;
+      default = rocm-scope;
+    };
+
+  apps.${system} = rec {
+    default = rocm-scope;
+    rocm-scope = app pkgs.rocm-scope "rocm-scope" pkgs.rocm-scope.meta.description;
+  };
+
+  devShells.${system}.default = pkgs.mkShell {
+    packages = with pkgs; [
+      cargo
+      clippy
+      deadnix
+      git
+      nixfmt
+      rustc
+      rustfmt
+      shellcheck
+    ];
+  };
+
+  checks.${system} = {
+    inherit rocm-scope;
+    generated-files =
+      pkgs.runCommand "generated-files-are-current" { nativeBuildInputs = [ rocm-scope ]; }
+        ''
+          rocm-scope generate --check --scope ${../.}/pkgs/rocm
+          touch "$out"
+        '';
+  };
+
+  formatter.${system} = pkgs.nixfmt-tree;
+}

@@ -1,0 +1,72 @@
+# The host OpenMP runtime. From LLVM 23 on it builds only through the `runtimes` project, which
+# nixpkgs' recipe may not do, so this is a recipe of its own. There is no GPU offload runtime.
+{
+  lib,
+  stdenv,
+  cmake,
+  ninja,
+  perl,
+  python3,
+  libffi,
+  libxml2,
+  zstd,
+  llvm,
+  clang-unwrapped,
+  monorepoSrc,
+}:
+
+stdenv.mkDerivation (finalAttrs: {
+  pname = "openmp";
+  inherit (llvm) version;
+  outputs = [
+    "out"
+    "dev"
+  ];
+
+  src = monorepoSrc;
+  # Nothing is edited, so the monorepo is read in place.
+  dontUnpack = true;
+  cmakeDir = "${finalAttrs.src}/runtimes";
+
+  nativeBuildInputs = [
+    cmake
+    ninja
+    perl
+    python3
+  ];
+  buildInputs = [
+    clang-unwrapped
+    libffi
+    libxml2
+    llvm
+    zstd
+  ];
+
+  cmakeFlags = [
+    "-DLLVM_ENABLE_RUNTIMES=openmp"
+    "-DLLVM_ENABLE_PER_TARGET_RUNTIME_DIR=OFF"
+    "-DLLVM_INCLUDE_TESTS=OFF"
+    "-DDEVICELIBS_ROOT=${finalAttrs.src}"
+    # The fork turns this on, and then writes into the source.
+    "-DLIBOMP_COPY_EXPORTS=OFF"
+    # The debugger interface does not build in the fork.
+    "-DLIBOMP_OMPD_SUPPORT=OFF"
+    "-DLIBOMP_OMPD_GDB_SUPPORT=OFF"
+  ];
+
+  # Dependents look for the library beside the headers.
+  postFixup = ''
+    mkdir -p "$dev/lib"
+    ln -s "$out/lib/libomp.so" "$dev/lib/libomp.so"
+  '';
+
+  meta = {
+    description = "OpenMP runtime of ROCm's LLVM";
+    homepage = "https://openmp.llvm.org/";
+    license = with lib.licenses; [
+      mit
+      ncsa
+    ];
+    platforms = [ "x86_64-linux" ];
+  };
+})

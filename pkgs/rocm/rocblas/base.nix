@@ -1,0 +1,185 @@
+# One ordinary build of rocBLAS. The host build and the shards are cut from it.
+{
+  lib,
+  stdenv,
+  mkRocmPackage,
+  gfortran,
+  gitMinimal,
+  pkg-config,
+  python3,
+  removeReferencesTo,
+  amd-blis,
+  boost,
+  gtest,
+  libxml2,
+  msgpack-cxx,
+  zstd,
+  amdsmi,
+  clr,
+  hipblas-common,
+  hipblaslt,
+  llvm,
+  openmp,
+  rocm-cmake,
+  roctracer,
+  tensile,
+  buildTensile,
+  buildTests,
+  buildBenchmarks,
+  tensileSepArch,
+  tensileLazyLib,
+  withHipBlasLt,
+  gpuTargets,
+  workerMemoryMiB,
+}:
+let
+  withClients = buildTests || buildBenchmarks;
+in
+mkRocmPackage stdenv.mkDerivation {
+  pname = "rocblas${clr.gpuArchSuffix}";
+  pin = "rocblas";
+  outputs = [ "out" ] ++ lib.optional buildBenchmarks "benchmark" ++ lib.optional buildTests "test";
+
+  # Both arms of the search for a reference BLAS try absolute paths; the options below name it.
+  edits = lib.optionals withClients [
+    {
+      file = "clients/CMakeLists.txt";
+      from = "if ( NOT WIN32 )";
+      to = "if(FALSE)";
+    }
+    {
+      file = "clients/CMakeLists.txt";
+      from = "else() # WIN32";
+      to = "elseif(FALSE)";
+    }
+  ];
+
+  # No ninja: it holds back output for longer than Hydra's silence limit.
+  nativeBuildInputs = [
+    clr
+    gitMinimal
+    pkg-config
+    removeReferencesTo
+    rocm-cmake
+    (python3.withPackages (
+      python: with python; [
+        msgpack
+        pyyaml
+        zstandard
+      ]
+    ))
+  ]
+  ++ lib.optional buildTensile tensile;
+  buildInputs = [
+    hipblas-common
+    openmp
+    roctracer
+  ]
+  ++ lib.optional withHipBlasLt hipblaslt
+  ++ lib.optionals buildTensile [
+    libxml2
+    msgpack-cxx
+    zstd
+  ]
+  ++ lib.optionals withClients [
+    amd-blis
+    amdsmi
+    gfortran.cc.lib
+    gtest
+  ];
+  includes = [
+    boost
+    hipblas-common
+    roctracer
+  ];
+  compileFlags = [ "-fopenmp" ];
+
+  env = {
+    TENSILE_ROCM_ASSEMBLER_PATH = "${llvm.rocm-toolchain}/bin/clang++";
+    # Without the -L, the probe for GPU targets fails to link and blames the targets.
+    LDFLAGS = toString (
+      [ "-Wl,--as-needed" ]
+      ++ lib.optional buildTensile "-lzstd"
+      ++ lib.optional withClients "-L${amd-blis}/lib -lcblas"
+    );
+  };
+  preConfigure = lib.optionalString buildTensile ''
+    # shellcheck source=/dev/null
+    source ${../../../nix/worker-count.sh}
+    appendToVar cmakeFlags "-DTensile_CPU_THREADS=$(workerCount ${toString workerMemoryMiB})"
+  '';
+  cmakeOptions = {
+    GPU_TARGETS = gpuTargets;
+    AMDGPU_TARGETS = gpuTargets;
+    SUPPORTED_TARGETS = gpuTargets;
+    BUILD_OFFLOAD_COMPRESS = true;
+    BUILD_WITH_HIPBLASLT = withHipBlasLt;
+    BUILD_WITH_TENSILE = buildTensile;
+    BUILD_CLIENTS_BENCHMARKS = buildBenchmarks;
+    BUILD_CLIENTS_SAMPLES = buildBenchmarks;
+    BUILD_CLIENTS_TESTS = buildTests;
+    Boost_INCLUDE_DIR = "${lib.getDev boost}/include";
+    CPACK_SET_DESTDIR = false;
+    ROCM_SYMLINK_LIBS = false;
+    python = "python3";
+  }
+  // lib.optionalAttrs buildTensile {
+    # Tensile would be installed with pip.
+    BUILD_WITH_PIP = false;
+    ROCBLAS_TENSILE_LIBRARY_DIR = "lib/rocblas";
+    # Where the source has this list, the GPUs on it would silently get no GEMM kernels.
+    ROCBLAS_TENSILE_ARCH_SKIPLIST = "";
+    Tensile_CODE_OBJECT_VERSION = "default";
+    Tensile_LAZY_LIBRARY_LOADING = tensileLazyLib;
+    Tensile_LIBRARY_FORMAT = "msgpack";
+    Tensile_LOGIC = "asm_full";
+    Tensile_SEPARATE_ARCHITECTURES = tensileSepArch;
+  }
+  // lib.optionalAttrs withClients {
+    # By path: as an input, gfortran's wrapper would take over from the toolchain.
+    CMAKE_Fortran_COMPILER = "${gfortran}/bin/gfortran";
+    CMAKE_Fortran_COMPILER_AR = "${gfortran}/bin/ar";
+    CMAKE_Fortran_COMPILER_RANLIB = "${gfortran}/bin/ranlib";
+    LINK_BLIS = true;
+    BLA_PREFER_PKGCONFIG = true;
+    BLAS_LIBRARY = "${amd-blis}/lib/libblis-mt.so";
+    BLIS_INCLUDE_DIR = "${amd-blis}/include/blis";
+  };
+
+  postInstall = ''
+    # Each output gets its programs, and a copy of the data files that they read.
+    moveClients() {
+      local output=$1
+      shift
+      mkdir -p "$output/bin"
+      find "$out/bin" -maxdepth 1 -type f \( -name '*.yaml' -o -name '*.txt' \) -exec cp -t "$output/bin" {} +
+      find "$out/bin" -maxdepth 1 -type f \( "$@" \) -exec mv -t "$output/bin" {} +
+    }
+  ''
+  + lib.optionalString buildBenchmarks ''
+    moveClients "$benchmark" -name '*-bench' -o -name '*-tune' -o -name '*example*'
+  ''
+  + lib.optionalString buildTests ''
+    moveClients "$test" -name '*test*'
+  ''
+  + ''
+    rm -rf "''${out:?}/bin"
+  ''
+  + lib.optionalString buildTensile ''
+    # Assertions name Tensile's source files, which would bring Python into the closure.
+    find "$out/lib" -maxdepth 1 -type f -name 'librocblas.so*' -exec remove-references-to -t ${tensile} {} +
+  '';
+
+  enableParallelBuilding = true;
+  requiredSystemFeatures = [ "big-parallel" ];
+  passthru = {
+    inherit
+      buildTensile
+      gpuTargets
+      tensileLazyLib
+      tensileSepArch
+      ;
+    amdgpu_targets = lib.concatStringsSep ";" gpuTargets;
+  };
+  meta.description = "BLAS for AMD GPUs";
+}
