@@ -43,10 +43,9 @@ in
       clippy
       deadnix
       git
-      nixfmt
+      nixfmt-rs
       rustc
       rustfmt
-      shellcheck
     ];
   };
 
@@ -55,10 +54,12 @@ in
     generated-files =
       pkgs.runCommand "generated-files-are-current" { nativeBuildInputs = [ rocm-scope ]; }
         ''
-          rocm-scope generate --check --scope ${../.}/pkgs/rocm
+          rocm-scope generate --check --scope ${../pkgs/rocm}
           touch "$out"
         '';
   };
 
-  formatter.${system} = pkgs.nixfmt-tree;
+  formatter.${system} = pkgs.writeShellScriptBin "format-nix" ''
+    ${lib.getExe pkgs.gitMinimal} ls-files -z -- "''${@:-.}" | grep -z '\.nix$' | xargs -0 -r ${lib.getExe pkgs.nixfmt-rs}
+  '';
 }

@@ -172,8 +172,8 @@ mod tests {
     fn a_half_done_change_is_undone_but_later_edits_stay() {
         let (_folder, writer, changes) = setup();
         writer.stage(&changes).unwrap();
-        for index in 0..2 {
-            fs::rename(writer.staged(index, "new"), &changes[index].path).unwrap();
+        for (index, change) in changes[..2].iter().enumerate() {
+            fs::rename(writer.staged(index, "new"), &change.path).unwrap();
         }
         fs::write(&changes[1].path, "by hand").unwrap();
         writer.roll_back().unwrap();

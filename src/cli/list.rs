@@ -21,6 +21,7 @@ pub fn run(common: &Common) -> Result<Verdict> {
             [header].into_iter().chain(scope.packages.iter().map(|package| row(&tree, package))).collect();
         output::result(&output::table(&rows))?;
     }
+    scope.warnings.iter().map(Fault::as_warning).for_each(output::message);
     Faults::check(&scope.faults)?;
     Ok(Verdict::Clean)
 }
@@ -54,18 +55,17 @@ fn package_json(tree: &Tree, package: &Package) -> Value {
 }
 
 fn source_json(source: &Source) -> Value {
-    let (github, url) = match &source.origin {
-        Ok(Origin::GitHub { repo, rev, method }) => (Some((repo, rev, method)), None),
+    let (transport, url) = match &source.origin {
+        Ok(Origin::GitHub { method, .. }) => (Some(&method.transport), None),
         Ok(Origin::Url(url)) => (None, Some(url)),
         Err(_) => (None, None),
     };
-    let transport = github.map(|(.., method)| &method.transport);
     json!({
-        "owner": github.map(|(repo, ..)| &repo.owner),
-        "repo": github.map(|(repo, ..)| &repo.name),
-        "rev": github.map(|(_, rev, _)| &rev.text),
+        "owner": source.outline.owner,
+        "repo": source.outline.repo,
+        "rev": source.outline.rev,
         "hash": source.hash.as_ref().ok().map(|hash| &hash.text),
-        "sparse_checkout": github.map_or(&[][..], |(.., method)| method.sparse_checkout()),
+        "sparse_checkout": source.outline.sparse_checkout,
         "submodules": matches!(transport, Some(Transport::Git { submodules: true, .. })),
         "asset": if let Some(Transport::Asset { name, .. }) = transport { Some(name) } else { None },
         "url": url,
@@ -88,8 +88,8 @@ fn row(tree: &Tree, package: &Package) -> [String; 3] {
     };
     let source = match (&package.alias_of, unknowns(package).next()) {
         (Some(owner), _) => format!("see {owner}"),
-        (None, Some((field, Fault { location, message }))) => {
-            let place = format!("{}:{}", tree.relative(&location.file.path).display(), location.line());
+        (None, Some((field, fault))) => {
+            let (place, message) = (tree.place(fault), &fault.message);
             let known = source.strip_prefix('-').unwrap_or(&source).trim_end();
             format!("{known} ({field} unknown at {place}: {})", message.lines().next().unwrap_or(""))
                 .trim_start()

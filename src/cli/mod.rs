@@ -67,7 +67,7 @@ enum Command {
     #[command(
         after_help = "Examples:\n  rocm-scope update --dry-run\n  rocm-scope update --to therock-10.2 --hold hipfort"
     )]
-    Update(update::Args),
+    Update(Box<update::Args>),
 }
 
 /// How a command that ran to its end turned out.
@@ -97,7 +97,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
     let verdict = match command {
         Command::List => list::run(&common),
         Command::Generate(args) => generate::run(&common, &args),
-        Command::Update(args) => update::run(&common, args),
+        Command::Update(args) => update::run(&common, *args),
     };
     match verdict {
         Ok(Verdict::Clean) => ExitCode::SUCCESS,

@@ -10,6 +10,7 @@ use crate::progress::Progress;
 use crate::upstream::{Settings, Upstream};
 
 #[derive(clap::Args)]
+#[group(skip)]
 #[command(next_help_heading = "Upstream")]
 pub struct Args {
     /// GitHub's API. $GITHUB_TOKEN is sent to this origin, and to no other

@@ -79,7 +79,8 @@ impl<'a> Machine<'a> {
         if operator == Operator::Divide && y == 0.0 {
             return Err(self.error("division by zero"));
         }
-        let (exact, float): (fn(i64, i64) -> Option<i64>, f64) = match operator {
+        type Exact = fn(i64, i64) -> Option<i64>;
+        let (exact, float): (Exact, f64) = match operator {
             Operator::Add => (i64::checked_add, x + y),
             Operator::Subtract => (i64::checked_sub, x - y),
             Operator::Multiply => (i64::checked_mul, x * y),

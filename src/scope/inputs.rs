@@ -47,7 +47,7 @@ impl<'o, 'a> Walker<'o, 'a> {
         }
     }
 
-    /// `certain`: real Nix evaluates this too, so an error in it is a fault.
+    /// `certain`: real Nix evaluates this too, so an error in it is worth a warning.
     fn lazy(&mut self, reader: &mut Reader<'_, 'a>, lazy: Lazy<'a>, certain: bool) {
         if !self.seen.insert(address(lazy)) {
             return;
@@ -64,7 +64,7 @@ impl<'o, 'a> Walker<'o, 'a> {
         match outcome {
             Err(unknown) => {
                 if certain {
-                    reader.note(unknown);
+                    reader.warn(unknown);
                 }
                 self.unknown(reader, unknown);
             }

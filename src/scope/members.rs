@@ -23,13 +23,22 @@ enum Member<'a> {
 pub struct Reader<'m, 'a> {
     pub machine: &'m Machine<'a>,
     faults: Vec<Fault>,
+    warnings: Vec<Fault>,
+}
+
+fn record(unknown: &Unknown<'_>, list: &mut Vec<Fault>) {
+    if unknown.cause == Cause::Error && !list.contains(&unknown.to_fault()) {
+        list.push(unknown.to_fault());
+    }
 }
 
 impl<'a> Reader<'_, 'a> {
     pub fn note(&mut self, unknown: &Unknown<'a>) {
-        if unknown.cause == Cause::Error && !self.faults.contains(&unknown.to_fault()) {
-            self.faults.push(unknown.to_fault());
-        }
+        record(unknown, &mut self.faults);
+    }
+
+    pub fn warn(&mut self, unknown: &Unknown<'a>) {
+        record(unknown, &mut self.warnings);
     }
 
     pub fn known<T>(&mut self, outcome: Outcome<'a, T>) -> Known<T> {
@@ -53,13 +62,15 @@ pub fn read<'a>(machine: &Machine<'a>, scope: Outcome<'a>) -> Result<Scope, Faul
         .collect();
     let owners = owners(machine, &members);
 
-    let mut reader = Reader { machine, faults: Vec::new() };
+    let mut reader = Reader { machine, faults: Vec::new(), warnings: Vec::new() };
     let packages = members.iter().map(|(name, _, member)| package(&mut reader, name, member, &owners)).collect();
     // A set that is merged with an unknown one may have lost members.
     reader.faults.extend(scope.rest.map(|rest| {
         Fault::new(rest.site.location(), format!("not every member of the scope is known: {}", rest.reason))
     }));
-    Ok(Scope { packages, faults: reader.faults })
+    let Reader { faults, mut warnings, .. } = reader;
+    warnings.retain(|warning| !faults.contains(warning));
+    Ok(Scope { packages, faults, warnings })
 }
 
 fn classify<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Option<Member<'a>> {

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::eval::{Unsaved, evaluate};
-use crate::text::Faults;
+use crate::text::{Fault, Faults};
 use config::Config;
 use model::Scope;
 use pins_file::PinsFile;
@@ -66,6 +66,11 @@ impl Tree {
         let scope = self.read_scope(unsaved)?;
         Faults::check(&scope.faults)?;
         Ok(scope)
+    }
+
+    /// `clr/default.nix:12`.
+    pub fn place(&self, fault: &Fault) -> String {
+        format!("{}:{}", self.relative(&fault.location.file.path).display(), fault.location.line())
     }
 
     pub fn relative<'p>(&self, path: &'p Path) -> &'p Path {

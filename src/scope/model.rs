@@ -11,8 +11,10 @@ pub type Known<T> = Result<T, Fault>;
 pub struct Scope {
     /// Sorted by name.
     pub packages: Vec<Package>,
-    /// What real Nix would fail on too.
+    /// Errors that hide a package, its version or its source.
     pub faults: Vec<Fault>,
+    /// Errors in a package's other attributes. Nix would fail to build it, but it can be listed and moved.
+    pub warnings: Vec<Fault>,
 }
 
 impl Scope {
@@ -51,9 +53,19 @@ pub struct Source {
     /// Its key in `sources.json`, if it comes from there.
     pub pin: Option<String>,
     pub origin: Known<Origin>,
+    /// Whichever parts are known, even when the origin as a whole is not.
+    pub outline: Outline,
     pub hash: Known<Traced>,
     /// The attribute path from the package to this source, where there is one.
     pub attr_path: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    pub owner: Option<String>,
+    pub repo: Option<String>,
+    pub rev: Option<String>,
+    pub sparse_checkout: Option<Vec<String>>,
 }
 
 impl Source {

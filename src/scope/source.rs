@@ -1,7 +1,7 @@
 //! Reads a fetcher's arguments.
 
 use super::members::Reader;
-use super::model::{Method, Origin, Repo, Source, Traced, Transport};
+use super::model::{Method, Origin, Outline, Repo, Source, Traced, Transport};
 use crate::eval::{Attrs, Lazy, Machine, Outcome, Piece, Value};
 
 const TAG_REFS: &str = "refs/tags/";
@@ -51,9 +51,19 @@ pub fn read_source<'a>(reader: &mut Reader<'_, 'a>, source: Attrs<'a>) -> Source
         .and_then(|inputs| machine.attrs(inputs))
         .map(|attrs| Arguments { machine, attrs });
     let fetcher = machine.require(source, "__fetcher").and_then(|name| machine.str(name));
+    let origin = reader.known(arguments.and_then(|arguments| arguments.origin(fetcher?)));
     Source {
+        outline: match &origin {
+            Ok(Origin::GitHub { repo, rev, method }) => Outline {
+                owner: Some(repo.owner.clone()),
+                repo: Some(repo.name.clone()),
+                rev: Some(rev.text.clone()),
+                sparse_checkout: Some(method.sparse_checkout().to_vec()),
+            },
+            _ => arguments.map(Arguments::outline).unwrap_or_default(),
+        },
         pin: source.known("rocmPin").and_then(|pin| machine.str(pin).ok()).map(str::to_owned),
-        origin: reader.known(arguments.and_then(|arguments| arguments.origin(fetcher?))),
+        origin,
         hash: reader.known(arguments.and_then(Arguments::hash)),
         attr_path: None,
     }
@@ -133,10 +143,19 @@ impl<'a> Arguments<'_, 'a> {
         Ok((self.string(if is_tag { "tag" } else { "rev" })?, is_tag))
     }
 
+    fn outline(self) -> Outline {
+        let text = |name| self.string(name).ok().map(|value| value.text);
+        let rev = self.revision().ok().map(|(rev, _)| rev.without_prefix(TAG_REFS).unwrap_or(rev).text);
+        Outline { owner: text("owner"), repo: text("repo"), rev, sparse_checkout: self.sparse_checkout().ok() }
+    }
+
     fn git(self, submodules: bool) -> Outcome<'a, Transport> {
+        Ok(Transport::Git { sparse_checkout: self.sparse_checkout()?, submodules })
+    }
+
+    fn sparse_checkout(self) -> Outcome<'a, Vec<String>> {
         let paths = self.given("sparseCheckout")?.map(|paths| self.machine.list(paths)).transpose()?;
-        let paths = paths.unwrap_or_default().iter().map(|path| self.machine.str(path).map(str::to_owned));
-        Ok(Transport::Git { sparse_checkout: paths.collect::<Outcome<'a, _>>()?, submodules })
+        paths.unwrap_or_default().iter().map(|path| self.machine.str(path).map(str::to_owned)).collect()
     }
 
     fn github(self, repo: Repo, (rev, is_tag): (Traced, bool), transport: Transport) -> Outcome<'a, Origin> {

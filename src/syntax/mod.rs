@@ -49,7 +49,7 @@ fn parse_text(text: &str) -> Result<Expr, Problem> {
         return Err(describe(error, text));
     }
     let root = parsed.syntax();
-    lower::root(green::Node::root(&root.green()))
+    lower::root(green::Node::root(root.green()))
 }
 
 fn describe(error: &ParseError, text: &str) -> Problem {

@@ -1,5 +1,7 @@
 //! Escapes and indentation in string literals. rnix's own helper loses the offsets that edits need.
 
+use std::borrow::Cow;
+
 use super::ast::{Expr, Part};
 use super::green::Token;
 
@@ -70,11 +72,12 @@ pub fn indented(mut raw: Vec<Raw<'_>>) -> Vec<Part> {
             Raw::Interpolation(expr) => Part::Interpolation(expr),
             Raw::Text(token) => {
                 let mut text = String::with_capacity(token.text.len());
-                for (number, line) in token.text.split_inclusive('\n').enumerate() {
+                // As in Nix, indentation is also dropped after an escaped line break.
+                for (number, line) in unescape_indented(token.text).split_inclusive('\n').enumerate() {
                     let starts_line = index == 0 || number > 0;
                     text.push_str(&line[if starts_line { leading_spaces(line).min(indent) } else { 0 }..]);
                 }
-                literal(unescape_indented(text), token.text, token.start)
+                literal(text, token.text, token.start)
             }
         })
         .collect()
@@ -106,12 +109,12 @@ fn common_indent(raw: &[Raw<'_>]) -> usize {
     least
 }
 
-fn unescape_indented(source: String) -> String {
+fn unescape_indented(source: &str) -> Cow<'_, str> {
     if !source.contains("''") {
-        return source;
+        return source.into();
     }
     let mut text = String::with_capacity(source.len());
-    let mut rest = source.as_str();
+    let mut rest = source;
     while let Some((before, after)) = rest.split_once("''") {
         text.push_str(before);
         let mut chars = after.chars();
@@ -122,5 +125,5 @@ fn unescape_indented(source: String) -> String {
         }
         rest = chars.as_str();
     }
-    text + rest
+    (text + rest).into()
 }

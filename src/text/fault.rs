@@ -36,7 +36,11 @@ impl Fault {
         Self::new(file.at(start + span.start..start + span.end), error.message())
     }
 
-    pub fn render(&self) -> String {
+    pub fn as_warning(&self) -> String {
+        self.render(Level::WARNING)
+    }
+
+    fn render(&self, level: Level<'_>) -> String {
         let Location { file, range } = &self.location;
         let line_start = file.text[..range.start].rfind('\n').map_or(file.body().1, |index| index + 1);
         let line_end = file.text[range.start..].find(['\r', '\n']).map_or(file.text.len(), |n| range.start + n);
@@ -48,7 +52,7 @@ impl Fault {
             .path(&*path)
             .line_start(self.location.line())
             .annotation(AnnotationKind::Primary.span(marked));
-        Renderer::plain().render(&[Level::ERROR.primary_title(&self.message).element(snippet)])
+        Renderer::plain().render(&[level.primary_title(&self.message).element(snippet)])
     }
 }
 
@@ -70,7 +74,7 @@ impl Faults {
 
 impl fmt::Display for Faults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rendered: Vec<String> = self.0.iter().map(Fault::render).collect();
+        let rendered: Vec<String> = self.0.iter().map(|fault| fault.render(Level::ERROR)).collect();
         f.write_str(&rendered.join("\n\n"))
     }
 }

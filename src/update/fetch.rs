@@ -11,6 +11,7 @@ use super::plan::{Move, Plan};
 use super::{Refusal, llvm};
 use crate::scope::Tree;
 use crate::scope::model::{Repo, Transport};
+use crate::text::count;
 use crate::upstream::nix::Nix;
 use crate::upstream::{Cone, Revision, Upstream, hash_tree};
 
@@ -145,6 +146,7 @@ fn hash_repo<'m, 's>(
         let mut checkout = upstream.checkout(revision)?;
         checkout.populate(&Cone::union(&cones), moves.iter().any(|step| step.has_submodules()))?;
         let llvm_version = llvm::version_in(&checkout.root());
+        let _task = upstream.progress.start(&format!("hashing {} of {revision}", count(moves.len(), "source")));
         let hashed = moves.par_iter().zip(&cones).map(|(step, cone)| {
             let hash = checkout.hash(cone, step.has_submodules())?;
             Ok((*step, Fetched { hash, commit: Some(checkout.commit.clone()), llvm_version: llvm_version.clone() }))

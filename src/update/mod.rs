@@ -83,6 +83,8 @@ pub fn prepare(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Resul
 
     let fetched = fetch::hash_all(upstream, nix.as_ref(), &plan.moves)?;
     let changes = rewrite::changes(&plan.moves, &fetched)?;
-    verify::edited_scope(tree, &scope, &plan.moves, &fetched, &changes)?;
-    Ok((Report::new(&scope, plan, &fetched), changes))
+    let breakage = verify::edited_scope(tree, &scope, &plan.moves, &fetched, &changes)?;
+    let mut report = Report::new(tree, &scope, plan, &fetched);
+    report.add_breakage(tree, &breakage);
+    Ok((report, changes))
 }

@@ -9,9 +9,10 @@ use super::fetch::Fetched;
 use super::plan::Plan;
 use super::release::PassedOver;
 use super::rewrite::new_version;
+use crate::scope::Tree;
 use crate::scope::graph::Graph;
 use crate::scope::model::{Origin, Scope};
-use crate::text::count;
+use crate::text::{Fault, count};
 
 /// The text form names at most this many passed-over tags for one reason.
 const TAGS_PER_REASON: usize = 8;
@@ -63,7 +64,7 @@ fn remark(name: &str, reason: String) -> Remark {
 }
 
 impl Report {
-    pub(super) fn new(scope: &Scope, plan: Plan<'_>, fetched: &[Fetched]) -> Self {
+    pub(super) fn new(tree: &Tree, scope: &Scope, plan: Plan<'_>, fetched: &[Fetched]) -> Self {
         let is_moving = |name: &str| plan.moves.iter().any(|step| step.pin.name == name);
         let (mut moved, mut check_by_hand) = (Vec::new(), Vec::new());
         for (step, fetched) in plan.moves.iter().zip(fetched) {
@@ -86,7 +87,7 @@ impl Report {
                     _ if plan.moves.iter().any(|other| other.pin.holds(source)) => continue,
                     Ok(Origin::GitHub { repo, rev, .. }) => format!("{repo} {}", rev.text),
                     Ok(Origin::Url(url)) => url.clone(),
-                    Err(fault) => format!("at {}", fault.location),
+                    Err(fault) => format!("at {}", tree.place(fault)),
                 };
                 check_by_hand.push(remark(&package.name, format!("its second source stays: {what}")));
             }
@@ -120,7 +121,7 @@ impl Report {
                 Some(Ok(Origin::Url(_))) => stayed.push(remark(&package.name, "it is not on GitHub".to_owned())),
                 Some(Err(fault)) => check_by_hand.push(remark(
                     &package.name,
-                    format!("its source is unknown at {}: {}", fault.location, fault.message),
+                    format!("its source is unknown at {}: {}", tree.place(fault), fault.message),
                 )),
                 None if package.source.is_err() => {
                     stayed.push(remark(&package.name, "its source comes from outside the scope".to_owned()))
@@ -139,6 +140,11 @@ impl Report {
         let moved_tags = moved_tags.collect();
         let (from, to) = plan.release.unzip();
         Self { from, to, moved, stayed, passed_over: plan.passed_over, moved_tags, check_by_hand }
+    }
+
+    pub(super) fn add_breakage(&mut self, tree: &Tree, faults: &[Fault]) {
+        let broken = |fault: &Fault| remark(&tree.place(fault), fault.message.clone());
+        self.check_by_hand.extend(faults.iter().map(broken));
     }
 
     /// Whether a pin is left on a tag that no longer gives its source.

@@ -5,10 +5,11 @@ use anyhow::{Context, Result, bail};
 
 use super::fetch::Fetched;
 use super::plan::Move;
+use super::rewrite::new_version;
 use crate::eval::Unsaved;
 use crate::scope::Tree;
 use crate::scope::model::{Method, Origin, Package, Scope, Source, Transport};
-use crate::text::Change;
+use crate::text::{Change, Fault};
 
 /// What a source fetches and the hash that it expects, without where those are written.
 #[derive(Debug, PartialEq)]
@@ -37,15 +38,16 @@ fn sources(package: &Package) -> impl Iterator<Item = &Source> {
     package.known_source().into_iter().chain(&package.extra_sources)
 }
 
+/// Returns what the edit spoils in packages apart from their sources.
 pub fn edited_scope(
     tree: &Tree,
     before: &Scope,
     moves: &[Move<'_>],
     fetched: &[Fetched],
     changes: &[Change],
-) -> Result<()> {
+) -> Result<Vec<Fault>> {
     if changes.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let unsaved: Unsaved = changes.iter().map(|change| (change.path.clone(), change.new.clone())).collect();
     let after =
@@ -82,5 +84,27 @@ pub fn edited_scope(
             problems.concat()
         );
     }
-    Ok(())
+    let is_old = |new: &Fault| {
+        before
+            .warnings
+            .iter()
+            .any(|old| (&old.message, &old.location.file.path) == (&new.message, &new.location.file.path))
+    };
+    let broken = after.warnings.iter().filter(|warning| !is_old(warning));
+    let mut surprises: Vec<Fault> = broken
+        .map(|fault| Fault::new(fault.location.clone(), format!("it no longer evaluates: {}", fault.message)))
+        .collect();
+    for (step, fetched) in moves.iter().zip(fetched) {
+        surprises.extend(step.pin.packages.iter().filter_map(|package| odd_version(step, fetched, package, &after)));
+    }
+    Ok(surprises)
+}
+
+/// A version that is computed from the tag may not survive the tag's new spelling.
+fn odd_version(step: &Move<'_>, fetched: &Fetched, old: &Package, after: &Scope) -> Option<Fault> {
+    let expected = new_version(step, &old.known_version()?.text, fetched.llvm_version.as_deref())?;
+    let found =
+        after.package(&old.name)?.known_version().filter(|found| found.text != expected && old.alias_of.is_none())?;
+    let message = format!("the version of {} reads {}, and not {expected}", old.name, found.text);
+    Some(Fault::new(found.literals.first()?.1.clone(), message))
 }

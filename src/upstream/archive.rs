@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::HumanBytes;
 use reqwest::Url;
 use sha2::{Digest, Sha256};
 
 use super::cache::{Slot, file_name_for};
-use super::http::{Failure, Purpose};
+use super::http::{Failure, Purpose, shown};
 use super::{Revision, Upstream, below, sri};
 use crate::progress::Task;
 use crate::scope::model::{Method, Transport};
@@ -20,6 +20,7 @@ const UNPACKED: &str = "unpacked";
 pub struct Download {
     slot: Slot,
     file: PathBuf,
+    receipt: PathBuf,
     task: Box<dyn Task>,
     /// Of the file itself.
     pub hash: String,
@@ -40,7 +41,7 @@ impl Upstream<'_> {
 
     pub fn download(&self, revision: &Revision, method: &Method) -> Result<Download> {
         let (url, slot) = (self.fetch_url(revision, method)?, self.slot(revision)?);
-        let task = self.progress.start(&format!("reading {revision}"));
+        let task = self.progress.start(&format!("getting the archive of {revision}"));
         let file = slot.folder.join(file_name_for(url.path()));
         let receipt = slot.folder.join(format!("receipt-{}", file_name_for(url.path())));
         // An asset can be replaced without its tag moving, so only archives are reused.
@@ -55,9 +56,12 @@ impl Upstream<'_> {
                     self.archive_from_local_repo(revision, method, &file, &*task).unwrap_or(Err(error))
                 })?,
             };
+        if method.transport == (Transport::Archive { unpack: false }) {
+            ensure!(is_gzip(&mut BufReader::new(File::open(&file)?))?, "{} is no gzip archive", shown(&url));
+        }
         fs::write(&receipt, receipt_for(&hash).unwrap_or_default())
             .with_context(|| format!("cannot write {}", receipt.display()))?;
-        Ok(Download { slot, file, task, hash })
+        Ok(Download { slot, file, receipt, task, hash })
     }
 
     fn save(&self, url: &Url, file: &Path, task: &dyn Task) -> Result<String> {
@@ -87,6 +91,10 @@ impl Upstream<'_> {
     }
 }
 
+fn is_gzip(file: &mut impl BufRead) -> io::Result<bool> {
+    Ok(file.fill_buf()?.starts_with(&[0x1f, 0x8b]))
+}
+
 fn unwritable(error: io::Error) -> Failure {
     Failure::Lasting(anyhow!(error).context("cannot write to the cache"))
 }
@@ -114,15 +122,19 @@ impl Download {
         self.task.status("unpacking");
         let folder = self.slot.fresh(UNPACKED)?;
         let outcome = self.unpack_into(&folder).context("cannot unpack the archive").and_then(|root| read(&root));
+        if outcome.is_err() {
+            // The next run downloads it again.
+            fs::remove_file(&self.receipt)?;
+        }
         fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {}", folder.display()))?;
         outcome
     }
 
     fn unpack_into(&self, folder: &Path) -> Result<PathBuf> {
         let mut file = BufReader::new(File::open(&self.file)?);
-        let is_gzip = file.fill_buf()?.starts_with(&[0x1f, 0x8b]);
+
         let mut tar: Box<dyn Read> =
-            if is_gzip { Box::new(flate2::bufread::MultiGzDecoder::new(file)) } else { Box::new(file) };
+            if is_gzip(&mut file)? { Box::new(flate2::bufread::MultiGzDecoder::new(file)) } else { Box::new(file) };
         for entry in tar::Archive::new(&mut tar).entries()? {
             let mut entry = entry?;
             let path = entry.path()?.into_owned();

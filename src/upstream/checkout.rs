@@ -20,7 +20,6 @@ pub struct Checkout<'u> {
     upstream: &'u Upstream<'u>,
     revision: Revision,
     slot: Slot,
-    task: Box<dyn Task>,
     from_cache: bool,
     submodules: BTreeSet<PathBuf>,
     pub commit: String,
@@ -33,7 +32,7 @@ impl Upstream<'_> {
             upstream: self,
             revision: revision.clone(),
             slot: self.slot(revision)?,
-            task: self.progress.start(&format!("reading {revision}")),
+
             from_cache: true,
             submodules: BTreeSet::new(),
             commit: String::new(),
@@ -52,11 +51,16 @@ impl Checkout<'_> {
     }
 
     fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Git<'_> {
-        self.upstream.git(Some(&self.root())).args(arguments).reporting_to(&*self.task)
+        self.upstream.git(Some(&self.root())).args(arguments)
     }
 
     fn fetched_commit(&self) -> Result<String> {
-        Ok(self.git(["rev-parse", "--verify", &format!("{FETCHED_REF}^{{commit}}")]).output()?.trim().to_owned())
+        Ok(self
+            .git(["rev-parse", "--verify", &format!("{FETCHED_REF}^{{commit}}")])
+            .without_lazy_fetch()
+            .output()?
+            .trim()
+            .to_owned())
     }
 
     fn point_at_upstream(&self) -> Result<String> {
@@ -66,11 +70,13 @@ impl Checkout<'_> {
     fn fetch(&mut self) -> Result<()> {
         self.from_cache = false;
         self.slot.fresh(FOLDER)?;
+        let task = self.upstream.progress.start(&format!("fetching {}", self.revision));
         let fetch = || {
             self.git(["init", "--quiet", "--template="]).output()?;
             self.point_at_upstream()?;
             let refspec = format!("+{}:{FETCHED_REF}", self.revision.git_ref());
             self.git(["fetch", "--progress", "--no-tags", "--depth=1", "--filter=blob:none", "origin", &refspec])
+                .reporting_to(&*task)
                 .output()?;
             self.fetched_commit()
         };
@@ -121,12 +127,12 @@ impl Checkout<'_> {
 
     /// Fetches and writes the files of `cone`, undoing any change to those already there.
     pub fn populate(&mut self, cone: &Cone, with_submodules: bool) -> Result<()> {
-        self.submodules = self.mending(|this| this.write_files(cone, with_submodules))?;
-        self.task.status("hashing");
+        let task = self.upstream.progress.start(&format!("checking out {}", self.revision));
+        self.submodules = self.mending(|this| this.write_files(cone, with_submodules, &*task))?;
         Ok(())
     }
 
-    fn write_files(&self, cone: &Cone, with_submodules: bool) -> Result<BTreeSet<PathBuf>> {
+    fn write_files(&self, cone: &Cone, with_submodules: bool, task: &dyn Task) -> Result<BTreeSet<PathBuf>> {
         self.point_at_upstream()?;
         if cone.is_everything() {
             self.git(["sparse-checkout", "disable"]).output()?;
@@ -136,11 +142,13 @@ impl Checkout<'_> {
             let index = if with_submodules { "--no-sparse-index" } else { "--sparse-index" };
             self.git(["sparse-checkout", "set", "--cone", index, "--stdin"]).input(lines).output()?;
         }
-        self.git(["checkout", "--progress", "--force", "--detach", FETCHED_REF]).output()?;
+        self.git(["checkout", "--progress", "--force", "--detach", FETCHED_REF]).reporting_to(task).output()?;
         self.git(["clean", "-ffdxq"]).output()?;
         if with_submodules {
-            let update =
-                || self.git(["submodule", "update", "--init", "--recursive", "--checkout", "--force", "--progress"]);
+            let update = || {
+                self.git(["submodule", "update", "--init", "--recursive", "--checkout", "--force", "--progress"])
+                    .reporting_to(task)
+            };
             // Not every server hands out a commit that no branch ends in.
             update().args(["--depth=1"]).output().or_else(|_| update().output())?;
             self.git(["submodule", "foreach", "--quiet", "--recursive", "git clean -ffdxq"]).output()?;

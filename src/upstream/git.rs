@@ -84,6 +84,12 @@ impl<'t> Git<'t> {
         Self { input: input.into(), ..self }
     }
 
+    /// With a damaged pack, git's fetch for a missing commit would start itself over and over.
+    pub fn without_lazy_fetch(mut self) -> Self {
+        self.command.env("GIT_NO_LAZY_FETCH", "1");
+        self
+    }
+
     /// Shows what git writes to stderr as the status of `task`.
     pub fn reporting_to(self, task: &'t dyn Task) -> Self {
         Self { task: Some(task), ..self }

@@ -164,6 +164,7 @@ mkRocmPackage stdenv.mkDerivation {
   '';
 
   passthru = {
+    inherit hipClang;
     hipClangPath = "${hipClang}/bin";
   }
   // import ./gpu-targets.nix {

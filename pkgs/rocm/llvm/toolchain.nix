@@ -31,7 +31,7 @@ let
 
         # What nixpkgs reads from a stdenv's compiler.
         passthru = {
-          inherit bintools;
+          inherit bintools gcc-prefix;
           cc = toolchain;
           libc = glibc;
           libllvm = llvm;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::path;
@@ -67,18 +68,18 @@ impl<'m, 'a> Document<'m, 'a> {
     fn toml_table(self, table: &DeTable<'a>) -> Outcome<'a> {
         let m = self.machine;
         m.new_attrs(
-            table
-                .iter()
-                .map(|(key, value)| (&*m.arena.alloc_str(key.get_ref()), self.toml_value(value.get_ref())))
-                .collect(),
+            table.iter().map(|(key, value)| (&*m.arena.alloc_str(key.get_ref()), self.toml_value(value))).collect(),
         )
     }
 
-    fn toml_value(self, value: &DeValue<'a>) -> Lazy<'a> {
+    fn toml_value(self, value: &Spanned<DeValue<'a>>) -> Lazy<'a> {
         let m = self.machine;
+        let inside = value.span().start + 1..value.span().end.saturating_sub(1);
         let out_of_range = || m.error("a number in the TOML text is out of range");
-        m.settled(match value {
-            DeValue::String(std::borrow::Cow::Borrowed(text)) if !text.is_empty() => Ok(self.literal(text)),
+        m.settled(match value.get_ref() {
+            DeValue::String(text) if self.body.get(inside.clone()) == Some(text) => {
+                Ok(self.literal(&self.body[inside]))
+            }
             DeValue::String(text) => m.new_str(text),
             DeValue::Integer(number) => {
                 i64::from_str_radix(number.as_str(), number.radix()).map(Value::Int).map_err(|_| out_of_range())
@@ -86,9 +87,7 @@ impl<'m, 'a> Document<'m, 'a> {
             DeValue::Float(number) => number.as_str().parse().map(Value::Float).map_err(|_| out_of_range()),
             DeValue::Boolean(truth) => Ok(Value::Bool(*truth)),
             DeValue::Datetime(_) => Err(m.error("Nix reads no dates from TOML")),
-            DeValue::Array(items) => {
-                m.new_list(&items.iter().map(|item| self.toml_value(item.get_ref())).collect::<Vec<_>>())
-            }
+            DeValue::Array(items) => m.new_list(&items.iter().map(|item| self.toml_value(item)).collect::<Vec<_>>()),
             DeValue::Table(table) => self.toml_table(table),
         })
     }

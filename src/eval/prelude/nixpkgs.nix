@@ -94,7 +94,7 @@ let
       inherit (builders) runCommand;
       inherit (lib) recurseIntoAttrs;
       path = __outside "the recipe is a file of nixpkgs" null;
-    config = nixpkgs // {
+      config = nixpkgs // {
         allowAliases = true;
       };
       newScope = callPackageAmong pkgs;

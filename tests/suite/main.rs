@@ -1,0 +1,66 @@
+//! Tests of the command line, against real git and real Nix.
+//!
+//! A test whose needs are not met is reported as ignored, with what it lacks; it never passes.
+
+mod support;
+
+use libtest_mimic::{Arguments, Trial};
+use support::needs::Need;
+
+pub struct Test {
+    name: String,
+    needs: &'static [Need],
+    run: fn(),
+}
+
+/// Lists a module's tests, in groups by what they need.
+macro_rules! tests {
+    ($([$($need:ident),*] => [$($test:ident),* $(,)?]),* $(,)?) => {
+        pub fn all() -> Vec<crate::Test> {
+            let module = module_path!().trim_start_matches("suite::");
+            let mut tests = Vec::new();
+            $(
+                let needs: &[crate::Need] = &[$(crate::Need::$need),*];
+                $(tests.push(crate::Test { name: format!("{module}::{}", stringify!($test)), needs, run: $test });)*
+            )*
+            tests
+        }
+    };
+}
+
+mod bad_input;
+mod evaluator;
+mod flake;
+mod generate;
+mod hashes;
+mod list;
+mod network;
+mod update_inline;
+mod update_pins;
+mod update_release;
+
+fn main() {
+    let modules = [
+        bad_input::all,
+        evaluator::all,
+        flake::all,
+        generate::all,
+        hashes::all,
+        list::all,
+        network::all,
+        update_inline::all,
+        update_pins::all,
+        update_release::all,
+    ];
+    let trials = modules.into_iter().flat_map(|all| all()).map(|Test { name, needs, run }| {
+        let trial = Trial::test(name, move || {
+            run();
+            Ok(())
+        });
+        match needs.iter().find(|need| !need.is_met()) {
+            Some(need) => trial.with_kind(format!("skipped: no {need:?}")).with_ignored_flag(true),
+            None => trial,
+        }
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}

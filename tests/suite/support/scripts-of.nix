@@ -1,0 +1,36 @@
+# The shell code of a scope's own recipes, by `package.phase`.
+lib: scope:
+let
+  isScript =
+    name: value:
+    lib.isString value
+    && value != ""
+    && lib.match "(pre|post)[A-Z].*|.*Phase|buildCommand" name != null;
+  scriptsOf =
+    label: package:
+    lib.mapAttrs' (phase: lib.nameValuePair "${label}.${phase}") (
+      lib.filterAttrs isScript package.drvAttrs
+    );
+
+  # LLVM's members are nixpkgs' recipes, to which ours add only these.
+  llvmScripts = lib.concatMapAttrs (name: member: {
+    "${name}.preFixup" = member.preFixup;
+    "${name}.postFixup" = member.postFixup;
+  }) { inherit (scope.llvm) clang-unwrapped lld llvm; };
+  own = lib.filterAttrs (
+    name: package:
+    lib.isDerivation package
+    && (
+      package ? edits
+      || lib.elem name [
+        "openmp"
+        "rocm-toolchain"
+      ]
+    )
+  ) scope;
+  helpers = {
+    inherit (scope.rocm-toolchain) gcc-prefix;
+    inherit (scope.clr) hipClang;
+  };
+in
+lib.concatMapAttrs scriptsOf (own // helpers) // llvmScripts
