@@ -10,7 +10,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use support::github::GitHub;
-use support::needs::Need;
+use support::needs::{Need, debian_rocblas};
 use support::repo::fetch_like_nixpkgs;
 use support::scopes::{Scope, in_monorepo, rocm_modules};
 use support::{Outcome, Random, nix, read, temp, tool};
@@ -110,8 +110,23 @@ fn update() {
     }
 }
 
+fn verify() {
+    let mut ours = tool();
+    ours.args(["shards", "verify", "--json"]).arg(debian_rocblas().unwrap());
+    let found = Outcome::of(&mut ours).ok().json();
+    let memory = peak_memory(&ours);
+    let mut theirs = Command::new("find");
+    theirs
+        .args(["library", "library_dir"].map(|key| found[key].as_str().unwrap()))
+        .args(["-type", "f", "-exec", "md5sum", "{}", "+"]);
+    let [ours, theirs] = [&mut ours, &mut theirs].map(|command| median(5, || drop(Outcome::of(command).ok())));
+    let title = format!("shards verify, {} targets", found["targets"].as_array().unwrap().len());
+    report(&title, ours, theirs, "md5sum of the same files", &memory);
+}
+
 fn main() {
-    let benchmarks: [(&str, Need, fn()); 2] = [("list", Need::Nixpkgs, list), ("update", Need::Nix, update)];
+    let benchmarks: [(&str, Need, fn()); 3] =
+        [("verify", Need::DebianRocblas, verify), ("list", Need::Nixpkgs, list), ("update", Need::Nix, update)];
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     for (name, need, run) in
         benchmarks.into_iter().filter(|(name, ..)| wanted.is_empty() || wanted.iter().any(|word| word == name))

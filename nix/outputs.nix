@@ -9,6 +9,17 @@ let
   };
   inherit (pkgs) lib rocm-scope rocmPackages_10;
 
+  # With many targets, rocblas_base is the one enormous build that the shards replace.
+  buildable =
+    scope:
+    lib.filterAttrs (_: lib.isDerivation) (
+      removeAttrs scope [
+        "rocblas_base"
+        "rocmClangStdenv"
+        "stdenv"
+      ]
+    );
+
   app = package: program: description: {
     type = "app";
     program = lib.getExe' package program;
@@ -20,17 +31,10 @@ in
 
   legacyPackages.${system} = { inherit rocmPackages_10; };
 
-  packages.${system} =
-    lib.filterAttrs (_: lib.isDerivation) (
-      removeAttrs rocmPackages_10 [
-        "stdenv"
-        "rocmClangStdenv"
-      ]
-    )
-    // {
-      inherit rocm-scope;
-      default = rocm-scope;
-    };
+  packages.${system} = buildable rocmPackages_10 // {
+    inherit rocm-scope;
+    default = rocm-scope;
+  };
 
   apps.${system} = rec {
     default = rocm-scope;
@@ -51,12 +55,22 @@ in
 
   checks.${system} = {
     inherit rocm-scope;
+    rocblas = pkgs.callPackage ./verify-rocblas.nix { inherit (rocmPackages_10) rocblas; };
     generated-files =
       pkgs.runCommand "generated-files-are-current" { nativeBuildInputs = [ rocm-scope ]; }
         ''
           rocm-scope generate --check --scope ${../pkgs/rocm}
           touch "$out"
         '';
+  };
+
+  hydraJobs = import ./hydra-jobs.nix {
+    inherit
+      lib
+      system
+      buildable
+      rocmPackages_10
+      ;
   };
 
   formatter.${system} = pkgs.writeShellScriptBin "format-nix" ''

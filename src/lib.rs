@@ -6,10 +6,13 @@ mod apply;
 mod cli;
 mod eval;
 mod generate;
+mod gpu;
 mod progress;
 mod scope;
+mod shards;
 mod syntax;
 mod text;
+mod threads;
 mod update;
 mod upstream;
 

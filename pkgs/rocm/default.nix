@@ -58,6 +58,7 @@ import ../../nix/scope.nix {
     hipcc = call.withDefaultStdenv ./hipcc;
     llvm = call.forBootstrap ./llvm;
     rocblas = call.withRocmStdenv ./rocblas;
+    rocblas_base = call.withRocmStdenv ./rocblas_base;
     rocm-cmake = call.withDefaultStdenv ./rocm-cmake;
     rocm-comgr = call.withRocmStdenv ./rocm-comgr;
     rocm-core = call.withDefaultStdenv ./rocm-core;

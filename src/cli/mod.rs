@@ -3,6 +3,7 @@
 mod generate;
 mod list;
 mod output;
+mod shards;
 mod terminal;
 mod update;
 mod upstream;
@@ -15,6 +16,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use crate::apply::Writer;
+use crate::gpu::{self, Target};
 use crate::scope::{self, Tree};
 use terminal::Terminal;
 
@@ -47,6 +49,16 @@ impl Common {
         Tree::open(self.root()?)
     }
 
+    /// The values of `--targets`, read with the scope's families if there is a scope.
+    fn gpu_targets(&self, lists: &[String]) -> Result<Option<Vec<Target>>> {
+        if lists.is_empty() {
+            return Ok(None);
+        }
+        let has_scope = self.scope.is_some() || self.root().is_ok();
+        let gpus = has_scope.then(|| self.tree()?.gpus()).transpose()?;
+        gpu::parse_list(&lists.join(","), gpus.as_ref()).map(Some).map_err(usage)
+    }
+
     /// The tree, and unless `read_only` the right to change it, which is taken before it is read.
     fn tree_to_change(&self, read_only: bool) -> Result<(Tree, Option<Writer>)> {
         let root = self.root()?;
@@ -68,6 +80,23 @@ enum Command {
         after_help = "Examples:\n  rocm-scope update --dry-run\n  rocm-scope update --to therock-10.2 --hold hipfort"
     )]
     Update(Box<update::Args>),
+    /// Print rocBLAS's per-GPU shards and their join as Nix; or split, join and verify real ones
+    #[command(after_help = "Example:\n  rocm-scope shards --targets gfx1100,gfx1151")]
+    Shards(shards::Args),
+}
+
+/// Wrong usage that only shows after clap has read the arguments.
+#[derive(Debug)]
+struct WrongUsage(String);
+
+impl std::fmt::Display for WrongUsage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+fn usage(message: impl ToString) -> anyhow::Error {
+    anyhow::Error::msg(WrongUsage(message.to_string()))
 }
 
 /// How a command that ran to its end turned out.
@@ -98,13 +127,14 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::List => list::run(&common),
         Command::Generate(args) => generate::run(&common, &args),
         Command::Update(args) => update::run(&common, *args),
+        Command::Shards(args) => shards::run(&common, &args),
     };
     match verdict {
         Ok(Verdict::Clean) => ExitCode::SUCCESS,
         Ok(Verdict::Findings) => ExitCode::FAILURE,
         Err(error) => {
             output::error(&error);
-            ExitCode::FAILURE
+            ExitCode::from(if error.is::<WrongUsage>() { 2 } else { 1 })
         }
     }
 }

@@ -11,8 +11,9 @@ use super::budget::STACK_BYTES;
 use super::modules::{Modules, Storage, Unsaved};
 use super::value::{Entry, Site, State, Thunk};
 use super::{Attrs, Cause, Lazy, Outcome, Text, Unknown, Value};
-use crate::syntax::{ast::Span, with_stack};
+use crate::syntax::ast::Span;
 use crate::text::SourceFile;
+use crate::threads::with_stack;
 
 pub struct Machine<'a> {
     pub(super) arena: &'a Bump,

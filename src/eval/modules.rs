@@ -12,8 +12,9 @@ use typed_arena::Arena;
 use super::value::{Site, State};
 use super::{Cause, Lazy, Machine, Outcome, Unknown};
 use crate::syntax::ast::{Expr, Span};
-use crate::syntax::{PARSER_STACK_BYTES, parse};
+use crate::syntax::parse;
 use crate::text::{Fault, SourceFile};
+use crate::threads::reader_pool;
 
 /// Texts to read in place of what is on disk.
 pub type Unsaved = HashMap<PathBuf, String>;
@@ -27,7 +28,6 @@ const PRELUDE: [(&str, &str); 3] = [
 /// Parsing ahead is only for speed, so it stops early in a folder that is no ordinary scope.
 const MAX_FILES_AHEAD: usize = 2000;
 const MAX_FOLDER_DEPTH_AHEAD: usize = 2;
-const MAX_PARSER_THREADS: usize = 4;
 
 pub struct Module {
     pub file: Arc<SourceFile>,
@@ -60,11 +60,7 @@ impl<'a> Modules<'a> {
         let mut paths: Vec<PathBuf> = PRELUDE.iter().map(|(path, _)| path.into()).collect();
         nix_files_in(entry.parent().unwrap_or(entry), MAX_FOLDER_DEPTH_AHEAD, &mut paths);
         let parse_one = |path: &PathBuf| load(path, unsaved).ok();
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_PARSER_THREADS);
-        let modules: Vec<Module> = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .stack_size(PARSER_STACK_BYTES)
-            .build()
+        let modules: Vec<Module> = reader_pool()
             .map(|pool| pool.install(|| paths.par_iter().filter_map(parse_one).collect()))
             .unwrap_or_default();
         let modules: &'a [Module] = storage.modules.alloc_extend(modules);

@@ -1,6 +1,7 @@
 //! The model of a ROCm package set, read from this flake or from a nixpkgs-style tree.
 
 pub mod config;
+mod gpu_scopes;
 pub mod graph;
 mod inputs;
 mod members;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::eval::{Unsaved, evaluate};
+use crate::gpu::Gpus;
 use crate::text::{Fault, Faults};
 use config::Config;
 use model::Scope;
@@ -66,6 +68,19 @@ impl Tree {
         let scope = self.read_scope(unsaved)?;
         Faults::check(&scope.faults)?;
         Ok(scope)
+    }
+
+    /// From `scope.toml`, or else from the per-GPU scopes that the scope has.
+    pub fn gpus(&self) -> Result<Gpus> {
+        let Some(config) = &self.config else {
+            return Ok(evaluate(&self.root.join(ENTRY_FILE), &Unsaved::new(), gpu_scopes::read)??);
+        };
+        let plain = |names: &[config::Name]| names.iter().map(|name| name.get_ref().clone()).collect();
+        let gpus = &config.settings.gpus;
+        Ok(Gpus {
+            targets: plain(&gpus.targets),
+            families: gpus.families.iter().map(|(name, members)| (name.get_ref().clone(), plain(members))).collect(),
+        })
     }
 
     /// `clr/default.nix:12`.

@@ -12,10 +12,8 @@ use std::sync::Arc;
 use rnix::{ParseError, SyntaxKind};
 
 use crate::text::{BOM, Fault, SourceFile};
+use crate::threads::{READER_STACK_BYTES, with_stack};
 use ast::{Expr, Span};
-
-/// Enough for the deepest tree that `nesting` lets through.
-pub const PARSER_STACK_BYTES: usize = 32 << 20;
 
 /// A syntax error, before it is tied to a file.
 struct Problem(Span, String);
@@ -31,15 +29,7 @@ pub fn parse(file: &Arc<SourceFile>) -> Result<Expr, Fault> {
 
 /// The file's syntax error, if it has one. Unlike `parse`, this brings its own stack.
 pub fn check(file: &Arc<SourceFile>) -> anyhow::Result<Option<Fault>> {
-    with_stack(PARSER_STACK_BYTES, || parse(file).err())
-}
-
-/// Runs recursive `work` on a thread whose stack does not depend on the caller's.
-pub fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> anyhow::Result<T> {
-    std::thread::scope(|threads| {
-        let thread = std::thread::Builder::new().stack_size(bytes).spawn_scoped(threads, work)?;
-        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
+    with_stack(READER_STACK_BYTES, || parse(file).err())
 }
 
 fn parse_text(text: &str) -> Result<Expr, Problem> {

@@ -7,10 +7,15 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// "; did you mean `x`?" when a candidate is close to `word`, else nothing.
 pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let lower = word.to_lowercase();
+    let letters = |text: &str| text.bytes().map(u64::from).sum::<u64>();
     candidates
         .into_iter()
-        .map(|candidate| (strsim::damerau_levenshtein(&word.to_lowercase(), candidate), candidate))
-        .filter(|(distance, _)| *distance <= word.len().div_ceil(3))
+        // Of equally close ones, swapped letters are likelier than a wrong one.
+        .map(|candidate| {
+            (strsim::damerau_levenshtein(&lower, candidate), letters(candidate) != letters(&lower), candidate)
+        })
+        .filter(|(distance, ..)| *distance <= word.len().div_ceil(3))
         .min()
-        .map_or_else(String::new, |(_, best)| format!("; did you mean `{best}`?"))
+        .map_or_else(String::new, |(.., best)| format!("; did you mean `{best}`?"))
 }

@@ -55,8 +55,7 @@ fn every_package_instantiates() {
 
 fn the_flake_has_its_outputs() {
     let outputs = nix::eval(&format!(
-        r#"let flake = import {PROJECT}/flake.nix;
-          outputs = flake.outputs (builtins.mapAttrs (_: _: {}) flake.inputs);
+        r#"let outputs = {};
           of = kind: outputs.${{kind}}.x86_64-linux;
           paths = builtins.mapAttrs (_: package: package.drvPath);
         in {{
@@ -64,7 +63,7 @@ fn the_flake_has_its_outputs() {
           formatter = (of "formatter").drvPath; app = (of "apps").default.program;
           legacy = (of "legacyPackages").rocmPackages_10.gfx11.clr.drvPath; overlay = builtins.isFunction outputs.overlays.default;
         }}"#,
-        nix::nixpkgs().display()
+        nix::flake_outputs()
     ));
     assert_eq!(outputs["legacy"], outputs["packages"]["clr"]);
     assert_eq!(outputs["packages"]["default"], outputs["checks"]["rocm-scope"]);

@@ -29,12 +29,15 @@ macro_rules! tests {
 }
 
 mod bad_input;
+mod docs;
 mod evaluator;
 mod flake;
 mod generate;
 mod hashes;
 mod list;
 mod network;
+mod shards_files;
+mod shards_nix;
 mod update_inline;
 mod update_pins;
 mod update_release;
@@ -42,12 +45,15 @@ mod update_release;
 fn main() {
     let modules = [
         bad_input::all,
+        docs::all,
         evaluator::all,
         flake::all,
         generate::all,
         hashes::all,
         list::all,
         network::all,
+        shards_files::all,
+        shards_nix::all,
         update_inline::all,
         update_pins::all,
         update_release::all,

@@ -4,6 +4,7 @@ pub mod github;
 pub mod needs;
 pub mod nix;
 pub mod repo;
+pub mod rocblas;
 pub mod scopes;
 
 use std::collections::BTreeMap;

@@ -1,5 +1,6 @@
 //! What a test may need from the machine.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use super::nix;
@@ -11,6 +12,14 @@ pub enum Need {
     /// What nixpkgs' fetchers run.
     CurlAndZstd,
     Shellcheck,
+    DebianRocblas,
+}
+
+/// A prefix with a real rocBLAS: `$ROCBLAS_PREFIX`, or the one that `scripts/host-builds` installs.
+pub fn debian_rocblas() -> Option<PathBuf> {
+    let installed =
+        || Some(nix::cache().join("host-root/usr")).filter(|usr| usr.join("lib/x86_64-linux-gnu/rocblas").is_dir());
+    std::env::var_os("ROCBLAS_PREFIX").map(PathBuf::from).or_else(installed)
 }
 
 fn installed(program: &str) -> bool {
@@ -23,6 +32,7 @@ impl Need {
             Self::Nix => nix::SEARCH_PATH.is_some(),
             Self::Nixpkgs => Self::Nix.is_met() && nix::NIXPKGS.is_some(),
             Self::CurlAndZstd => installed("curl") && installed("zstd"),
+            Self::DebianRocblas => debian_rocblas().is_some(),
             Self::Shellcheck => installed("shellcheck"),
         }
     }

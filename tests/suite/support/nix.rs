@@ -108,6 +108,11 @@ pub fn eval_flake(body: &str) -> Value {
     eval(&with_overlay(Path::new(PROJECT), body))
 }
 
+/// The flake's outputs, with the tests' nixpkgs for every input.
+pub fn flake_outputs() -> String {
+    format!("(with import {PROJECT}/flake.nix; outputs (builtins.mapAttrs (_: _: {}) inputs))", nixpkgs().display())
+}
+
 /// A Nix function like nixpkgs' own `default.nix`, whose builds use the host's tools.
 pub fn host_nixpkgs() -> String {
     format!("(args: import {PROJECT}/tests/host/nixpkgs.nix (args // {{ nixpkgs = {}; }}))", nixpkgs().display())

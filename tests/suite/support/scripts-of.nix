@@ -31,6 +31,7 @@ let
   helpers = {
     inherit (scope.rocm-toolchain) gcc-prefix;
     inherit (scope.clr) hipClang;
+    rocblas-shard = scope.rocblas.shards.gfx1151;
   };
 in
 lib.concatMapAttrs scriptsOf (own // helpers) // llvmScripts

@@ -1,4 +1,4 @@
-# One ordinary build of rocBLAS. The host build and the shards are cut from it.
+# One ordinary build of rocBLAS. `rocblas` cuts its host build and its shards from it.
 {
   lib,
   stdenv,
@@ -23,16 +23,18 @@
   rocm-cmake,
   roctracer,
   tensile,
-  buildTensile,
-  buildTests,
-  buildBenchmarks,
-  tensileSepArch,
-  tensileLazyLib,
-  withHipBlasLt,
-  gpuTargets,
-  workerMemoryMiB,
+  buildTensile ? true,
+  buildTests ? true,
+  buildBenchmarks ? true,
+  tensileSepArch ? true,
+  tensileLazyLib ? true,
+  withHipBlasLt ? true,
+  gpuTargets ? clr.localGpuTargets or clr.gpuTargets,
+  # What one kernel-generating worker is assumed to need. It is not measured.
+  workerMemoryMiB ? 2048,
 }:
 let
+  targets = clr.normalizeGpuTargets gpuTargets;
   withClients = buildTests || buildBenchmarks;
 in
 mkRocmPackage stdenv.mkDerivation {
@@ -109,9 +111,9 @@ mkRocmPackage stdenv.mkDerivation {
     appendToVar cmakeFlags "-DTensile_CPU_THREADS=$(workerCount ${toString workerMemoryMiB})"
   '';
   cmakeOptions = {
-    GPU_TARGETS = gpuTargets;
-    AMDGPU_TARGETS = gpuTargets;
-    SUPPORTED_TARGETS = gpuTargets;
+    GPU_TARGETS = targets;
+    AMDGPU_TARGETS = targets;
+    SUPPORTED_TARGETS = targets;
     BUILD_OFFLOAD_COMPRESS = true;
     BUILD_WITH_HIPBLASLT = withHipBlasLt;
     BUILD_WITH_TENSILE = buildTensile;
@@ -173,13 +175,9 @@ mkRocmPackage stdenv.mkDerivation {
   enableParallelBuilding = true;
   requiredSystemFeatures = [ "big-parallel" ];
   passthru = {
-    inherit
-      buildTensile
-      gpuTargets
-      tensileLazyLib
-      tensileSepArch
-      ;
-    amdgpu_targets = lib.concatStringsSep ";" gpuTargets;
+    inherit buildTensile tensileLazyLib tensileSepArch;
+    gpuTargets = targets;
+    amdgpu_targets = lib.concatStringsSep ";" targets;
   };
   meta.description = "BLAS for AMD GPUs";
 }

@@ -1,0 +1,10 @@
+# The library, headers, cmake files and clients for every target, without Tensile's kernels.
+# Level 1 and 2 routines are device code inside librocblas.so, so it cannot be built for one target.
+base:
+base.overrideAttrs (old: {
+  pname = "${old.pname}-host";
+  env = old.env // {
+    TENSILE_SKIP_LIBRARY = "1";
+  };
+  cmakeFlags = old.cmakeFlags ++ [ "-DCMAKE_PROJECT_INCLUDE=${./without-kernels.cmake}" ];
+})

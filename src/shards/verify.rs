@@ -1,0 +1,94 @@
+//! Whether an installed rocBLAS has code for each GPU, without a GPU.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use super::{host_library, tensile};
+use crate::gpu::Target;
+
+/// Bytes of one output, uncompressed.
+pub const HYDRA_OUTPUT_LIMIT: u64 = u32::MAX as u64;
+/// The share of that limit from which there is a warning.
+const WARN_FROM_PERCENT: u64 = 80;
+
+#[derive(Serialize)]
+pub struct Verification {
+    pub library: String,
+    pub library_dir: Option<String>,
+    pub bundles: usize,
+    /// Of the library and its Tensile folder together.
+    pub bytes: u64,
+    pub targets: Vec<Row>,
+    pub warnings: Vec<String>,
+    pub ok: bool,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub target: String,
+    /// How many of the library's bundles have code for it.
+    pub bundles: usize,
+    /// The size of that code, unpacked.
+    pub device_code_bytes: u64,
+    pub tensile_files: usize,
+    pub tensile_bytes: u64,
+    pub problems: Vec<String>,
+}
+
+/// Without `targets`, those that have a Tensile index are checked.
+pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verification> {
+    let library = host_library::find(prefix)?;
+    let bundles = host_library::bundles(&library).with_context(|| format!("cannot read {}", library.display()))?;
+    let folder = host_library::kernels_beside(&library);
+    let targets = match (targets, &folder) {
+        (None, Some(folder)) => tensile::indexed_targets(folder)?,
+        (targets, _) => targets.unwrap_or_default(),
+    };
+    ensure!(
+        !targets.is_empty(),
+        "there is no Tensile index beside {}; name the GPUs with --targets",
+        library.display()
+    );
+    let kernels = folder.as_deref().map(|folder| tensile::Library::read(folder, &targets)).transpose()?;
+
+    let (mut rows, mut warnings) = (Vec::new(), Vec::new());
+    for target in &targets {
+        let code_size = |bundle: &Vec<(Target, u64)>| {
+            bundle.iter().filter(|(built, _)| built.runs_on(target)).map(|(_, size)| *size).max()
+        };
+        let sizes: Vec<u64> = bundles.iter().filter_map(code_size).collect();
+        let mut findings = kernels.as_ref().map(|kernels| kernels.check(target)).unwrap_or_default();
+        if kernels.is_none() {
+            findings.problems.push(format!("there is no rocblas/library folder beside {}", library.display()));
+        }
+        if sizes.len() < bundles.len() {
+            let lacking = bundles.len() - sizes.len();
+            findings.problems.insert(0, format!("{lacking} of librocblas.so's {} bundles have no code for it, so routines such as axpy and gemv would fail", bundles.len()));
+        }
+        warnings.extend(findings.warnings);
+        rows.push(Row {
+            target: target.to_string(),
+            bundles: sizes.len(),
+            device_code_bytes: sizes.into_iter().fold(0, u64::saturating_add),
+            tensile_files: findings.files,
+            tensile_bytes: findings.bytes,
+            problems: findings.problems,
+        });
+    }
+    let bytes = library.metadata()?.len() + kernels.map_or(0, |kernels| kernels.bytes());
+    if bytes >= HYDRA_OUTPUT_LIMIT / 100 * WARN_FROM_PERCENT {
+        let relation = if bytes > HYDRA_OUTPUT_LIMIT { "exceed" } else { "are close to" };
+        warnings.push(format!("these {bytes} bytes {relation} Hydra's limit of {HYDRA_OUTPUT_LIMIT} for one output; build for fewer targets"));
+    }
+    Ok(Verification {
+        library: library.display().to_string(),
+        library_dir: folder.map(|folder| folder.display().to_string()),
+        bundles: bundles.len(),
+        bytes,
+        ok: rows.iter().all(|row| row.problems.is_empty()),
+        targets: rows,
+        warnings,
+    })
+}

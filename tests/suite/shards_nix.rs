@@ -1,0 +1,179 @@
+//! rocBLAS's shards as derivations, and the Nix that `shards` prints.
+
+use serde_json::json;
+
+use crate::support::scopes::{Scope, rocm_modules};
+use crate::support::{Outcome, PROJECT, assert_has, nix, temp, tool, write};
+
+tests! {
+    [] => [targets_are_read_as_people_write_them, an_unknown_target_gets_a_suggestion, json_names_the_flake_attributes],
+    [Nixpkgs] => [
+        the_printed_join_is_the_overridden_package,
+        a_shard_is_the_same_in_every_scope,
+        adding_a_gpu_builds_one_shard_the_host_and_the_join,
+        where_sharding_cannot_work_the_plain_build_is_used,
+        overrides_reach_the_base,
+        the_join_forbids_its_parts,
+        hydra_builds_the_shards_and_not_the_base,
+        a_hand_written_scope_gives_its_own_targets,
+    ],
+}
+
+fn shards(arguments: &[&str]) -> Outcome {
+    Outcome::of(tool().arg("shards").args(arguments).current_dir(PROJECT))
+}
+
+fn targets_are_read_as_people_write_them() {
+    let plan =
+        shards(&["--json", "--targets", "GFX1151, gfx90a:xnack+;gfx90a:sramecc+:xnack- gfx12 gfx1201"]).ok().json();
+    assert_eq!(plan["targets"], json!(["gfx90a", "gfx1151", "gfx1200", "gfx1201"]));
+    assert_eq!(shards(&["--json"]).ok().json()["shards"].as_array().unwrap().len(), 16);
+    shards(&["--targets", "gfx12"])
+        .ok()
+        .prints(&["gfx1200 = parts.shards.gfx1200;", "gfx1201 = parts.shards.gfx1201;"]);
+}
+
+fn an_unknown_target_gets_a_suggestion() {
+    for (list, message) in [
+        ("gfx1511", "did you mean `gfx1151`?"),
+        ("1151", "did you mean `gfx1151`?"),
+        ("gfx90a:xnak+", "unknown feature"),
+        (" , ", "is empty"),
+        ("gfx1100\"${x}", "no known GPU target"),
+    ] {
+        assert_has(&shards(&["--targets", list]).exits(2).stderr, &[message]);
+    }
+}
+
+fn json_names_the_flake_attributes() {
+    let plan = shards(&["--json", "--targets", "gfx1201,gfx1200"]).ok().json();
+    assert_eq!(
+        plan["shards"][0],
+        json!({ "target": "gfx1200", "attribute": "rocmPackages_10.rocblas.shards.gfx1200" })
+    );
+    assert_eq!([&plan["host"], &plan["join"]], ["rocmPackages_10.gfx12.rocblas.host", "rocmPackages_10.gfx12.rocblas"]);
+    let single = shards(&["--json", "--targets", "gfx1151"]).ok().json();
+    assert_eq!((&single["shards"], &single["join"]), (&json!([]), &json!("rocmPackages_10.gfx1151.rocblas")));
+}
+
+/// Whether the Nix expressions are all one derivation.
+fn same(packages: &[&str]) -> bool {
+    let paths = nix::eval_flake(&format!(
+        "with pkgs; with rocm; map (package: package.drvPath) [ ({}) ]",
+        packages.join(") (")
+    ));
+    paths.as_array().unwrap().iter().all(|path| *path == paths[0])
+}
+
+fn the_printed_join_is_the_overridden_package() {
+    let folder = temp();
+    for (list, in_nix) in [
+        ("", "clr.gpuTargets"),
+        ("gfx1151", r#"[ "gfx1151" ]"#),
+        ("gfx1151 gfx90a:xnack+ gfx1152", r#"[ "gfx1152" "gfx1151" "gfx90a:xnack+" ]"#),
+        ("gfx11", "gpuFamilies.gfx11"),
+    ] {
+        let printed = if list.is_empty() { shards(&[]) } else { shards(&["--targets", list]) }.ok().stdout;
+        assert_eq!(nixfmt_rs::format(&printed).unwrap(), printed);
+        write(folder.path().join("join.nix"), printed);
+        let called = format!("callPackage {}/join.nix {{ }}", folder.path().display());
+        assert!(same(&[&called, &format!("rocblas.override {{ gpuTargets = {in_nix}; }}")]), "{list}");
+    }
+}
+
+fn a_shard_is_the_same_in_every_scope() {
+    let attribute = shards(&["--json", "--targets", "gfx1151,gfx942"]).ok().json()["shards"][1]["attribute"].take();
+    let without_tests = "(rocblas.override { buildTests = false; }).shards.gfx1151";
+    assert!(same(&[
+        attribute.as_str().unwrap(),
+        "rocblas.tensileShards.gfx1151",
+        "gfx11.rocblas.tensileShards.gfx1151",
+        without_tests
+    ]));
+    assert!(!same(&["rocblas.shards.gfx1151", "rocblas.shards.gfx1150"]));
+}
+
+/// The names of the derivations that building `package` would need.
+pub fn closure(package: &str) -> Vec<String> {
+    let path = nix::eval_flake(&format!("({package}).drvPath"));
+    let listed = Outcome::of(nix::command("nix-store").args(["--query", "--requisites", path.as_str().unwrap()])).ok();
+    listed
+        .stdout
+        .lines()
+        .filter(|path| path.ends_with(".drv"))
+        .map(|path| path.rsplit('/').next().unwrap().to_owned())
+        .collect()
+}
+
+fn adding_a_gpu_builds_one_shard_the_host_and_the_join() {
+    let before = closure(r#"(rocm.forGpuTargets [ "gfx1100" "gfx1151" ]).rocblas"#);
+    let after = closure(r#"(rocm.forGpuTargets [ "gfx1100" "gfx1151" "gfx942" ]).rocblas"#);
+    let names = after.iter().filter(|path| !before.contains(path)).map(|path| path[33..].rsplit_once('-').unwrap().0);
+    let mut new: Vec<&str> = names.filter(|name| name.starts_with("rocblas")).collect();
+    new.sort_unstable();
+    assert_eq!(
+        new,
+        ["rocblas-gfx942-gfx1100-gfx1151", "rocblas-gfx942-gfx1100-gfx1151-host", "rocblas-tensile-gfx942"]
+    );
+}
+
+fn where_sharding_cannot_work_the_plain_build_is_used() {
+    assert!(same(&["gfx1151.rocblas", "gfx1151.rocblas_base"]));
+    for change in [
+        "buildTensile = false;",
+        "tensileSepArch = false;",
+        "tensileLazyLib = false;",
+        r#"gpuTargets = [ "gfx90a:xnack+" "gfx90a:xnack-" ];"#,
+    ] {
+        assert!(
+            same(&[&format!("rocblas.override {{ {change} }}"), &format!("rocblas_base.override {{ {change} }}")]),
+            "{change}"
+        );
+    }
+    assert!(!same(&["rocblas", "rocblas_base"]));
+}
+
+fn overrides_reach_the_base() {
+    let view = nix::eval_flake(
+        r#"with (rocm.rocblas.override { buildTests = false; }).override { gpuTargets = [ "gfx12" ]; }; {
+          inherit outputs gpuTargets amdgpu_targets; shards = lib.attrNames tensileShards;
+          flags = lib.filter (flag: lib.hasPrefix "-DGPU_TARGETS" flag || lib.hasInfix "CLIENTS_TESTS" flag) host.cmakeFlags;
+        }"#,
+    );
+    let targets = ["gfx1200", "gfx1201"];
+    let flags = ["-DBUILD_CLIENTS_TESTS=OFF", "-DGPU_TARGETS=gfx1200;gfx1201"];
+    assert_eq!(
+        view,
+        json!({ "outputs": ["out", "benchmark"], "gpuTargets": targets, "amdgpu_targets": "gfx1200;gfx1201", "shards": targets, "flags": flags })
+    );
+}
+
+fn the_join_forbids_its_parts() {
+    let allowed = nix::eval_flake(
+        "with rocm.gfx12.rocblas; lib.subtractLists (map toString disallowedReferences) (map toString (host.all ++ lib.attrValues tensileShards))",
+    );
+    assert_eq!(allowed, json!([]));
+    let mismatched =
+        "with rocm.gfx12.rocblas; (join { inherit host; shards = { inherit (shards) gfx1200; }; }).drvPath";
+    nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), mismatched)).fails(&["the shards are for gfx1200."]);
+}
+
+fn hydra_builds_the_shards_and_not_the_base() {
+    let jobs = nix::eval(&format!(
+        "let lib = import {}/lib; in map (job: job.drvPath) (lib.collect lib.isDerivation {}.hydraJobs)",
+        nix::nixpkgs().display(),
+        nix::flake_outputs(),
+    ));
+    let parts = nix::eval_flake(
+        "with rocm.rocblas; map (part: part.drvPath) ([ base host rocm.rocblas ] ++ lib.attrValues tensileShards)",
+    );
+    let is_job: Vec<bool> =
+        parts.as_array().unwrap().iter().map(|part| jobs.as_array().unwrap().contains(part)).collect();
+    assert_eq!(is_job, [vec![false], vec![true; 18]].concat());
+}
+
+fn a_hand_written_scope_gives_its_own_targets() {
+    let plan = Outcome::of(tool().args(["shards", "--json", "--scope"]).arg(rocm_modules())).ok().json();
+    assert_eq!(plan["targets"], nix::eval_flake("pkgs.rocmPackages.clr.gpuTargets"));
+    Scope::of_file("{ }").run(&["shards"]).fails(&["no GPU targets"]);
+}
