@@ -3,12 +3,14 @@
 //! The interface is the command line, which [`run`] also offers to other programs.
 
 mod apply;
+mod ck;
 mod cli;
 mod eval;
 mod generate;
 mod gpu;
 mod progress;
 mod scope;
+mod sdk;
 mod shards;
 mod syntax;
 mod text;

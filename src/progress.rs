@@ -4,6 +4,9 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use indicatif::HumanBytes;
+
+use crate::text::bar;
 
 pub trait Progress: Sync {
     /// A line worth keeping.
@@ -15,6 +18,15 @@ pub trait Progress: Sync {
 pub trait Task: Send + Sync {
     /// Replaces the previous status.
     fn status(&self, text: &str);
+
+    fn transferred(&self, bytes: u64, total: Option<u64>) {
+        self.status(&match total {
+            Some(total) => {
+                format!("{} {} of {}", bar(bytes as f64, total as f64), HumanBytes(bytes), HumanBytes(total))
+            }
+            None => HumanBytes(bytes).to_string(),
+        });
+    }
 }
 
 /// Locks `folder` until the result is dropped, waiting for any other run that holds it.

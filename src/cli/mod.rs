@@ -1,8 +1,10 @@
 //! The command line. Only this layer prints.
 
+mod ck;
 mod generate;
 mod list;
 mod output;
+mod sdk;
 mod shards;
 mod terminal;
 mod update;
@@ -83,6 +85,12 @@ enum Command {
     /// Print rocBLAS's per-GPU shards and their join as Nix; or split, join and verify real ones
     #[command(after_help = "Example:\n  rocm-scope shards --targets gfx1100,gfx1151")]
     Shards(shards::Args),
+    /// Plan composable_kernel's parts
+    #[command(subcommand, after_help = "Example:\n  rocm-scope ck plan --builder local --targets gfx1151")]
+    Ck(ck::Action),
+    /// Fetch, check and use AMD's pinned prebuilt SDK, without Nix
+    #[command(after_help = "Example:\n  rocm-scope sdk fetch && rocm-scope sdk check --compile")]
+    Sdk(sdk::Args),
 }
 
 /// Wrong usage that only shows after clap has read the arguments.
@@ -128,6 +136,8 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Generate(args) => generate::run(&common, &args),
         Command::Update(args) => update::run(&common, *args),
         Command::Shards(args) => shards::run(&common, &args),
+        Command::Ck(action) => ck::run(&common, &action),
+        Command::Sdk(args) => sdk::run(&common, &args),
     };
     match verdict {
         Ok(Verdict::Clean) => ExitCode::SUCCESS,

@@ -32,6 +32,12 @@ pub struct Args {
     /// The nixpkgs for sources that only Nix can hash [default: the one around the scope, or flake.lock's]
     #[arg(long, value_name = "DIR", env = "NIXPKGS")]
     nixpkgs: Option<std::ffi::OsString>,
+    /// The channel to move the SDK to [default: the one that it is on]
+    #[arg(long, value_enum)]
+    channel: Option<crate::sdk::Channel>,
+    /// A mirror of https://<channel>.repo.amd.com/rocm, which the SDK's pin will then name
+    #[arg(long, value_name = "URL", value_parser = upstream::web_url)]
+    sdk_url: Option<reqwest::Url>,
     #[command(flatten)]
     upstream: upstream::Args,
 }
@@ -45,9 +51,9 @@ struct Json {
 }
 
 pub fn run(common: &Common, args: Args) -> Result<Verdict> {
-    let Args { names, to, tag_prefixes, max_major, hold, dry_run, nixpkgs, upstream } = args;
+    let Args { names, to, tag_prefixes, max_major, hold, dry_run, nixpkgs, channel, sdk_url, upstream } = args;
     let nixpkgs = nixpkgs.filter(|path| !path.is_empty()).map(PathBuf::from);
-    let request = Request { names, to, tag_prefixes, max_major, hold, nixpkgs };
+    let request = Request { names, to, tag_prefixes, max_major, hold, nixpkgs, channel, sdk_url };
     let (tree, writer) = common.tree_to_change(dry_run)?;
     let terminal = Terminal::new();
     let (report, changes) = prepare(&tree, &upstream.connect(&terminal)?, &request)?;

@@ -24,7 +24,7 @@ pub struct Args {
     timeout: Duration,
 }
 
-fn web_url(text: &str) -> Result<Url, String> {
+pub fn web_url(text: &str) -> Result<Url, String> {
     let url = Url::parse(text).map_err(|error| error.to_string())?;
     if matches!(url.scheme(), "http" | "https") {
         Ok(url)
@@ -40,15 +40,28 @@ fn git_url(text: &str) -> Result<Url, String> {
     url.ok_or_else(|| "it is neither a URL nor a folder".to_owned())
 }
 
-fn timeout(text: &str) -> Result<Duration, String> {
-    let time = humantime::parse_duration(text).map_err(|error| error.to_string())?;
+pub fn timeout(text: &str) -> Result<Duration, String> {
+    let time = crate::text::units::parse_time(text)?;
     if (1..=86_400).contains(&time.as_secs()) { Ok(time) } else { Err("it must be between 1s and 24h".to_owned()) }
 }
 
-fn cache_folder() -> Result<PathBuf> {
+pub fn cache_folder() -> Result<PathBuf> {
     let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let base = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
     Ok(base.context("there is no place for the cache: set XDG_CACHE_HOME or HOME")?.join("rocm-scope"))
+}
+
+/// For commands that never ask GitHub.
+pub fn for_downloads<'p>(
+    timeout: Duration,
+    cache: &std::path::Path,
+    progress: &'p dyn Progress,
+) -> Result<Upstream<'p>> {
+    let github = Url::parse(crate::upstream::GITHUB)?;
+    Upstream::new(
+        Settings { api_url: github.clone(), git_url: github, token: None, timeout, cache: cache.to_owned() },
+        progress,
+    )
 }
 
 impl Args {

@@ -7,13 +7,14 @@ use crate::scope::config::{Config, Name};
 use crate::text::{Fault, did_you_mean};
 
 /// Attributes that `nix/scope.nix` and `lib.makeScope` put in every scope.
-const RESERVED: [&str; 13] = [
+const RESERVED: [&str; 14] = [
     "allGpuTargets",
     "callPackage",
     "forGpuTargets",
     "gpuFamilies",
     "lib",
     "localGpuTargets",
+    "mkGpuPackage",
     "mkRocmPackage",
     "newScope",
     "override",

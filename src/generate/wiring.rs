@@ -38,7 +38,10 @@ pub fn render(settings: &Settings, recipes: &[String]) -> String {
     });
     let reused = settings.reused.iter().map(|(name, reused)| {
         let file = nix_string(reused.file.as_ref().unwrap_or(name.get_ref()));
-        (name.get_ref().clone(), format!("{} (call.olderRecipe {file})", caller(reused.stdenv)))
+        let package = format!("{} (call.olderRecipe {file})", caller(reused.stdenv));
+        let adjusted =
+            reused.adjust.as_ref().map(|adjust| format!("({package}).overrideAttrs (import {})", folder_path(adjust)));
+        (name.get_ref().clone(), adjusted.unwrap_or(package))
     });
     let aliases = settings.aliases.iter().map(|(name, target)| {
         let path: Vec<String> = target.get_ref().split('.').map(nix_attr).collect();

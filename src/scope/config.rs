@@ -1,13 +1,15 @@
 //! `scope.toml`: the settings that a maintainer writes by hand.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::ck::Preset;
 use crate::text::{Fault, SourceFile};
 
 pub const FILE_NAME: &str = "scope.toml";
@@ -36,6 +38,29 @@ pub struct Settings {
     pub reused: BTreeMap<Name, Reused>,
     #[serde(default)]
     pub aliases: BTreeMap<Name, Name>,
+    pub ck: Option<Ck>,
+}
+
+/// How `generate` plans composable_kernel's parts. Paths are relative to the scope.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Ck {
+    /// The file to write.
+    pub plan: PathBuf,
+    pub inventory: Option<PathBuf>,
+    pub profile: Option<PathBuf>,
+    #[serde(default)]
+    pub builder: Preset,
+    pub cores: Option<NonZeroU32>,
+    pub memory: Option<Name>,
+    pub max_time: Option<Name>,
+    pub max_output: Option<Name>,
+    /// In place of `gpus.targets`.
+    #[serde(default)]
+    pub general_targets: Vec<String>,
+    /// How the names of the GPUs that get instances begin.
+    #[serde(default)]
+    pub instance_targets: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -66,6 +91,8 @@ pub struct Reused {
     pub stdenv: Stdenv,
     /// Relative to nixpkgs' `rocm-modules`. The package's name by default.
     pub file: Option<String>,
+    /// Relative to the scope: a function for the package's `overrideAttrs`.
+    pub adjust: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]

@@ -27,10 +27,19 @@ pub struct StoredPin {
     /// What the tag pointed at when it was pinned.
     pub commit: Option<String>,
     pub hash: Option<String>,
+    /// Of the SDK.
+    pub target: Option<String>,
+    pub extra_files: Vec<Download>,
     /// The pin's object.
     location: Location,
     /// The JSON text of each field's value.
     fields: BTreeMap<String, Range<usize>>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Download {
+    pub url: String,
+    pub hash: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -64,6 +73,9 @@ struct Fields {
     post_fetch: Option<PostFetch>,
     #[serde(rename = "root")]
     _root: Option<String>,
+    target: Option<String>,
+    #[serde(default)]
+    extra_files: Vec<Download>,
     hash: Option<String>,
 }
 
@@ -125,6 +137,11 @@ impl PinsFile {
         Ok(file.map(Self::parse).transpose()?)
     }
 
+    /// This flake's, as they were when the program was built.
+    pub fn bundled() -> Result<Self> {
+        Ok(Self::parse(SourceFile::new("<bundled>/sources.json", include_str!("../../pkgs/rocm/sources.json")))?)
+    }
+
     /// Like `read`, but passes over a file that has no `format` and `pins`.
     pub fn read_if_ours(root: &Path) -> Result<Option<Self>> {
         let is_ours = |file: &Arc<SourceFile>| ["\"format\"", "\"pins\""].iter().all(|key| file.text.contains(key));
@@ -151,15 +168,32 @@ impl PinsFile {
             let origin = fields.origin().map_err(refused)?;
             let values: BTreeMap<String, &RawValue> =
                 serde_json::from_str(object.get()).map_err(|_| refused("is not an object".to_owned()))?;
-            let Fields { version, commit, hash, .. } = fields;
+            let Fields { version, commit, hash, target, extra_files, .. } = fields;
             let fields = values.into_iter().map(|(key, value)| (key, range_of(&file, value))).collect();
-            pins.insert(name, StoredPin { version, origin, commit, hash, location, fields });
+            pins.insert(name, StoredPin { version, origin, commit, hash, target, extra_files, location, fields });
         }
         Ok(Self { file, pins })
     }
 }
 
 impl StoredPin {
+    /// Edits that give each of `extra_files` the new values at its position.
+    pub fn set_extra_files(&self, files: &[Download]) -> Result<Vec<Edit>> {
+        let file = &self.location.file;
+        let Some(list) = self.fields.get("extra_files") else { return Ok(Vec::new()) };
+        let entries: Vec<BTreeMap<String, &RawValue>> = serde_json::from_str(&file.text[list.clone()])?;
+        let mut edits = Vec::new();
+        for (entry, Download { url, hash }) in entries.iter().zip(files) {
+            let (url, hash) = (serde_json::to_string(url)?, serde_json::to_string(hash)?);
+            let edit =
+                |key: &str, text| entry.get(key).map(|old| Edit { location: file.at(range_of(file, old)), text });
+            edits
+                .extend(edit("url", if entry.contains_key("hash") { url } else { format!("{url}, \"hash\": {hash}") }));
+            edits.extend(edit("hash", hash));
+        }
+        Ok(edits)
+    }
+
     /// Edits that set these fields, and leave every other byte as it is.
     pub fn set(&self, values: &[(&str, Option<&str>)]) -> Result<Vec<Edit>> {
         let file = &self.location.file;

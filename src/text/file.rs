@@ -24,7 +24,11 @@ impl SourceFile {
     }
 
     pub fn read(path: &Path) -> Result<Arc<Self>> {
-        let text = read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::read_up_to(path, MAX_FILE_MIB)
+    }
+
+    pub fn read_up_to(path: &Path, max_mib: u64) -> Result<Arc<Self>> {
+        let text = read_text(path, max_mib).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self::new(path, text))
     }
 
@@ -55,10 +59,10 @@ impl SourceFile {
     }
 }
 
-fn read_text(path: &Path) -> Result<String> {
+fn read_text(path: &Path, max_mib: u64) -> Result<String> {
     let metadata = fs::metadata(path)?;
     ensure!(metadata.is_file(), "it is not a regular file");
-    ensure!(metadata.len() <= MAX_FILE_MIB << 20, "it is larger than the limit of {MAX_FILE_MIB} MiB");
+    ensure!(metadata.len() <= max_mib << 20, "it is larger than the limit of {max_mib} MiB");
     String::from_utf8(fs::read(path)?).map_err(|error| {
         let bytes = error.as_bytes();
         if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {

@@ -1,4 +1,4 @@
-//! Text as data in generated Nix.
+//! Text as data in generated Nix and shell code.
 
 /// A Nix string literal that evaluates to exactly `text`.
 pub fn nix_string(text: &str) -> String {
@@ -18,4 +18,10 @@ pub fn nix_attr(name: &str) -> String {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
         && !KEYWORDS.contains(&name);
     if is_plain { name.to_owned() } else { nix_string(name) }
+}
+
+/// One word for a POSIX shell, quoted only where it must be.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=+:,@%".contains(c));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

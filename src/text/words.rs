@@ -19,3 +19,10 @@ pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str
         .min()
         .map_or_else(String::new, |(.., best)| format!("; did you mean `{best}`?"))
 }
+
+/// `amount` as a share of `limit`.
+pub fn bar(amount: f64, limit: f64) -> String {
+    const BAR_WIDTH: usize = 16;
+    let filled = ((amount / limit * BAR_WIDTH as f64).round() as usize).min(BAR_WIDTH);
+    "█".repeat(filled) + &"░".repeat(BAR_WIDTH - filled)
+}

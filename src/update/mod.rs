@@ -11,6 +11,7 @@ mod plan;
 mod release;
 mod report;
 mod rewrite;
+mod sdk;
 mod tag;
 mod verify;
 
@@ -20,13 +21,15 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 pub use report::Report;
+pub use tag::Tag;
 
 use crate::eval::Unsaved;
 use crate::scope::Tree;
-use crate::text::Change;
+use crate::text::{Change, Edit, changes_from_edits};
 use crate::upstream::Upstream;
 use plan::{Plan, Planner};
 
+#[derive(Clone, Default)]
 pub struct Request {
     /// Empty for the whole set.
     pub names: Vec<String>,
@@ -35,6 +38,8 @@ pub struct Request {
     pub max_major: Option<u64>,
     pub hold: Vec<String>,
     pub nixpkgs: Option<PathBuf>,
+    pub channel: Option<crate::sdk::Channel>,
+    pub sdk_url: Option<reqwest::Url>,
 }
 
 /// Why one pin cannot move.
@@ -61,6 +66,20 @@ fn refuse(refusals: &[Refusal], request: &Request) -> Result<()> {
 
 /// Works out the new text of every file, and writes none.
 pub fn prepare(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<(Report, Vec<Change>)> {
+    let without_sdks = |names: &[String]| names.iter().filter(|name| !sdk::is_sdk(tree, name)).cloned().collect();
+    let tagged = Request { names: without_sdks(&request.names), hold: without_sdks(&request.hold), ..request.clone() };
+    if tagged.names == request.names && (request.channel.is_some() || request.sdk_url.is_some()) {
+        bail!("--channel and --sdk-url are for the SDK; name it, as in `rocm-scope update rocm-sdk`");
+    }
+    let only_sdks = tagged.names.is_empty() && !request.names.is_empty();
+    let (mut report, mut edits) = if only_sdks { Default::default() } else { move_tags(tree, upstream, &tagged)? };
+    let (sdks, sdk_edits) = sdk::moves(tree, upstream, request)?;
+    report.add_sdks(&sdks);
+    edits.extend(sdk_edits);
+    Ok((report, changes_from_edits(&edits)?))
+}
+
+fn move_tags(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<(Report, Vec<Edit>)> {
     let scope = tree.read_sound_scope(&Unsaved::new())?;
     let pins = pins::collect(tree, &scope);
     let planner = Planner::new(tree, &scope, &pins, request)?;
@@ -82,9 +101,9 @@ pub fn prepare(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Resul
     refuse(&fetch::missing_paths(upstream, &plan)?, request)?;
 
     let fetched = fetch::hash_all(upstream, nix.as_ref(), &plan.moves)?;
-    let changes = rewrite::changes(&plan.moves, &fetched)?;
-    let breakage = verify::edited_scope(tree, &scope, &plan.moves, &fetched, &changes)?;
+    let edits = rewrite::edits(&plan.moves, &fetched)?;
+    let breakage = verify::edited_scope(tree, &scope, &plan.moves, &fetched, &changes_from_edits(&edits)?)?;
     let mut report = Report::new(tree, &scope, plan, &fetched);
     report.add_breakage(tree, &breakage);
-    Ok((report, changes))
+    Ok((report, edits))
 }

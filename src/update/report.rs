@@ -12,12 +12,13 @@ use super::rewrite::new_version;
 use crate::scope::Tree;
 use crate::scope::graph::Graph;
 use crate::scope::model::{Origin, Scope};
+use crate::sdk;
 use crate::text::{Fault, count};
 
 /// The text form names at most this many passed-over tags for one reason.
 const TAGS_PER_REASON: usize = 8;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Report {
     /// The set's release before and after; null when only named packages were asked for.
     from: Option<String>,
@@ -140,6 +141,22 @@ impl Report {
         let moved_tags = moved_tags.collect();
         let (from, to) = plan.release.unzip();
         Self { from, to, moved, stayed, passed_over: plan.passed_over, moved_tags, check_by_hand }
+    }
+
+    pub(super) fn add_sdks(&mut self, moves: &[(sdk::Pin, sdk::Pin)]) {
+        for (old, new) in moves {
+            self.check_by_hand.extend(new.expiry_warning().map(|warning| remark(&new.name, warning)));
+            self.moved.push(Moved {
+                name: new.name.clone(),
+                packages: Vec::new(),
+                repo: new.files[0].url.clone(),
+                from: old.version.clone(),
+                to: new.version.clone(),
+                commit: None,
+                hash: new.files[0].hash.clone().unwrap_or_default(),
+                own_version: None,
+            });
+        }
     }
 
     pub(super) fn add_breakage(&mut self, tree: &Tree, faults: &[Fault]) {

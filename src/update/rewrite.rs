@@ -12,7 +12,7 @@ use super::tag::Tag;
 use crate::apply::place_inside;
 use crate::scope::Tree;
 use crate::scope::model::{Source, Traced};
-use crate::text::{Change, Edit, Location, changes_from_edits, nix_string};
+use crate::text::{Edit, Location, nix_string};
 use crate::upstream::is_commit;
 
 /// What a `version` that now reads `old` becomes. `None` where neither the tag nor the source tells.
@@ -118,7 +118,7 @@ pub fn obstacles(tree: &Tree, moves: &[Move<'_>]) -> Vec<Refusal> {
     moves.iter().filter_map(|step| Some(Refusal { name: step.pin.name.clone(), reason: obstacle(step)? })).collect()
 }
 
-pub fn changes(moves: &[Move<'_>], fetched: &[Fetched]) -> Result<Vec<Change>> {
+pub fn edits(moves: &[Move<'_>], fetched: &[Fetched]) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     for (step, Fetched { hash, commit, llvm_version }) in moves.iter().zip(fetched) {
         let version_after = |old: &str| new_version(step, old, llvm_version.as_deref());
@@ -152,5 +152,5 @@ pub fn changes(moves: &[Move<'_>], fetched: &[Fetched]) -> Result<Vec<Change>> {
             }
         }
     }
-    changes_from_edits(&edits)
+    Ok(edits)
 }

@@ -5,7 +5,6 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use indicatif::HumanBytes;
 use reqwest::Url;
 use sha2::{Digest, Sha256};
 
@@ -100,7 +99,7 @@ fn unwritable(error: io::Error) -> Failure {
 }
 
 /// Returns the hash of what was copied.
-fn copy(source: &mut dyn Read, sink: &mut dyn Write, task: &dyn Task) -> Result<String, Failure> {
+pub fn copy(source: &mut dyn Read, sink: &mut dyn Write, task: &dyn Task) -> Result<String, Failure> {
     let (mut digest, mut buffer, mut total) = (Sha256::new(), vec![0; 128 << 10], 0);
     loop {
         let size = source
@@ -112,7 +111,7 @@ fn copy(source: &mut dyn Read, sink: &mut dyn Write, task: &dyn Task) -> Result<
         digest.update(&buffer[..size]);
         sink.write_all(&buffer[..size]).map_err(unwritable)?;
         total += size as u64;
-        task.status(&HumanBytes(total).to_string());
+        task.transferred(total, None);
     }
 }
 

@@ -19,9 +19,9 @@ const MAX_REDIRECTS: usize = 8;
 
 pub struct Client {
     /// Made on first use: loading the system's certificates takes a while.
-    inner: OnceLock<reqwest::Result<reqwest::blocking::Client>>,
+    secure: OnceLock<reqwest::Result<reqwest::blocking::Client>>,
+    plain: OnceLock<reqwest::Result<reqwest::blocking::Client>>,
     timeout: Duration,
-    web_is_plain: bool,
     authorization: Option<HeaderValue>,
 }
 
@@ -78,43 +78,47 @@ impl Client {
             value.set_sensitive(true);
             anyhow::Ok(value)
         });
-        let web_is_plain = [&settings.api_url, &settings.git_url].iter().all(|url| url.scheme() != "https");
         Ok(Self {
-            inner: OnceLock::new(),
+            secure: OnceLock::new(),
+            plain: OnceLock::new(),
             timeout: settings.timeout,
-            web_is_plain,
             authorization: authorization.transpose()?,
         })
     }
 
-    fn inner(&self) -> Result<&reqwest::blocking::Client> {
+    /// Plain HTTP also works on a machine without certificates.
+    fn inner(&self, url: &Url) -> Result<&reqwest::blocking::Client> {
         let builder = || {
             reqwest::blocking::Client::builder()
                 .user_agent(concat!("rocm-scope/", env!("CARGO_PKG_VERSION")))
                 .redirect(redirect::Policy::none())
                 .timeout(self.timeout)
         };
-        let built = self.inner.get_or_init(|| {
-            // A machine without certificates can still reach a plain mirror.
-            builder()
-                .build()
-                .or_else(|error| if self.web_is_plain { builder().tls_certs_only([]).build() } else { Err(error) })
-        });
+        let built = match url.scheme() {
+            "http" => self.plain.get_or_init(|| builder().tls_certs_only([]).build()),
+            _ => self.secure.get_or_init(|| builder().build()),
+        };
         built
             .as_ref()
             .map_err(|error| anyhow!("cannot set up HTTPS; are the system's CA certificates installed? ({error:?})"))
     }
 
     /// Requests `url` and hands the response to `read`; the two are retried together.
-    pub fn get<T>(
+    pub fn get<T>(&self, url: &Url, purpose: Purpose, read: impl FnMut(Response) -> Result<T, Failure>) -> Result<T> {
+        self.get_from(url, purpose, &|| 0, read)
+    }
+
+    /// Like `get`, but each attempt asks for the bytes from `offset` on. The server may still send all.
+    pub fn get_from<T>(
         &self,
         url: &Url,
         purpose: Purpose,
+        offset: &dyn Fn() -> u64,
         mut read: impl FnMut(Response) -> Result<T, Failure>,
     ) -> Result<T> {
         let mut attempt = 1;
         loop {
-            let error = match self.send(url, purpose).and_then(&mut read) {
+            let error = match self.send(url, purpose, offset()).and_then(&mut read) {
                 Ok(value) => return Ok(value),
                 Err(Failure::Passing(_, pause)) if attempt < ATTEMPTS => {
                     std::thread::sleep(pause.unwrap_or(FIRST_PAUSE * attempt));
@@ -128,17 +132,25 @@ impl Client {
         }
     }
 
-    fn send(&self, first: &Url, purpose: Purpose) -> Result<Response, Failure> {
+    fn send(&self, first: &Url, purpose: Purpose, offset: u64) -> Result<Response, Failure> {
         let mut url = first.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let mut request = self.inner().map_err(Failure::Lasting)?.get(url.clone());
+            let mut request = self.inner(&url).map_err(Failure::Lasting)?.get(url.clone());
             if purpose == Purpose::Api {
                 request = request.header(header::ACCEPT, "application/vnd.github+json");
                 if let Some(authorization) = &self.authorization {
                     request = request.header(header::AUTHORIZATION, authorization);
                 }
             }
+            if offset > 0 {
+                request = request.header(header::RANGE, format!("bytes={offset}-"));
+            }
             let response = request.send().map_err(|error| Failure::passing(error.without_url()))?;
+            if offset > 0
+                && matches!(response.status(), StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE)
+            {
+                return Ok(response);
+            }
             let target = header_text(&response, "location").filter(|_| response.status().is_redirection());
             let Some(next) = target.and_then(|target| url.join(target).ok()) else { return accept(response) };
             if purpose == Purpose::Api && next.origin() != first.origin() {

@@ -3,6 +3,7 @@
 mod archive;
 mod cache;
 mod checkout;
+mod files;
 mod git;
 mod http;
 mod nar;
@@ -18,6 +19,7 @@ use anyhow::{Result, anyhow, ensure};
 use base64::Engine;
 use reqwest::Url;
 
+pub use cache::file_name_for;
 pub use nar::hash_tree;
 pub use sparse::Cone;
 pub use tags::Tags;
@@ -26,6 +28,9 @@ use crate::progress::Progress;
 use crate::scope::model::Repo;
 
 pub const GITHUB: &str = "https://github.com";
+
+/// Below the cache.
+pub const SDK_FOLDER: &str = "sdk";
 
 pub struct Settings {
     pub api_url: Url,
@@ -95,6 +100,10 @@ fn below(base: &Url, path: &str) -> Result<Url> {
 impl<'p> Upstream<'p> {
     pub fn new(settings: Settings, progress: &'p dyn Progress) -> Result<Self> {
         Ok(Self { client: http::Client::new(&settings)?, settings, api_limit_spent: AtomicBool::new(false), progress })
+    }
+
+    pub fn sdk_folder(&self) -> PathBuf {
+        self.settings.cache.join(SDK_FOLDER)
     }
 
     pub fn clone_url(&self, repo: &Repo) -> Result<Url> {

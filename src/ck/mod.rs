@@ -1,0 +1,15 @@
+//! composable_kernel's objects, shared out among parts that fit a builder.
+
+mod builder;
+mod costs;
+mod inventory;
+mod pack;
+mod plan;
+mod profile;
+mod stored;
+
+pub use builder::{Builder, Limits, Preset};
+pub use costs::{Basis, Costs};
+pub use inventory::{Build, Inventory};
+pub use plan::Plan;
+pub use stored::stored_plans;

@@ -1,0 +1,125 @@
+//! `rocm-scope ck`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Common, Verdict, output};
+use crate::ck::{Basis, Build, Builder, Costs, Inventory, Limits, Plan, Preset};
+use crate::text::units::{MIB, parse_size, parse_time, show_mib, show_time};
+use crate::text::{bar, count};
+
+/// The text form names this many objects that do not fit; the JSON has all.
+const UNFIT_SHOWN: usize = 20;
+
+#[derive(clap::Subcommand)]
+pub enum Action {
+    /// Share the objects out among parts that fit a builder
+    #[command(after_help = "Example:\n  rocm-scope ck plan --targets gfx1151 --cores 16 --memory 32G --max-time 2h")]
+    Plan(PlanArgs),
+}
+
+#[derive(clap::Args)]
+pub struct PlanArgs {
+    /// compile_commands.json, or a CSV file of target and object [default: ROCm 10.1's targets]
+    #[arg(long, value_name = "FILE")]
+    inventory: Option<PathBuf>,
+    /// A CSV file of measured compiles, or a folder of them [default: the bundled figures]
+    #[arg(long, value_name = "FILE")]
+    profile: Vec<PathBuf>,
+    /// Which objects to plan [default: full with an inventory, and else default]
+    #[arg(long, value_enum)]
+    build: Option<Build>,
+    /// Scale the costs to these GPU targets or families [default: take them as measured]
+    #[arg(long, value_name = "LIST")]
+    targets: Vec<String>,
+    /// The builder, of which the options below change single limits
+    #[arg(long, value_enum, value_name = "PRESET", default_value = "hydra-big")]
+    builder: Preset,
+    /// The builder's cores
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    cores: Option<u32>,
+    /// The builder's memory
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<u64>,
+    /// The longest that a part may take [default: 5h]
+    #[arg(long, value_name = "T", value_parser = parse_time)]
+    max_time: Option<Duration>,
+    /// The most that a part may write [default: Hydra's 4 GiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    max_output: Option<u64>,
+}
+
+pub fn run(common: &Common, Action::Plan(args): &Action) -> Result<Verdict> {
+    // Code for a processor runs in both xnack modes, so it is compiled once.
+    let gpus = common.gpu_targets(&args.targets)?.map(|targets| {
+        let processors: std::collections::BTreeSet<String> =
+            targets.into_iter().map(|target| target.processor).collect();
+        Vec::from_iter(processors)
+    });
+    let builder = Builder::new(
+        args.builder,
+        &Limits { cores: args.cores, memory: args.memory, time: args.max_time, output: args.max_output },
+    )?;
+    let inventory = match &args.inventory {
+        Some(path) => Inventory::read(path)?.of(args.build.unwrap_or(Build::Full)),
+        None => Inventory::bundled()?.of(args.build.unwrap_or(Build::Default)),
+    };
+    let plan = Plan::new(&inventory, &Costs::read(&args.profile)?, gpus.as_deref(), builder);
+    if common.json {
+        output::json(&plan)?
+    } else {
+        output::result(&describe(&plan))?
+    }
+
+    if plan.output_bytes() > builder.max_output_bytes {
+        let size = show_mib(plan.output_bytes() / MIB);
+        output::message(format_args!(
+            "warning: the merged archives would hold about {size}, which is over the output limit"
+        ));
+    }
+    for unfit in plan.unfit.iter().take(UNFIT_SHOWN) {
+        let basis = match unfit.basis {
+            Basis::Measured => "measured",
+            Basis::LowerBound => "estimated from a lower bound",
+            Basis::Estimated => "estimated",
+        };
+        output::message(format_args!("error: {} {} ({basis})", unfit.object, unfit.reason));
+    }
+    if plan.unfit.len() > UNFIT_SHOWN {
+        output::message(format_args!("error: {} more do not fit; --json lists all", plan.unfit.len() - UNFIT_SHOWN));
+    }
+    Ok(Verdict::clean_if(plan.unfit.is_empty()))
+}
+
+fn describe(plan: &Plan<'_>) -> String {
+    let Builder { cores, memory_mib, max_seconds, .. } = plan.builder;
+    let mut rows = vec![["PART", "OBJECTS", "JOBS", "TIME", "", "MEMORY", "", "OUTPUT", "NEEDS"].map(str::to_owned)];
+    for part in &plan.parts {
+        let mark = if part.measured == part.objects.len() { "" } else { "~" };
+        rows.push([
+            part.name.clone(),
+            part.objects.len().to_string(),
+            part.jobs.to_string(),
+            format!("{mark}{}", show_time(part.seconds)),
+            bar(part.seconds, max_seconds),
+            format!("{mark}{}", show_mib(part.memory_mib)),
+            bar(part.memory_mib as f64, memory_mib as f64),
+            format!("{mark}{}", show_mib(part.output_bytes.div_ceil(MIB))),
+            if part.big_parallel { "big-parallel" } else { "-" }.to_owned(),
+        ]);
+    }
+    let (measured, bounded, estimated) = plan
+        .parts
+        .iter()
+        .fold((0, 0, 0), |(a, b, c), part| (a + part.measured, b + part.lower_bound, c + part.estimated));
+    format!(
+        "{}\n{} for {}, {} and {} each.\nCosts: {measured} measured, {bounded} from a lower bound, {estimated} estimated. ~ marks a figure that rests on the last two.\n",
+        output::table(&rows),
+        count(plan.parts.len(), "part"),
+        count(cores as usize, "core"),
+        show_mib(memory_mib),
+        show_time(max_seconds),
+    )
+}
