@@ -4,12 +4,17 @@
   system,
   buildable,
   rocmPackages_10,
+  programs,
 }:
 let
   inherit (rocmPackages_10) rocblas;
   jobs = lib.mapAttrs (_: package: { ${system} = package; });
+  jobsOf =
+    scope: jobs (buildable scope) // { composable_kernel-parts = jobs scope.composable_kernel.parts; };
 in
-jobs (buildable rocmPackages_10 // { rocblas-host = rocblas.host; })
+jobsOf rocmPackages_10
+// jobs (programs // { rocblas-host = rocblas.host; })
 // {
   rocblas-shards = jobs rocblas.tensileShards;
+  gfx1151 = jobsOf rocmPackages_10.gfx1151;
 }

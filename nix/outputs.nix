@@ -1,24 +1,53 @@
 # The flake's outputs.
-{ nixpkgs, ... }:
+{ nixpkgs, nixpkgs-torch211, ... }:
 let
   system = "x86_64-linux";
   overlay = import ./overlay.nix;
-  pkgs = import nixpkgs {
-    inherit system;
-    overlays = [ overlay ];
-  };
-  inherit (pkgs) lib rocm-scope rocmPackages_10;
+  withOverlay =
+    input:
+    import input {
+      inherit system;
+      overlays = [ overlay ];
+    };
+  pkgs = withOverlay nixpkgs;
+  inherit (pkgs)
+    lib
+    rocm-scope
+    rocm-sdk
+    rocmPackages_10
+    ;
 
-  # With many targets, rocblas_base is the one enormous build that the shards replace.
+  torchPkgs = withOverlay nixpkgs-torch211;
+  torchVersion = lib.versions.majorMinor torchPkgs.kyojin.torch.version;
+  kyojin =
+    lib.warnIf (torchVersion != "2.11")
+      "The input nixpkgs-torch211 has torch ${torchVersion}, but Kyojin is known to work with 2.11."
+      torchPkgs.kyojin;
+  kyojin-sdk-jit = kyojin.override { jitSdk = torchPkgs.rocm-sdk; };
+
+  # The two bases are the enormous builds that shards and parts replace.
+  notBuilt = [
+    "composable_kernel_base"
+    "rocblas_base"
+    "rocmClangStdenv"
+    "stdenv"
+  ];
+  isPinned = package: (builtins.tryEval package.src.outputHash or null).success;
   buildable =
     scope:
-    lib.filterAttrs (_: lib.isDerivation) (
-      removeAttrs scope [
-        "rocblas_base"
-        "rocmClangStdenv"
-        "stdenv"
-      ]
+    lib.filterAttrs (_: member: lib.isDerivation member && isPinned member) (
+      removeAttrs scope notBuilt
     );
+
+  gpus = (builtins.fromTOML (builtins.readFile ../pkgs/rocm/scope.toml)).gpus;
+  replacing = scope: {
+    name = "rocm10-${scope}";
+    value = import ./replace-rocm.nix scope;
+  };
+  programs = {
+    inherit kyojin;
+    llama-cpp-gfx1151 = (pkgs.extend (import ./replace-rocm.nix "gfx1151")).llama-cpp-rocm;
+  };
 
   app = package: program: description: {
     type = "app";
@@ -27,34 +56,70 @@ let
   };
 in
 {
-  overlays.default = overlay;
+  overlays = {
+    default = overlay;
+    rocm10 = import ./replace-rocm.nix null;
+  }
+  // builtins.listToAttrs (map replacing (gpus.targets ++ builtins.attrNames gpus.families));
 
-  legacyPackages.${system} = { inherit rocmPackages_10; };
-
-  packages.${system} = buildable rocmPackages_10 // {
-    inherit rocm-scope;
-    default = rocm-scope;
+  # An unpinned package throws, which `packages` does not allow.
+  legacyPackages.${system} = {
+    inherit rocmPackages_10;
+    inherit (rocmPackages_10) mivisionx;
   };
+
+  packages.${system} =
+    buildable rocmPackages_10
+    // programs
+    // {
+      inherit kyojin-sdk-jit rocm-scope rocm-sdk;
+      default = rocm-scope;
+    };
 
   apps.${system} = rec {
     default = rocm-scope;
     rocm-scope = app pkgs.rocm-scope "rocm-scope" pkgs.rocm-scope.meta.description;
+    kyojin-check = app kyojin "kyojin-check" "Compiles Kyojin's kernels, and with --gpu loads them";
+    kyojin-doctor = app kyojin.doctor "kyojin-doctor" "Says what this host lacks to run Kyojin";
+    kyojin-serve-glm = app kyojin "kyojin-serve-glm" "Serves a GLM model";
+    kyojin-serve-mimo = app kyojin "kyojin-serve-mimo" "Serves a MiMo model";
+    kyojin-serve-qwen = app kyojin "kyojin-serve-qwen" "Serves a Qwen model";
   };
 
-  devShells.${system}.default = pkgs.mkShell {
-    packages = with pkgs; [
-      cargo
-      clippy
-      deadnix
-      git
-      nixfmt-rs
-      rustc
-      rustfmt
-    ];
+  templates = rec {
+    default = hip;
+    hip = {
+      path = ../templates/hip;
+      description = "A small HIP program, built with the pinned SDK";
+    };
+  };
+
+  devShells.${system} = {
+    sdk = pkgs.mkShell {
+      packages = [
+        pkgs.cmake
+        pkgs.ninja
+        rocm-sdk
+      ];
+    };
+    default = pkgs.mkShell {
+      packages = with pkgs; [
+        cargo
+        clippy
+        deadnix
+        mypy
+        python3Packages.flake8
+        git
+        nixfmt-rs
+        rustc
+        rustfmt
+      ];
+    };
   };
 
   checks.${system} = {
     inherit rocm-scope;
+    kyojin-kernels = kyojin.tests.kernels;
     rocblas = pkgs.callPackage ./verify-rocblas.nix { inherit (rocmPackages_10) rocblas; };
     generated-files =
       pkgs.runCommand "generated-files-are-current" { nativeBuildInputs = [ rocm-scope ]; }
@@ -66,6 +131,7 @@ in
 
   hydraJobs = import ./hydra-jobs.nix {
     inherit
+      programs
       lib
       system
       buildable

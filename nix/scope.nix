@@ -24,6 +24,7 @@ lib.makeScope pkgs.newScope (
   {
     sources = import ./sources.nix pkgs sourcesFile;
     mkRocmPackage = self.callPackage ./builder.nix { };
+    mkGpuPackage = self.callPackage ./gpu-builder.nix { };
 
     allGpuTargets = gpuTargets;
     inherit gpuFamilies;

@@ -18,6 +18,7 @@ rustPlatform.buildRustPackage {
       ../Cargo.lock
       ../Cargo.toml
       ../benches
+      ../pkgs/rocm/sources.json
       ../src
       ../tests
     ];

@@ -50,34 +50,84 @@ import ../../nix/scope.nix {
   members = self: call: {
     # Recipes
     amdsmi = call.withPython ./amdsmi;
+    aqlprofile = call.withRocmStdenv ./aqlprofile;
+    ck4inductor = call.withPython ./ck4inductor;
     clr = call.withRocmStdenv ./clr;
+    composable_kernel = call.withRocmStdenv ./composable_kernel;
+    composable_kernel_base = call.withRocmStdenv ./composable_kernel_base;
     half = call.withRocmStdenv ./half;
     hip-common = call.withRocmStdenv ./hip-common;
+    hipblas = call.withRocmStdenv ./hipblas;
     hipblas-common = call.withRocmStdenv ./hipblas-common;
     hipblaslt = call.withRocmStdenv ./hipblaslt;
     hipcc = call.withDefaultStdenv ./hipcc;
+    hipcub = call.withRocmStdenv ./hipcub;
+    hipfft = call.withRocmStdenv ./hipfft;
+    hipfile = call.withRocmStdenv ./hipfile;
+    hipfort = call.withRocmStdenv ./hipfort;
+    hipify = call.withDefaultStdenv ./hipify;
+    hiprand = call.withRocmStdenv ./hiprand;
+    hiprt = call.withRocmStdenv ./hiprt;
+    hipsolver = call.withRocmStdenv ./hipsolver;
+    hipsparse = call.withRocmStdenv ./hipsparse;
+    hipsparselt = call.withRocmStdenv ./hipsparselt;
     llvm = call.forBootstrap ./llvm;
+    migraphx = call.withDefaultStdenv ./migraphx;
+    miopen = call.withRocmStdenv ./miopen;
+    mivisionx = call.withDefaultStdenv ./mivisionx;
+    mivisionx-cpu = call.withRocmStdenv ./mivisionx-cpu;
+    mscclpp = call.withRocmStdenv ./mscclpp;
+    openmpi = call.withRocmStdenv ./openmpi;
+    rccl = call.withRocmStdenv ./rccl;
+    rdc = call.withRocmStdenv ./rdc;
+    rocalution = call.withRocmStdenv ./rocalution;
     rocblas = call.withRocmStdenv ./rocblas;
     rocblas_base = call.withRocmStdenv ./rocblas_base;
+    rocdbgapi = call.withRocmStdenv ./rocdbgapi;
+    rocfft = call.withRocmStdenv ./rocfft;
+    rocgdb = call.withRocmStdenv ./rocgdb;
     rocm-cmake = call.withDefaultStdenv ./rocm-cmake;
     rocm-comgr = call.withRocmStdenv ./rocm-comgr;
     rocm-core = call.withDefaultStdenv ./rocm-core;
     rocm-device-libs = call.withRocmStdenv ./rocm-device-libs;
     rocm-runtime = call.withDefaultStdenv ./rocm-runtime;
+    rocm-smi = call.withPython ./rocm-smi;
     rocminfo = call.withDefaultStdenv ./rocminfo;
+    rocmlir-triton = call.withRocmStdenv ./rocmlir-triton;
+    rocprim = call.withRocmStdenv ./rocprim;
+    rocprof-compute-viewer = call.withRocmStdenv ./rocprof-compute-viewer;
+    rocprof-trace-decoder = call.withRocmStdenv ./rocprof-trace-decoder;
+    rocprofiler = call.withRocmStdenv ./rocprofiler;
     rocprofiler-register = call.withRocmStdenv ./rocprofiler-register;
+    rocprofiler-sdk = call.withRocmStdenv ./rocprofiler-sdk;
+    rocr-debug-agent = call.withRocmStdenv ./rocr-debug-agent;
+    rocrand = call.withRocmStdenv ./rocrand;
+    rocshmem = call.withRocmStdenv ./rocshmem;
+    rocsolver = call.withRocmStdenv ./rocsolver;
+    rocsparse = call.withRocmStdenv ./rocsparse;
+    rocthrust = call.withRocmStdenv ./rocthrust;
     roctracer = call.withRocmStdenv ./roctracer;
+    rocwmma = call.withRocmStdenv ./rocwmma;
+    rpp = call.withRocmStdenv ./rpp;
+    rpp-cpu = call.withRocmStdenv ./rpp-cpu;
     tensile = call.withPython ./tensile;
 
     # Recipes of nixpkgs' older set, called with this scope
+    aotriton = (call.withDefaultStdenv (call.olderRecipe "aotriton")).overrideAttrs (
+      import ./aotriton.nix
+    );
     rocm-docs-core = call.withPython (call.olderRecipe "rocm-docs-core");
 
     # Aliases
     clang = self.llvm.clang;
     hsakmt = self.rocm-runtime;
+    miopen-hip = self.miopen;
+    mivisionx-hip = self.mivisionx;
+    mpi = self.openmpi;
     openmp = self.llvm.openmp;
     rocm-toolchain = self.llvm.rocm-toolchain;
     rocmClangStdenv = self.llvm.rocmClangStdenv;
+    rpp-hip = self.rpp;
     stdenv = self.llvm.rocmClangStdenv;
 
     # The whole scope for one GPU

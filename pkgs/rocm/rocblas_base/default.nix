@@ -28,7 +28,7 @@
   buildBenchmarks ? true,
   tensileSepArch ? true,
   tensileLazyLib ? true,
-  withHipBlasLt ? true,
+  withHipBlasLt ? hipblaslt.supportsTargetArches,
   gpuTargets ? clr.localGpuTargets or clr.gpuTargets,
   # What one kernel-generating worker is assumed to need. It is not measured.
   workerMemoryMiB ? 2048,

@@ -1,0 +1,13 @@
+# An overlay that also puts ROCm 10 in place of `rocmPackages`. `scope` names a GPU or a family, or is null for all.
+#
+#   overlays = [ (import ./nix/replace-rocm.nix "gfx1151") ];
+scope: final: prev:
+import ./overlay.nix final prev
+// {
+  rocmPackages =
+    (if scope == null then final.rocmPackages_10 else final.rocmPackages_10.${scope})
+    // {
+      # It lists the jobs of nixpkgs' own release, and holds no package.
+      inherit (prev.rocmPackages) meta;
+    };
+}

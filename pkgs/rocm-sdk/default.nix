@@ -1,0 +1,80 @@
+# AMD's prebuilt TheRock SDK. Its compilers need nothing from the environment.
+{
+  lib,
+  stdenv,
+  fetchurl,
+  makeWrapper,
+  patchelfUnstable,
+  python3,
+  unzip,
+  zstd,
+  gcc-unwrapped,
+  glibc,
+  libxml2,
+  ncurses,
+  zlib,
+  # The pin's tarball, or its core wheel.
+  source,
+}:
+let
+  inherit (source) pin;
+  fetchExtra =
+    file:
+    fetchurl {
+      inherit (file) url;
+      hash =
+        lib.defaultTo (throw "The SDK is not pinned. Pin it with: rocm-scope update rocm-sdk")
+          file.hash or null;
+    };
+  # The SDK bundles most of its libraries. These it expects from the system.
+  systemLibraries = map lib.getLib [
+    gcc-unwrapped
+    libxml2
+    ncurses
+    zlib
+    zstd
+  ];
+in
+lib.warnIf (lib.hasInfix "a" pin.version)
+  "rocm-sdk ${pin.version} is a nightly, which expires: AMD plans to delete each after 120 days."
+  stdenv.mkDerivation
+  (finalAttrs: {
+    pname = "rocm-sdk-${pin.target}";
+    inherit (pin) version;
+
+    archives = [ source ] ++ map fetchExtra pin.extra_files or [ ];
+    nativeBuildInputs = [
+      makeWrapper
+      patchelfUnstable
+      unzip
+      zstd
+    ];
+    buildInputs = [ python3 ];
+
+    env = {
+      gcc = gcc-unwrapped.out;
+      gccLib = lib.getLib gcc-unwrapped;
+      libc = glibc.out;
+      libcDev = lib.getDev glibc;
+      systemLibraryPath = lib.makeLibraryPath systemLibraries;
+    };
+    # stdenv's own phases would strip the libraries and shrink their run paths, which damages them.
+    buildCommandPath = ./install.sh;
+
+    passthru = {
+      inherit (pin) target;
+      deviceLibPath = "${finalAttrs.finalPackage}/amdgcn/bitcode";
+    };
+    meta = {
+      description = "AMD's prebuilt ROCm SDK";
+      homepage = "https://github.com/ROCm/TheRock";
+      license = with lib.licenses; [
+        asl20
+        mit
+        ncsa
+      ];
+      sourceProvenance = [ lib.sourceTypes.binaryNativeCode ];
+      mainProgram = "hipcc";
+      platforms = [ "x86_64-linux" ];
+    };
+  })

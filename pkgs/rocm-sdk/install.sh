@@ -1,0 +1,94 @@
+# shellcheck shell=bash disable=SC2154 # Nix sets out, archives and what is under `env`.
+
+# Unpacked in place, so that no copy can lose the hidden .kpack, which holds the libraries' kernels.
+tree=$out/sdk
+mkdir -p "$tree" "$out/bin" "$out/nix-support"
+for archive in $archives; do
+  case $archive in
+    *.whl) unzip -qo "$archive" -d "$tree" ;;
+    *) tar -xf "$archive" -C "$tree" ;;
+  esac
+done
+for archive in "$tree"/rocm_sdk_devel/_devel.tar*; do
+  tar -xf "$archive" -C "$tree"
+  rm "$archive"
+done
+chmod -R u+w "$tree"
+
+for root in "$tree"/{_rocm_sdk_devel,_rocm_sdk_core,.,*} ""; do
+  if [[ -z $root ]]; then
+    echo "The archive has no bin/hipcc, so it is no SDK." >&2
+    exit 1
+  fi
+  if [[ -e $root/bin/hipcc ]]; then break; fi
+done
+root=${root%/.}
+llvm=$root/lib/llvm
+bitcode=$llvm/amdgcn/bitcode
+loader=$libc/lib/ld-linux-x86-64.so.2
+
+# patchelf corrupts files whose device code was split into kernel packs, so no library is patched.
+# Each searches its own folder, and finds links to the system's libraries there.
+for folder in "$tree"/{,*/}lib{,/llvm/lib,/rocm_sysdeps/lib}; do
+  [[ -d $folder ]] || continue
+  for source in ${systemLibraryPath//:/ }; do
+    for library in "$source"/lib{stdc++,gcc_s,gomp,atomic,tinfo,xml2,z,zstd}.so.*; do
+      if [[ ! -e $folder/${library##*/} ]]; then ln -sf "$library" "$folder"; fi
+    done
+  done
+done
+while IFS= read -rd '' program; do
+  if ! isELF "$program" || ! patchelf --print-interpreter "$program" &>/dev/null; then continue; fi
+  if grep -qF .rocm_kpack_ref "$program"; then
+    echo "left as it is, since it has kernel packs: $program"
+  else
+    patchelf --set-interpreter "$loader" "$program"
+    patchelf --add-rpath "$systemLibraryPath" "$program"
+  fi
+done < <(find "$tree" -type f -perm -u+x ! -name '*.so' ! -name '*.so.*' -print0)
+patchShebangs --host "$tree"/{,*/}{bin,libexec}
+
+# clang reads these beside its real program, however it is started. `$` marks a flag for links only.
+programs=$(dirname "$(realpath "$llvm/bin/clang++")")
+gccInstall=("$gcc"/lib/gcc/*/*/crtbegin.o)
+cat >"$programs/nix.cfg" <<EOF
+--rocm-path=$root
+--rocm-device-lib-path=$bitcode
+--gcc-install-dir=${gccInstall[0]%/*}
+-idirafter $libcDev/include
+-B$libc/lib
+-L$libc/lib
+-L$gccLib/lib
+-fuse-ld=lld
+\$-Wl,--dynamic-linker=$loader
+\$-Wl,-rpath,$root/lib:$gccLib/lib:$libc/lib
+EOF
+triple=$("$llvm/bin/clang++" -print-target-triple)
+# A file for one driver takes the place of the triple's.
+for settings in "$programs/$triple.cfg" "$programs/$triple"-*.cfg; do
+  printf '\n@nix.cfg\n' >>"$settings"
+done
+
+# The output is laid out like the SDK's root, with a bin folder of its own.
+find "$root" -mindepth 1 -maxdepth 1 ! -name bin -exec ln -s -t "$out" {} +
+[[ -e $out/amdgcn ]] || ln -s "$llvm/amdgcn" "$out"
+[[ -e $out/llvm ]] || ln -s "$llvm" "$out"
+ln -s "$root"/bin/* "$out/bin"
+
+variables=(ROCM_PATH="$root" HIP_PATH="$root" HIP_PLATFORM=amd HIP_CLANG_PATH="$llvm/bin" HIP_DEVICE_LIB_PATH="$bitcode")
+settings=(--unset DEVICE_LIB_PATH)
+for variable in "${variables[@]}"; do
+  settings+=(--set "${variable%%=*}" "${variable#*=}")
+done
+for program in "$root"/bin/{hipcc,hipconfig} "$llvm"/bin/amdclang{,++}; do
+  [[ -e $program ]] || continue
+  rm -f "$out/bin/${program##*/}"
+  makeWrapper "$program" "$out/bin/${program##*/}" "${settings[@]}"
+done
+printf 'export %s\n' "${variables[@]}" "HIPCXX=$llvm/bin/clang++" >"$out/nix-support/setup-hook"
+
+# No GPU is needed to find out whether it works.
+printf '%s\n' '#include <hip/hip_runtime.h>' '__global__ void sine(float* x) { *x = sinf(*x); }' >kernel.hip
+for compiler in hipcc amdclang++; do
+  env -i "$out/bin/$compiler" --offload-arch=gfx1151 -c kernel.hip -o "$compiler.o"
+done

@@ -1,0 +1,6 @@
+{ mivisionx, rpp-cpu }:
+
+mivisionx.override {
+  rpp = rpp-cpu;
+  useCPU = true;
+}

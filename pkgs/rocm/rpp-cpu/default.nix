@@ -1,0 +1,3 @@
+{ rpp }:
+
+rpp.override { useCPU = true; }

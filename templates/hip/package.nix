@@ -1,0 +1,14 @@
+{
+  stdenv,
+  cmake,
+  rocm-sdk,
+}:
+
+stdenv.mkDerivation {
+  name = "hello-hip";
+  src = ./.;
+  nativeBuildInputs = [
+    cmake
+    rocm-sdk
+  ];
+}
