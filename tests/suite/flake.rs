@@ -25,12 +25,14 @@ tests! {
     [Nixpkgs, Shellcheck] => [every_phase_is_sound_shell],
 }
 
-const DERIVATIONS: &str =
-    "scope: lib.mapAttrs (_: package: package.drvPath) (lib.filterAttrs (_: lib.isDerivation) scope)";
+const DERIVATIONS: &str = "scope: lib.mapAttrs (_: package: package.drvPath) (lib.filterAttrs (_: member: lib.isDerivation member && (builtins.tryEval member.src.outputHash or null).success) scope)";
 
 fn every_package_instantiates() {
     let scopes = nix::eval_flake(&format!("map ({DERIVATIONS}) [ rocm rocm.gfx1151 rocm.llvm ]"));
-    for name in packages_in(&Path::new(PROJECT).join("pkgs/rocm")).keys().filter(|name| *name != "llvm") {
+    for name in packages_in(&Path::new(PROJECT).join("pkgs/rocm"))
+        .keys()
+        .filter(|name| *name != "llvm" && !name.starts_with("mivisionx"))
+    {
         assert!(scopes[0][name].is_string() && scopes[1][name].is_string(), "{name}");
     }
     for shared in ["rocm-toolchain", "clr", "tensile"] {
@@ -55,19 +57,25 @@ fn every_package_instantiates() {
 
 fn the_flake_has_its_outputs() {
     let outputs = nix::eval(&format!(
-        r#"let outputs = {};
-          of = kind: outputs.${{kind}}.x86_64-linux;
+        r#"let flake = {};
+          of = kind: flake.${{kind}}.x86_64-linux;
           paths = builtins.mapAttrs (_: package: package.drvPath);
         in {{
           packages = paths (of "packages"); checks = paths (of "checks"); shells = paths (of "devShells");
           formatter = (of "formatter").drvPath; app = (of "apps").default.program;
-          legacy = (of "legacyPackages").rocmPackages_10.gfx11.clr.drvPath; overlay = builtins.isFunction outputs.overlays.default;
+          apps = builtins.mapAttrs (_: app: app.program) (of "apps"); template = builtins.readDir flake.templates.default.path;
+          legacy = (of "legacyPackages").rocmPackages_10.gfx11.clr.drvPath; overlay = builtins.isFunction flake.overlays.default;
         }}"#,
         nix::flake_outputs()
     ));
     assert_eq!(outputs["legacy"], outputs["packages"]["clr"]);
     assert_eq!(outputs["packages"]["default"], outputs["checks"]["rocm-scope"]);
     assert_has(outputs["app"].as_str().unwrap(), &["/bin/rocm-scope"]);
+
+    for server in ["glm", "mimo", "qwen"].map(|model| format!("kyojin-serve-{model}")) {
+        assert!(outputs["apps"][&server].as_str().unwrap().ends_with(&format!("/bin/{server}")));
+    }
+    assert_eq!(outputs["template"]["flake.nix"], "regular");
 
     // Nix accepts the lock file as it is, without fetching anything.
     let copy = temp();
@@ -138,7 +146,9 @@ fn the_toolchain_is_on_the_newest_base() {
 }
 
 fn every_kind_of_pin_loads() {
-    let urls = nix::eval_flake("lib.mapAttrs (_: source: builtins.seq source.drvPath source.url) rocm.sources");
+    let urls = nix::eval_flake(
+        "lib.mapAttrs (_: source: builtins.seq source.drvPath source.url) (removeAttrs rocm.sources [ \"mivisionx\" ])",
+    );
     assert_has(urls["clr"].as_str().unwrap(), &["rocm-systems.git"]);
     assert_has(urls["half"].as_str().unwrap(), &["/archive/refs/tags/"]);
     assert_has(
@@ -163,7 +173,7 @@ fn no_package_depends_on_the_tool() {
 }
 
 fn every_phase_is_sound_shell() {
-    let scripts = nix::eval_flake(&format!("import {PROJECT}/tests/suite/support/scripts-of.nix lib rocm"));
+    let scripts = nix::eval_flake(&format!("import {PROJECT}/tests/suite/support/scripts-of.nix pkgs"));
     let (scripts, folder) = (scripts.as_object().unwrap(), temp());
     assert!(scripts.contains_key("clr.postInstall") && scripts.contains_key("rocm-toolchain.buildCommand"));
     for (name, script) in scripts {

@@ -29,34 +29,44 @@ macro_rules! tests {
 }
 
 mod bad_input;
+mod ck_nix;
+mod ck_plan;
 mod docs;
 mod evaluator;
 mod flake;
 mod generate;
 mod hashes;
+mod kyojin;
 mod list;
 mod network;
+mod sdk;
 mod shards_files;
 mod shards_nix;
 mod update_inline;
 mod update_pins;
 mod update_release;
+mod whole_set;
 
 fn main() {
     let modules = [
         bad_input::all,
+        ck_nix::all,
+        ck_plan::all,
         docs::all,
         evaluator::all,
         flake::all,
         generate::all,
         hashes::all,
+        kyojin::all,
         list::all,
+        sdk::all,
         network::all,
         shards_files::all,
         shards_nix::all,
         update_inline::all,
         update_pins::all,
         update_release::all,
+        whole_set::all,
     ];
     let trials = modules.into_iter().flat_map(|all| all()).map(|Test { name, needs, run }| {
         let trial = Trial::test(name, move || {

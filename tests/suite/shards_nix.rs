@@ -96,13 +96,7 @@ fn a_shard_is_the_same_in_every_scope() {
 /// The names of the derivations that building `package` would need.
 pub fn closure(package: &str) -> Vec<String> {
     let path = nix::eval_flake(&format!("({package}).drvPath"));
-    let listed = Outcome::of(nix::command("nix-store").args(["--query", "--requisites", path.as_str().unwrap()])).ok();
-    listed
-        .stdout
-        .lines()
-        .filter(|path| path.ends_with(".drv"))
-        .map(|path| path.rsplit('/').next().unwrap().to_owned())
-        .collect()
+    nix::requisites(path.as_str()).iter().map(|path| path.rsplit('/').next().unwrap().to_owned()).collect()
 }
 
 fn adding_a_gpu_builds_one_shard_the_host_and_the_join() {

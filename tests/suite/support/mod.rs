@@ -1,11 +1,13 @@
 //! What the tests and the benchmarks share.
 
+pub mod ck;
 pub mod github;
 pub mod needs;
 pub mod nix;
 pub mod repo;
 pub mod rocblas;
 pub mod scopes;
+pub mod sdk;
 
 use std::collections::BTreeMap;
 use std::fs;

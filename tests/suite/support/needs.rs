@@ -12,6 +12,8 @@ pub enum Need {
     /// What nixpkgs' fetchers run.
     CurlAndZstd,
     Shellcheck,
+    /// 3.11 or later.
+    Python,
     DebianRocblas,
 }
 
@@ -33,6 +35,10 @@ impl Need {
             Self::Nixpkgs => Self::Nix.is_met() && nix::NIXPKGS.is_some(),
             Self::CurlAndZstd => installed("curl") && installed("zstd"),
             Self::DebianRocblas => debian_rocblas().is_some(),
+            Self::Python => Command::new("python3")
+                .args(["-c", "from contextlib import chdir"])
+                .output()
+                .is_ok_and(|output| output.status.success()),
             Self::Shellcheck => installed("shellcheck"),
         }
     }

@@ -126,3 +126,9 @@ pub fn hash(mode: &str, path: &Path) -> String {
 pub fn sources_of(scope: &str) -> String {
     format!("import {PROJECT}/tests/suite/support/sources-of.nix ({scope})")
 }
+
+/// The derivations that building these would need, themselves included.
+pub fn requisites<'p>(derivations: impl IntoIterator<Item = &'p str>) -> Vec<String> {
+    let listed = Outcome::of(command("nix-store").args(["--query", "--requisites"]).args(derivations)).ok();
+    listed.stdout.lines().filter(|path| path.ends_with(".drv")).map(str::to_owned).collect()
+}

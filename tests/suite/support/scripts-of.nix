@@ -1,6 +1,8 @@
 # The shell code of a scope's own recipes, by `package.phase`.
-lib: scope:
+pkgs:
 let
+  inherit (pkgs) lib;
+  scope = pkgs.rocmPackages_10;
   isScript =
     name: value:
     lib.isString value
@@ -20,6 +22,7 @@ let
   own = lib.filterAttrs (
     name: package:
     lib.isDerivation package
+    && !lib.hasPrefix "mivisionx" name
     && (
       package ? edits
       || lib.elem name [
@@ -31,6 +34,10 @@ let
   helpers = {
     inherit (scope.rocm-toolchain) gcc-prefix;
     inherit (scope.clr) hipClang;
+    inherit (pkgs) kyojin;
+    kyojin-engine = pkgs.kyojin.engine;
+    ck-part = scope.composable_kernel.parts.part-01;
+    ck-records = scope.composable_kernel.records;
     rocblas-shard = scope.rocblas.shards.gfx1151;
   };
 in

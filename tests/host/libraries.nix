@@ -1,0 +1,57 @@
+# The libraries and tools beyond the core chain, for gfx1151 with the toolchain and clr that are built here.
+# Those whose kernels take hours are only configured, and their dependents get Debian's builds.
+pkgs: olderRocm:
+let
+  inherit (pkgs) lib;
+  built = lib.importJSON ./built.json;
+  configureOnly = lib.attrNames (lib.filterAttrs (_: entry: entry.configure_only or false) built);
+
+  fromDebian = lib.genAttrs (
+    [
+      "amdsmi"
+      "hiprand"
+      "openmpi"
+      "rocblas"
+    ]
+    ++ configureOnly
+  ) pkgs.hostLibrary;
+  rocm = olderRocm.gfx1151.overrideScope (_: _: fromDebian);
+  recipeOf = name: (olderRocm.gfx1151.overrideScope (_: _: removeAttrs fromDebian [ name ])).${name};
+
+  configured =
+    name:
+    (recipeOf name).overrideAttrs {
+      buildPhase = "grep -rq -- --offload-arch=gfx1151 .";
+      installPhase = "touch $out";
+      dontFixup = true;
+    };
+  uses =
+    name: script:
+    rocm.stdenv.mkDerivation {
+      name = "check-${name}";
+      nativeBuildInputs = [ rocm.clr ];
+      package = rocm.${name};
+      buildCommand = "${script}\ntouch $out";
+    };
+  exports =
+    library: symbol:
+    "llvm-nm --dynamic --defined-only $package/lib/lib${library}.so | grep -w ${symbol}";
+  includes = header: ''
+    echo '#include <${header}>' >user.hip
+    hipcc -std=c++17 --offload-arch=gfx1151 -I$package/include -I${rocm.rocprim}/include -H -c user.hip 2>headers || { tail headers; exit 1; }
+    grep -qF "$package/include/${header}" headers
+  '';
+in
+lib.genAttrs configureOnly configured
+// lib.mapAttrs uses {
+  hipcub = includes "hipcub/block/block_scan.hpp";
+  hipfft = exports "hipfft" "hipfftPlan1d";
+  hipify = "echo 'cudaMalloc(&p, 1);' >user.cu; perl $package/bin/hipify-perl user.cu | grep hipMalloc; $package/bin/hipify-clang --version";
+  hipsolver = exports "hipsolver" "hipsolverCreate";
+  hipsparse = exports "hipsparse" "hipsparseCreate";
+  rocdbgapi = "llvm-nm --dynamic $package/lib/librocm-dbgapi.so | grep amd_dbgapi_initialize";
+  rocm-smi = "$package/bin/rocm-smi --help | grep -i usage; ${exports "rocm_smi64" "rsmi_init"}";
+  rocprim = includes "rocprim/rocprim.hpp";
+  rocrand = "${exports "rocrand" "rocrand_create_generator"}; grep -c CCOB $package/lib/librocrand.so";
+  rocthrust = includes "thrust/version.h";
+}

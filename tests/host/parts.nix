@@ -1,0 +1,57 @@
+# composable_kernel's parts and their merge, against an unsplit build.
+pkgs: smallCk:
+let
+  inherit (pkgs) lib;
+  check = name: script: pkgs.runCommandCC "check-${name}" { } "${script}\ntouch $out";
+  objectsOf = package: "find ${toString package.partObjects} -type f -printf '%f\\n' | sort";
+
+  sameAsUnsplit = package: ''
+    for archive in $(cd ${package.base}/lib && echo *.a); do
+      mkdir -p whole/$archive merged/$archive
+      ar x --output whole/$archive ${package.base}/lib/$archive
+      ar x --output merged/$archive ${package}/lib/$archive
+    done
+    diff -r whole merged
+    # Each object is in exactly one part, and the parts hold nothing else.
+    diff <(find whole -type f -printf '%f\n' | sort) <(${objectsOf package})
+  '';
+
+  planned = smallCk { };
+  # The plan knows neither the new sources nor utility's target, and still lists pool and conv_xdl_f32.
+  outdated = smallCk {
+    flags = [
+      "-DOPERATIONS=conv2d_fwd;mha;hungry"
+      "-DCONV_INSTANCES=wmma_f16;wmma_f32;wmma_i8;wmma_bf16;xdl_f16"
+    ];
+  };
+  quick = smallCk { flags = [ "-DOPERATIONS=conv2d_fwd" ]; };
+in
+{
+  ck-parts = check "ck-parts" ''
+    ${sameAsUnsplit planned}
+    test "$(find merged -type f | wc -l)" = 13
+    test "$(find ${toString planned.partObjects} -type d -name device_mha_instance.dir | wc -l)" -gt 1
+    nm --demangle merged/*/pool2d_fwd_f32.cpp.o | grep -c DevicePool2dFwd_NHWC_NHWC
+    grep -c gfx90a merged/*/conv_xdl_f16.cpp.o
+
+    # The records are all that the next plan needs.
+    /usr/local/bin/rocm-scope ck plan --inventory ${planned.records} --profile ${planned.records} |
+      grep 'Costs: 13 measured, 0 from a lower bound, 0 estimated'
+  '';
+
+  ck-outdated-plan = check "ck-outdated-plan" ''
+    ${sameAsUnsplit outdated}
+    test -f merged/*/conv_wmma_i8.cpp.o -a -f merged/*/hungry_6.cpp.o
+  '';
+
+  ck-final-build-never-compiles = check "ck-final-build-never-compiles" ''
+    grep 'No part has .*conv_.*\.cpp\.o, and the final build compiles nothing' ${
+      (quick.overrideAttrs (old: {
+        cmakeFlags = old.cmakeFlags ++ [ "-DCONV_INSTANCES=wmma_f16;only_here" ];
+        buildPhase = "runHook preBuild; if make >$out 2>&1; then exit 1; fi";
+        dontInstall = true;
+        disallowedReferences = [ ];
+      }))
+    }
+  '';
+}

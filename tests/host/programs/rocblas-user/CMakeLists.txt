@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(user CXX)
+find_package(rocblas REQUIRED CONFIG)
+add_executable(user ${CLIENT_SOURCE})
+target_link_libraries(user roc::rocblas)

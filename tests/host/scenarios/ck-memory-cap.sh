@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Under a cap that kills a plain parallel build, the parts finish: also where they cannot read the
+# cap, and with two of them at once. The plan has not heard of these objects, and expects too little.
+set -euo pipefail
+cap_mib=1100
+
+# A cgroup below this process's own.
+if own=$(grep -oP '^\d+:memory:\K.*' /proc/self/cgroup); then
+  group=/sys/fs/cgroup/memory$own/rocm-scope-$$ limit=memory.limit_in_bytes swap=memory.swappiness events=memory.oom_control
+else
+  group=/sys/fs/cgroup$(grep -oP '^0::\K.*' /proc/self/cgroup)/rocm-scope-$$ limit=memory.max swap=memory.swap.max events=memory.events
+fi
+log=$(mktemp)
+trap 'status=$?; ((status == 0)) || tail -n 40 "$log"; rm "$log"; rmdir "$group" 2>/dev/null || true' EXIT
+if ! mkdir "$group" || ! echo $((cap_mib << 20)) >"$group/$limit"; then
+  echo "No cgroup with a memory limit can be made here." >&2
+  exit 77
+fi
+echo 0 >"$group/$swap" || true
+
+# build PARTS ATTRIBUTE [WRAPPER…]
+build() {
+  local derivation
+  derivation=$(nix-instantiate --quiet --expr "((import ./tests/host).smallCk {
+    flags = [ \"-DOPERATIONS=hungry\" ];
+    salt = \"$RANDOM$RANDOM\";
+    changePlan = plan: { shares = { }; parts = builtins.genList (builtins.elemAt plan.parts) $1; };
+  })$2" 2>/dev/null)
+  (
+    echo "$BASHPID" >"$group/cgroup.procs"
+    exec "${@:3}" nix-store --realise "$derivation" --cores 6 --max-jobs 2
+  ) &>"$log"
+}
+hide_sys=(bwrap --dev-bind / / --tmpfs /sys)
+
+if build 1 .base; then
+  echo "The plain build fitted into $cap_mib MiB, so this shows nothing." >&2
+  exit 1
+fi
+grep -q '^oom_kill [1-9]' "$group/$events"
+
+for parts in 1 2; do
+  build "$parts" ""
+  echo "$parts at once, cap visible: $(grep -c 'retried alone' "$log" || true) compiles retried"
+  build "$parts" "" "${hide_sys[@]}"
+  echo "$parts at once, cap hidden: $(grep -c 'retried alone' "$log") compiles retried"
+  grep -q 'retried alone' "$log"
+done

@@ -1,0 +1,49 @@
+# The flake's SDK package on archives that are made from Debian's toolchain.
+pkgs:
+let
+  inherit (pkgs) lib;
+  archives = pkgs.runCommand "sdk-archives" { } "bash ${./make-sdk.sh} $out";
+  inherit ((pkgs.callPackage ./debian-llvm.nix { }).system) gcc-unwrapped glibc;
+  sdkOf =
+    file: extras:
+    pkgs.rocm-sdk.override {
+      inherit gcc-unwrapped glibc;
+      fetchurl = { url, ... }: "${archives}/${url}";
+      source = {
+        outPath = "${archives}/${file}";
+        pin = pkgs.rocmPackages_10.sources.rocm-sdk.pin // {
+          extra_files = map (url: { inherit url; }) extras;
+        };
+      };
+    };
+  wheel = name: "rocm_sdk_${name}-10.1.0-py3-none-linux_x86_64.whl";
+  tarball = sdkOf "therock-dist-linux-gfx1151-10.1.0.tar.gz" [ ];
+
+  check =
+    name: sdk:
+    pkgs.runCommand "check-${name}" { } ''
+      for compiler in hipcc amdclang++; do
+        env -i ${sdk}/bin/$compiler --offload-arch=gfx1151 -v -H ${../../templates/hip/main.hip} -o hello 2>log || { cat log; exit 1; }
+        set -x
+        # Debian has all of these too, and none may come from there.
+        grep -q -- '-mlink-builtin-bitcode ${sdk}/[^ ]*/ocml.bc' log
+        grep -q '^\. ${sdk}/.*/hip_runtime.h$' log
+        grep -q '^\. ${gcc-unwrapped}/.*/cstdio$' log
+        patchelf --print-interpreter hello | grep ${glibc}
+        ldd hello | grep 'libamdhip64.*${sdk}'
+      done
+      test -f ${sdk}/.kpack/blas_lib_gfx1151.kpack
+      cmp ${sdk}/lib/libhsa-runtime64.so.1 /usr/lib/x86_64-linux-gnu/libhsa-runtime64.so.1
+      grep -c gfx1151 ${
+        pkgs.callPackage ../../templates/hip/package.nix { rocm-sdk = sdk; }
+      }/bin/hello-hip
+      touch $out
+    '';
+in
+{
+  inherit archives tarball;
+  checks = lib.mapAttrs check {
+    sdk-tarball = tarball;
+    sdk-wheels = sdkOf (wheel "core") [ (wheel "devel") ];
+  };
+}

@@ -1,0 +1,1 @@
+#define CK_BUILD_DEPRECATED 1

@@ -1,0 +1,1 @@
+int small_ck_version() { return 1; }

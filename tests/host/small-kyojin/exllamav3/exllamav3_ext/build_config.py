@@ -1,0 +1,1 @@
+SOURCES = ["exllamav3/exllamav3_ext/bindings.cpp"]

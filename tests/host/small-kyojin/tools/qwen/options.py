@@ -1,0 +1,1 @@
+../strix_halo/options.py

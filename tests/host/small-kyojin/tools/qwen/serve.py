@@ -1,0 +1,3 @@
+import options
+
+options.parse()

@@ -1,0 +1,78 @@
+//! composable_kernel's stored plan, and its parts as derivations. `scripts/host-builds` builds them.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::support::scopes::Scope;
+use crate::support::{Outcome, PROJECT, nix, read, replace_in, write};
+
+tests! {
+    [] => [the_plan_follows_the_settings_and_the_records],
+    [Python] => [the_part_runner_passes_its_tests],
+    [Nixpkgs] => [each_scope_gets_a_plan_that_suits_it, the_merge_forbids_its_parts, the_first_plan_format_still_builds],
+}
+
+fn the_part_runner_passes_its_tests() {
+    let mut python = Command::new("python3");
+    Outcome::of(
+        python
+            .args(["-B", "-m", "unittest", "discover", "tests/parts"])
+            .env("PYTHONPATH", "nix/parts")
+            .current_dir(PROJECT),
+    )
+    .ok();
+}
+
+fn the_plan_follows_the_settings_and_the_records() {
+    let scope = Scope::flake();
+    let (settings, plan) = (scope.dir.join("scope.toml"), scope.dir.join("composable_kernel/plan.json"));
+    write(
+        scope.dir.join("records.csv"),
+        "target,object,cpu_seconds,peak_mib\nnew_conv,x/CMakeFiles/new_conv.dir/a.o,70,9000\n",
+    );
+    replace_in(&settings, "[ck]", "[ck]\ninventory = \"records.csv\"\nprofile = \"records.csv\"");
+    scope.run(&["generate", "--check"]).fails(&["stale: composable_kernel/plan.json"]);
+    scope.run(&["generate"]).ok();
+    assert!(read(&plan).contains(r#""new_conv/a.o": [70, 9000]"#));
+
+    replace_in(&settings, "hydra-big", "hydra-small");
+    scope.run(&["generate"]).fails(&["a.o needs 9000 MiB"]);
+    replace_in(&settings, "\"3h\"", "\"soon\"");
+    scope.run(&["generate"]).fails(&["`soon` is no time", "scope.toml:"]);
+}
+
+fn each_scope_gets_a_plan_that_suits_it() {
+    let views = nix::eval_flake(
+        r#"map (package: with package; builtins.seq drvPath [ (lib.length (lib.attrNames parts)) supportsTargetArches meta.broken parts.part-01.requiredSystemFeatures ])
+        (map (scope: scope.composable_kernel) [ rocm.gfx906 rocm.gfx1151 rocm.gfx12 (rocm.forGpuTargets [ "gfx1100" "gfx1151" ]) rocm ]
+         ++ [ (rocm.composable_kernel.override { miOpenReqLibsOnly = false; }) ])"#,
+    );
+    assert_eq!(views[0], json!([1, false, false, []]));
+    assert_eq!(views[1].as_array().unwrap()[1..], [json!(true), json!(false), json!(["big-parallel"])]);
+    assert_eq!(views[2], views[3]);
+    let counts = [0, 1, 2, 4, 5].map(|index| views[index][0].as_u64().unwrap());
+    assert!(counts.is_sorted_by(|a, b| a < b), "{counts:?}");
+}
+
+fn the_merge_forbids_its_parts() {
+    let view = nix::eval_flake(
+        r#"with rocm.gfx1151.composable_kernel.override { memoryMiB = 1234; }; [
+          (toString disallowedReferences == toString (lib.attrValues parts)) parts.part-02.outputs (lib.hasInfix "--memory-mib 1234" parts.part-02.buildPhase)
+          (lib.isString records.drvPath)
+        ]"#,
+    );
+    assert_eq!(view, json!([true, ["out", "records"], true, true]));
+    let jobs =
+        nix::eval(&format!("with {}.hydraJobs; builtins.attrNames composable_kernel-parts", nix::flake_outputs()));
+    assert_eq!(jobs, nix::eval_flake("lib.attrNames rocm.composable_kernel.parts"));
+}
+
+/// The file is as the first release wrote it. It never changes.
+fn the_first_plan_format_still_builds() {
+    let plans = format!("lib.importJSON {PROJECT}/tests/suite/cases/format-1/plan.json");
+    let parts = nix::eval_flake(&format!(
+        "with rocm.gfx1151.composable_kernel.override {{ plans = {plans}; }}; builtins.seq drvPath (lib.attrNames parts)"
+    ));
+    assert_eq!(parts, json!(["part-01"]));
+}
