@@ -6,6 +6,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -23,7 +24,11 @@ struct Entry {
     /// Relative to the scope.
     path: PathBuf,
     existed: bool,
-    new_sha256: Vec<u8>,
+    /// `None` for a file that is removed.
+    new_sha256: Option<Vec<u8>>,
+    /// Folders that are made for it, the outermost first.
+    #[serde(default)]
+    new_folders: Vec<PathBuf>,
 }
 
 /// The sole right to change a tree.
@@ -37,7 +42,7 @@ pub struct Writer {
 pub fn place_inside(root: &Path, path: &Path) -> Option<PathBuf> {
     let real = match path.symlink_metadata() {
         Ok(_) => path.canonicalize().ok()?,
-        Err(_) => path.parent()?.canonicalize().ok()?.join(path.file_name()?),
+        Err(_) => root.join(place_inside(root, path.parent()?)?).join(path.file_name()?),
     };
     real.strip_prefix(root).ok().map(Path::to_owned)
 }
@@ -75,21 +80,29 @@ impl Writer {
             let path =
                 place_inside(&self.root, &change.path).with_context(|| format!("{shown} is outside the scope"))?;
             ensure!(entries.iter().all(|entry| entry.path != path), "{shown} is reached under two names");
-            let like = fs::metadata(&change.path).ok();
-            write_synced(&self.staged(index, "new"), change.new.as_bytes(), like.as_ref())?;
-            if let Some(old) = &change.old {
-                write_synced(&self.staged(index, "old"), old.text.as_bytes(), like.as_ref())?;
+            let executable = change.is_executable.then(|| fs::Permissions::from_mode(0o755));
+            let mode = fs::metadata(&change.path).map(|old| old.permissions()).ok().or(executable);
+            for (side, bytes) in [("new", &change.new), ("old", &change.old)] {
+                bytes.iter().try_for_each(|bytes| write_synced(&self.staged(index, side), bytes, mode.clone()))?;
             }
+            let mut new_folders: Vec<PathBuf> = path
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| !self.root.join(folder).exists())
+                .map(Path::to_owned)
+                .collect();
+            new_folders.reverse();
             entries.push(Entry {
                 path,
                 existed: change.old.is_some(),
-                new_sha256: Sha256::digest(&change.new).to_vec(),
+                new_sha256: change.new.as_ref().map(|new| Sha256::digest(new).to_vec()),
+                new_folders,
             });
         }
         let pending = self.journal.join("manifest.pending");
         write_synced(&pending, &serde_json::to_vec(&entries)?, None)?;
         for change in changes {
-            if fs::read(&change.path).ok().as_deref() != change.old.as_ref().map(|old| old.text.as_bytes()) {
+            if fs::read(&change.path).ok() != change.old {
                 bail!("{} was changed while rocm-scope was running; run it again", change.path.display());
             }
         }
@@ -101,8 +114,15 @@ impl Writer {
     fn commit(&self, entries: &[Entry]) -> Result<()> {
         for (index, entry) in entries.iter().enumerate() {
             let target = self.root.join(&entry.path);
-            fs::rename(self.staged(index, "new"), &target)
-                .with_context(|| format!("cannot replace {}", target.display()))?;
+            let put = || {
+                entry.new_folders.iter().try_for_each(|folder| fs::create_dir_all(self.root.join(folder)))?;
+                if entry.new_sha256.is_some() {
+                    fs::rename(self.staged(index, "new"), &target)
+                } else {
+                    fs::remove_file(&target)
+                }
+            };
+            put().with_context(|| format!("cannot replace {}", target.display()))?;
         }
         Ok(fs::remove_file(self.journal.join(MANIFEST))?)
     }
@@ -110,7 +130,7 @@ impl Writer {
     fn roll_back(&self) -> Result<()> {
         let undo = || -> Result<()> {
             if let Ok(manifest) = fs::read(self.journal.join(MANIFEST)) {
-                for (index, entry) in serde_json::from_slice::<Vec<Entry>>(&manifest)?.iter().enumerate() {
+                for (index, entry) in serde_json::from_slice::<Vec<Entry>>(&manifest)?.iter().enumerate().rev() {
                     self.restore(index, entry)?;
                 }
                 fs::remove_file(self.journal.join(MANIFEST))?;
@@ -127,20 +147,24 @@ impl Writer {
         let target = self.root.join(&entry.path);
         let plain = entry.path.components().all(|part| matches!(part, Component::Normal(_)));
         // A file that holds anything else was not replaced yet, or has been edited since.
-        let is_ours = fs::read(&target).is_ok_and(|bytes| Sha256::digest(bytes)[..] == entry.new_sha256);
+        let is_ours = fs::read(&target).ok().map(|bytes| Sha256::digest(bytes).to_vec()) == entry.new_sha256;
         if plain && is_ours && place_inside(&self.root, &target).is_some() {
             if entry.existed { fs::rename(self.staged(index, "old"), target)? } else { fs::remove_file(target)? }
+        }
+        for folder in entry.new_folders.iter().rev().filter(|folder| plain && entry.path.starts_with(folder)) {
+            // One that still holds something stays.
+            let _ = fs::remove_dir(self.root.join(folder));
         }
         Ok(())
     }
 }
 
-fn write_synced(path: &Path, bytes: &[u8], like: Option<&fs::Metadata>) -> Result<()> {
+fn write_synced(path: &Path, bytes: &[u8], mode: Option<fs::Permissions>) -> Result<()> {
     let write = || {
         let mut file = File::create_new(path)?;
         file.write_all(bytes)?;
-        if let Some(original) = like {
-            file.set_permissions(original.permissions())?;
+        if let Some(mode) = mode {
+            file.set_permissions(mode)?;
         }
         file.sync_all()
     };
@@ -158,7 +182,7 @@ mod tests {
         let changes = ["a", "b", "c"].map(|name| {
             let path = root.join(name);
             fs::write(&path, "old").unwrap();
-            Change { old: Some(SourceFile::read(&path).unwrap()), path, new: "new".into() }
+            Change::between(&path, Some(SourceFile::read(&path).unwrap()), "new".into()).unwrap()
         });
         let writer = Writer { journal: root.join(JOURNAL), _lock: File::open(&root).unwrap(), root };
         (folder, writer, changes.into())

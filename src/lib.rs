@@ -3,11 +3,14 @@
 //! The interface is the command line, which [`run`] also offers to other programs.
 
 mod apply;
+mod check;
 mod ck;
 mod cli;
 mod eval;
+mod fork;
 mod generate;
 mod gpu;
+mod preflight;
 mod progress;
 mod scope;
 mod sdk;

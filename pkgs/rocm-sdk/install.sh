@@ -52,6 +52,8 @@ patchShebangs --host "$tree"/{,*/}{bin,libexec}
 programs=$(dirname "$(realpath "$llvm/bin/clang++")")
 gccInstall=("$gcc"/lib/gcc/*/*/crtbegin.o)
 cat >"$programs/nix.cfg" <<EOF
+# Hides /usr, whose headers would come before the SDK's on a system that is not NixOS.
+--sysroot=/var/empty
 --rocm-path=$root
 --rocm-device-lib-path=$bitcode
 --gcc-install-dir=${gccInstall[0]%/*}

@@ -4,14 +4,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Common, Verdict, output};
-use crate::eval::Unsaved;
 use crate::scope::Tree;
 use crate::scope::model::{Origin, Package, Source, Transport};
 use crate::text::{Fault, Faults};
 
 pub fn run(common: &Common) -> Result<Verdict> {
     let tree = common.tree()?;
-    let scope = tree.read_scope(&Unsaved::new())?;
+    let scope = tree.read_scope()?;
     if common.json {
         let packages: Vec<Value> = scope.packages.iter().map(|package| package_json(&tree, package)).collect();
         output::json(&json!({ "packages": packages }))?;

@@ -1,9 +1,13 @@
 //! The command line. Only this layer prints.
 
+mod check;
 mod ck;
+mod fork;
 mod generate;
+mod graph;
 mod list;
 mod output;
+mod preflight;
 mod sdk;
 mod shards;
 mod terminal;
@@ -91,6 +95,18 @@ enum Command {
     /// Fetch, check and use AMD's pinned prebuilt SDK, without Nix
     #[command(after_help = "Example:\n  rocm-scope sdk fetch && rocm-scope sdk check --compile")]
     Sdk(sdk::Args),
+    /// Check patches and source edits against a release, without building
+    #[command(after_help = "Examples:\n  rocm-scope preflight --to therock-10.2\n  rocm-scope preflight clr --fix")]
+    Preflight(Box<preflight::Args>),
+    /// Report the ways in which the scope has gone wrong
+    #[command(after_help = "Example:\n  rocm-scope check --format github")]
+    Check(check::Args),
+    /// Show the build order, what a change rebuilds, or why one package needs another
+    #[command(after_help = "Examples:\n  rocm-scope graph --rebuilds rocprim\n  rocm-scope graph --why miopen llvm")]
+    Graph(graph::Args),
+    /// Make a second scope inside a hand-written one, for a new major release
+    #[command(after_help = "Example:\n  rocm-scope fork --scope pkgs/development/rocm-modules --major 10 --register .")]
+    Fork(fork::Args),
 }
 
 /// Wrong usage that only shows after clap has read the arguments.
@@ -138,6 +154,10 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Shards(args) => shards::run(&common, &args),
         Command::Ck(action) => ck::run(&common, &action),
         Command::Sdk(args) => sdk::run(&common, &args),
+        Command::Preflight(args) => preflight::run(&common, *args),
+        Command::Check(args) => check::run(&common, &args),
+        Command::Graph(args) => graph::run(&common, &args),
+        Command::Fork(args) => fork::run(&common, &args),
     };
     match verdict {
         Ok(Verdict::Clean) => ExitCode::SUCCESS,

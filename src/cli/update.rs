@@ -26,6 +26,9 @@ pub struct Args {
     /// Leave this package, and any that share its source, where it is
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     hold: Vec<String>,
+    /// Follow a project into a monorepo, as in rccl=ROCm/rocm-systems:projects/rccl
+    #[arg(long = "move", value_name = "NAME=REPO:PATH")]
+    relocations: Vec<crate::update::Relocation>,
     /// Print the diff and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -51,9 +54,10 @@ struct Json {
 }
 
 pub fn run(common: &Common, args: Args) -> Result<Verdict> {
-    let Args { names, to, tag_prefixes, max_major, hold, dry_run, nixpkgs, channel, sdk_url, upstream } = args;
+    let Args { names, to, tag_prefixes, max_major, hold, relocations, dry_run, nixpkgs, channel, sdk_url, upstream } =
+        args;
     let nixpkgs = nixpkgs.filter(|path| !path.is_empty()).map(PathBuf::from);
-    let request = Request { names, to, tag_prefixes, max_major, hold, nixpkgs, channel, sdk_url };
+    let request = Request { names, to, tag_prefixes, max_major, hold, relocations, nixpkgs, channel, sdk_url };
     let (tree, writer) = common.tree_to_change(dry_run)?;
     let terminal = Terminal::new();
     let (report, changes) = prepare(&tree, &upstream.connect(&terminal)?, &request)?;
@@ -67,9 +71,19 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         output::json(&Json { report, diff, written: !dry_run && !changes.is_empty() })?;
     } else if dry_run && !changes.is_empty() {
         output::result(&format!("{diff}\n{report}"))?;
-        output::message("dry run: nothing was written");
+        output::message(
+            "dry run: nothing was written; `rocm-scope preflight --to TAG` shows what the move would break",
+        );
     } else {
         output::result(&report.to_string())?;
+    }
+    if !dry_run && !changes.is_empty() && !common.json {
+        let scope =
+            common.scope.iter().map(|scope| format!(" --scope {}", crate::text::shell_word(&scope.to_string_lossy())));
+        output::message(format_args!(
+            "\nTo see what this breaks before building, run: rocm-scope preflight{}",
+            scope.collect::<String>()
+        ));
     }
     Ok(verdict)
 }

@@ -140,7 +140,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn int(&self, lazy: Lazy<'a>) -> Outcome<'a, i64> {
+    pub fn int(&self, lazy: Lazy<'a>) -> Outcome<'a, i64> {
         match self.force(lazy)? {
             Value::Int(number) => Ok(number),
             other => Err(self.mismatch("an integer", other)),

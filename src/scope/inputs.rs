@@ -14,7 +14,7 @@ pub fn identity(attrs: Attrs<'_>) -> Option<Identity> {
     attrs.known("__inputs").map(address)
 }
 
-fn address<T>(value: &T) -> usize {
+pub fn address<T>(value: &T) -> usize {
     std::ptr::from_ref(value).addr()
 }
 
@@ -42,7 +42,9 @@ impl<'o, 'a> Walker<'o, 'a> {
     }
 
     pub fn unknown(&mut self, reader: &mut Reader<'_, 'a>, unknown: &'a Unknown<'a>) {
-        if self.seen.insert(address(unknown)) {
+        if let Some(owner) = self.owners.get(&address(unknown)).filter(|owner| **owner != self.own_name) {
+            self.deps.insert(owner);
+        } else if self.seen.insert(address(unknown)) {
             unknown.inputs.iter().for_each(|input| self.lazy(reader, input, false));
         }
     }

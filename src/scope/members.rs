@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::inputs::{Identity, Walker, identity};
+use super::inputs::{Identity, Walker, address, identity};
 use super::model::{Known, Package, Scope, Source};
 use super::source::{read_source, traced};
 use crate::eval::{Attrs, Cause, Lazy, Machine, Outcome, Unknown, Value};
@@ -49,7 +49,7 @@ impl<'a> Reader<'_, 'a> {
     }
 }
 
-pub fn read<'a>(machine: &Machine<'a>, scope: Outcome<'a>) -> Result<Scope, Fault> {
+pub fn read<'a>(machine: &Machine<'a>, scope: Outcome<'a>, with_builds: bool) -> Result<Scope, Fault> {
     let scope = scope.and_then(|scope| machine.as_attrs(scope)).and_then(|scope| match scope.rest {
         Some(rest) if scope.entries.is_empty() => Err(rest),
         _ => Ok(scope),
@@ -63,7 +63,11 @@ pub fn read<'a>(machine: &Machine<'a>, scope: Outcome<'a>) -> Result<Scope, Faul
     let owners = owners(machine, &members);
 
     let mut reader = Reader { machine, faults: Vec::new(), warnings: Vec::new() };
-    let packages = members.iter().map(|(name, _, member)| package(&mut reader, name, member, &owners)).collect();
+    let mut packages: Vec<Package> =
+        members.iter().map(|(name, _, member)| package(&mut reader, name, member, &owners)).collect();
+    if with_builds {
+        packages.iter_mut().zip(&members).for_each(|(package, (.., member))| add_builds(machine, package, member));
+    }
     // A set that is merged with an unknown one may have lost members.
     reader.faults.extend(scope.rest.map(|rest| {
         Fault::new(rest.site.location(), format!("not every member of the scope is known: {}", rest.reason))
@@ -107,6 +111,10 @@ fn owners<'a>(machine: &Machine<'a>, members: &[(&'a str, bool, Member<'a>)]) ->
                     derivations.iter().map(|(_, attrs)| ((*is_reference, false, false, *name), identity(*attrs))),
                 );
             }
+            // One that is made from nothing is just a name of nixpkgs', which any other may share.
+            Member::Unknown(unknown) if !unknown.inputs.is_empty() => {
+                claims.push(((*is_reference, true, false, *name), Some(address(*unknown))))
+            }
             Member::Unknown(_) => {}
         }
     }
@@ -137,11 +145,16 @@ fn package<'a>(
         source: Ok(None),
         extra_sources: Vec::new(),
         deps: Vec::new(),
+        builds: Vec::new(),
+        arguments: Vec::new(),
     };
     let mut walker = Walker::new(owners, name);
     let (called, path, main) = match member {
         Member::Unknown(unknown) => {
             reader.note(unknown);
+            let owner = owners.get(&address(*unknown)).copied().unwrap_or(name);
+            package.alias_of = (owner != name).then(|| owner.to_owned());
+            walker = Walker::new(owners, owner);
             walker.unknown(reader, unknown);
             let fault = unknown.to_fault();
             return Package { version: Err(fault.clone()), source: Err(fault), deps: walker.deps(), ..package };
@@ -191,4 +204,24 @@ fn package<'a>(
     }
     package.deps = walker.deps();
     package
+}
+
+fn add_builds<'a>(machine: &Machine<'a>, package: &mut Package, member: &Member<'a>) {
+    let (called, derivations) = match member {
+        Member::Unknown(_) => return,
+        Member::Derivation(attrs) => (*attrs, vec![*attrs]),
+        Member::Group { set, derivations } => {
+            let has_source = |attrs: &Attrs<'a>| attrs.known("monorepoSrc").or(attrs.known("src")).is_some();
+            (*set, derivations.iter().map(|(_, attrs)| *attrs).filter(has_source).collect())
+        }
+    };
+    package.builds = derivations.into_iter().filter_map(|attrs| super::build::read(machine, attrs)).collect();
+    let arguments =
+        called.known("override").and_then(|call| machine.attrs(machine.attrs(call).ok()?.known("arguments")?).ok());
+    let is_from_nixpkgs = |lazy| machine.force(lazy).is_err_and(|unknown| unknown.cause == Cause::Outside);
+    package.arguments = arguments
+        .iter()
+        .flat_map(|all| all.entries)
+        .map(|(name, lazy)| ((*name).to_owned(), is_from_nixpkgs(lazy)))
+        .collect();
 }

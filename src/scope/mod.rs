@@ -1,5 +1,6 @@
 //! The model of a ROCm package set, read from this flake or from a nixpkgs-style tree.
 
+pub mod build;
 pub mod config;
 mod gpu_scopes;
 pub mod graph;
@@ -7,6 +8,7 @@ mod inputs;
 mod members;
 pub mod model;
 pub mod pins_file;
+pub mod references;
 mod source;
 
 use std::path::{Path, PathBuf};
@@ -15,7 +17,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::eval::{Unsaved, evaluate};
 use crate::gpu::Gpus;
-use crate::text::{Fault, Faults};
+use crate::text::{Change, Fault, Faults, SourceFile};
 use config::Config;
 use model::Scope;
 use pins_file::PinsFile;
@@ -29,6 +31,8 @@ pub struct Tree {
     pub root: PathBuf,
     pub config: Option<Config>,
     pub pins: Option<PinsFile>,
+    /// Texts that stand in place of files on disk.
+    unsaved: Unsaved,
 }
 
 /// The canonical form of the folder that was named, or else of the nearest `pkgs/rocm` upward.
@@ -55,17 +59,44 @@ impl Tree {
         let config = Config::read(&root)?;
         // A sources.json in a tree without scope.toml may be another tool's.
         let pins = if config.is_some() { PinsFile::read(&root)? } else { PinsFile::read_if_ours(&root)? };
-        Ok(Self { root, config, pins })
+        Ok(Self { root, config, pins, unsaved: Unsaved::new() })
+    }
+
+    /// The tree as it would be after `changes`.
+    pub fn after(&self, changes: &[Change]) -> Result<Self> {
+        let mut tree = Self::open(self.root.clone())?;
+        let texts = changes
+            .iter()
+            .filter_map(|change| Some((change.path.clone(), String::from_utf8(change.new.clone()?).ok()?)));
+        tree.unsaved = self.unsaved.clone().into_iter().chain(texts).collect();
+        if let Some((path, text)) = tree.unsaved.get_key_value(&self.root.join(pins_file::FILE_NAME)) {
+            tree.pins = Some(PinsFile::parse(SourceFile::new(path, text))?);
+        }
+        Ok(tree)
     }
 
     /// Faults of single packages are collected in the result; a fault of the whole is an error.
-    pub fn read_scope(&self, unsaved: &Unsaved) -> Result<Scope> {
-        Ok(evaluate(&self.root.join(ENTRY_FILE), unsaved, members::read)??)
+    pub fn read_scope(&self) -> Result<Scope> {
+        Ok(evaluate(&self.root.join(ENTRY_FILE), &self.unsaved, |machine, scope| {
+            members::read(machine, scope, false)
+        })??)
+    }
+
+    /// Like `read_scope`, with each package's patches, scripts and arguments.
+    pub fn read_builds(&self) -> Result<Scope> {
+        Ok(evaluate(&self.root.join(ENTRY_FILE), &self.unsaved, |machine, scope| members::read(machine, scope, true))??)
+    }
+
+    /// Like `read_builds`, for a scope inside this one, such as `gfx1151`.
+    pub fn read_inner_builds(&self, name: &str) -> Result<Scope> {
+        Ok(evaluate(&self.root.join(ENTRY_FILE), &self.unsaved, |machine, scope| {
+            members::read(machine, scope.and_then(|outer| machine.select(outer, name)), true)
+        })??)
     }
 
     /// For commands that must not act on a partial picture.
-    pub fn read_sound_scope(&self, unsaved: &Unsaved) -> Result<Scope> {
-        let scope = self.read_scope(unsaved)?;
+    pub fn read_sound_scope(&self) -> Result<Scope> {
+        let scope = self.read_scope()?;
         Faults::check(&scope.faults)?;
         Ok(scope)
     }

@@ -18,6 +18,17 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// Like `package`, with a suggestion if there is none.
+    pub fn find(&self, name: &str) -> anyhow::Result<&Package> {
+        let hint = || crate::text::did_you_mean(name, self.packages.iter().map(|package| package.name.as_str()));
+        self.package(name).ok_or_else(|| anyhow::anyhow!("the scope has no package `{name}`{}", hint()))
+    }
+
+    /// The package that `name` is, or is an alias of.
+    pub fn owner_of(&self, name: &str) -> Option<&String> {
+        self.package(name).map(|package| package.alias_of.as_ref().unwrap_or(&package.name))
+    }
+
     pub fn package(&self, name: &str) -> Option<&Package> {
         self.packages.iter().find(|package| package.name == name)
     }
@@ -36,6 +47,10 @@ pub struct Package {
     pub extra_sources: Vec<Source>,
     /// The scope's packages that the build reads. Sorted, and never aliases.
     pub deps: Vec<String>,
+    /// One for each derivation. Empty unless they were asked for, as is `arguments`.
+    pub builds: Vec<super::build::Build>,
+    /// What its recipe was called with, and whether each comes from nixpkgs.
+    pub arguments: Vec<(String, bool)>,
 }
 
 impl Package {
@@ -79,6 +94,12 @@ impl Source {
 pub enum Origin {
     GitHub { repo: Repo, rev: Traced, method: Method },
     Url(String),
+}
+
+impl Origin {
+    pub fn revision(&self) -> Option<&Traced> {
+        if let Self::GitHub { rev, .. } = self { Some(rev) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

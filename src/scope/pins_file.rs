@@ -27,6 +27,7 @@ pub struct StoredPin {
     /// What the tag pointed at when it was pinned.
     pub commit: Option<String>,
     pub hash: Option<String>,
+    pub root: Option<String>,
     /// Of the SDK.
     pub target: Option<String>,
     pub extra_files: Vec<Download>,
@@ -71,8 +72,7 @@ struct Fields {
     #[serde(default)]
     leave_dot_git: bool,
     post_fetch: Option<PostFetch>,
-    #[serde(rename = "root")]
-    _root: Option<String>,
+    root: Option<String>,
     target: Option<String>,
     #[serde(default)]
     extra_files: Vec<Download>,
@@ -149,7 +149,7 @@ impl PinsFile {
         Ok(file.filter(is_ours).map(Self::parse).transpose()?)
     }
 
-    fn parse(file: Arc<SourceFile>) -> Result<Self, Fault> {
+    pub fn parse(file: Arc<SourceFile>) -> Result<Self, Fault> {
         let (body, malformed) = (file.body().0, |error| Fault::from_json(&file, &error));
         let Header { format } = serde_json::from_str(body).map_err(malformed)?;
         let refusal = match format.get().parse() {
@@ -168,15 +168,19 @@ impl PinsFile {
             let origin = fields.origin().map_err(refused)?;
             let values: BTreeMap<String, &RawValue> =
                 serde_json::from_str(object.get()).map_err(|_| refused("is not an object".to_owned()))?;
-            let Fields { version, commit, hash, target, extra_files, .. } = fields;
+            let Fields { version, commit, hash, root, target, extra_files, .. } = fields;
             let fields = values.into_iter().map(|(key, value)| (key, range_of(&file, value))).collect();
-            pins.insert(name, StoredPin { version, origin, commit, hash, target, extra_files, location, fields });
+            pins.insert(name, StoredPin { version, origin, commit, hash, root, target, extra_files, location, fields });
         }
         Ok(Self { file, pins })
     }
 }
 
 impl StoredPin {
+    pub fn place_of(&self, field: &str) -> Option<Location> {
+        Some(self.location.file.at(self.fields.get(field)?.clone()))
+    }
+
     /// Edits that give each of `extra_files` the new values at its position.
     pub fn set_extra_files(&self, files: &[Download]) -> Result<Vec<Edit>> {
         let file = &self.location.file;
@@ -196,6 +200,10 @@ impl StoredPin {
 
     /// Edits that set these fields, and leave every other byte as it is.
     pub fn set(&self, values: &[(&str, Option<&str>)]) -> Result<Vec<Edit>> {
+        self.set_values(&values.iter().map(|(key, value)| (*key, serde_json::json!(value))).collect::<Vec<_>>())
+    }
+
+    pub fn set_values(&self, values: &[(&str, serde_json::Value)]) -> Result<Vec<Edit>> {
         let file = &self.location.file;
         let opening = &file.text[self.location.range.clone()][1..];
         let separator = &opening[..opening.len() - opening.trim_start().len()];
@@ -204,7 +212,7 @@ impl StoredPin {
             let text = serde_json::to_string(value)?;
             match self.fields.get(*key) {
                 Some(range) => edits.push(Edit { location: file.at(range.clone()), text }),
-                None if value.is_some() => added += &format!(",{separator}\"{key}\": {text}"),
+                None if !value.is_null() => added += &format!(",{separator}\"{key}\": {text}"),
                 None => {}
             }
         }

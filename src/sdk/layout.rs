@@ -41,10 +41,13 @@ impl Sdk {
     }
 
     /// What the compiler needs to use this SDK and no other. The first alone does not find the device library.
-    pub fn compile_flags(&self) -> [String; 2] {
+    pub fn compile_flags(&self) -> [String; 3] {
+        let root = self.root.display();
+        // Without the third, HIP headers in /usr/include would come first.
         [
-            format!("--rocm-path={}", self.root.display()),
+            format!("--rocm-path={root}"),
             format!("--rocm-device-lib-path={}", self.device_lib.display()),
+            format!("-isystem{root}/include"),
         ]
     }
 }

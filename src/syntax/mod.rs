@@ -5,6 +5,7 @@ mod bindings;
 mod green;
 mod lower;
 mod nesting;
+pub mod places;
 mod strings;
 
 use std::sync::Arc;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::{Location, SourceFile};
 
@@ -14,25 +14,44 @@ pub struct Edit {
     pub text: String,
 }
 
-/// A file's new text, with the text that it was planned from.
+/// A file's new bytes, with those that they were planned from. `None` stands for no file.
 #[derive(Debug)]
 pub struct Change {
     pub path: PathBuf,
-    pub old: Option<Arc<SourceFile>>,
-    pub new: String,
+    pub old: Option<Vec<u8>>,
+    pub new: Option<Vec<u8>>,
+    /// For a new file.
+    pub is_executable: bool,
 }
 
 impl Change {
     /// `None` when the file already holds `new`.
     pub fn between(path: &Path, old: Option<Arc<SourceFile>>, new: String) -> Option<Self> {
-        let same = old.as_ref().is_some_and(|old| old.text == new);
-        (!same).then(|| Self { path: path.to_owned(), old, new })
+        let (old, new) = (old.map(|old| old.text.clone().into_bytes()), Some(new.into_bytes()));
+        (old != new).then(|| Self { path: path.to_owned(), old, new, is_executable: false })
+    }
+
+    pub fn removal(path: &Path) -> Result<Self> {
+        let old = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { path: path.to_owned(), old: Some(old), new: None, is_executable: false })
+    }
+
+    /// `later` was planned from the result of `earlier`.
+    pub fn chain(earlier: Vec<Self>, mut later: Vec<Self>) -> Vec<Self> {
+        for first in earlier {
+            match later.iter_mut().find(|second| second.path == first.path) {
+                Some(second) => second.old = first.old,
+                None => later.push(first),
+            }
+        }
+        later
     }
 
     pub fn diff(&self, root: &Path) -> String {
         let name = self.path.strip_prefix(root).unwrap_or(&self.path).display();
-        let old = self.old.as_ref().map_or("", |file| &file.text);
-        similar::TextDiff::from_lines(old, &self.new)
+        let [old, new] =
+            [&self.old, &self.new].map(|bytes| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()));
+        similar::TextDiff::from_lines(&*old, &*new)
             .unified_diff()
             .header(&format!("a/{name}"), &format!("b/{name}"))
             .to_string()
@@ -83,7 +102,7 @@ mod tests {
         let file = SourceFile::new("a.nix", "\u{feff}é = \"1\";\r\nb = \"2\";\r\n");
         let edits = [edit(&file, 19..20, "20"), edit(&file, 9..10, "10"), edit(&file, 9..10, "10")];
         let changes = changes_from_edits(&edits).unwrap();
-        assert_eq!(changes[0].new, "\u{feff}é = \"10\";\r\nb = \"20\";\r\n");
+        assert_eq!(changes[0].new, Some("\u{feff}é = \"10\";\r\nb = \"20\";\r\n".into()));
     }
 
     #[test]

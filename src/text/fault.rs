@@ -37,10 +37,14 @@ impl Fault {
     }
 
     pub fn as_warning(&self) -> String {
-        self.render(Level::WARNING)
+        self.render(Level::WARNING, None)
     }
 
-    fn render(&self, level: Level<'_>) -> String {
+    pub fn with_code(&self, code: &str) -> String {
+        self.render(Level::ERROR, Some(code))
+    }
+
+    fn render(&self, level: Level<'_>, code: Option<&str>) -> String {
         let Location { file, range } = &self.location;
         let line_start = file.text[..range.start].rfind('\n').map_or(file.body().1, |index| index + 1);
         let line_end = file.text[range.start..].find(['\r', '\n']).map_or(file.text.len(), |n| range.start + n);
@@ -52,7 +56,8 @@ impl Fault {
             .path(&*path)
             .line_start(self.location.line())
             .annotation(AnnotationKind::Primary.span(marked));
-        Renderer::plain().render(&[level.primary_title(&self.message).element(snippet)])
+        let title = code.into_iter().fold(level.primary_title(&self.message), |title, code| title.id(code));
+        Renderer::plain().render(&[title.element(snippet)])
     }
 }
 
@@ -74,7 +79,7 @@ impl Faults {
 
 impl fmt::Display for Faults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rendered: Vec<String> = self.0.iter().map(|fault| fault.render(Level::ERROR)).collect();
+        let rendered: Vec<String> = self.0.iter().map(|fault| fault.render(Level::ERROR, None)).collect();
         f.write_str(&rendered.join("\n\n"))
     }
 }

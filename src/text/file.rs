@@ -45,8 +45,11 @@ impl SourceFile {
 
     /// `text`, which has no BOM and LF endings, saved the way this file is.
     pub fn in_same_style(&self, text: &str) -> String {
-        let bom = &self.text[..self.body().1];
-        if self.text.contains("\r\n") { format!("{bom}{}", text.replace('\n', "\r\n")) } else { format!("{bom}{text}") }
+        self.text[..self.body().1].to_owned() + &self.with_same_endings(text)
+    }
+
+    pub fn with_same_endings(&self, text: &str) -> String {
+        if self.text.contains("\r\n") { text.replace('\n', "\r\n") } else { text.to_owned() }
     }
 
     /// The range is clamped to the text, since parsers report positions past the end.

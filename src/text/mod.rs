@@ -11,6 +11,6 @@ mod words;
 pub use edit::{Change, Edit, changes_from_edits};
 pub use fault::{Fault, Faults};
 pub use file::{BOM, Location, SourceFile};
-pub use quote::{nix_attr, nix_list, nix_string, shell_word};
+pub use quote::{markdown_block, markdown_code, nix_attr, nix_list, nix_string, shell_word};
 pub use table::read_rows;
 pub use words::{bar, count, did_you_mean};

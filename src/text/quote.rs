@@ -1,4 +1,4 @@
-//! Text as data in generated Nix and shell code.
+//! Text as data in generated Nix, shell code and Markdown.
 
 /// A Nix string literal that evaluates to exactly `text`.
 pub fn nix_string(text: &str) -> String {
@@ -24,4 +24,18 @@ pub fn nix_attr(name: &str) -> String {
 pub fn shell_word(text: &str) -> String {
     let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=+:,@%".contains(c));
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+fn fence(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(least, usize::max))
+}
+
+/// Inline code in Markdown, on one line.
+pub fn markdown_code(text: &str) -> String {
+    let (fence, space) = (fence(text, 1), if text.contains('`') || text.is_empty() { " " } else { "" });
+    format!("{fence}{space}{}{space}{fence}", text.replace(['\r', '\n'], " "))
+}
+
+pub fn markdown_block(text: &str) -> String {
+    format!("{0}\n{text}\n{0}\n", fence(text, 3))
 }

@@ -89,7 +89,7 @@ pub fn missing_paths(upstream: &Upstream<'_>, plan: &Plan<'_>) -> Result<Vec<Ref
         );
         for (step, cone) in moves.iter().zip(&cones) {
             for path in cone.folders().iter().filter(|path| missing.contains(path)) {
-                let hint = homes.hint(&[&path.file_name().unwrap_or_default().to_string_lossy()]);
+                let hint = homes.hint(&step.pin.name, &[&path.file_name().unwrap_or_default().to_string_lossy()]);
                 refusals.push(Refusal {
                     name: step.pin.name.clone(),
                     reason: format!("{} does not exist in {revision}{hint}", path.display()),

@@ -28,7 +28,7 @@ impl Homes {
     }
 
     /// "; it may now be …", or nothing. Of equally good folders the shallowest, then the first, wins.
-    pub fn hint(&self, names: &[&str]) -> String {
+    pub fn hint(&self, pin: &str, names: &[&str]) -> String {
         let similarity = |folder: &str| {
             let last = squeezed(folder.rsplit('/').next().unwrap_or(folder));
             let score = |name: String| {
@@ -42,7 +42,9 @@ impl Homes {
         let best = scored
             .filter(|(score, ..)| *score >= LEAST_SIMILARITY)
             .min_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        best.map_or_else(String::new, |(_, _, repo, folder)| format!("; it may now be {folder} in {repo}"))
+        best.map_or_else(String::new, |(_, _, repo, folder)| {
+            format!("; it may now be {folder} in {repo} (--move {pin}={repo}:{folder})")
+        })
     }
 }
 
@@ -53,7 +55,7 @@ pub fn explain_missing_tags(upstream: &Upstream<'_>, plan: &Plan<'_>) -> Vec<Ref
     let homes = Homes::among(upstream, &plan.anchors);
     let explain = |(pin, tag): &(&Pin<'_>, String)| {
         let is_anchor = !pin.method.sparse_checkout().is_empty();
-        let hint = homes.hint(&[&pin.name, if is_anchor { &pin.name } else { &pin.repo.name }]);
+        let hint = homes.hint(&pin.name, &[&pin.name, if is_anchor { &pin.name } else { &pin.repo.name }]);
         Refusal { name: pin.name.clone(), reason: format!("{} has no tag for {tag}{hint}", pin.repo) }
     };
     plan.untagged.iter().map(explain).collect()

@@ -3,12 +3,15 @@
 //! Pins and tags become a plan; fetching gives each move its hash; the moves become edits, which
 //! are checked by reading the edited scope before anything is written.
 
+mod destinations;
 mod fetch;
 mod homes;
 mod llvm;
+mod membership;
 mod pins;
 mod plan;
 mod release;
+mod relocate;
 mod report;
 mod rewrite;
 mod sdk;
@@ -20,10 +23,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
+pub use destinations::{Destination, destinations};
+pub use membership::{packages_on_release, stragglers};
+pub use pins::is_placeholder;
+pub use relocate::Relocation;
 pub use report::Report;
 pub use tag::Tag;
 
-use crate::eval::Unsaved;
 use crate::scope::Tree;
 use crate::text::{Change, Edit, changes_from_edits};
 use crate::upstream::Upstream;
@@ -37,6 +43,7 @@ pub struct Request {
     pub tag_prefixes: Vec<String>,
     pub max_major: Option<u64>,
     pub hold: Vec<String>,
+    pub relocations: Vec<Relocation>,
     pub nixpkgs: Option<PathBuf>,
     pub channel: Option<crate::sdk::Channel>,
     pub sdk_url: Option<reqwest::Url>,
@@ -66,6 +73,20 @@ fn refuse(refusals: &[Refusal], request: &Request) -> Result<()> {
 
 /// Works out the new text of every file, and writes none.
 pub fn prepare(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<(Report, Vec<Change>)> {
+    if request.relocations.is_empty() {
+        return move_pins(tree, upstream, request);
+    }
+    let moved = request.relocations.iter().map(|relocation| relocation.name.clone());
+    if let Some(name) = moved.clone().find(|name| request.hold.contains(name)) {
+        bail!("`{name}` is both moved and held");
+    }
+    let names = request.names.iter().cloned().chain(moved.filter(|_| !request.names.is_empty())).collect();
+    let rewritten = changes_from_edits(&relocate::edits(tree, &tree.read_sound_scope()?, &request.relocations)?)?;
+    let (report, pinned) = move_pins(&tree.after(&rewritten)?, upstream, &Request { names, ..request.clone() })?;
+    Ok((report, Change::chain(rewritten, pinned)))
+}
+
+fn move_pins(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<(Report, Vec<Change>)> {
     let without_sdks = |names: &[String]| names.iter().filter(|name| !sdk::is_sdk(tree, name)).cloned().collect();
     let tagged = Request { names: without_sdks(&request.names), hold: without_sdks(&request.hold), ..request.clone() };
     if tagged.names == request.names && (request.channel.is_some() || request.sdk_url.is_some()) {
@@ -80,7 +101,7 @@ pub fn prepare(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Resul
 }
 
 fn move_tags(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<(Report, Vec<Edit>)> {
-    let scope = tree.read_sound_scope(&Unsaved::new())?;
+    let scope = tree.read_sound_scope()?;
     let pins = pins::collect(tree, &scope);
     let planner = Planner::new(tree, &scope, &pins, request)?;
 

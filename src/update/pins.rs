@@ -18,6 +18,8 @@ pub struct Pin<'s> {
     pub store: Store<'s>,
     /// Where Nix finds this source in the scope.
     pub attr_path: Option<Vec<String>>,
+    /// Whether it is written in a recipe of another scope, which this one only calls.
+    pub is_borrowed: bool,
 }
 
 pub enum Store<'s> {
@@ -39,16 +41,17 @@ impl<'s> Pin<'s> {
             method,
             store,
             attr_path,
+            is_borrowed: false,
         })
     }
 
-    /// An all-zero hash is a placeholder, and counts as none.
+    /// A placeholder counts as none.
     pub fn hash(&self) -> Option<&'s str> {
         let hash = match self.store {
             Store::Json(stored) => stored.hash.as_deref(),
             Store::Inline(source) => source.hash.as_ref().ok().map(|hash| hash.text.as_str()),
         };
-        hash.filter(|hash| !hash.trim_start_matches("sha256-").chars().all(|c| "A0=".contains(c)))
+        hash.filter(|hash| !is_placeholder(hash))
     }
 
     pub fn recorded_commit(&self) -> Option<&'s str> {
@@ -82,6 +85,11 @@ impl<'s> Pin<'s> {
     }
 }
 
+/// Empty, or all zeros.
+pub fn is_placeholder(hash: &str) -> bool {
+    hash.rsplit(['-', ':']).next().unwrap_or(hash).chars().all(|c| "A0=".contains(c))
+}
+
 pub fn collect<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<Pin<'s>> {
     let stored = tree.pins.iter().flat_map(|file| &file.pins);
     let mut pins: Vec<Pin<'s>> = stored
@@ -106,6 +114,9 @@ pub fn collect<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<Pin<'s>> {
         }
     }
     for pin in &mut pins {
+        let is_elsewhere = |package: &Package| package.file.as_ref().is_some_and(|file| !file.starts_with(&tree.root));
+        let reader = writer_of(pin).or_else(|| scope.package(pin.also_read_by.first()?));
+        pin.is_borrowed = matches!(pin.store, Store::Inline(_)) && reader.is_some_and(is_elsewhere);
         if let (Store::Inline(_), Some(package)) = (&pin.store, writer_of(pin)) {
             pin.name = package.name.clone();
         }

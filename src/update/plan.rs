@@ -63,7 +63,7 @@ pub struct Planner<'s> {
     anchors: Vec<&'s Repo>,
 }
 
-fn find<'s>(tree: &Tree, scope: &Scope, pins: &'s [Pin<'s>], name: &str) -> Result<&'s Pin<'s>> {
+pub fn find<'s>(tree: &Tree, scope: &Scope, pins: &'s [Pin<'s>], name: &str) -> Result<&'s Pin<'s>> {
     let package = scope.package(name);
     let owner = package.and_then(|package| package.alias_of.as_deref());
     if let Some(pin) =
@@ -93,13 +93,21 @@ fn find<'s>(tree: &Tree, scope: &Scope, pins: &'s [Pin<'s>], name: &str) -> Resu
 }
 
 /// The most common version, in its most common spelling. A name such as `rocm-` outranks a bare number.
-fn current_release<'s>(pins: &'s [Pin<'s>], accepted: &[String]) -> Option<&'s Tag> {
-    let tags = || pins.iter().filter(|pin| !pin.is_second_source()).filter_map(|pin| pin.tag.as_ref());
+pub fn current_release<'s>(pins: &'s [Pin<'s>], accepted: &[String]) -> Option<&'s Tag> {
+    let tags =
+        || pins.iter().filter(|pin| !pin.is_second_source() && !pin.is_borrowed).filter_map(|pin| pin.tag.as_ref());
     tags().max_by_key(|tag| {
         let is_family = tag.has_named_prefix() || accepted.iter().any(|prefix| prefix == tag.prefix());
         let alike = |same: fn(&Tag, &Tag) -> bool| tags().filter(|other| same(tag, other)).count();
         (is_family, alike(|a, b| a.version == b.version), tag.version.clone(), alike(|a, b| a.text == b.text))
     })
+}
+
+pub fn is_on(pin: &Pin<'_>, release: Option<&Tag>) -> bool {
+    let spells = |(tag, release): (&Tag, &Tag)| {
+        tag.version == release.version && (tag.has_named_prefix() || tag.prefix() == release.prefix())
+    };
+    !pin.is_borrowed && pin.tag.as_ref().zip(release).is_some_and(spells)
 }
 
 /// The monorepos, of which several pins take different parts; with none, the repository of most packages.
@@ -130,12 +138,7 @@ impl<'s> Planner<'s> {
             |prefixes: &[String]| prefixes.iter().map(|prefix| plain_prefix(prefix).to_owned()).collect::<Vec<_>>();
         let (asked, configured) = (plain(&request.tag_prefixes), plain(&settings.tag_prefixes));
         let current = current_release(pins, &[asked.as_slice(), &configured].concat());
-        let on_release = |pin: &&Pin<'_>| {
-            pin.tag.as_ref().zip(current).is_some_and(|(tag, current)| {
-                tag.version == current.version && (tag.has_named_prefix() || tag.prefix() == current.prefix())
-            })
-        };
-        let members: Vec<&Pin<'_>> = pins.iter().filter(on_release).collect();
+        let members: Vec<&Pin<'_>> = pins.iter().filter(|pin| is_on(pin, current) || request.relocates(pin)).collect();
         let in_use: Vec<String> = current
             .into_iter()
             .chain(members.iter().filter_map(|pin| pin.tag.as_ref()))
@@ -232,13 +235,15 @@ impl<'s> Planner<'s> {
                     pin,
                     if is(&self.held) {
                         "held"
+                    } else if pin.is_borrowed {
+                        "its recipe is outside the scope"
                     } else if pin.tag.is_some() {
                         "it has a version of its own"
                     } else {
                         "it is not pinned to a release tag"
                     },
                 ));
-            } else if newer.is_none() {
+            } else if newer.is_none() && !self.request.relocates(pin) {
                 self.send(pin, &pin.rev.text, &listings[pin.repo], plan);
             } else {
                 match self.spelled(&listings[pin.repo], release, pin.tag.as_ref()) {
@@ -275,6 +280,15 @@ impl<'s> Planner<'s> {
                 None => {
                     plan.untagged.push((pin, to.clone()));
                     return Ok(());
+                }
+            },
+            (None, own) if self.request.relocates(pin) => match self
+                .current
+                .and_then(|release| self.spelled(tags, release, own.as_ref()))
+            {
+                Some(tag) => tag.text,
+                None => {
+                    bail!("{} has no tag for the set's release; say where `{}` goes with --to TAG", pin.repo, pin.name)
                 }
             },
             (None, Some(own)) => self.next_for(pin, own, tags, plan).map_or_else(|| own.text.clone(), |tag| tag.text),
@@ -329,7 +343,13 @@ impl<'s> Planner<'s> {
     }
 }
 
-fn revision(repo: &Repo, rev: &str, tags: &Tags) -> Revision {
+pub fn revision(repo: &Repo, rev: &str, tags: &Tags) -> Revision {
     let commit = if is_commit(rev) { Some(rev.to_owned()) } else { tags.get(rev).cloned().flatten() };
     Revision { repo: repo.clone(), rev: rev.to_owned(), commit }
+}
+
+impl Request {
+    fn relocates(&self, pin: &Pin<'_>) -> bool {
+        self.relocations.iter().any(|relocation| pin.answers_to(&relocation.name))
+    }
 }

@@ -6,7 +6,6 @@ use anyhow::{Context, Result, bail};
 use super::fetch::Fetched;
 use super::plan::Move;
 use super::rewrite::new_version;
-use crate::eval::Unsaved;
 use crate::scope::Tree;
 use crate::scope::model::{Method, Origin, Package, Scope, Source, Transport};
 use crate::text::{Change, Fault};
@@ -49,9 +48,10 @@ pub fn edited_scope(
     if changes.is_empty() {
         return Ok(Vec::new());
     }
-    let unsaved: Unsaved = changes.iter().map(|change| (change.path.clone(), change.new.clone())).collect();
-    let after =
-        tree.read_sound_scope(&unsaved).context("nothing was written, because the edited scope would not evaluate")?;
+    let after = tree
+        .after(changes)?
+        .read_sound_scope()
+        .context("nothing was written, because the edited scope would not evaluate")?;
     let mut problems = Vec::new();
     for old in before.packages.iter().filter(|package| package.alias_of.is_none()) {
         let mut new_sources = after.package(&old.name).into_iter().flat_map(sources);

@@ -129,6 +129,16 @@ impl Download {
         outcome
     }
 
+    /// Like `unpacked`, but the tree stays in the cache, and may be read while this lives.
+    pub fn kept_tree(&self) -> Result<PathBuf> {
+        let name = format!("tree-{}", file_name_for(&self.hash));
+        let tree = self.slot.folder.join(name);
+        if !tree.is_dir() {
+            self.unpacked(|root| Ok(fs::rename(root, &tree)?))?;
+        }
+        Ok(tree)
+    }
+
     fn unpack_into(&self, folder: &Path) -> Result<PathBuf> {
         let mut file = BufReader::new(File::open(&self.file)?);
 

@@ -7,21 +7,52 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use reqwest::blocking::Response;
 use reqwest::{StatusCode, Url};
+use sha2::{Digest, Sha256};
 
-use super::Upstream;
 use super::archive::copy;
 use super::http::{Failure, Purpose, header_text, shown};
+use super::{GITHUB, Upstream, file_name_for};
 use crate::progress::Task;
 
 const MAX_PAGE_BYTES: u64 = 64 << 20;
 
 impl Upstream<'_> {
     pub fn page(&self, url: &Url) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes(url)?).into_owned())
+    }
+
+    /// A file that is cached for as long as its recipe gives the same `hash`. GitHub's are taken from `--git-url`.
+    pub fn small_file(&self, url: &str, hash: &str) -> Result<Vec<u8>> {
+        let folder = self.settings.cache.join("files");
+        let place = folder.join(file_name_for(&format!("{hash} {url}")));
+        // Each copy starts with its own digest, so that a damaged one is fetched again.
+        if let Some((digest, bytes)) = fs::read(&place).ok().as_deref().and_then(|copy| copy.split_at_checked(32))
+            && Sha256::digest(bytes)[..] == *digest
+        {
+            return Ok(bytes.to_vec());
+        }
+        let mirrored = url
+            .strip_prefix(GITHUB)
+            .filter(|path| path.starts_with('/'))
+            .map(|path| format!("{}{path}", self.settings.git_url.as_str().trim_end_matches('/')));
+        let url = Url::parse(mirrored.as_deref().unwrap_or(url)).with_context(|| format!("`{url}` is no URL"))?;
+        let bytes = match url.to_file_path().ok().filter(|_| url.scheme() == "file") {
+            Some(path) => fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?,
+            None => self.bytes(&url)?,
+        };
+        anyhow::ensure!(!bytes.trim_ascii_start().starts_with(b"<"), "{} is HTML", shown(&url));
+        let kept = fs::create_dir_all(&folder)
+            .and_then(|()| fs::write(&place, [&Sha256::digest(&bytes)[..], &bytes].concat()));
+        kept.with_context(|| format!("cannot write {}", place.display()))?;
+        Ok(bytes)
+    }
+
+    fn bytes(&self, url: &Url) -> Result<Vec<u8>> {
         self.client.get(url, Purpose::Download, |response| {
             let mut body = Vec::new();
             let read = response.take(MAX_PAGE_BYTES).read_to_end(&mut body);
             read.map_err(|error| Failure::passing(anyhow!(error).context("the answer was cut off")))?;
-            Ok(String::from_utf8_lossy(&body).into_owned())
+            Ok(body)
         })
     }
 

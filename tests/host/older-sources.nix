@@ -3,7 +3,7 @@
 pkgs:
 let
   inherit (pkgs) lib;
-  built = lib.importJSON ./built.json;
+  built = lib.filterAttrs (_: entry: entry ? tarball) (lib.importJSON ./built.json);
 
   # The tarball's tree, below the folder that the pin's monorepo has it in.
   older =
@@ -150,7 +150,7 @@ pkgs.rocmPackages_10.overrideScope (
             ];
     };
     clr = differs prev.clr {
-      flags = [ includeCstdint ];
+      flags = [ includeCstdint "-DHIP_ENABLE_ROCPROFILER_REGISTER=OFF" ];
       extraEdits = [
         {
           # LLVM 22 has dropped this macro.

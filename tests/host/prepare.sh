@@ -26,7 +26,11 @@ if [[ ! -e libamdhip64-dev.deb ]]; then
   apt-get download -qq "libamdhip64-dev=$(apt-cache madison libamdhip64-dev | grep -m 1 -o '6\.4\.3-[^ ]*')"
   mv libamdhip64-dev_*.deb libamdhip64-dev.deb
 fi
-grep -oP '"tarball": "\K[^"]+' /flake/tests/host/built.json | while read -r tarball; do
+{
+  grep -oP '"tarball": "\K[^"]+' /flake/tests/host/built.json
+  # For the tests of `preflight`, which compare releases.
+  printf '%s\n' rocm-hipamd_5.7.1.orig.tar.gz rocr-runtime_6.1.2.orig.tar.gz
+} | while read -r tarball; do
   [[ -e $tarball ]] && continue
   package=${tarball%%_*} upstream=${tarball#*_}
   version=$(apt-cache showsrc "$package" | sed -n 's/^Version: //p' | grep -m 1 -F "${upstream%.orig*}-" || true)

@@ -7,7 +7,14 @@ let
   sdkOf =
     file: extras:
     pkgs.rocm-sdk.override {
-      inherit gcc-unwrapped glibc;
+      inherit gcc-unwrapped;
+      # nixpkgs' has the kernel's headers too.
+      glibc = glibc // {
+        dev = pkgs.runCommand "glibc-with-linux" { } ''
+          cp -rs --no-preserve=mode ${glibc.dev} $out
+          ln -s /usr/include/{asm-generic,linux,x86_64-linux-gnu/asm} $out/include
+        '';
+      };
       fetchurl = { url, ... }: "${archives}/${url}";
       source = {
         outPath = "${archives}/${file}";
@@ -24,7 +31,6 @@ let
     pkgs.runCommand "check-${name}" { } ''
       for compiler in hipcc amdclang++; do
         env -i ${sdk}/bin/$compiler --offload-arch=gfx1151 -v -H ${../../templates/hip/main.hip} -o hello 2>log || { cat log; exit 1; }
-        set -x
         # Debian has all of these too, and none may come from there.
         grep -q -- '-mlink-builtin-bitcode ${sdk}/[^ ]*/ocml.bc' log
         grep -q '^\. ${sdk}/.*/hip_runtime.h$' log

@@ -29,16 +29,21 @@ macro_rules! tests {
 }
 
 mod bad_input;
+mod check;
 mod ck_nix;
 mod ck_plan;
 mod docs;
 mod evaluator;
 mod flake;
+mod fork;
 mod generate;
+mod gnu_patch;
+mod graph;
 mod hashes;
 mod kyojin;
 mod list;
 mod network;
+mod preflight;
 mod sdk;
 mod shards_files;
 mod shards_nix;
@@ -50,15 +55,20 @@ mod whole_set;
 fn main() {
     let modules = [
         bad_input::all,
+        check::all,
         ck_nix::all,
         ck_plan::all,
         docs::all,
         evaluator::all,
         flake::all,
+        fork::all,
         generate::all,
+        gnu_patch::all,
+        graph::all,
         hashes::all,
         kyojin::all,
         list::all,
+        preflight::all,
         sdk::all,
         network::all,
         shards_files::all,

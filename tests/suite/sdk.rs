@@ -170,7 +170,10 @@ fn env_is_quoted() {
     setup.run("sdk fetch").ok();
     let (json, root) = (setup.run("sdk env --json").ok().json(), setup.root());
     let shell = |script: String| Outcome::of(Command::new("sh").args(["-c", &script])).ok().stdout;
-    let flags = format!("--rocm-path={0}\n--rocm-device-lib-path={0}/lib/llvm/amdgcn/bitcode\n", root.display());
+    let flags = format!(
+        "--rocm-path={0}\n--rocm-device-lib-path={0}/lib/llvm/amdgcn/bitcode\n-isystem{0}/include\n",
+        root.display()
+    );
     let printed =
         shell(format!(r#"{} eval "set -- $HIPFLAGS"; printf '%s\n' "$@" "$HIPCXX""#, setup.run("sdk env").ok().stdout));
     assert_eq!(printed, format!("{flags}{}\n", json["compiler"].as_str().unwrap()));

@@ -86,6 +86,9 @@ rec {
       )
     );
 
+  # Marked apart from sources, since `update` has nothing to move in it.
+  fetchpatch = arguments: mkDerivation (arguments // { passthru.__patch = true; });
+
   runCommand =
     name: attrs: buildCommand:
     mkDerivation ({ inherit name buildCommand; } // attrs);

@@ -279,7 +279,7 @@ let
       result
       // {
         override = {
-          inherit file;
+          inherit file arguments;
           __functor =
             _: change: overridableFrom file function (arguments // helpers.toFunction change arguments);
         };

@@ -41,6 +41,7 @@ let
   llvmPackages = lib.makeOverridable (
     arguments:
     let
+      folders = { libllvm = "llvm"; libclang = "clang"; compiler-rt-libc = "compiler-rt"; bintools = ""; };
       member =
         pname:
         lib.makeOverridable (
@@ -50,6 +51,8 @@ let
             // {
               inherit pname overrides;
               inherit (arguments) version;
+              sourceRoot = "source/${folders.${pname} or pname}";
+              patches = [ (__outside "nixpkgs adds patches of its own" null) ];
               passthru = { inherit (arguments) monorepoSrc; };
             }
           )
@@ -91,7 +94,8 @@ let
         python3Packages
         llvmPackages
         ;
-      inherit (builders) runCommand;
+      inherit (builders) fetchpatch runCommand;
+      fetchpatch2 = builders.fetchpatch;
       inherit (lib) recurseIntoAttrs;
       path = __outside "the recipe is a file of nixpkgs" null;
       config = nixpkgs // {

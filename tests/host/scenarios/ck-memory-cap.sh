@@ -23,6 +23,7 @@ build() {
   local derivation
   derivation=$(nix-instantiate --quiet --expr "((import ./tests/host).smallCk {
     flags = [ \"-DOPERATIONS=hungry\" ];
+    memoryMiB = 8192;
     salt = \"$RANDOM$RANDOM\";
     changePlan = plan: { shares = { }; parts = builtins.genList (builtins.elemAt plan.parts) $1; };
   })$2" 2>/dev/null)

@@ -8,6 +8,7 @@ package="(import ./tests/host).smallCk { flags = [ \"-DOPERATIONS=conv2d_fwd;mha
 
 # A store in another place builds in a sandbox, which must be shown the host's tools.
 export NIX_CONFIG="$NIX_CONFIG
+sandbox = true
 sandbox-paths = /usr /bin /lib /lib64 /etc/alternatives"
 result=$(nix-build --expr "$package" --no-out-link --max-jobs 0 --builders \
   "$machines/one - - 1 1 big-parallel; $machines/two - - 1 1 big-parallel" 2>"$machines/log")

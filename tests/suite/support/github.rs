@@ -183,6 +183,14 @@ impl State {
             [owner, name, "releases", "download", tag, asset] => {
                 Some(Answer::new(200, &[], std::fs::read(existing(owner, name)?.asset_path(tag, asset)).ok()?))
             }
+            [owner, name, "commit", file] => {
+                let commit = file.strip_suffix(".patch")?;
+                Some(Answer::new(
+                    200,
+                    &[],
+                    existing(owner, name)?.git(&["format-patch", "--stdout", "-1", commit]) + "\n",
+                ))
+            }
             [_, name, ..] if name.ends_with(".git") => Some(self.git_backend(path, query, request)),
             _ => None,
         }

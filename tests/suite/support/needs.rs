@@ -15,6 +15,9 @@ pub enum Need {
     /// 3.11 or later.
     Python,
     DebianRocblas,
+    DebianSources,
+    /// GNU's.
+    Patch,
 }
 
 /// A prefix with a real rocBLAS: `$ROCBLAS_PREFIX`, or the one that `scripts/host-builds` installs.
@@ -22,6 +25,11 @@ pub fn debian_rocblas() -> Option<PathBuf> {
     let installed =
         || Some(nix::cache().join("host-root/usr")).filter(|usr| usr.join("lib/x86_64-linux-gnu/rocblas").is_dir());
     std::env::var_os("ROCBLAS_PREFIX").map(PathBuf::from).or_else(installed)
+}
+
+/// The folder of release tarballs that `scripts/host-builds` downloads.
+pub fn debian_sources() -> Option<PathBuf> {
+    Some(nix::cache().join("host-root/sources")).filter(|folder| folder.join("rocm-hipamd_5.7.1.orig.tar.gz").exists())
 }
 
 fn installed(program: &str) -> bool {
@@ -39,6 +47,10 @@ impl Need {
                 .args(["-c", "from contextlib import chdir"])
                 .output()
                 .is_ok_and(|output| output.status.success()),
+            Self::DebianSources => debian_sources().is_some(),
+            Self::Patch => {
+                Command::new("patch").arg("--version").output().is_ok_and(|output| output.stdout.starts_with(b"GNU"))
+            }
             Self::Shellcheck => installed("shellcheck"),
         }
     }

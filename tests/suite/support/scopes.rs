@@ -97,6 +97,18 @@ impl Scope {
         serde_json::from_str::<Value>(read(self.dir.join("sources.json")).trim_start_matches('\u{feff}')).unwrap()["pins"].take()
     }
 
+    /// Like `publish`, with every source at the tag that it is pinned to, and the folders that LLVM's packages build in.
+    pub fn publish_pins(&self, github: &GitHub) {
+        for folder in "amd/comgr amd/device-libs amd/hipcc clang compiler-rt libcxx lld llvm openmp".split(' ') {
+            github.repo("ROCm/llvm-project").file(&format!("{folder}/CMakeLists.txt"), "");
+        }
+        let tags =
+            self.packages().into_values().filter_map(|package| package["source"]["rev"].as_str().map(str::to_owned));
+        for tag in std::collections::BTreeSet::from_iter(tags).iter().filter(|rev| rev.len() < 40) {
+            self.publish(github, tag, &[tag]);
+        }
+    }
+
     /// Gives `github` every repository and sparse path that the scope takes from `prefix…` tags, released under `tags`.
     pub fn publish(&self, github: &GitHub, prefix: &str, tags: &[&str]) {
         let mut repos: BTreeMap<String, Vec<Value>> = BTreeMap::new();

@@ -1,0 +1,155 @@
+//! What a derivation does to its source: read only for the commands that ask.
+
+use std::path::PathBuf;
+
+use super::model::{Known, Traced};
+use super::source::traced;
+use crate::eval::{Attrs, Lazy, Machine, Outcome, Piece, Unknown, Value};
+use crate::text::Location;
+
+/// Stands in a text for what only a real evaluation knows, such as a store path.
+pub const HOLE: char = '\u{fffc}';
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Build {
+    pub source_root: Known<Option<Traced>>,
+    pub patches: Vec<Known<Patch>>,
+    pub patch_flags: Known<Vec<String>>,
+    /// Each phase and hook that has shell code, by its attribute.
+    pub scripts: Vec<(String, String)>,
+    /// The words of `cmakeFlags` and the like, and the values of `env`.
+    pub settings: Vec<Traced>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Patch {
+    Local(PathBuf),
+    Fetched(Box<FetchedPatch>),
+}
+
+/// The arguments of `fetchpatch`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FetchedPatch {
+    pub name: Option<String>,
+    pub url: Traced,
+    pub hash: Option<Traced>,
+    pub relative: Option<String>,
+    pub strip: usize,
+    pub prefix: Option<String>,
+    pub includes: Vec<String>,
+    pub excludes: Vec<String>,
+    pub revert: bool,
+}
+
+impl Patch {
+    pub fn name(&self) -> String {
+        match self {
+            Self::Local(path) => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            Self::Fetched(patch) => {
+                patch.name.as_deref().or(patch.url.text.rsplit('/').next()).unwrap_or("").to_owned()
+            }
+        }
+    }
+}
+
+impl Traced {
+    pub fn first_place(&self) -> Option<&Location> {
+        self.literals.first().map(|(_, place)| place)
+    }
+}
+
+pub fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>) -> Option<Build> {
+    let inputs = machine.attrs(derivation.known("__inputs")?).ok()?;
+    let given = |name| inputs.known(name).filter(|lazy| !matches!(machine.force(lazy), Ok(Value::Null)));
+    let fault = |unknown: &Unknown<'_>| unknown.to_fault();
+
+    let is_script = |name: &str| {
+        name.ends_with("Phase")
+            || ["pre", "post"]
+                .iter()
+                .any(|start| name.strip_prefix(start).is_some_and(|rest| rest.starts_with(char::is_uppercase)))
+    };
+    let script = |(name, lazy): &(&str, Lazy<'a>)| {
+        let lines: Vec<String> = leaves(machine, lazy).into_iter().map(|line| with_holes(machine, line).text).collect();
+        ((*name).to_owned(), lines.join("\n"))
+    };
+    let env = given("env").and_then(|env| machine.attrs(env).ok()).map_or(&[][..], |env| env.entries);
+    let flags = ["cmakeFlags", "configureFlags", "gpuTargetList", "makeFlags"].into_iter().filter_map(given);
+    let settings = flags.chain(env.iter().map(|entry| entry.1)).flat_map(|lazy| leaves(machine, lazy));
+    Some(Build {
+        source_root: given("sourceRoot")
+            .map(|root| machine.text(root).map(|_| with_holes(machine, root)))
+            .transpose()
+            .map_err(fault),
+        patches: given("patches")
+            .into_iter()
+            .flat_map(|list| leaves(machine, list))
+            .map(|item| patch(machine, item).map_err(fault))
+            .collect(),
+        patch_flags: given("patchFlags").map_or(Ok(Vec::new()), |flags| strings(machine, flags)).map_err(fault),
+        scripts: inputs.entries.iter().filter(|entry| is_script(entry.0)).map(script).collect(),
+        settings: settings.map(|lazy| with_holes(machine, lazy)).collect(),
+    })
+}
+
+/// The items of a list and of the lists in it, or else the value itself.
+fn leaves<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Vec<Lazy<'a>> {
+    let items = |lazy: Lazy<'a>| match machine.force(lazy) {
+        Ok(Value::List(items)) => items.to_vec(),
+        Ok(Value::Null) => Vec::new(),
+        _ => vec![lazy],
+    };
+    items(lazy).into_iter().flat_map(items).collect()
+}
+
+fn strings<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Outcome<'a, Vec<String>> {
+    leaves(machine, lazy).into_iter().map(|item| machine.str(item).map(str::to_owned)).collect()
+}
+
+fn with_holes<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Traced {
+    let Ok(Value::Str(text)) = machine.force(lazy) else { return Traced::untraced(&HOLE.to_string()) };
+    let mut traced = Traced::default();
+    for piece in text.0 {
+        match *piece {
+            Piece::Hole(_) => traced.text.push(HOLE),
+            Piece::Known { text, origin } => {
+                traced.literals.extend(origin.map(|(file, at)| (traced.text.len(), file.at(at..at + text.len()))));
+                traced.text.push_str(text);
+            }
+        }
+    }
+    traced
+}
+
+fn patch<'a>(machine: &Machine<'a>, item: Lazy<'a>) -> Outcome<'a, Patch> {
+    let arguments = match machine.force(item)? {
+        Value::Path(path) => return Ok(Patch::Local(path.into())),
+        Value::Attrs(attrs) if ["__patch", "__fetcher"].iter().any(|mark| attrs.known(mark).is_some()) => {
+            machine.attrs(machine.require(attrs, "__inputs")?)?
+        }
+        Value::Str(text) => {
+            return Err(machine
+                .flatten(text)
+                .err()
+                .unwrap_or_else(|| machine.outside("the patch is named by a string")));
+        }
+        _ => return Err(machine.outside("the patch is the result of a build")),
+    };
+    let given = |name| arguments.known(name).filter(|lazy| !matches!(machine.force(lazy), Ok(Value::Null)));
+    if let Some(name) = ["decode", "hunks", "postFetch"].into_iter().find(|name| given(name).is_some()) {
+        return Err(machine.outside(format_args!("its fetcher has `{name}`, which only Nix can act on")));
+    }
+    let text = |name| given(name).map(|lazy| machine.str(lazy).map(str::to_owned)).transpose();
+    let list = |name| given(name).map_or(Ok(Vec::new()), |lazy| strings(machine, lazy));
+    Ok(Patch::Fetched(Box::new(FetchedPatch {
+        name: text("name")?.filter(|name| name != "source"),
+        url: traced(machine, machine.require(arguments, "url")?)?,
+        hash: given("hash").or(given("sha256")).and_then(|hash| traced(machine, hash).ok()),
+        relative: text("relative")?,
+        strip: given("stripLen").map_or(Ok(0), |number| machine.int(number))?.try_into().unwrap_or(0),
+        prefix: text("extraPrefix")?,
+        includes: list("includes")?,
+        excludes: list("excludes")?,
+        revert: given("revert").map_or(Ok(false), |lazy| machine.as_bool(machine.force(lazy)?))?,
+    })))
+}
