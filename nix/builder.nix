@@ -81,6 +81,7 @@ mkDerivation (
     env = compileEnv // attrs.env or { };
 
     passthru = {
+      inherit (source) updateScript;
       edits = attrs.edits or [ ];
       scripts = attrs.scripts or [ ];
     }

@@ -104,6 +104,7 @@ in
     };
     default = pkgs.mkShell {
       packages = with pkgs; [
+        actionlint
         cargo
         clippy
         deadnix
@@ -113,6 +114,7 @@ in
         nixfmt-rs
         rustc
         rustfmt
+        shellcheck
       ];
     };
   };

@@ -1,7 +1,9 @@
 # The command line tool. No ROCm package depends on it, so editing it rebuilds none.
 {
   lib,
+  stdenv,
   rustPlatform,
+  installShellFiles,
   makeBinaryWrapper,
   gitMinimal,
 }:
@@ -25,12 +27,23 @@ rustPlatform.buildRustPackage {
   };
   cargoLock.lockFile = ../Cargo.lock;
 
-  nativeBuildInputs = [ makeBinaryWrapper ];
+  nativeBuildInputs = [
+    installShellFiles
+    makeBinaryWrapper
+  ];
   # The other tests run Nix, which a build cannot.
   cargoTestFlags = [ "--lib" ];
 
   postInstall = ''
     wrapProgram "$out/bin/rocm-scope" --suffix PATH : ${lib.makeBinPath [ gitMinimal ]}
+  ''
+  + lib.optionalString (stdenv.buildPlatform.canExecute stdenv.hostPlatform) ''
+    "$out/bin/rocm-scope" man --out pages
+    installManPage pages/*
+    for shell in bash fish zsh; do
+      "$out/bin/rocm-scope" completions "$shell" >"rocm-scope.$shell"
+    done
+    installShellCompletion rocm-scope.{bash,fish,zsh}
   '';
 
   meta = {

@@ -8,6 +8,8 @@ mod ck;
 mod cli;
 mod eval;
 mod fork;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod generate;
 mod gpu;
 mod preflight;

@@ -38,7 +38,7 @@ def assign(jobs: list[Job], plan: dict[str, Any]) -> list[list[Job]]:
         for job, end in zip(members, accumulate(job.seconds for job in members)):
             parts[bisect_right(bounds, (end - job.seconds / 2) * scale)].append(job)
 
-    slots = [part["jobs"] for part in plan["parts"]]
+    slots: list[int] = [part["jobs"] for part in plan["parts"]]
     loads = [sum(job.seconds for job in part) for part in parts]
     for job in sorted(unplanned, key=lambda job: (-job.seconds, job.path)):
         least = min(range(len(parts)), key=lambda index: (loads[index] + job.seconds) / slots[index])

@@ -103,6 +103,7 @@ stdenvNoCC.mkDerivation (finalAttrs: {
 
   passthru = {
     inherit doctor engine torch;
+    inherit (source) updateScript;
     programs = lib.attrNames programs;
     tests.kernels =
       runCommand "kyojin-kernels-compile" { }

@@ -63,6 +63,7 @@ lib.warnIf (lib.hasInfix "a" pin.version)
 
     passthru = {
       inherit (pin) target;
+      inherit (source) updateScript;
       deviceLibPath = "${finalAttrs.finalPackage}/amdgcn/bitcode";
     };
     meta = {

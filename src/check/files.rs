@@ -1,6 +1,6 @@
 //! Files that are referred to but missing, or present but unused.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -41,34 +41,35 @@ pub fn unused(subject: &Subject<'_>) -> Result<Vec<Finding>> {
                 && (is_whole || literal.target == file)
         })
     };
-    let (used, rest): (Vec<_>, Vec<_>) = files_below(root)?.into_iter().partition(|file| {
+    let (mut used, mut rest): (Vec<_>, Vec<_>) = files_below(root)?.into_iter().partition(|file| {
         subject.files.contains_key(file) || is_referred_to(file) || *file == root.join(config::FILE_NAME)
     });
-    let texts: Vec<(&Path, String)> =
-        used.iter().filter_map(|file| Some((file.as_path(), std::fs::read_to_string(file).ok()?))).collect();
+    // Scripts and data are also named in commands, settings and comments. A patch that only a comment names is not applied.
+    while let Some(file) = used.pop() {
+        let text = std::fs::read_to_string(file).unwrap_or_default();
+        let is_mentioned = |file: &mut PathBuf| {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            !name.ends_with(".patch") && !name.ends_with(".diff") && name != ENTRY_FILE && text.contains(&*name)
+        };
+        used.extend(rest.extract_if(.., is_mentioned));
+    }
 
-    let is_unused = |file: &&std::path::PathBuf| {
+    let is_unused = |file: &&PathBuf| {
         let (name, extension) =
             (file.file_name().unwrap_or_default().to_string_lossy(), file.extension().unwrap_or_default());
-        // Scripts and data are also named in commands, settings and comments. A patch that only a comment names is not applied.
-        let is_mentioned = extension != "patch"
-            && extension != "diff"
-            && name != ENTRY_FILE
-            && texts.iter().any(|(_, text)| text.contains(&*name));
         // Until it is generated again, the wiring lacks a new recipe.
         let is_new_recipe = subject.tree.config.is_some()
             && file
                 .ancestors()
                 .find(|folder| folder.parent() == Some(root))
                 .is_some_and(|top| top.join(ENTRY_FILE).exists() && !subject.files.contains_key(&top.join(ENTRY_FILE)));
-        !(is_mentioned
-            || is_new_recipe
+        !(is_new_recipe
             || extension == "md"
             || name.starts_with("README")
             || name.starts_with("LICENSE")
             || name == pins_file::FILE_NAME)
     };
-    let finding = |file: &std::path::PathBuf| {
+    let finding = |file: &PathBuf| {
         Finding::new(
             "unused-file",
             subject.owner_of(file),

@@ -6,6 +6,7 @@ mod fork;
 mod generate;
 mod graph;
 mod list;
+mod manual;
 mod output;
 mod preflight;
 mod sdk;
@@ -107,6 +108,12 @@ enum Command {
     /// Make a second scope inside a hand-written one, for a new major release
     #[command(after_help = "Example:\n  rocm-scope fork --scope pkgs/development/rocm-modules --major 10 --register .")]
     Fork(fork::Args),
+    /// Print the man page
+    #[command(after_help = "Example:\n  rocm-scope man --out ~/.local/share/man/man1")]
+    Man(manual::ManArgs),
+    /// Print the completions for a shell
+    #[command(after_help = "Example:\n  source <(rocm-scope completions bash)")]
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Wrong usage that only shows after clap has read the arguments.
@@ -158,6 +165,8 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Check(args) => check::run(&common, &args),
         Command::Graph(args) => graph::run(&common, &args),
         Command::Fork(args) => fork::run(&common, &args),
+        Command::Man(args) => manual::man(&args),
+        Command::Completions { shell } => manual::completions(shell),
     };
     match verdict {
         Ok(Verdict::Clean) => ExitCode::SUCCESS,

@@ -14,9 +14,9 @@ use crate::upstream::{Settings, Upstream};
 #[command(next_help_heading = "Upstream")]
 pub struct Args {
     /// GitHub's API. $GITHUB_TOKEN is sent to this origin, and to no other
-    #[arg(long, value_name = "URL", default_value = "https://api.github.com", value_parser = web_url)]
+    #[arg(long, value_name = "URL", default_value = crate::upstream::GITHUB_API, value_parser = web_url)]
     api_url: Url,
-    /// Where repositories, archives and release assets are
+    /// Where repositories, archives and release assets are. A folder of mirrors needs no API
     #[arg(long, value_name = "URL", default_value = crate::upstream::GITHUB, value_parser = git_url)]
     git_url: Url,
     /// How long a server may stay silent

@@ -64,7 +64,7 @@ pub fn advise(package: &str, build: &Build, now: &[&Facts], pinned: Option<&[&Fa
     let options: BTreeSet<&str> = build
         .settings
         .iter()
-        .filter_map(|flag| Some(flag.text.strip_prefix("-D")?.split_once('=')?.0.split(':').next()?))
+        .filter_map(|flag| flag.text.strip_prefix("-D")?.split_once('=')?.0.split(':').next())
         .collect();
     let has_cmake = now.iter().any(|facts| !facts.words.is_empty());
     let unmentioned = options.into_iter().filter(|option| has_cmake && !mentions(now, option)).filter_map(|option| {

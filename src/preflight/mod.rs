@@ -1,13 +1,13 @@
 //! Finds what a release breaks in the recipes, from its source alone.
 
 mod cmake;
-mod diff;
+pub mod diff;
 mod files;
 mod fix;
-mod hunks;
+pub mod hunks;
 mod patches;
 mod result;
-mod shell;
+pub mod shell;
 mod steps;
 
 use std::collections::{BTreeMap, HashMap};

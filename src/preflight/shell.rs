@@ -99,7 +99,7 @@ impl Reader<'_> {
             ';' | '&' | '|' | '(' | ')' => {
                 self.end_command();
                 self.depth = (self.depth + usize::from(next == '('))
-                    .saturating_sub(usize::from(next == ')' && self.depth % CASE_DEPTH > 0));
+                    .saturating_sub(usize::from(next == ')' && !self.depth.is_multiple_of(CASE_DEPTH)));
             }
             _ => {}
         }

@@ -154,7 +154,8 @@ fn publish<T>(
         clear()?;
         fs::create_dir(&staging)?;
         let value = fill(&staging)?;
-        if fs::rename(&staging, &out).is_err() {
+        if let Err(error) = fs::rename(&staging, &out) {
+            ensure!(out.symlink_metadata().is_ok(), error);
             ensure!(
                 out.is_dir() && hash_tree(&out)? == hash_tree(&staging)?,
                 "it exists and holds something else; name a new or empty folder"

@@ -1,11 +1,11 @@
 //! rocBLAS as one host library and one Tensile library for each GPU.
 
-mod bundle;
+pub mod bundle;
 mod code_object;
 mod folders;
 mod host_library;
 mod plan;
-mod solutions;
+pub mod solutions;
 mod tensile;
 mod verify;
 

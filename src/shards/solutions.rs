@@ -31,7 +31,7 @@ pub fn read(path: &Path) -> Result<Needs> {
     parse(&std::fs::read(path)?)
 }
 
-fn parse(bytes: &[u8]) -> Result<Needs> {
+pub fn parse(bytes: &[u8]) -> Result<Needs> {
     let (mut needs, mut reader) = (Needs::default(), rmp_serde::Deserializer::from_read_ref(bytes));
     reader.set_max_depth(MAX_DEPTH);
     let top = Walk(&mut needs).deserialize(&mut reader).context("it is no whole MessagePack file")?;

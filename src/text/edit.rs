@@ -106,6 +106,29 @@ mod tests {
     }
 
     #[test]
+    fn any_edits_change_only_their_ranges() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let mut piece = || {
+                String::from_iter(
+                    (0..random.usize(1..5)).filter_map(|_| random.choice(['a', 'é', '"', '\r', '\n', '😀'])),
+                )
+            };
+            let pieces: Vec<[String; 3]> = (0..6).map(|_| [piece(), piece(), piece()]).collect();
+            let file =
+                SourceFile::new("a.nix", String::from_iter(pieces.iter().flat_map(|[kept, old, _]| [&**kept, old])));
+            let (mut edits, mut end) = (Vec::new(), 0);
+            for [kept, old, new] in &pieces {
+                end += kept.len() + old.len();
+                edits.push(edit(&file, end - old.len()..end, new));
+            }
+            random.shuffle(&mut edits);
+            let expected = String::from_iter(pieces.iter().flat_map(|[kept, _, new]| [&**kept, new]));
+            assert_eq!(changes_from_edits(&edits).unwrap()[0].new, Some(expected.into()));
+        }
+    }
+
+    #[test]
     fn edits_that_disagree_are_refused() {
         let file = SourceFile::new("a.nix", "\n7.2.3");
         let error = changes_from_edits(&[edit(&file, 1..6, "10.1"), edit(&file, 1..6, "10.1.0")]).unwrap_err();

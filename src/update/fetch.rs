@@ -79,6 +79,7 @@ pub fn missing_paths(upstream: &Upstream<'_>, plan: &Plan<'_>) -> Result<Vec<Ref
     let mut refusals = Vec::new();
     for (revision, moves) in by_revision(plan.moves.iter().filter(has_paths)) {
         let cones: Vec<Cone> = moves.iter().map(|step| step.cone()).collect();
+        cones.iter().try_for_each(Cone::check_names)?;
         let missing = upstream.checkout(revision)?.missing(Cone::union(&cones).folders())?;
         if missing.is_empty() {
             continue;

@@ -54,14 +54,13 @@ fn replace(value: &Traced, range: Range<usize>, new: &str) -> Option<Vec<Edit>> 
     Some(edits)
 }
 
-/// `text` as it must be written at `location`. Only Nix's quoted strings are escaped for.
+/// `text` as it must be written at `location`. An interpolation is right in both of Nix's kinds of string.
 fn escaped(text: &str, location: &Location) -> Option<String> {
     if !text.contains(['"', '\'', '\\', '$']) {
         return Some(text.to_owned());
     }
     let is_nix = location.file.path.extension().is_some_and(|extension| extension == "nix");
-    let quoted = nix_string(text);
-    is_nix.then(|| quoted[1..quoted.len() - 1].to_owned())
+    is_nix.then(|| format!("${{{}}}", nix_string(text)))
 }
 
 fn rev_edits(step: &Move<'_>) -> Option<Vec<Edit>> {

@@ -8,8 +8,10 @@ use crate::sdk::{Pin, Store, Wish, next_pin};
 use crate::text::Edit;
 use crate::upstream::Upstream;
 
+type FromTo = (Pin, Pin);
+
 /// Each pin that was named and moves, before and after, and the edits for them.
-pub fn moves(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<(Vec<(Pin, Pin)>, Vec<Edit>)> {
+pub fn moves(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<(Vec<FromTo>, Vec<Edit>)> {
     let wish = Wish {
         version: request.to.as_deref(),
         channel: request.channel,

@@ -122,6 +122,33 @@ mod tests {
     }
 
     #[test]
+    fn the_order_is_total_and_follows_the_numbers() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut tag = |_| {
+            let mut numbers = Vec::from_iter((0..random.usize(2..6)).filter_map(|_| random.choice([0, 1, 9, 10])));
+            let digits =
+                Vec::from_iter(numbers.iter().map(|number| format!("{number:0width$}", width = random.usize(1..3))));
+            let suffix = random.choice(["", "", "rc2", "-rc10", "a20261225", "-+"]).unwrap();
+            numbers.resize(5, 0);
+            (Tag::parse(&format!("rocm-{}{suffix}", digits.join("."))).unwrap(), numbers)
+        };
+        let mut tags = Vec::from_iter((0..400).map(&mut tag));
+        tags.sort_by(|a, b| a.0.version.cmp(&b.0.version));
+        for (index, (lower, lower_numbers)) in tags.iter().enumerate() {
+            for (higher, higher_numbers) in &tags[index..] {
+                let (order, pair) = (lower.version.cmp(&higher.version), [&lower.text, &higher.text]);
+                assert!(order.is_le() && higher.version.cmp(&lower.version) == order.reverse(), "{pair:?}");
+                let same_suffix = lower.suffix() == higher.suffix();
+                assert_eq!(order.is_eq(), same_suffix && lower_numbers == higher_numbers, "{pair:?}");
+                assert!(
+                    lower_numbers[..3] <= higher_numbers[..3] && (!same_suffix || lower_numbers <= higher_numbers),
+                    "{pair:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
     fn versions_sort_by_number() {
         let ascending = ["7.9.0", "7.10.0rc2", "7.10-rc10", "7.10", "7.14.1", "7.14.1.2", "7.14.1.10", "10.0", "10.1"];
         let versions = ascending.map(|text| Tag::parse(text).unwrap().version);

@@ -90,6 +90,17 @@ impl Upstream<'_> {
     }
 }
 
+/// Changes when a file does, without reading any.
+fn listing_digest(tree: &Path) -> Result<Vec<u8>> {
+    let mut digest = Sha256::new();
+    for entry in walkdir::WalkDir::new(tree).sort_by_file_name() {
+        let entry = entry?;
+        let metadata = entry.metadata()?;
+        digest.update(format!("{:?}", (entry.file_name(), entry.depth(), metadata.len(), metadata.modified()?)));
+    }
+    Ok(digest.finalize().to_vec())
+}
+
 fn is_gzip(file: &mut impl BufRead) -> io::Result<bool> {
     Ok(file.fill_buf()?.starts_with(&[0x1f, 0x8b]))
 }
@@ -132,9 +143,12 @@ impl Download {
     /// Like `unpacked`, but the tree stays in the cache, and may be read while this lives.
     pub fn kept_tree(&self) -> Result<PathBuf> {
         let name = format!("tree-{}", file_name_for(&self.hash));
-        let tree = self.slot.folder.join(name);
-        if !tree.is_dir() {
+        let (tree, receipt) = (self.slot.folder.join(&name), self.slot.folder.join(format!("receipt-{name}")));
+        if fs::read(&receipt).ok().zip(listing_digest(&tree).ok()).is_none_or(|(kept, found)| kept != found) {
+            self.slot.fresh(&name)?;
             self.unpacked(|root| Ok(fs::rename(root, &tree)?))?;
+            fs::write(&receipt, listing_digest(&tree)?)
+                .with_context(|| format!("cannot write {}", receipt.display()))?;
         }
         Ok(tree)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ffi::OsStr;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::Path;
 use std::process::{ChildStderr, ChildStdout, Command, Stdio};
 
@@ -127,10 +127,18 @@ impl<'t> Git<'t> {
         let status = child.wait()?;
         // Without an exit code git was killed, most likely because `read` gave up.
         if !status.success() && (value.is_ok() || status.code().is_some()) {
-            bail!("git {} failed ({status}): {complaint}", self.name);
+            let cause = self.command.get_current_dir().and_then(lack_of_space).unwrap_or_default();
+            bail!("git {} failed ({status}): {complaint}{cause}", self.name);
         }
         value
     }
+}
+
+/// Git often says only that it could not write.
+fn lack_of_space(folder: &Path) -> Option<String> {
+    let error = tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(&[0; 64 << 10])).err()?;
+    let is_full = matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
+    is_full.then(|| format!("; in {}: {error}", folder.display()))
 }
 
 /// The end of git's messages, without its progress meters.

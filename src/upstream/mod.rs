@@ -28,6 +28,7 @@ use crate::progress::Progress;
 use crate::scope::model::Repo;
 
 pub const GITHUB: &str = "https://github.com";
+pub const GITHUB_API: &str = "https://api.github.com";
 
 /// Below the cache.
 pub const SDK_FOLDER: &str = "sdk";

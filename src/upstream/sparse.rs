@@ -29,6 +29,15 @@ impl Cone {
         Self { folders }
     }
 
+    /// nixpkgs' fetcher gives git the paths as lines, in which git takes these as quotes and patterns.
+    pub fn check_names(&self) -> anyhow::Result<()> {
+        for name in self.folders.iter().map(|folder| folder.to_string_lossy()) {
+            let is_plain = !name.starts_with(['"', '!']) && !name.contains(['\n', '*', '?', '[', ']']);
+            anyhow::ensure!(is_plain, "git cannot take {name:?} as a sparse path; name a folder above it");
+        }
+        Ok(())
+    }
+
     pub fn folders(&self) -> &[PathBuf] {
         &self.folders
     }

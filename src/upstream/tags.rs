@@ -9,7 +9,7 @@ use reqwest::blocking::Response;
 use serde::Deserialize;
 
 use super::http::{Failure, Purpose, RateLimited, header_text, shown};
-use super::{Upstream, below, check_name, is_commit};
+use super::{GITHUB_API, Upstream, below, check_name, is_commit};
 use crate::scope::model::Repo;
 
 const MAX_PAGES: usize = 500;
@@ -33,6 +33,12 @@ impl Upstream<'_> {
     pub fn tags(&self, repo: &Repo) -> Result<Tags> {
         check_name(repo)?;
         let failed = || format!("cannot list the tags of {repo}");
+        // GitHub could name tags that a folder of mirrors lacks.
+        if self.settings.git_url.scheme() == "file"
+            && self.settings.api_url.as_str().trim_end_matches('/') == GITHUB_API
+        {
+            return self.tags_from_git(repo).with_context(failed);
+        }
         if !self.api_limit_spent.load(Ordering::Relaxed) {
             match self.tags_from_api(repo) {
                 Err(error) if error.is::<RateLimited>() => {

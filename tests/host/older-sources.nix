@@ -150,7 +150,10 @@ pkgs.rocmPackages_10.overrideScope (
             ];
     };
     clr = differs prev.clr {
-      flags = [ includeCstdint "-DHIP_ENABLE_ROCPROFILER_REGISTER=OFF" ];
+      flags = [
+        includeCstdint
+        "-DHIP_ENABLE_ROCPROFILER_REGISTER=OFF"
+      ];
       extraEdits = [
         {
           # LLVM 22 has dropped this macro.
@@ -158,7 +161,20 @@ pkgs.rocmPackages_10.overrideScope (
           from = "#define HIP_INCLUDE_HIP_AMD_DETAIL_WARP_FUNCTIONS_H";
           to = "#define HIP_INCLUDE_HIP_AMD_DETAIL_WARP_FUNCTIONS_H\n#define __AMDGCN_WAVEFRONT_SIZE 32";
         }
-      ];
+      ]
+      # hipcc 7 has no Perl programs.
+      ++
+        map
+          (script: {
+            file = "hipamd/CMakeLists.txt";
+            from = "install(PROGRAMS \${HIPCC_BIN_DIR}/${script} DESTINATION bin)";
+            to = "";
+          })
+          [
+            "hipcc.pl"
+            "hipconfig.pl"
+            "hipvars.pm"
+          ];
     };
     roctracer = differs prev.roctracer { };
     # comgr 7.0.2 does not compile against LLVM 22, so clr gets Debian's build.

@@ -1,7 +1,6 @@
 # composable_kernel's parts and their merge, against an unsplit build.
 pkgs: smallCk:
 let
-  inherit (pkgs) lib;
   check = name: script: pkgs.runCommandCC "check-${name}" { } "${script}\ntouch $out";
   objectsOf = package: "find ${toString package.partObjects} -type f -printf '%f\\n' | sort";
 

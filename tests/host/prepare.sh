@@ -8,7 +8,7 @@ tools=(
   python3-build python3-dev python3-setuptools python3-yaml python3-cppheaderparser unzip zip rocm-cmake xutils-dev xxd xz-utils zstd
   libclang-22-dev liblld-22-dev libomp-22-dev llvm-22-dev
   gfortran libfmt-dev libopenmpi-dev libsqlite3-dev libsuitesparse-dev libopenblas-dev
-  libdrm-dev libelf-dev libgl-dev libnuma-dev libx11-dev libzstd-dev zlib1g-dev
+  libdrm-dev libelf-dev libgl-dev libnuma-dev libx11-dev libzstd-dev ocl-icd-opencl-dev zlib1g-dev
 )
 rocm=(hipcc libcomposable-kernel-dev librocblas5 libhiprand-dev librocblas-dev librocfft-dev librocsolver-dev librocsparse-dev)
 

@@ -34,7 +34,8 @@ let
         # Debian has all of these too, and none may come from there.
         grep -q -- '-mlink-builtin-bitcode ${sdk}/[^ ]*/ocml.bc' log
         grep -q '^\. ${sdk}/.*/hip_runtime.h$' log
-        grep -q '^\. ${gcc-unwrapped}/.*/cstdio$' log
+        grep -q '^\.* ${gcc-unwrapped}/.*/cstdint$' log
+        if grep '^\.* /usr/' log; then exit 1; fi
         patchelf --print-interpreter hello | grep ${glibc}
         ldd hello | grep 'libamdhip64.*${sdk}'
       done

@@ -144,6 +144,8 @@ fn nixpkgs_set_has_its_known_faults() {
     let takes_top_level =
         crate::support::read(rocm_modules().join("rocprof-trace-decoder/default.nix")).contains("  rocmPackages,");
     assert_eq!(lines.contains(&"outside-member rocprof-trace-decoder/default.nix".into()), takes_top_level);
+    // Its data names a script, which names this file.
+    assert!(!lines.contains(&"unused-file release-attrPaths-gen.nix".into()));
     let plausible = ["fixed-targets", "off-release", "outside-member", "unused-file"];
     assert!(
         lines.len() < 12 && lines.iter().all(|line| plausible.iter().any(|code| line.starts_with(code))),

@@ -21,6 +21,7 @@ tests! {
         every_kind_of_pin_loads,
         an_unpinned_source_names_the_command,
         no_package_depends_on_the_tool,
+        update_scripts_call_the_tool,
     ],
     [Nixpkgs, Shellcheck] => [every_phase_is_sound_shell],
 }
@@ -170,6 +171,19 @@ fn an_unpinned_source_names_the_command() {
 fn no_package_depends_on_the_tool() {
     let (copy, body) = (Scope::flake(), format!("({DERIVATIONS}) rocm"));
     assert_eq!(nix::eval(&nix::with_overlay(copy.top.path(), &body)), nix::eval_flake(&body));
+}
+
+fn update_scripts_call_the_tool() {
+    let found = nix::eval_flake(
+        "{ tool = lib.getExe pkgs.rocm-scope; install = pkgs.rocm-scope.postInstall; scripts = map (package: package.updateScript)
+           [ rocm.clr rocm.half rocm.rocblas rocm.composable_kernel rocm.hiprt pkgs.kyojin pkgs.rocm-sdk ]; }",
+    );
+    let named = ["", "", "", "", "hiprt", "kyojin", "rocm-sdk"];
+    let expected = named.map(|name| {
+        Vec::from_iter([found["tool"].as_str().unwrap(), "update"].into_iter().chain(name.split_whitespace()))
+    });
+    assert_eq!(found["scripts"], json!(expected));
+    assert_has(found["install"].as_str().unwrap(), &["installManPage", "installShellCompletion"]);
 }
 
 fn every_phase_is_sound_shell() {

@@ -165,7 +165,9 @@ fn patches_between_real_releases_agree() {
         let [old, new] = pair.map(|release| {
             let folder = temp();
             let mut tarballs = debian_sources().unwrap().read_dir().unwrap().map(|entry| entry.unwrap().path());
-            let tarball = tarballs.find(|path| path.to_string_lossy().contains(release)).unwrap();
+            let tarball = tarballs
+                .find(|path| [release, ".orig."].iter().all(|part| path.to_string_lossy().contains(part)))
+                .unwrap();
             Outcome::of(
                 Command::new("tar").arg("-xf").arg(tarball).arg("--strip-components=1").current_dir(folder.path()),
             )

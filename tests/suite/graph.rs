@@ -84,7 +84,8 @@ fn differences(folder: &Path, in_nix: &str) -> Vec<String> {
         let to = |edge: &'_ Value| {
             edge["to"].as_str().map(str::to_owned).filter(|to| edge["from"] == *name && is_compared(to))
         };
-        let ours: BTreeSet<String> = graph["edges"].as_array().unwrap().iter().filter_map(to).collect();
+        let canonical = |dep: String| paths[&dep].first().map_or(dep.clone(), |path| owners[&**path].to_owned());
+        let ours: BTreeSet<String> = graph["edges"].as_array().unwrap().iter().filter_map(to).map(canonical).collect();
         let real: BTreeSet<String> = real.into_iter().map(str::to_owned).collect();
         differences.extend(
             ours.symmetric_difference(&real)

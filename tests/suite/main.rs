@@ -28,12 +28,15 @@ macro_rules! tests {
     };
 }
 
+mod all_of_nixpkgs;
 mod bad_input;
 mod check;
 mod ck_nix;
 mod ck_plan;
 mod docs;
+mod docs_commands;
 mod evaluator;
+mod faults;
 mod flake;
 mod fork;
 mod generate;
@@ -43,10 +46,13 @@ mod hashes;
 mod kyojin;
 mod list;
 mod network;
+mod odd_text;
 mod preflight;
+mod proposing;
 mod sdk;
 mod shards_files;
 mod shards_nix;
+mod terminal;
 mod update_inline;
 mod update_pins;
 mod update_release;
@@ -54,12 +60,15 @@ mod whole_set;
 
 fn main() {
     let modules = [
+        all_of_nixpkgs::all,
         bad_input::all,
         check::all,
         ck_nix::all,
         ck_plan::all,
         docs::all,
+        docs_commands::all,
         evaluator::all,
+        faults::all,
         flake::all,
         fork::all,
         generate::all,
@@ -69,10 +78,13 @@ fn main() {
         kyojin::all,
         list::all,
         preflight::all,
+        proposing::all,
         sdk::all,
         network::all,
+        odd_text::all,
         shards_files::all,
         shards_nix::all,
+        terminal::all,
         update_inline::all,
         update_pins::all,
         update_release::all,

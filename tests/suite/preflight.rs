@@ -16,6 +16,7 @@ tests! {
         advice_is_kept_apart_from_failures,
         markdown_keeps_text_as_text,
         it_shares_the_cache_of_update,
+        a_damaged_tree_is_unpacked_again,
         what_cannot_be_fetched_is_named,
         all_of_our_own_edits_are_understood,
     ],
@@ -291,4 +292,17 @@ fn it_understands_nixpkgs_set() {
     let (checked, unchecked) = coverage(&Scope::of_nixpkgs());
     println!("{checked} checked, {} unchecked", unchecked.len());
     assert!(checked >= 100 && checked >= 9 * unchecked.len(), "{checked} {}", Value::from(unchecked));
+}
+
+fn a_damaged_tree_is_unpacked_again() {
+    let (github, scope) = crate::support::scopes::small_set(&[]);
+    let edit = "postPatch = \"substituteInPlace RELEASES --replace-fail rocm x\"; pname";
+    replace_in(scope.recipe("half"), "pname", edit);
+    let expected = run(&github, &scope, &["half"]).ok().prints(&["1 applies"]).stdout;
+    let kept = snapshot(&github.cache()).into_keys().find(|path| path.ends_with("RELEASES")).unwrap();
+    let kept = github.cache().join(kept);
+    write(&kept, "x".repeat(read(&kept).len()));
+    assert_eq!(run(&github, &scope, &["half"]).ok().stdout, expected);
+    std::fs::remove_file(kept).unwrap();
+    assert_eq!(run(&github, &scope, &["half"]).ok().stdout, expected);
 }

@@ -41,7 +41,12 @@ let
   llvmPackages = lib.makeOverridable (
     arguments:
     let
-      folders = { libllvm = "llvm"; libclang = "clang"; compiler-rt-libc = "compiler-rt"; bintools = ""; };
+      folders = {
+        libllvm = "llvm";
+        libclang = "clang";
+        compiler-rt-libc = "compiler-rt";
+        bintools = "";
+      };
       member =
         pname:
         lib.makeOverridable (

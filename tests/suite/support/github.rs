@@ -156,6 +156,7 @@ impl State {
 
     fn answer(&self, target: &str, request: &mut Request) -> Option<Answer> {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let path = &*percent_encoding::percent_decode_str(path).decode_utf8_lossy();
         let existing = |owner, name| {
             self.root.join(format!("{owner}/{name}.git")).exists().then(|| self.repo(&format!("{owner}/{name}")))
         };

@@ -18,6 +18,8 @@ pub enum Need {
     DebianSources,
     /// GNU's.
     Patch,
+    /// Linux with glibc, and a C compiler.
+    Preloading,
 }
 
 /// A prefix with a real rocBLAS: `$ROCBLAS_PREFIX`, or the one that `scripts/host-builds` installs.
@@ -51,6 +53,7 @@ impl Need {
             Self::Patch => {
                 Command::new("patch").arg("--version").output().is_ok_and(|output| output.stdout.starts_with(b"GNU"))
             }
+            Self::Preloading => cfg!(all(target_os = "linux", target_env = "gnu")) && installed("cc"),
             Self::Shellcheck => installed("shellcheck"),
         }
     }

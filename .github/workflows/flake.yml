@@ -1,0 +1,40 @@
+# What the tests cannot do offline: the real flake.lock, the real upstream, and a real build.
+name: Flake
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+permissions:
+  contents: read
+jobs:
+  evaluate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/nix
+      - run: rocm-scope check --format github
+      - run: nix flake check --no-build --no-update-lock-file --no-allow-import-from-derivation
+
+  preflight:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/nix
+      - run: rocm-scope preflight --markdown | tee -a "$GITHUB_STEP_SUMMARY"
+        # Named, bash runs with pipefail.
+        shell: bash
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+
+  kyojin:
+    # torch with ROCm is large. The variable names a bigger runner.
+    runs-on: ${{ vars.BUILD_RUNNER || 'ubuntu-latest' }}
+    if: github.event_name != 'pull_request'
+    steps:
+      - uses: actions/checkout@v4
+      - name: Make room for torch
+        if: runner.environment == 'github-hosted'
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/hostedtoolcache
+      - uses: cachix/install-nix-action@v31
+      - run: nix build --print-build-logs .#kyojin .#checks.x86_64-linux.kyojin-kernels

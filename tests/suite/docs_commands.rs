@@ -1,0 +1,128 @@
+//! The commands in the manual work. Each block of shell code runs in a new folder, with upstream on loopback.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::support::github::GitHub;
+use crate::support::repo::Repo;
+use crate::support::rocblas::install;
+use crate::support::scopes::{Scope, in_monorepo, recipe};
+use crate::support::sdk::{Setup, sdk_tarball, tarball_path};
+use crate::support::{Outcome, PROJECT, copy, nix, read, snapshot, temp, write};
+
+tests! {
+    [] => [the_tools_commands_run],
+    [Nixpkgs] => [the_flake_attributes_exist],
+}
+
+fn shell_blocks() -> Vec<String> {
+    let project = Path::new(PROJECT);
+    let pages = snapshot(&project.join("docs")).into_values().map(|page| String::from_utf8(page).unwrap());
+    let blocks = |page: String| {
+        Vec::from_iter(page.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0.to_owned()))
+    };
+    pages.chain([read(project.join("README.md"))]).flat_map(blocks).collect()
+}
+
+/// A repository with a small hand-written set, in this flake's place and in nixpkgs'.
+fn with_small_set(top: &Path, github: &GitHub) {
+    let monorepo = |name| (name, in_monorepo("rocm-systems", name));
+    let scope = Scope::inline(&[monorepo("clr"), monorepo("hip"), ("rccl", recipe("rccl", "7.2.3", ""))]);
+    github.repo("ROCm/rocm-systems").file("projects/rccl/CMakeLists.txt", "");
+    scope.publish(github, "rocm-", &["rocm-7.2.3", "rocm-7.2.4", "therock-10.1", "therock-10.2"]);
+    copy(&scope.dir, top.join("pkgs/rocm"));
+    copy(&scope.dir, top.join("pkgs/development/rocm-modules"));
+    write(
+        top.join("pkgs/top-level/all-packages.nix"),
+        "{\n  rocmPackages = callPackage ../development/rocm-modules { };\n}\n",
+    );
+    Repo(top.to_owned()).git(&["init", "--quiet"]);
+    Repo(top.to_owned()).release("start");
+}
+
+/// A copy of this flake, and a built rocBLAS.
+fn with_flake(top: &Path, github: &GitHub, sdk: &Setup) {
+    for part in ["nix", "pkgs"] {
+        copy(Path::new(PROJECT).join(part), top.join(part));
+    }
+    let mut sources: serde_json::Value = serde_json::from_str(&read(top.join("pkgs/rocm/sources.json"))).unwrap();
+    sources["pins"]["rocm-sdk"] = sdk.scope.pins()["rocm-sdk"].take();
+    write(top.join("pkgs/rocm/sources.json"), format!("{sources:#}"));
+
+    github.repo("Yamz-Labs/kyojin").release("v1.3");
+    install(&top.join("result"));
+}
+
+fn the_tools_commands_run() {
+    let sdk = Setup::new("10.1.0");
+    for version in ["10.0.0", "10.2.0", "10.3.0a20261101"] {
+        sdk.serve(&tarball_path(version), sdk_tarball(version));
+    }
+    let mut count = 0;
+    for block in shell_blocks() {
+        let lines =
+            block.lines().filter(|line| ["rocm-scope ", "git ", "eval "].iter().any(|start| line.starts_with(start)));
+        let script = Vec::from_iter(lines).join("\n");
+        if script.is_empty() {
+            continue;
+        }
+        count += script.lines().count();
+        let (work, github) = (temp(), GitHub::start());
+        let top = work.path().join("top");
+        let moves_a_set = ["preflight", "update -"].iter().any(|words| script.contains(words));
+        if moves_a_set {
+            with_small_set(&top, &github)
+        } else {
+            with_flake(&top, &github, &sdk)
+        }
+
+        let (url, program) = (&github.url, env!("CARGO_BIN_EXE_rocm-scope"));
+        let wrapper = work.path().join("bin/rocm-scope");
+        write(
+            &wrapper,
+            format!(
+                "#!/bin/sh\ncase $1$2 in\n\
+                 updaterocm-sdk) set -- \"$@\" --sdk-url {};;\n\
+                 update*|preflight*) set -- \"$@\" --api-url {url}/api --git-url {url};;\n\
+                 esac\nexec '{program}' \"$@\"\n",
+                sdk.url
+            ),
+        );
+        std::fs::set_permissions(&wrapper, PermissionsExt::from_mode(0o755)).unwrap();
+        let prelude = "git() { command git -c user.name=test -c user.email=test@example.invalid \"$@\"; }\n\
+                       cmake() { test $# -gt 3; }";
+        let mut shell = Command::new("bash");
+        shell.args(["-e", "-x", "-c", &format!("{prelude}\n{script}")]).current_dir(&top);
+        shell.env("PATH", format!("{}/bin:{}", work.path().display(), std::env::var("PATH").unwrap()));
+        shell.env("XDG_CACHE_HOME", github.cache()).env("NO_PROXY", "127.0.0.1").env("GIT_CONFIG_GLOBAL", "/dev/null");
+        Outcome::of(shell.env_remove("GITHUB_TOKEN")).ok();
+    }
+    assert!(count > 30, "{count}");
+}
+
+fn the_flake_attributes_exist() {
+    let mut paths = BTreeSet::new();
+    for line in shell_blocks().concat().lines().filter(|line| line.starts_with("nix ")) {
+        let outputs: &[&str] = match line.split(' ').nth(1).unwrap() {
+            "run" => &["apps"],
+            "develop" => &["devShells"],
+            "flake" => &["templates"],
+            _ => &["packages", "legacyPackages"],
+        };
+        paths.extend(line.split(' ').filter_map(|word| word.strip_prefix(".#")).map(|path| (path.to_owned(), outputs)));
+    }
+    let missing = nix::eval(&format!(
+        r#"let flake = {}; lib = import {}/lib;
+          has = path: output: let found = lib.attrByPath (lib.splitString "." path) null (flake.${{output}}.x86_64-linux or flake.${{output}});
+            in found != null && builtins.seq (found.drvPath or null) true;
+        in builtins.filter (entry: !lib.any (has (lib.head entry)) (lib.last entry)) (builtins.fromJSON ''{}'')"#,
+        nix::flake_outputs(),
+        nix::nixpkgs().display(),
+        json!(paths)
+    ));
+    assert_eq!((missing, paths.len() > 8), (json!([]), true));
+}

@@ -1,0 +1,191 @@
+//! Kills, a full disk and runs at once: a tree is the old one or the new one.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use crate::support::rocblas::install;
+use crate::support::scopes::{Scope, small_set};
+use crate::support::sdk::{Setup, sdk_tarball, tarball_path};
+use crate::support::{Outcome, PROJECT, Random, assert_has, copy, replace_in, temp, tool, write};
+
+tests! {
+    [Preloading] => [update_survives, generate_survives, fork_survives, join_survives, sdk_fetch_survives],
+    [] => [runs_at_once_give_one_result, scopes_share_a_cache_at_once],
+}
+
+const POINTS: usize = 50;
+
+static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
+    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("faults.so");
+    let source = Path::new(PROJECT).join("tests/suite/support/faults.c");
+    Outcome::of(Command::new("cc").args(["-shared", "-fPIC", "-Wall", "-Werror", "-o"]).args([&library, &source])).ok();
+    library
+});
+
+/// Each file with its bytes, and each folder.
+type State = BTreeMap<PathBuf, Option<Vec<u8>>>;
+
+fn state(root: &Path) -> State {
+    let entries = walkdir::WalkDir::new(root).min_depth(1).into_iter().flatten();
+    entries.map(|entry| (entry.path().strip_prefix(root).unwrap().to_owned(), fs::read(entry.path()).ok())).collect()
+}
+
+fn restore(root: &Path, state: &State) {
+    if root.exists() {
+        fs::remove_dir_all(root).unwrap();
+    }
+    fs::create_dir_all(root).unwrap();
+    for (path, bytes) in state {
+        bytes
+            .as_ref()
+            .map_or_else(|| fs::create_dir(root.join(path)), |bytes| fs::write(root.join(path), bytes))
+            .unwrap();
+    }
+}
+
+/// Returns the outcome, and how many calls changed files.
+fn with_fault(mut command: Command, fault: &str, at: usize) -> (Outcome, usize) {
+    let folder = temp();
+    let counter = folder.path().join("counter");
+    write(&counter, [0; 8]);
+    command.env("LD_PRELOAD", &*LIBRARY).env("FAULT_COUNTER", &counter).env("FAULT", fault);
+    let outcome = Outcome::of(command.env("FAULT_AT", at.to_string()).process_group(0));
+    (outcome, usize::from_le_bytes(fs::read(counter).unwrap().try_into().unwrap()))
+}
+
+/// All of a few calls. Of more, the last ones, where the tree is written, and seeded ones before them.
+fn points(calls: usize) -> BTreeSet<usize> {
+    let (mut chosen, mut random) = (BTreeSet::from_iter((1..=calls).rev().take(POINTS / 2)), Random(9));
+    while chosen.len() < POINTS.min(calls) {
+        chosen.insert(1 + random.below(calls));
+    }
+    chosen
+}
+
+/// `command` changes `root`. It starts each time without `cache`.
+fn assert_survives(root: &Path, cache: Option<&Path>, command: &dyn Fn() -> Command) {
+    let old = state(root);
+    let attempt = |fault, at| {
+        restore(root, &old);
+        cache.iter().for_each(|cache| restore(cache, &State::new()));
+        with_fault(command(), fault, at)
+    };
+    let (outcome, calls) = attempt("kill", i32::MAX as usize);
+    outcome.ok();
+    let new = state(root);
+    assert!(new != old && calls >= 10, "{calls}");
+
+    let mut struck = BTreeSet::new();
+    for (fault, at) in points(calls).into_iter().flat_map(|at| [("kill", at), ("full", at)]) {
+        let (outcome, context) = (attempt(fault, at).0, format!("{fault} at call {at} of {calls}"));
+        let mut left = state(root);
+        match outcome.code {
+            Some(0) => assert!(left == new, "{context}"),
+            Some(1) if fault == "full" => {
+                assert!(outcome.stderr.contains("No space left"), "{context}: {}", outcome.stderr);
+                // A download that was begun is kept, to be resumed.
+                left.retain(|path, _| !path.to_string_lossy().starts_with(".rocm-scope-work-"));
+                // A whole old SDK may still stand beside the new one.
+                let both = State::from_iter(old.clone().into_iter().chain(new.clone()));
+                assert!([&old, &new, &both].contains(&&left), "{context}: {:?}", left.keys());
+            }
+            code => assert_eq!((code, fault), (None, "kill"), "{context}: {}", outcome.stderr),
+        }
+        struck.extend((outcome.code != Some(0)).then_some(fault));
+
+        let again = Outcome::of(&mut command());
+        assert!(again.code == Some(0) || again.stderr.contains("already exists"), "{context}: {}", again.stderr);
+        assert!(state(root) == new, "{context}: {:?}", state(root).keys());
+    }
+    assert_eq!(struck.len(), 2);
+}
+
+fn in_scope(scope: &Path, arguments: &[&str]) -> Command {
+    let mut command = tool();
+    command.args(arguments).arg("--scope").arg(scope);
+    command
+}
+
+fn update_survives() {
+    let (github, scope) = small_set(&["rocm-7.3.0"]);
+    assert_survives(&scope.dir, Some(&github.cache()), &|| github.command("update", &scope.dir, &[]));
+}
+
+/// Two files are stale, and one of them is missing.
+fn stale_scope() -> Scope {
+    let scope = Scope::of_file("{ }");
+    copy(Path::new(PROJECT).join("tests/host/small-ck/plan/."), &scope.dir);
+    fs::remove_file(scope.dir.join("default.nix")).unwrap();
+    scope.run(&["generate"]).ok();
+    fs::remove_file(scope.dir.join("plan.json")).unwrap();
+    replace_in(scope.dir.join("scope.toml"), "gfx1151", "gfx1100");
+    scope
+}
+
+fn generate_survives() {
+    let scope = stale_scope();
+    assert_survives(&scope.dir, None, &|| in_scope(&scope.dir, &["generate"]));
+}
+
+fn fork_survives() {
+    let (_github, scope) = small_set(&[]);
+    assert_survives(&scope.dir, None, &|| in_scope(&scope.dir, &["fork"]));
+}
+
+fn join_survives() {
+    let (prefix, out) = (temp(), temp());
+    let shards = prefix.path().join("shards");
+    Outcome::of(tool().args(["shards", "split"]).arg(install(prefix.path())).arg("--out").arg(&shards)).ok();
+    assert_survives(out.path(), None, &|| {
+        let mut command = tool();
+        command.args(["shards", "join", "gfx90a", "gfx1100", "gfx1151", "--out"]).arg(out.path().join("library"));
+        command.current_dir(&shards);
+        command
+    });
+}
+
+fn sdk_fetch_survives() {
+    let setup = Setup::new("10.0.0");
+    setup.run("sdk fetch").ok();
+    setup.pin("10.1.0", &[(&tarball_path("10.1.0"), sdk_tarball("10.1.0"))]);
+    assert_survives(&setup.store(), None, &|| setup.command("sdk fetch"));
+}
+
+fn at_once(commands: impl IntoIterator<Item = Command>) -> Vec<Outcome> {
+    let runs =
+        Vec::from_iter(commands.into_iter().map(|mut command| std::thread::spawn(move || Outcome::of(&mut command))));
+    runs.into_iter().map(|run| run.join().unwrap()).collect()
+}
+
+fn runs_at_once_give_one_result() {
+    let assert_one_result = |root: &Path, command: &dyn Fn() -> Command| {
+        let old = state(root);
+        let outcomes = at_once([(); 4].map(|()| command()));
+        let together = state(root);
+        restore(root, &old);
+        Outcome::of(&mut command()).ok();
+        assert!(together == state(root) && together != old);
+        outcomes
+            .iter()
+            .filter(|outcome| outcome.code != Some(0))
+            .for_each(|outcome| assert_has(&outcome.stderr, &["already exists"]));
+    };
+    let ((github, scope), stale) = (small_set(&["rocm-7.3.0"]), stale_scope());
+    assert_one_result(&scope.dir, &|| github.command("update", &scope.dir, &[]));
+    assert_one_result(&scope.dir, &|| in_scope(&scope.dir, &["fork"]));
+    assert_one_result(&stale.dir, &|| in_scope(&stale.dir, &["generate"]));
+}
+
+/// More releases than the cache keeps, so that each run also clears what another has fetched.
+fn scopes_share_a_cache_at_once() {
+    let tags = ["rocm-7.3.0", "rocm-7.4.0", "rocm-7.5.0", "rocm-7.6.0", "rocm-7.7.0"];
+    let (github, scope) = small_set(&tags);
+    let commands = || tags.map(|tag| github.command("update", &scope.dir, &["--dry-run", "--to", tag]));
+    let together = Vec::from_iter(at_once(commands()).into_iter().map(|outcome| outcome.ok().stdout));
+    fs::remove_dir_all(github.cache()).unwrap();
+    assert_eq!(together, commands().map(|mut command| Outcome::of(&mut command).ok().stdout));
+}
