@@ -7,9 +7,12 @@ pub const READER_STACK_BYTES: usize = 32 << 20;
 /// Reading gains little from more, and each one reserves a stack.
 const MAX_WORKERS: usize = 4;
 
+pub fn reader_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS)
+}
+
 pub fn reader_pool() -> anyhow::Result<ThreadPool> {
-    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
-    Ok(ThreadPoolBuilder::new().num_threads(workers).stack_size(READER_STACK_BYTES).build()?)
+    Ok(ThreadPoolBuilder::new().num_threads(reader_count()).stack_size(READER_STACK_BYTES).build()?)
 }
 
 /// Runs recursive `work` on a thread whose stack does not depend on the caller's.

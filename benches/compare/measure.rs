@@ -20,6 +20,15 @@ pub fn time(runs: usize, command: &mut Command) -> Duration {
     median(runs, || drop(Outcome::of(command).ok()))
 }
 
+/// In turns, so that a change in the machine's speed meets both.
+pub fn time_both(runs: usize, mut commands: [&mut Command; 2]) -> [Duration; 2] {
+    let pairs = Vec::from_iter((0..runs).map(|_| commands.each_mut().map(|command| time(1, command))));
+    [0, 1].map(|side| {
+        let mut times = Vec::from_iter(pairs.iter().map(|pair| pair[side]));
+        *times.select_nth_unstable(runs / 2).1
+    })
+}
+
 pub fn peak_memory(command: &Command) -> String {
     let folder = temp();
     let mut timed = Command::new("time");

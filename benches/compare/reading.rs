@@ -7,7 +7,7 @@ use std::process::Command;
 use object::{LittleEndian, read::elf::FileHeader, read::elf::SectionHeader};
 
 use crate::SCALES;
-use crate::measure::{peak_memory, report, time};
+use crate::measure::{peak_memory, report, time_both};
 use crate::support::needs::debian_rocblas;
 use crate::support::rocblas::host_library;
 use crate::support::scopes::{Scope, packages_in, rocm_modules};
@@ -36,13 +36,8 @@ pub fn list() {
         ours.args(["list", "--json", "--scope"]).arg(&folder);
         let known = packages_in(&folder).into_values().filter(|package| package["source"]["hash"].is_string()).count();
         let (memory, baseline) = (peak_memory(&ours), format!("`nix-instantiate` ({})", peak_memory(&theirs)));
-        report(
-            &format!("`list`, {title}: {known} sources"),
-            time(21, &mut ours),
-            &memory,
-            &baseline,
-            time(21, &mut theirs),
-        );
+        let [ours, theirs] = time_both(41, [&mut ours, &mut theirs]);
+        report(&format!("`list`, {title}: {known} sources"), ours, &memory, &baseline, theirs);
     }
 }
 
@@ -87,6 +82,7 @@ pub fn verify() {
         let ((paths, bytes), mut ours, mut theirs) = (found_in(prefix), verify_command(prefix), Command::new("find"));
         theirs.args(paths).args(["-type", "f", "-exec", "md5sum", "{}", "+"]);
         let (title, memory) = (format!("`shards verify`, {title}: {} MiB", bytes >> 20), peak_memory(&ours));
-        report(&title, time(3, &mut ours), &memory, "`md5sum` of the same files", time(3, &mut theirs));
+        let [ours, theirs] = time_both(3, [&mut ours, &mut theirs]);
+        report(&title, ours, &memory, "`md5sum` of the same files", theirs);
     }
 }

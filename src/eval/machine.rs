@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use bumpalo::Bump;
 
 use super::budget::STACK_BYTES;
-use super::modules::{Modules, Storage, Unsaved};
+use super::modules::{Modules, Nearby, Storage, Unsaved};
 use super::value::{Entry, Site, State, Thunk};
 use super::{Attrs, Cause, Lazy, Outcome, Text, Unknown, Value};
 use crate::syntax::ast::Span;
@@ -34,10 +34,11 @@ pub fn evaluate<T: Send>(
 ) -> Result<T> {
     let entry = SourceFile::read(file)?;
     let run = move || {
+        let nearby = Nearby::around(file, unsaved);
         let (arena, storage) = (Bump::with_capacity(1 << 20), Storage::default());
         let machine = Machine {
             arena: &arena,
-            modules: Modules::parse_around(file, &storage, unsaved),
+            modules: Modules::new(&nearby, &storage),
             globals: Cell::new(&[]),
             here: Cell::new(Site { file: &entry, span: Span::new(0, 0) }),
             steps: Cell::new(0),
@@ -46,8 +47,7 @@ pub fn evaluate<T: Send>(
         };
         machine.define_globals();
         let path = machine.ready(Value::Path(arena.alloc_str(&file.to_string_lossy())));
-        let outcome = machine.import_prelude().and_then(|call| machine.apply(call, path));
-        read(&machine, outcome)
+        nearby.parse_during(|| read(&machine, machine.import_prelude().and_then(|call| machine.apply(call, path))))
     };
     with_stack(STACK_BYTES, run).context("cannot start the evaluator")
 }

@@ -4,9 +4,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use rayon::prelude::*;
 use typed_arena::Arena;
 
 use super::value::{Site, State};
@@ -14,7 +13,7 @@ use super::{Cause, Lazy, Machine, Outcome, Unknown};
 use crate::syntax::ast::{Expr, Span};
 use crate::syntax::parse;
 use crate::text::{Fault, SourceFile};
-use crate::threads::reader_pool;
+use crate::threads::{READER_STACK_BYTES, reader_count};
 
 /// Texts to read in place of what is on disk.
 pub type Unsaved = HashMap<PathBuf, String>;
@@ -47,25 +46,67 @@ pub struct Storage {
     files: Arena<Arc<SourceFile>>,
 }
 
+/// The prelude and the Nix files near a scope's entry. Other threads parse them while the evaluator runs.
+pub struct Nearby<'u> {
+    unsaved: &'u Unsaved,
+    modules: HashMap<PathBuf, OnceLock<Option<Module>>>,
+    /// The next one is the last.
+    queue: Mutex<Vec<PathBuf>>,
+}
+
+impl<'u> Nearby<'u> {
+    pub fn around(entry: &Path, unsaved: &'u Unsaved) -> Self {
+        let mut paths = Vec::new();
+        nix_files_in(entry.parent().unwrap_or(entry), MAX_FOLDER_DEPTH_AHEAD, &mut paths);
+        // The evaluator takes packages by name from the start, so these threads begin at the end.
+        paths.sort();
+        paths.extend(PRELUDE.iter().map(|(path, _)| PathBuf::from(path)).skip(1).chain([entry.to_owned()]));
+        Self {
+            unsaved,
+            modules: paths.iter().map(|path| (path.clone(), OnceLock::new())).collect(),
+            queue: paths.into(),
+        }
+    }
+
+    fn get(&self, path: &Path) -> Option<&Module> {
+        self.modules.get(path)?.get_or_init(|| load(path, self.unsaved).ok()).as_ref()
+    }
+
+    pub fn parse_during<T>(&self, work: impl FnOnce() -> T) -> T {
+        let parse_queued = || {
+            while let Some(path) = self.queue.lock().ok().and_then(|mut queue| queue.pop()) {
+                self.get(&path);
+            }
+        };
+        std::thread::scope(|threads| {
+            for _ in 1..reader_count() {
+                // Without this thread, the evaluator parses more itself.
+                let _ = std::thread::Builder::new().stack_size(READER_STACK_BYTES).spawn_scoped(threads, parse_queued);
+            }
+            let result = work();
+            self.queue.lock().iter_mut().for_each(|queue| queue.clear());
+            result
+        })
+    }
+}
+
+impl Drop for Nearby<'_> {
+    /// Nothing needs to wait until the many small nodes are freed.
+    fn drop(&mut self) {
+        let modules = std::mem::take(&mut self.modules);
+        let _ = std::thread::Builder::new().stack_size(READER_STACK_BYTES).spawn(move || drop(modules));
+    }
+}
+
 pub struct Modules<'a> {
     storage: &'a Storage,
-    unsaved: &'a Unsaved,
-    parsed_ahead: HashMap<&'a Path, &'a Module>,
+    nearby: &'a Nearby<'a>,
     imported: RefCell<HashMap<PathBuf, Lazy<'a>>>,
 }
 
 impl<'a> Modules<'a> {
-    /// Parses the prelude and the Nix files near `entry`, in parallel.
-    pub fn parse_around(entry: &Path, storage: &'a Storage, unsaved: &'a Unsaved) -> Self {
-        let mut paths: Vec<PathBuf> = PRELUDE.iter().map(|(path, _)| path.into()).collect();
-        nix_files_in(entry.parent().unwrap_or(entry), MAX_FOLDER_DEPTH_AHEAD, &mut paths);
-        let parse_one = |path: &PathBuf| load(path, unsaved).ok();
-        let modules: Vec<Module> = reader_pool()
-            .map(|pool| pool.install(|| paths.par_iter().filter_map(parse_one).collect()))
-            .unwrap_or_default();
-        let modules: &'a [Module] = storage.modules.alloc_extend(modules);
-        let parsed_ahead = modules.iter().map(|module| (module.file.path.as_path(), module)).collect();
-        Self { storage, unsaved, parsed_ahead, imported: RefCell::default() }
+    pub fn new(nearby: &'a Nearby<'a>, storage: &'a Storage) -> Self {
+        Self { storage, nearby, imported: RefCell::default() }
     }
 }
 
@@ -103,7 +144,7 @@ impl<'a> Machine<'a> {
 
     /// The file that importing `path` reads.
     pub(super) fn resolve_import(&self, path: &Path) -> PathBuf {
-        let parsed = |path: &Path| self.modules.parsed_ahead.contains_key(path);
+        let parsed = |path: &Path| self.modules.nearby.modules.contains_key(path);
         let inside = path.join("default.nix");
         if !parsed(path) && (parsed(&inside) || path.is_dir()) { inside } else { path.to_owned() }
     }
@@ -114,11 +155,11 @@ impl<'a> Machine<'a> {
         if let Some(lazy) = cached {
             return self.force(lazy);
         }
-        let module = match self.modules.parsed_ahead.get(path.as_path()) {
+        let module = match self.modules.nearby.get(&path) {
             Some(module) => module,
             None => {
                 let module =
-                    load(&path, self.modules.unsaved).map_err(|error| self.error(format_args!("{error:#}")))?;
+                    load(&path, self.modules.nearby.unsaved).map_err(|error| self.error(format_args!("{error:#}")))?;
                 &*self.modules.storage.modules.alloc(module)
             }
         };
@@ -131,7 +172,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn read_file(&self, path: &Path) -> Outcome<'a, &'a Arc<SourceFile>> {
-        let file = read(path, self.modules.unsaved).map_err(|error| self.error(format_args!("{error:#}")))?;
+        let file = read(path, self.modules.nearby.unsaved).map_err(|error| self.error(format_args!("{error:#}")))?;
         self.reserve::<u8>(file.text.len())?;
         Ok(self.modules.storage.files.alloc(file))
     }

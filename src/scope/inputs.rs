@@ -2,7 +2,9 @@
 //!
 //! Where a condition is unknown, both branches count.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
+
+use rustc_hash::FxHashSet;
 
 use super::members::Reader;
 use crate::eval::{Attrs, Lazy, Outcome, Piece, Unknown, Value};
@@ -21,14 +23,14 @@ pub fn address<T>(value: &T) -> usize {
 pub struct Walker<'o, 'a> {
     owners: &'o HashMap<Identity, &'a str>,
     own_name: &'o str,
-    seen: HashSet<usize>,
+    seen: FxHashSet<usize>,
     deps: BTreeSet<&'a str>,
     pub sources: Vec<Attrs<'a>>,
 }
 
 impl<'o, 'a> Walker<'o, 'a> {
     pub fn new(owners: &'o HashMap<Identity, &'a str>, own_name: &'o str) -> Self {
-        Self { owners, own_name, seen: HashSet::new(), deps: BTreeSet::new(), sources: Vec::new() }
+        Self { owners, own_name, seen: FxHashSet::default(), deps: BTreeSet::new(), sources: Vec::new() }
     }
 
     pub fn deps(&self) -> Vec<String> {

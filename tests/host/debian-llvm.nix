@@ -29,6 +29,7 @@ let
     cp -r /usr/include/c++/$version $out/include/c++
     cp -r /usr/include/${multiarch}/c++/$version $out/include/c++/$version/${triple}
     cp /usr/lib/gcc/${multiarch}/$version/{crt*.o,libgcc*.a} $out/lib/gcc/${triple}/$version
+    cp /usr/lib/gcc/${multiarch}/$version/libstdc++fs.a $out/lib
     ln -s /usr/lib/${multiarch}/lib{stdc++.so.6,gcc_s.so.1} $lib/lib
     ln -s libstdc++.so.6 $lib/lib/libstdc++.so
     ln -s libgcc_s.so.1 $lib/lib/libgcc_s.so

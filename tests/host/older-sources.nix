@@ -84,7 +84,7 @@ pkgs.rocmPackages_10.overrideScope (
     rocm-smi = differs (final.callPackage ../../pkgs/rocm/rocm-smi {
       inherit (pkgs) stdenv;
       python = pkgs.python3;
-    }) { };
+    }) { flags = [ "-DCMAKE_STRIP=/usr/bin/strip" ]; };
     hipcc = differs prev.hipcc { };
     rocm-device-libs = differs prev.rocm-device-libs {
       extraEdits = [

@@ -132,11 +132,14 @@ mkRocmPackage stdenv.mkDerivation {
   postInstall = ''
     chmod +x "$out"/bin/*
     patchShebangs "$out/bin"
+    # clang looks for HIP's headers last, so those in a distribution's /usr/include would win.
+    wrapProgram "$out/bin/hipcc" --add-flags "-isystem$out/include"
     for program in hipcc hipconfig; do
       wrapProgram "$out/bin/$program" ${
         toString (forEachVariable (name: value: "--set ${name} ${value}"))
       } \
         --set DEVICE_LIB_PATH ${bitcode} --set HIP_PATH "$out" --set ROCM_PATH "$out" \
+        --set HIP_LIB_PATH "$out/lib" \
         --prefix PATH : "$out/bin" --prefix LD_LIBRARY_PATH : ${rocm-runtime}/lib
     done
 
