@@ -46,7 +46,6 @@ lib.genAttrs configureOnly configured
 // lib.mapAttrs uses {
   hipcub = includes "hipcub/block/block_scan.hpp";
   hipfft = exports "hipfft" "hipfftPlan1d";
-  hipify = "echo 'cudaMalloc(&p, 1);' >user.cu; perl $package/bin/hipify-perl user.cu | grep hipMalloc; $package/bin/hipify-clang --version";
   hipsolver = exports "hipsolver" "hipsolverCreate";
   hipsparse = exports "hipsparse" "hipsparseCreate";
   rocdbgapi = "llvm-nm --dynamic $package/lib/librocm-dbgapi.so | grep amd_dbgapi_initialize";

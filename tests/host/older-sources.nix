@@ -84,6 +84,9 @@ pkgs.rocmPackages_10.overrideScope (
     rocm-smi = differs (final.callPackage ../../pkgs/rocm/rocm-smi {
       inherit (pkgs) stdenv;
       python = pkgs.python3;
+      libdrm =
+        pkgs.runCommand "debian-libdrm" { }
+          "mkdir -p $out/include; ln -s /usr/include/libdrm $out/include";
     }) { flags = [ "-DCMAKE_STRIP=/usr/bin/strip" ]; };
     hipcc = differs prev.hipcc { };
     rocm-device-libs = differs prev.rocm-device-libs {
@@ -176,7 +179,16 @@ pkgs.rocmPackages_10.overrideScope (
             "hipvars.pm"
           ];
     };
-    roctracer = differs prev.roctracer { };
+    roctracer = differs prev.roctracer {
+      # nixpkgs' GCC has this beside libstdc++.
+      attrs = old: {
+        buildInputs = old.buildInputs ++ [
+          (pkgs.runCommand "debian-libatomic" { }
+            "mkdir -p $out/lib; ln -s /usr/lib/*/libatomic.so.1 $out/lib/libatomic.so"
+          )
+        ];
+      };
+    };
     # comgr 7.0.2 does not compile against LLVM 22, so clr gets Debian's build.
     rocm-comgr = pkgs.hostLibrary "comgr";
   }
