@@ -104,7 +104,6 @@ in
     };
     default = pkgs.mkShell {
       packages = with pkgs; [
-        actionlint
         cargo
         clippy
         deadnix
@@ -114,7 +113,6 @@ in
         nixfmt-rs
         rustc
         rustfmt
-        shellcheck
       ];
     };
   };
