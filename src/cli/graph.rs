@@ -32,13 +32,12 @@ enum Format {
 
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let scope = common.tree()?.read_sound_scope()?;
-    let owner = |name: &str| scope.find(name).map(|package| package.alias_of.as_deref().unwrap_or(&package.name));
     let (mut graph, mut path) = (Graph::of(&scope), None);
     if let Some(name) = &args.rebuilds {
-        graph = graph.rebuilt_by(owner(name)?);
+        graph = graph.rebuilt_by(scope.find_owner(name)?);
     }
     if let [from, to] = &args.why[..] {
-        let found = path.insert(graph.path(owner(from)?, owner(to)?).unwrap_or_default());
+        let found = path.insert(graph.path(scope.find_owner(from)?, scope.find_owner(to)?).unwrap_or_default());
         graph = Graph::of_path(found);
         if found.is_empty() {
             output::message(format_args!("{from} does not depend on {to}"));

@@ -65,10 +65,7 @@ pub fn plan(tree: &Tree, major: u64, names: &[String]) -> Result<Fork> {
 /// The files and folders directly in the scope that hold the packages which move.
 fn moving_units(tree: &Tree, scope: &Scope, names: &[String]) -> Result<BTreeSet<PathBuf>> {
     let (graph, on_release) = (Graph::of(scope), packages_on_release(tree, scope));
-    let named = names
-        .iter()
-        .map(|name| scope.find(name).map(|package| package.alias_of.as_deref().unwrap_or(&package.name)))
-        .collect::<Result<Vec<_>>>()?;
+    let named = names.iter().map(|name| scope.find_owner(name)).collect::<Result<Vec<_>>>()?;
     let is_moving = |name: &str| {
         named.contains(&name)
             || on_release.contains(&name)

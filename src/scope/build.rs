@@ -60,7 +60,7 @@ impl Traced {
 
 pub fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>) -> Option<Build> {
     let inputs = machine.attrs(derivation.known("__inputs")?).ok()?;
-    let given = |name| inputs.known(name).filter(|lazy| !matches!(machine.force(lazy), Ok(Value::Null)));
+    let given = |name| unless_null(machine, inputs, name);
     let fault = |unknown: &Unknown<'_>| unknown.to_fault();
 
     let is_script = |name: &str| {
@@ -90,6 +90,10 @@ pub fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>) -> Option<Build> {
         scripts: inputs.entries.iter().filter(|entry| is_script(entry.0)).map(script).collect(),
         settings: settings.map(|lazy| with_holes(machine, lazy)).collect(),
     })
+}
+
+fn unless_null<'a>(machine: &Machine<'a>, attrs: Attrs<'a>, name: &str) -> Option<Lazy<'a>> {
+    attrs.known(name).filter(|lazy| !matches!(machine.force(lazy), Ok(Value::Null)))
 }
 
 /// The items of a list and of the lists in it, or else the value itself.
@@ -135,7 +139,7 @@ fn patch<'a>(machine: &Machine<'a>, item: Lazy<'a>) -> Outcome<'a, Patch> {
         }
         _ => return Err(machine.outside("the patch is the result of a build")),
     };
-    let given = |name| arguments.known(name).filter(|lazy| !matches!(machine.force(lazy), Ok(Value::Null)));
+    let given = |name| unless_null(machine, arguments, name);
     if let Some(name) = ["decode", "hunks", "postFetch"].into_iter().find(|name| given(name).is_some()) {
         return Err(machine.outside(format_args!("its fetcher has `{name}`, which only Nix can act on")));
     }

@@ -18,10 +18,12 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// Like `package`, with a suggestion if there is none.
-    pub fn find(&self, name: &str) -> anyhow::Result<&Package> {
+    /// Like `owner_of`, with a suggestion if there is no such package.
+    pub fn find_owner(&self, name: &str) -> anyhow::Result<&str> {
         let hint = || crate::text::did_you_mean(name, self.packages.iter().map(|package| package.name.as_str()));
-        self.package(name).ok_or_else(|| anyhow::anyhow!("the scope has no package `{name}`{}", hint()))
+        self.owner_of(name)
+            .map(String::as_str)
+            .ok_or_else(|| anyhow::anyhow!("the scope has no package `{name}`{}", hint()))
     }
 
     /// The package that `name` is, or is an alias of.

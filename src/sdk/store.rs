@@ -9,7 +9,7 @@ use reqwest::Url;
 use super::unpack::unpack;
 use super::{Pin, Sdk};
 use crate::progress::{Progress, lock_folder};
-use crate::upstream::{Upstream, file_name_for};
+use crate::upstream::{Upstream, file_name_for, remove_if_present};
 
 /// Holds the tree's own name, so that a copy which the user made is not taken for ours.
 const RECEIPT: &str = ".rocm-scope-sdk";
@@ -31,12 +31,7 @@ fn is_ours(tree: &Path) -> bool {
 }
 
 fn remove(path: &Path) -> Result<()> {
-    let removed = match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    };
-    removed.with_context(|| format!("cannot remove {}", path.display()))
+    remove_if_present(path).with_context(|| format!("cannot remove {}", path.display()))
 }
 
 impl Store {

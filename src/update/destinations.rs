@@ -25,11 +25,7 @@ pub fn destinations<'s>(
     request: &Request,
 ) -> Result<Vec<Destination<'s>>> {
     let pins = pins::collect(tree, scope);
-    let owners: Vec<&str> = request
-        .names
-        .iter()
-        .map(|name| scope.find(name).map(|package| package.alias_of.as_deref().unwrap_or(&package.name)))
-        .collect::<Result<_>>()?;
+    let owners: Vec<&str> = request.names.iter().map(|name| scope.find_owner(name)).collect::<Result<_>>()?;
     let is_wanted = |pin: &&Pin<'_>| {
         !pin.rev.text.is_empty()
             && pin.packages.iter().any(|package| owners.is_empty() || owners.contains(&&*package.name))

@@ -1,7 +1,7 @@
 //! The cache's layout: `sources/<owner>/<repo>/<revision>/`, one locked folder for each repository.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
@@ -24,6 +24,15 @@ pub fn file_name_for(text: &str) -> String {
     let readable: String = text.chars().filter(|c| c.is_ascii_alphanumeric() || "-_.".contains(*c)).take(48).collect();
     let digest: String = Sha256::digest(text)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
     format!("{digest}-{readable}")
+}
+
+/// Removes a file, a link or a whole folder.
+pub fn remove_if_present(path: &Path) -> std::io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
 }
 
 impl Upstream<'_> {
@@ -53,15 +62,9 @@ impl Slot {
     /// An empty folder of this name.
     pub fn fresh(&self, name: &str) -> Result<PathBuf> {
         let path = self.folder.join(name);
-        let remake = || {
-            match path.symlink_metadata() {
-                Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(&path)?,
-                Ok(_) => fs::remove_file(&path)?,
-                Err(_) => {}
-            }
-            fs::create_dir(&path)
-        };
-        remake().with_context(|| format!("cannot empty {}", path.display()))?;
+        remove_if_present(&path)
+            .and_then(|()| fs::create_dir(&path))
+            .with_context(|| format!("cannot empty {}", path.display()))?;
         Ok(path)
     }
 }

@@ -19,7 +19,7 @@ use anyhow::{Result, anyhow, ensure};
 use base64::Engine;
 use reqwest::Url;
 
-pub use cache::file_name_for;
+pub use cache::{file_name_for, remove_if_present};
 pub use nar::hash_tree;
 pub use sparse::Cone;
 pub use tags::Tags;
