@@ -30,6 +30,7 @@ macro_rules! tests {
 
 mod all_of_nixpkgs;
 mod bad_input;
+mod builders;
 mod check;
 mod ck_nix;
 mod ck_plan;
@@ -41,14 +42,18 @@ mod flake;
 mod fork;
 mod generate;
 mod gnu_patch;
+mod gpus;
 mod graph;
 mod hashes;
 mod kyojin;
+mod libraries;
 mod list;
+mod llvm;
 mod network;
 mod odd_text;
 mod preflight;
 mod proposing;
+mod recipes;
 mod sdk;
 mod shards_files;
 mod shards_nix;
@@ -62,6 +67,7 @@ fn main() {
     let modules = [
         all_of_nixpkgs::all,
         bad_input::all,
+        builders::all,
         check::all,
         ck_nix::all,
         ck_plan::all,
@@ -73,15 +79,19 @@ fn main() {
         fork::all,
         generate::all,
         gnu_patch::all,
+        gpus::all,
         graph::all,
         hashes::all,
         kyojin::all,
+        libraries::all,
         list::all,
-        preflight::all,
-        proposing::all,
-        sdk::all,
+        llvm::all,
         network::all,
         odd_text::all,
+        preflight::all,
+        proposing::all,
+        recipes::all,
+        sdk::all,
         shards_files::all,
         shards_nix::all,
         terminal::all,
