@@ -40,6 +40,12 @@ let
     HSA_PATH = rocm-runtime;
   };
   forEachVariable = format: lib.mapAttrsToList format variables;
+  # comgr compiles at run time, and the others are for sharing buffers with OpenGL.
+  openedByName = [
+    libGL
+    libx11
+    rocm-comgr
+  ];
 in
 mkRocmPackage stdenv.mkDerivation {
   pname = "clr";
@@ -154,9 +160,10 @@ mkRocmPackage stdenv.mkDerivation {
     echo "$out/lib/libamdocl64.so" >"$icd/etc/OpenCL/vendors/amdocl64.icd"
   '';
 
-  # libamdhip64 and libhiprtc open each other by name. An earlier entry would be shrunk away.
+  # libamdhip64 and libhiprtc also open each other by name. An earlier entry would be shrunk away.
   postFixup = ''
-    find "$out/lib" -maxdepth 1 -type f -name '*.so*' -exec patchelf --add-rpath "$out/lib" {} +
+    find "$out/lib" -maxdepth 1 -type f -name '*.so*' \
+      -exec patchelf --add-rpath "$out/lib:${lib.makeLibraryPath openedByName}" {} +
   '';
 
   setupHook = writeText "clr-setup-hook" ''
