@@ -1,5 +1,7 @@
 //! Builtins on attribute sets.
 
+use std::collections::BTreeMap;
+
 use super::{Builtin, builtin};
 use crate::eval::value::{Entry, State};
 use crate::eval::{Lazy, Machine, Outcome, Piece, Value};
@@ -13,6 +15,7 @@ pub static ALL: &[Builtin] = &[
     builtin("hasAttr", 2, |m, a| Ok(Value::Bool(m.lookup(m.attrs(a[1])?, m.str(a[0])?)?.is_some()))),
     builtin("catAttrs", 2, cat_attrs),
     builtin("functionArgs", 1, function_args),
+    builtin("groupBy", 2, group_by),
     builtin("intersectAttrs", 2, intersect_attrs),
     builtin("listToAttrs", 1, list_to_attrs),
     builtin("mapAttrs", 2, map_attrs),
@@ -41,6 +44,15 @@ fn function_args<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let entries =
         formals.into_iter().flatten().map(|(name, default)| (&**name, m.ready(Value::Bool(default.is_some()))));
     m.sorted_attrs(&entries.collect::<Vec<_>>(), None)
+}
+
+fn group_by<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let mut groups: BTreeMap<&str, Vec<Lazy<'a>>> = BTreeMap::new();
+    for item in m.list(a[1])? {
+        groups.entry(m.str(m.thunk(State::Call(a[0], item)))?).or_default().push(item);
+    }
+    let entries = groups.into_iter().map(|(name, items)| Ok((name, m.ready(m.new_list(&items)?))));
+    m.new_attrs(entries.collect::<Outcome<'a, _>>()?)
 }
 
 fn intersect_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {

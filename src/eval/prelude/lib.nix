@@ -99,6 +99,28 @@ let
         overridableFrom file function (__argumentsFrom (functionArgs function) available // overrides)
       else
         function;
+    extendMkDerivation =
+      {
+        constructDrv,
+        excludeDrvArgNames ? [ ],
+        extendDrvArgs,
+        transformDrv ? id,
+        ...
+      }:
+      let
+        extend = finalAttrs: attrs: removeAttrs attrs excludeDrvArgNames // extendDrvArgs finalAttrs attrs;
+      in
+      {
+        inherit
+          constructDrv
+          excludeDrvArgNames
+          extendDrvArgs
+          transformDrv
+          ;
+        __functor =
+          _: recipe:
+          transformDrv (constructDrv (finalAttrs: extend finalAttrs (toFunction recipe finalAttrs)));
+      };
     makeScope =
       newScope: members:
       let
