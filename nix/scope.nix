@@ -3,11 +3,27 @@
   pkgs,
   sourcesFile,
   gpuTargets,
-  gpuFamilies,
+  # Beside those of the GPU table, or in their place.
+  gpuFamilies ? { },
   members,
 }:
 let
   inherit (pkgs) lib;
+  table = import ./gpu-table.nix;
+  families = table.scopeFamilies // gpuFamilies;
+  gpus = lib.unique (gpuTargets ++ table.scopeGpus);
+
+  # Only clr reads the list, and only into its passthru: the toolchain is the same in every scope.
+  narrowTo =
+    targets: final: prev:
+    {
+      localGpuTargets = targets;
+    }
+    # A list that an override gave to clr itself would win over the scope's.
+    // lib.optionalAttrs (prev ? clr) {
+      clr =
+        if prev.clr ? override then prev.clr.override { inherit (final) localGpuTargets; } else prev.clr;
+    };
 in
 lib.makeScope pkgs.newScope (
   self:
@@ -20,6 +36,10 @@ lib.makeScope pkgs.newScope (
       # The file and not the package, so that nothing recurses when this scope replaces `rocmPackages`.
       olderRecipe = file: pkgs.path + "/pkgs/development/rocm-modules/${file}";
     };
+    normalizeGpuTargets = import ./gpu-names.nix {
+      inherit lib;
+      inherit (self) allGpuTargets gpuFamilies;
+    };
   in
   {
     sources = import ./sources.nix pkgs sourcesFile;
@@ -27,10 +47,17 @@ lib.makeScope pkgs.newScope (
     mkGpuPackage = self.callPackage ./gpu-builder.nix { };
 
     allGpuTargets = gpuTargets;
-    inherit gpuFamilies;
-    # Only clr reads this, and only into its passthru: the toolchain is the same in every scope.
+    gpuFamilies = families;
+    gpuScopeNames = gpus ++ lib.attrNames families;
     localGpuTargets = null;
-    forGpuTargets = targets: self.overrideScope (_: _: { localGpuTargets = targets; });
+    forGpuTargets =
+      targets:
+      # A mistyped name is refused here, and not by the first package that reads it.
+      builtins.seq (targets == null || normalizeGpuTargets targets != [ ]) (
+        self.overrideScope (narrowTo targets)
+      );
   }
+  // lib.genAttrs gpus (gpu: self.overrideScope (narrowTo [ gpu ]))
+  // lib.mapAttrs (family: _: self.overrideScope (narrowTo self.gpuFamilies.${family})) families
   // members self call
 )

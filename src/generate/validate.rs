@@ -7,11 +7,12 @@ use crate::scope::config::{Config, Name};
 use crate::text::{Fault, did_you_mean};
 
 /// Attributes that `nix/scope.nix` and `lib.makeScope` put in every scope.
-const RESERVED: [&str; 14] = [
+const RESERVED: [&str; 15] = [
     "allGpuTargets",
     "callPackage",
     "forGpuTargets",
     "gpuFamilies",
+    "gpuScopeNames",
     "lib",
     "localGpuTargets",
     "mkGpuPackage",

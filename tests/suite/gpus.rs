@@ -2,13 +2,17 @@
 
 use serde_json::json;
 
-use crate::support::{assert_has, nix};
+use crate::support::{PROJECT, assert_has, nix};
 use crate::whole_set::PINNED;
 
 tests! {
     [Nixpkgs] => [
         clr_tells_consumers_the_targets,
         every_package_instantiates_in_every_scope_on_one_toolchain,
+        each_gpu_that_amd_builds_for_has_a_scope,
+        families_expand_in_any_letter_case,
+        nix_refuses_a_mistyped_name,
+        a_gpu_scope_wins_over_an_earlier_override_of_clr,
         device_code_follows_the_scopes_targets,
     ],
 }
@@ -46,9 +50,55 @@ fn clr_tells_consumers_the_targets() {
 fn every_package_instantiates_in_every_scope_on_one_toolchain() {
     let shared = nix::eval_flake(&format!(
         "map (scope: builtins.deepSeq (lib.mapAttrs (_: package: package.drvPath) ({PINNED} scope)) [ scope.clr.drvPath scope.rocm-toolchain.drvPath ])
-         ([ rocm ] ++ map (name: rocm.${{name}}) (rocm.allGpuTargets ++ lib.attrNames rocm.gpuFamilies))"
+         ([ rocm ] ++ map (name: rocm.${{name}}) rocm.gpuScopeNames)"
     ));
-    assert_eq!(shared, json!(vec![&shared[0]; 21]));
+    assert_eq!(shared, json!(vec![&shared[0]; 34]));
+}
+
+fn each_gpu_that_amd_builds_for_has_a_scope() {
+    let views = nix::eval_flake(
+        r#"[ rocm.gfx1035.rocblas.gpuTargets rocm.gfx1250-strict.clr.localGpuTargets rocm.gfx9.clr.localGpuTargets
+          (lib.length rocm.rocblas.gpuTargets) (rocm ? gfx803) ]"#,
+    );
+    assert_eq!(views, json!([["gfx1035"], ["gfx1250-strict"], ["gfx906", "gfx908", "gfx90a", "gfx942"], 16, false]));
+    assert_eq!(
+        nix::eval_flake("lib.sort lib.lessThan rocm.gpuScopeNames"),
+        nix::eval_flake(r#"lib.filter (lib.hasPrefix "gfx") (lib.attrNames rocm)"#)
+    );
+}
+
+fn families_expand_in_any_letter_case() {
+    let lists = nix::eval_flake(
+        r#"map (name: (rocm.forGpuTargets [ name ]).rocblas.gpuTargets) [ "gfx110X-all" "gfx110x-all" "GFX110X-ALL:xnack-" ]"#,
+    );
+    assert_eq!(lists, json!(vec![["gfx1100", "gfx1101", "gfx1102", "gfx1103"]; 3]));
+}
+
+fn nix_refuses_a_mistyped_name() {
+    for (body, message) in [
+        (
+            r#"rocm.forGpuTargets [ "gfx1115" ] ? clr"#,
+            "`gfx1115` is no known GPU target or family; did you mean `gfx1151`?",
+        ),
+        (r#"rocm.forGpuTargets [ "gfx110x-al" ] ? clr"#, "did you mean `gfx110X-all`?"),
+        (r#"rocm.forGpuTargets [ "1151" ] ? clr"#, "did you mean `gfx1151`?"),
+        (r#"rocm.forGpuTargets [ "a radeon card" ] ? clr"#, "is no known GPU target or family."),
+        (r#"rocm.forGpuTargets [ "gfx90a:xnack" ] ? clr"#, "the unknown feature `xnack`"),
+        (r#"rocm.forGpuTargets "gfx1151" ? clr"#, "are a list of strings"),
+        ("rocm.forGpuTargets [ ] ? clr", "is empty"),
+        (r#"(rocm.rocblas.override { gpuTargets = [ "gfx1210" ]; }).drvPath"#, "did you mean `gfx1201`?"),
+        (r#"(rocm.clr.override { localGpuTargets = [ "gfx924" ]; }).gpuArchSuffix"#, "did you mean `gfx942`?"),
+    ] {
+        nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), body)).fails(&[message]);
+    }
+}
+
+fn a_gpu_scope_wins_over_an_earlier_override_of_clr() {
+    let lists = nix::eval_flake(
+        r#"let scope = rocm.overrideScope (_: prev: { clr = (prev.clr.override { localGpuTargets = [ "gfx1201" ]; }).overrideAttrs { kept = true; }; });
+        in map ({ rocblas, clr, ... }: assert clr.kept; rocblas.gpuTargets) [ scope scope.gfx1151 scope.gfx1151.gfx942 (scope.forGpuTargets [ "gfx1030" ]) ]"#,
+    );
+    assert_eq!(lists, json!([["gfx1201"], ["gfx1151"], ["gfx942"], ["gfx1030"]]));
 }
 
 fn device_code_follows_the_scopes_targets() {

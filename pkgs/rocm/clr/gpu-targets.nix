@@ -6,22 +6,12 @@
   localGpuTargets,
 }:
 let
-  # Code that is built without `:xnack+` or `:xnack-` runs in both modes.
-  processor = target: lib.head (lib.splitString ":" (lib.toLower target));
-  expand = target: gpuFamilies.${processor target} or [ (processor target) ];
-  # One spelling for each set of GPUs, so that equal sets give equal derivations.
-  plainGpuTargets =
-    targets:
-    lib.throwIf (targets == [ ]) "The list of GPU targets is empty." (
-      lib.sort lib.lessThan (lib.unique (lib.concatMap expand targets))
-    );
-  local = if localGpuTargets == null then null else inScopeOrder (plainGpuTargets localGpuTargets);
-  inScopeOrder =
-    targets: lib.intersectLists targets allGpuTargets ++ lib.subtractLists allGpuTargets targets;
+  normalizeGpuTargets = import ../../../nix/gpu-names.nix { inherit lib allGpuTargets gpuFamilies; };
+  local = if localGpuTargets == null then null else normalizeGpuTargets localGpuTargets;
 in
 {
   gpuTargets = allGpuTargets;
-  normalizeGpuTargets = targets: inScopeOrder (plainGpuTargets targets);
+  inherit normalizeGpuTargets;
   gpuArchSuffix = lib.optionalString (local != null) "-${lib.concatStringsSep "-" local}";
   # An empty `supported` means that any GPU will do.
   selectGpuTargets =

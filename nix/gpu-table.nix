@@ -1,0 +1,45 @@
+# pkgs/gpus.json, indexed. docs/gpus.md describes the file.
+# It needs no nixpkgs, so that the flake can name its overlays without one.
+let
+  inherit (builtins)
+    concatMap
+    elem
+    filter
+    groupBy
+    listToAttrs
+    mapAttrs
+    ;
+
+  document = builtins.fromJSON (builtins.readFile ../pkgs/gpus.json);
+  namesOf = builtins.catAttrs "name";
+  targets = namesOf (document.gpus ++ document.generic_targets);
+
+  memberships = concatMap (
+    gpu:
+    map (family: {
+      inherit family;
+      inherit (gpu) name;
+    }) gpu.families
+  ) document.gpus;
+  families = mapAttrs (_: namesOf) (groupBy (membership: membership.family) memberships);
+in
+if document.format != 1 then
+  throw "pkgs/gpus.json has format ${toString document.format}, but this loader reads format 1."
+else
+  {
+    # Every name that the compiler takes, and each family's members.
+    inherit targets families;
+    # Those that have a scope of their own.
+    scopeGpus = namesOf (filter (gpu: gpu.scope) document.gpus);
+    scopeFamilies = listToAttrs (
+      map (name: {
+        inherit name;
+        value = families.${name};
+      }) document.family_scopes
+    );
+    # For a project that does not support every GPU: those of the table and of `others` that it does.
+    supportedBy = mapAttrs (
+      _: project: others:
+      project.only or (filter (target: !elem target project.except) (targets ++ others))
+    ) document.projects;
+  }
