@@ -6,58 +6,127 @@
   cmake,
   sources,
 }:
+let
+  cmakeOption =
+    name: value:
+    "-D${name}=${
+      if lib.isBool value then
+        (if value then "ON" else "OFF")
+      else if lib.isList value then
+        lib.concatStringsSep ";" value
+      else
+        toString value
+    }";
+  # nixpkgs makes these absolute, and ROCm's cmake would put the prefix in front once more.
+  installDirs = {
+    CMAKE_INSTALL_BINDIR = "bin";
+    CMAKE_INSTALL_INCLUDEDIR = "include";
+    CMAKE_INSTALL_LIBDIR = "lib";
+    CMAKE_INSTALL_LIBEXECDIR = "libexec";
+  };
+  cmakeAttrs =
+    attrs:
+    let
+      flagsWith =
+        defaults:
+        lib.mapAttrsToList cmakeOption (defaults // attrs.cmakeOptions or { }) ++ attrs.cmakeFlags or [ ];
+    in
+    if attrs.useCmake or true then
+      {
+        nativeBuildInputs = [ cmake ] ++ attrs.nativeBuildInputs or [ ];
+        cmakeFlags = flagsWith installDirs;
+      }
+    else
+      # A build tool may run cmake itself.
+      lib.optionalAttrs (attrs ? cmakeOptions) { cmakeFlags = flagsWith { }; };
 
-mkDerivation: recipe:
-mkDerivation (
-  finalAttrs:
-  let
-    attrs = lib.toFunction recipe finalAttrs;
-    source = sources.${attrs.pin or attrs.pname};
-    root = attrs.root or source.pin.root or null;
-
-    cmakeOption =
-      name: value:
-      "-D${name}=${
-        if lib.isBool value then
-          (if value then "ON" else "OFF")
-        else if lib.isList value then
-          lib.concatStringsSep ";" value
-        else
-          toString value
-      }";
-    # nixpkgs makes these absolute, and ROCm's cmake would put the prefix in front once more.
-    installDirs = {
-      CMAKE_INSTALL_BINDIR = "bin";
-      CMAKE_INSTALL_INCLUDEDIR = "include";
-      CMAKE_INSTALL_LIBDIR = "lib";
-      CMAKE_INSTALL_LIBEXECDIR = "libexec";
-    };
-    cmakeAttrs = lib.optionalAttrs (attrs.useCmake or true) {
-      nativeBuildInputs = [ cmake ] ++ attrs.nativeBuildInputs or [ ];
-      cmakeFlags = lib.mapAttrsToList cmakeOption (installDirs // attrs.cmakeOptions or { });
-    };
-
-    # ROCm's clang has no wrapper, so a build input alone does not make its headers visible.
-    compileFlags =
-      map (package: "-isystem ${lib.getDev package}/include") attrs.includes or [ ]
-      ++ attrs.compileFlags or [ ];
-    compileEnv = lib.optionalAttrs (compileFlags != [ ]) (
-      lib.genAttrs [ "CFLAGS" "CXXFLAGS" ] (_: toString compileFlags)
+  # ROCm's clang has no wrapper, so a build input alone does not make its headers visible.
+  compileEnv =
+    attrs:
+    let
+      flags =
+        map (package: "-isystem ${lib.getDev package}/include") attrs.includes or [ ]
+        ++ attrs.compileFlags or [ ];
+      withOwn = variable: flags ++ lib.optional (attrs ? env.${variable}) attrs.env.${variable};
+    in
+    lib.optionalAttrs (flags != [ ]) (
+      lib.genAttrs [ "CFLAGS" "CXXFLAGS" ] (variable: toString (withOwn variable))
     );
 
-    editCommand =
-      edit:
-      "substituteInPlace ${
-        lib.escapeShellArgs [
-          edit.file
-          "--replace-fail"
-          edit.from
-          edit.to
-        ]
-      }";
-    scripts = finalAttrs.passthru.scripts;
-  in
-  removeAttrs attrs [
+  editCommand =
+    edit:
+    "substituteInPlace ${
+      lib.escapeShellArgs [
+        edit.file
+        "--replace-fail"
+        edit.from
+        edit.to
+      ]
+    }";
+  patchCommands =
+    { edits, scripts, ... }:
+    map editCommand edits
+    ++ lib.optional (scripts != [ ]) "patchShebangs --build ${lib.escapeShellArgs scripts}";
+
+  # The folder that unpacking makes. A path has no `name`, and a flake input is always `source`.
+  unpackedName = src: src.name or (if builtins.isPath src then baseNameOf src else "source");
+
+  # Null, which leaves the derivation as it is, unless an option is on.
+  refuseOptions =
+    name: options:
+    let
+      turnedOn = lib.attrNames (lib.filterAttrs (_: value: value != false) options);
+      listed = lib.concatMapStringsSep " and " (option: "`${option}`") turnedOn;
+    in
+    lib.throwIf (turnedOn != [ ]) "${name} does not support ${listed}; only `false` is accepted." null;
+
+  extendDrvArgs =
+    finalAttrs: attrs:
+    let
+      pinName = attrs.pin or attrs.pname;
+      # A recipe that brings its own source needs no pin.
+      hasPin = attrs ? pin || !(attrs ? src) || sources ? ${pinName};
+      source =
+        sources.${pinName}
+          or (throw "sources.json has no pin `${pinName}`. Add one, or give the recipe a `src` and a `version`.");
+      root = attrs.root or (if hasPin then source.pin.root or null else null);
+    in
+    cmakeAttrs attrs
+    // lib.optionalAttrs (attrs ? unsupportedOptions) {
+      unsupportedOptions = refuseOptions attrs.pname attrs.unsupportedOptions;
+    }
+    // {
+      version = attrs.version or source.pin.version;
+      src = attrs.src or source;
+      sourceRoot =
+        attrs.sourceRoot or (if root == null then null else "${unpackedName finalAttrs.src}/${root}");
+
+      postPatch = lib.concatLines (
+        patchCommands finalAttrs.passthru ++ lib.optional (attrs.postPatch or null != null) attrs.postPatch
+      );
+      env = attrs.env or { } // compileEnv attrs;
+
+      passthru = {
+        edits = attrs.edits or [ ];
+        scripts = attrs.scripts or [ ];
+      }
+      // lib.optionalAttrs hasPin { inherit (source) updateScript; }
+      // attrs.passthru or { };
+
+      meta = {
+        license = lib.licenses.mit;
+        platforms = [ "x86_64-linux" ];
+      }
+      // lib.optionalAttrs hasPin {
+        homepage = "https://github.com/${source.pin.owner}/${source.pin.repo}";
+      }
+      // attrs.meta or { };
+    };
+in
+mkDerivation:
+lib.extendMkDerivation {
+  constructDrv = mkDerivation;
+  excludeDrvArgNames = [
     "cmakeOptions"
     "compileFlags"
     "edits"
@@ -66,32 +135,6 @@ mkDerivation (
     "root"
     "scripts"
     "useCmake"
-  ]
-  // cmakeAttrs
-  // {
-    inherit (source.pin) version;
-    src = source;
-    sourceRoot = if root == null then null else "${finalAttrs.src.name}/${root}";
-
-    postPatch = lib.concatLines (
-      map editCommand finalAttrs.passthru.edits
-      ++ lib.optional (scripts != [ ]) "patchShebangs --build ${lib.escapeShellArgs scripts}"
-      ++ lib.optional (attrs ? postPatch) attrs.postPatch
-    );
-    env = compileEnv // attrs.env or { };
-
-    passthru = {
-      inherit (source) updateScript;
-      edits = attrs.edits or [ ];
-      scripts = attrs.scripts or [ ];
-    }
-    // attrs.passthru or { };
-
-    meta = {
-      homepage = "https://github.com/${source.pin.owner}/${source.pin.repo}";
-      license = lib.licenses.mit;
-      platforms = [ "x86_64-linux" ];
-    }
-    // attrs.meta or { };
-  }
-)
+  ];
+  inherit extendDrvArgs;
+}

@@ -2,69 +2,88 @@
 {
   lib,
   mkRocmPackage,
+  sources,
   clr,
   rocm-cmake,
 }:
+let
+  inherit (import ./gpu-table.nix) supportedBy;
 
-mkDerivation: recipe:
-mkRocmPackage mkDerivation (
-  finalAttrs:
-  let
-    attrs = lib.toFunction recipe finalAttrs;
-    wanted = clr.normalizeGpuTargets (
-      lib.defaultTo (clr.localGpuTargets or clr.gpuTargets) attrs.gpuTargets or null
-    );
-    gpuTargets = lib.intersectLists (attrs.supportedGpus or wanted) wanted;
-    supportsTargetArches = gpuTargets != [ ];
-    # With no GPU that it supports, one stands in, so that the host part is still built.
-    builtFor = if supportsTargetArches then gpuTargets else lib.take 1 attrs.supportedGpus;
+  common = {
+    CMAKE_C_COMPILER = "${clr}/bin/amdclang";
+    CMAKE_CXX_COMPILER = "${clr}/bin/amdclang++";
+    CMAKE_HIP_COMPILER = "${clr}/bin/amdclang++";
+    CMAKE_MODULE_PATH = "${clr}/lib/cmake/hip";
+    # There is no merged root, and clr stands for it.
+    CMAKE_HIP_COMPILER_ROCM_ROOT = clr;
+    HIP_ROOT_DIR = clr;
+    ROCM_PATH = clr;
+  };
+  # By path: as an input, gfortran's wrapper would take over from the toolchain.
+  fortranOptions = fortran: {
+    CMAKE_Fortran_COMPILER = "${fortran}/bin/gfortran";
+    CMAKE_Fortran_COMPILER_AR = "${fortran}/bin/ar";
+    CMAKE_Fortran_COMPILER_RANLIB = "${fortran}/bin/ranlib";
+  };
 
-    common = {
-      CMAKE_C_COMPILER = "${clr}/bin/amdclang";
-      CMAKE_CXX_COMPILER = "${clr}/bin/amdclang++";
-      CMAKE_HIP_COMPILER = "${clr}/bin/amdclang++";
-      CMAKE_MODULE_PATH = "${clr}/lib/cmake/hip";
-      # There is no merged root, and clr stands for it.
-      CMAKE_HIP_COMPILER_ROCM_ROOT = clr;
-      HIP_ROOT_DIR = clr;
-      ROCM_PATH = clr;
+  extendDrvArgs =
+    _finalAttrs: attrs:
+    let
+      project = attrs.pin or attrs.pname;
+      wanted = clr.normalizeGpuTargets (
+        lib.defaultTo (clr.localGpuTargets or clr.gpuTargets) attrs.gpuTargets or null
+      );
+      supportedInTable = supportedBy.${project} or supportedBy.${attrs.pname} or lib.id;
+      supported = lib.defaultTo (supportedInTable wanted) attrs.supportedGpus or null;
+      gpuTargets = lib.intersectLists supported wanted;
+      supportsTargetArches = gpuTargets != [ ];
+
+      # With no GPU that it supports, one stands in, so that the host part is still built.
+      firstSupported =
+        if supported == [ ] then
+          throw "${attrs.pname} has no `supportedGpus`, so it needs a `standInGpu`."
+        else
+          lib.head supported;
+      standIn = clr.normalizeGpuTargets [ (attrs.standInGpu or firstSupported) ];
+      builtFor = if supportsTargetArches then gpuTargets else standIn;
+      gpuVariables =
+        attrs.gpuVariables or [
+          "AMDGPU_TARGETS"
+          "GPU_TARGETS"
+        ];
+    in
+    # The pin is not named after the GPUs. A recipe that brings its own source may have none.
+    lib.optionalAttrs (!(attrs ? src) || sources ? ${project}) { pin = project; }
+    // {
+      pname = attrs.pname + clr.gpuArchSuffix;
+      gpuTargetList = toString builtFor;
+      nativeBuildInputs = [
+        clr
+        rocm-cmake
+      ]
+      ++ attrs.nativeBuildInputs or [ ];
+      cmakeOptions =
+        common
+        // lib.optionalAttrs (attrs ? fortran) (fortranOptions attrs.fortran)
+        // lib.genAttrs gpuVariables (_: builtFor)
+        // attrs.cmakeOptions or { }
+        // lib.optionalAttrs (!supportsTargetArches) (attrs.hostOnlyOptions or { });
+      passthru = {
+        inherit gpuTargets supportsTargetArches;
+      }
+      // attrs.passthru or { };
     };
-    # By path: as an input, gfortran's wrapper would take over from the toolchain.
-    fortran = lib.optionalAttrs (attrs ? fortran) {
-      CMAKE_Fortran_COMPILER = "${attrs.fortran}/bin/gfortran";
-      CMAKE_Fortran_COMPILER_AR = "${attrs.fortran}/bin/ar";
-      CMAKE_Fortran_COMPILER_RANLIB = "${attrs.fortran}/bin/ranlib";
-    };
-  in
-  removeAttrs attrs [
+in
+mkDerivation:
+lib.extendMkDerivation {
+  constructDrv = mkRocmPackage mkDerivation;
+  excludeDrvArgNames = [
     "fortran"
     "gpuTargets"
     "gpuVariables"
     "hostOnlyOptions"
+    "standInGpu"
     "supportedGpus"
-  ]
-  // {
-    pname = attrs.pname + clr.gpuArchSuffix;
-    pin = attrs.pin or attrs.pname;
-    gpuTargetList = toString builtFor;
-    nativeBuildInputs = [
-      clr
-      rocm-cmake
-    ]
-    ++ attrs.nativeBuildInputs or [ ];
-    cmakeOptions =
-      common
-      // fortran
-      // lib.genAttrs (attrs.gpuVariables or [
-        "AMDGPU_TARGETS"
-        "GPU_TARGETS"
-      ]
-      ) (_: builtFor)
-      // attrs.cmakeOptions or { }
-      // lib.optionalAttrs (!supportsTargetArches) (attrs.hostOnlyOptions or { });
-    passthru = {
-      inherit gpuTargets supportsTargetArches;
-    }
-    // attrs.passthru or { };
-  }
-)
+  ];
+  inherit extendDrvArgs;
+}

@@ -2,12 +2,17 @@
 
 use serde_json::json;
 
-use crate::support::{assert_has, nix};
+use crate::support::{PROJECT, assert_has, nix};
 use crate::whole_set::paths;
 
 tests! {
     [Nixpkgs] => [
         each_package_has_its_stdenv,
+        a_recipes_own_attributes_are_kept,
+        a_recipe_with_its_own_source_needs_no_pin,
+        edits_and_scripts_can_be_overridden,
+        an_unsupported_option_throws_only_in_the_derivation,
+        the_gpu_builder_takes_what_is_supported_from_the_table,
         update_scripts_call_the_tool,
         overriding_a_member_changes_exactly_its_dependents,
     ],
@@ -23,6 +28,87 @@ fn each_package_has_its_stdenv() {
             "with rocm.rocm-core.overrideAttrs { version = \"10.1\"; }; [ ROCM_VERSION ROCM_LIBPATCH_VERSION ]"
         ),
         json!(["10.1.0", "100100"])
+    );
+}
+
+/// Each builder, on both kinds of `mkDerivation`.
+const BUILDERS: &str =
+    "(lib.concatMap (builder: map builder [ rocm.stdenv.mkDerivation pkgs.python3Packages.buildPythonPackage ])
+    [ rocm.mkRocmPackage rocm.mkGpuPackage ])";
+
+fn a_recipes_own_attributes_are_kept() {
+    let views = nix::eval_flake(&format!(
+        r#"map (build: with build (finalAttrs: {{
+          pname = "rocblas"; pyproject = true; version = "0.5"; src = rocm.sources.half; sourceRoot = "own-${{finalAttrs.version}}";
+          cmakeOptions.OPTION = true; cmakeFlags = [ "-DFLAG=1" ]; compileFlags = [ "-O1" ]; env.CXXFLAGS = "-g";
+        }}); [ version src.rocmPin sourceRoot (lib.last cmakeFlags) (lib.elem "-DOPTION=ON" cmakeFlags) CFLAGS CXXFLAGS ]) {BUILDERS}"#
+    ));
+    assert_eq!(views, json!(vec![json!(["0.5", "half", "own-0.5", "-DFLAG=1", true, "-O1", "-O1 -g"]); 4]));
+    let without_cmake = r#"(rocm.mkRocmPackage rocm.stdenv.mkDerivation { pname = "half"; useCmake = false; cmakeOptions.A = 1; }).cmakeFlags"#;
+    assert_eq!(nix::eval_flake(without_cmake), json!(["-DA=1"]));
+}
+
+fn a_recipe_with_its_own_source_needs_no_pin() {
+    let views = nix::eval_flake(&format!(
+        r#"map (build: let package = build {{ pname = "mine"; pyproject = true; version = "1"; src = {PROJECT}/templates; root = "hip"; }};
+          in builtins.seq package.drvPath [ package.sourceRoot (package.meta ? homepage) ]) {BUILDERS}"#
+    ));
+    assert_eq!(views, json!(vec![json!(["templates/hip", false]); 4]));
+    nix::try_eval(&nix::with_overlay(
+        PROJECT.as_ref(),
+        r#"(rocm.mkRocmPackage rocm.stdenv.mkDerivation { pname = "mine"; }).drvPath"#,
+    ))
+    .fails(&["sources.json has no pin `mine`"]);
+}
+
+fn edits_and_scripts_can_be_overridden() {
+    let scripts = nix::eval_flake(&format!(
+        r#"map (build: ((build {{ pname = "half"; pyproject = true; scripts = [ "old" ]; postPatch = "last"; }}).overrideAttrs (old: {{
+          passthru = old.passthru // {{ edits = [ {{ file = "f"; from = "a"; to = "b"; }} ]; scripts = [ "new" ]; }};
+        }})).postPatch) {BUILDERS}"#
+    ));
+    assert_eq!(scripts, json!(vec!["substituteInPlace f --replace-fail a b\npatchShebangs --build new\nlast\n"; 4]));
+}
+
+fn an_unsupported_option_throws_only_in_the_derivation() {
+    let with_options = |body: &str| {
+        format!(
+            r#"map (build: let plain = {{ pname = "half"; pyproject = true; meta.description = "Half"; }};
+              withDocs = buildDocs: build (plain // {{ unsupportedOptions = {{ inherit buildDocs; buildTests = false; }}; }});
+            in {body}) {BUILDERS}"#
+        )
+    };
+    let views = nix::eval_flake(&with_options(
+        "with withDocs true; [ meta.description passthru.edits version (builtins.tryEval drvPath).success ((withDocs false).drvPath == (build plain).drvPath) ]",
+    ));
+    let version = nix::eval_flake("rocm.half.version");
+    assert_eq!(views, json!(vec![json!(["Half", [], version, false, true]); 4]));
+    nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), &with_options("(withDocs true).drvPath")))
+        .fails(&["half does not support `buildDocs`;"]);
+}
+
+fn the_gpu_builder_takes_what_is_supported_from_the_table() {
+    let views = nix::eval_flake(
+        r#"map (attrs: with rocm.mkGpuPackage rocm.stdenv.mkDerivation ({ gpuTargets = [ "gfx1030" "gfx1103" ]; } // attrs);
+          [ gpuTargets supportsTargetArches gpuTargetList ]) [
+          { pname = "miopen"; }
+          { pname = "hipblaslt"; }
+          { pname = "other"; pin = "rccl"; }
+          { pname = "rccl"; supportedGpus = [ "gfx1103" ]; }
+          { pname = "hipsparselt"; }
+          { pname = "hipsparselt"; standInGpu = "gfx950"; }
+        ]"#,
+    );
+    assert_eq!(
+        views,
+        json!([
+            [["gfx1030", "gfx1103"], true, "gfx1030 gfx1103"],
+            [["gfx1103"], true, "gfx1103"],
+            [["gfx1030"], true, "gfx1030"],
+            [["gfx1103"], true, "gfx1103"],
+            [[], false, "gfx942"],
+            [[], false, "gfx950"],
+        ])
     );
 }
 
