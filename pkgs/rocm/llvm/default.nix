@@ -10,7 +10,10 @@
   llvmPackages_23 ? llvmPackages_22,
 }:
 let
-  base = llvmPackages_23;
+  base =
+    lib.warnIf (lib.versionOlder llvmPackages_23.release_version "23")
+      "ROCm's LLVM falls back to the packaging and the compiler of nixpkgs' LLVM ${llvmPackages_23.release_version}. It is known to build only with llvmPackages_23, which the nixpkgs of rocm-scope's flake.lock has."
+      llvmPackages_23;
   monorepoSrc = sources.llvm;
   inherit (monorepoSrc.pin) version;
 
@@ -38,50 +41,76 @@ let
     officialRelease = { };
     gitRelease = null;
     stdenv = bootstrapStdenv;
-    doCheck = false;
   };
 
   callPackage = newScope { inherit bootstrapCompilers monorepoSrc; };
   adapt = callPackage ./adapt.nix { };
+  takePatches = callPackage ./take-patches.nix { };
 
-  members = fork.overrideScope (
-    final: prev: {
-      libllvm = adapt { cmakePackage = "llvm"; } prev.libllvm;
-      libclang = adapt { cmakePackage = "clang"; } (
-        prev.libclang.override { enableClangToolsExtra = false; }
-      );
-      lld = adapt { } prev.lld;
-      compiler-rt = final.compiler-rt-libc;
-      openmp = callPackage ./openmp.nix {
-        stdenv = bootstrapStdenv;
-        inherit (final) llvm clang-unwrapped;
-      };
-    }
-  );
+  # Installs the libraries into the `lib` output, where the cmake files then name them.
+  installDirs = "gnu-install-dirs.patch";
+  # Leaves the choice of the loader to the linker's wrapper; clang would name the one in /lib64.
+  noSystemLoader = "purity.patch";
+  # The linker's wrapper refuses the `//nix/store` that compiler-rt would pass to it.
+  plainLibraryPath = "normalize-var.patch";
 
-  rocm-toolchain = callPackage ./toolchain.nix {
-    inherit (members)
-      bintools
-      clang-unwrapped
-      compiler-rt
-      llvm
-      openmp
-      ;
-    gcc-prefix = callPackage ./gcc-prefix.nix { };
+  # On Linux, libllvm's postPatch only takes out tests, and fails on one that the fork lacks.
+  withoutTestEdits = libllvm: libllvm.overrideAttrs { postPatch = ""; };
+
+  forRocm = final: prev: {
+    libllvm = lib.pipe (prev.libllvm.override { enablePolly = false; }) [
+      (takePatches [ installDirs ])
+      withoutTestEdits
+      (adapt { cmakePackage = "llvm"; })
+    ];
+    libclang = lib.pipe (prev.libclang.override { enableClangToolsExtra = false; }) [
+      (takePatches [
+        noSystemLoader
+        installDirs
+      ])
+      (adapt { cmakePackage = "clang"; })
+    ];
+    lld = adapt { } (takePatches [ installDirs ] prev.lld);
+    compiler-rt-libc = takePatches [ plainLibraryPath ] prev.compiler-rt-libc;
+    compiler-rt = final.compiler-rt-libc;
+    libcxx = takePatches [ ] prev.libcxx;
+    openmp = callPackage ./openmp.nix {
+      stdenv = bootstrapStdenv;
+      inherit (final) llvm clang-unwrapped;
+    };
+
+    rocm-toolchain = callPackage ./toolchain.nix {
+      inherit (final)
+        bintools
+        clang-unwrapped
+        compiler-rt
+        llvm
+        openmp
+        ;
+      gcc-prefix = callPackage ./gcc-prefix.nix { };
+    };
+    clang = final.rocm-toolchain;
+    rocmClangStdenv = overrideCC stdenv final.clang;
   };
+
+  # The set's other members, such as mlir, are not made fit for the fork.
+  expose =
+    members:
+    lib.recurseIntoAttrs {
+      inherit (members)
+        bintools
+        clang
+        clang-unwrapped
+        compiler-rt
+        compiler-rt-libc
+        libcxx
+        lld
+        llvm
+        openmp
+        rocm-toolchain
+        rocmClangStdenv
+        ;
+      overrideScope = overlay: expose (members.overrideScope overlay);
+    };
 in
-lib.recurseIntoAttrs {
-  inherit (members)
-    bintools
-    clang-unwrapped
-    compiler-rt
-    compiler-rt-libc
-    libcxx
-    lld
-    llvm
-    openmp
-    ;
-  inherit rocm-toolchain;
-  clang = rocm-toolchain;
-  rocmClangStdenv = overrideCC stdenv rocm-toolchain;
-}
+expose (fork.overrideScope forRocm)
