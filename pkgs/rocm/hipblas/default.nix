@@ -1,4 +1,5 @@
 {
+  lib,
   stdenv,
   mkGpuPackage,
   gfortran,
@@ -10,11 +11,17 @@
   rocsolver,
   rocsparse,
   gpuTargets ? null,
+  buildTests ? false,
+  buildBenchmarks ? false,
+  buildSamples ? false,
 }:
 
 mkGpuPackage stdenv.mkDerivation {
   pname = "hipblas";
   inherit gpuTargets;
+  inherit (import ../clients.nix { inherit lib buildSamples; }) outputs postInstall;
+  # They link a static LAPACK with 64-bit integers.
+  unsupportedOptions = { inherit buildTests buildBenchmarks; };
 
   # cmake insists on finding git.
   nativeBuildInputs = [
@@ -29,7 +36,10 @@ mkGpuPackage stdenv.mkDerivation {
   ];
   propagatedBuildInputs = [ hipblas-common ];
   fortran = gfortran;
-  cmakeOptions.BUILD_WITH_SOLVER = true;
+  cmakeOptions = {
+    BUILD_CLIENTS_SAMPLES = buildSamples;
+    BUILD_WITH_SOLVER = true;
+  };
 
   meta.description = "cuBLAS's interface to rocBLAS and rocSOLVER";
 }

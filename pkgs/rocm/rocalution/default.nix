@@ -1,7 +1,9 @@
 {
+  lib,
   stdenv,
   mkGpuPackage,
   pkg-config,
+  gtest,
   openmp,
   openmpi,
   rocblas,
@@ -9,11 +11,26 @@
   rocrand,
   rocsparse,
   gpuTargets ? null,
+  buildTests ? false,
+  buildBenchmarks ? false,
+  buildSamples ? false,
 }:
 
 mkGpuPackage stdenv.mkDerivation {
   pname = "rocalution";
   inherit gpuTargets;
+  inherit
+    (import ../clients.nix {
+      inherit
+        lib
+        buildTests
+        buildBenchmarks
+        buildSamples
+        ;
+    })
+    outputs
+    postInstall
+    ;
 
   nativeBuildInputs = [ pkg-config ];
   buildInputs = [
@@ -23,9 +40,12 @@ mkGpuPackage stdenv.mkDerivation {
     rocprim
     rocrand
     rocsparse
-  ];
+  ]
+  ++ lib.optional buildTests gtest;
   cmakeOptions = {
-    BUILD_CLIENTS_SAMPLES = false;
+    BUILD_CLIENTS_BENCHMARKS = buildBenchmarks;
+    BUILD_CLIENTS_SAMPLES = buildSamples;
+    BUILD_CLIENTS_TESTS = buildTests;
     SUPPORT_HIP = true;
     SUPPORT_MPI = true;
     SUPPORT_OMP = true;
