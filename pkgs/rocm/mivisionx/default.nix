@@ -19,11 +19,15 @@
   rpp,
   gpuTargets ? null,
   useCPU ? false,
+  useOpenCL ? false,
+  buildDocs ? false,
 }:
 
 mkGpuPackage stdenv.mkDerivation {
   pname = "mivisionx";
   inherit gpuTargets;
+  # The documentation's theme needs the network, and rpp has no OpenCL backend.
+  unsupportedOptions = { inherit buildDocs useOpenCL; };
 
   nativeBuildInputs = [ pkg-config ];
   buildInputs = [

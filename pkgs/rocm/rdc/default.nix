@@ -2,6 +2,9 @@
   lib,
   stdenv,
   mkRocmPackage,
+  doxygen,
+  graphviz,
+  writableTmpDirAsHomeHook,
   pkg-config,
   protobuf,
   grpc,
@@ -11,10 +14,15 @@
   amdsmi,
   rocm-runtime,
   rocm-smi,
+  buildDocs ? false,
+  buildTests ? false,
 }:
 
 mkRocmPackage stdenv.mkDerivation {
   pname = "rdc";
+  outputs = [ "out" ] ++ lib.optional buildDocs "doc";
+  # They download GoogleTest, and install it.
+  unsupportedOptions = { inherit buildTests; };
 
   edits = [
     {
@@ -28,6 +36,11 @@ mkRocmPackage stdenv.mkDerivation {
   nativeBuildInputs = [
     pkg-config
     protobuf
+  ]
+  ++ lib.optionals buildDocs [
+    doxygen
+    graphviz
+    writableTmpDirAsHomeHook
   ];
   buildInputs = [
     amdsmi
@@ -50,6 +63,13 @@ mkRocmPackage stdenv.mkDerivation {
     RSMI_INC_DIR = "${rocm-smi}/include";
     RSMI_LIB_DIR = "${rocm-smi}/lib";
   };
+
+  postInstall = lib.optionalString buildDocs (
+    import ../api-docs.nix {
+      name = "rdc";
+      folder = "../docs/doxygen";
+    }
+  );
 
   # The programs' run paths name the build folder.
   preFixup = ''

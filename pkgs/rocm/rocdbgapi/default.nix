@@ -1,19 +1,42 @@
 {
+  lib,
   stdenv,
   mkRocmPackage,
+  doxygen,
+  graphviz,
+  writableTmpDirAsHomeHook,
   hwdata,
   rocm-cmake,
   rocm-comgr,
   rocm-runtime,
+  buildDocs ? false,
 }:
 
 mkRocmPackage stdenv.mkDerivation {
   pname = "rocdbgapi";
-  nativeBuildInputs = [ rocm-cmake ];
+  outputs = [ "out" ] ++ lib.optional buildDocs "doc";
+
+  nativeBuildInputs = [
+    rocm-cmake
+  ]
+  ++ lib.optionals buildDocs [
+    doxygen
+    graphviz
+    writableTmpDirAsHomeHook
+  ];
   buildInputs = [
     rocm-comgr
     rocm-runtime
   ];
-  cmakeOptions.PCI_IDS_PATH = "${hwdata}/share/hwdata";
+  cmakeOptions.PCI_IDS_PATH = "${hwdata}/share/hwdata/pci.ids";
+
+  # cmake writes the Doxyfile to the build folder.
+  postInstall = lib.optionalString buildDocs (
+    import ../api-docs.nix {
+      name = "amd-dbgapi";
+      folder = ".";
+    }
+  );
+
   meta.description = "What debuggers use to control AMD GPUs";
 }

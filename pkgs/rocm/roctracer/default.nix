@@ -1,14 +1,23 @@
 {
+  lib,
   stdenv,
   mkRocmPackage,
+  doxygen,
+  graphviz,
+  writableTmpDirAsHomeHook,
   python3,
   libbacktrace,
   libxml2,
   clr,
+  buildDocs ? false,
+  buildTests ? false,
 }:
 
 mkRocmPackage stdenv.mkDerivation {
   pname = "roctracer";
+  outputs = [ "out" ] ++ lib.optional buildDocs "doc";
+  # Their GPU code is compiled by cmake's target for clang, which is not the toolchain's.
+  unsupportedOptions = { inherit buildTests; };
 
   edits = [
     {
@@ -22,6 +31,11 @@ mkRocmPackage stdenv.mkDerivation {
   nativeBuildInputs = [
     clr
     (python3.withPackages (python: [ python.cppheaderparser ]))
+  ]
+  ++ lib.optionals buildDocs [
+    doxygen
+    graphviz
+    writableTmpDirAsHomeHook
   ];
   buildInputs = [
     libbacktrace
@@ -30,6 +44,14 @@ mkRocmPackage stdenv.mkDerivation {
   includes = [ libbacktrace ];
 
   cmakeOptions.CMAKE_MODULE_PATH = "${clr}/lib/cmake/hip";
+
+  # cmake writes the Doxyfile to the build folder.
+  postInstall = lib.optionalString buildDocs (
+    import ../api-docs.nix {
+      name = "roctracer";
+      folder = ".";
+    }
+  );
 
   meta.description = "Traces calls to HIP and HSA";
 }

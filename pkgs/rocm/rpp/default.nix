@@ -9,11 +9,14 @@
   openmp,
   gpuTargets ? null,
   useCPU ? false,
+  buildDocs ? false,
 }:
 
 mkGpuPackage stdenv.mkDerivation {
   pname = "rpp";
   inherit gpuTargets;
+  # Their theme needs the network.
+  unsupportedOptions = { inherit buildDocs; };
 
   buildInputs = [
     boost
