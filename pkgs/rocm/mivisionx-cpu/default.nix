@@ -1,6 +1,13 @@
-{ mivisionx, rpp-cpu }:
+# Takes the arguments of mivisionx too.
+{ mivisionx, rpp-cpu, ... }@arguments:
 
-mivisionx.override {
-  rpp = rpp-cpu;
-  useCPU = true;
-}
+mivisionx.override (
+  {
+    rpp = rpp-cpu;
+    useCPU = true;
+  }
+  // removeAttrs arguments [
+    "mivisionx"
+    "rpp-cpu"
+  ]
+)

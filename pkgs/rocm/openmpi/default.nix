@@ -1,11 +1,13 @@
-# nixpkgs' Open MPI, with transports that can read this ROCm's GPU memory.
+# nixpkgs' Open MPI, with transports that can read this ROCm's GPU memory. It takes that
+# recipe's arguments too.
 {
   pkgs,
   clr,
   rocm-core,
   rocm-device-libs,
   rocm-runtime,
-}:
+  ...
+}@arguments:
 let
   ucx = pkgs.ucx.override {
     enableCuda = false;
@@ -19,11 +21,16 @@ let
         ;
     };
   };
-in
-pkgs.openmpi.override {
-  inherit ucx;
   ucc = pkgs.ucc.override {
     inherit ucx;
     enableCuda = false;
   };
-}
+  forOpenmpi = removeAttrs arguments [
+    "pkgs"
+    "clr"
+    "rocm-core"
+    "rocm-device-libs"
+    "rocm-runtime"
+  ];
+in
+pkgs.openmpi.override ({ inherit ucc ucx; } // forOpenmpi)

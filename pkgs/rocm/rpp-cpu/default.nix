@@ -1,3 +1,4 @@
-{ rpp }:
+# Takes the arguments of rpp too.
+{ rpp, ... }@arguments:
 
-rpp.override { useCPU = true; }
+rpp.override ({ useCPU = true; } // removeAttrs arguments [ "rpp" ])
