@@ -7,6 +7,10 @@
   rocm-runtime,
   gpuTargets ? null,
   withMpi ? true,
+  # nixpkgs' name for `withMpi`.
+  useMpi ? withMpi,
+  useReverseOffload ? useMpi,
+  buildExamples ? false,
 }:
 
 mkGpuPackage stdenv.mkDerivation {
@@ -22,16 +26,19 @@ mkGpuPackage stdenv.mkDerivation {
     }
   ];
 
-  buildInputs = [ rocm-runtime ] ++ lib.optional withMpi mpi;
+  buildInputs = [ rocm-runtime ] ++ lib.optional useMpi mpi;
   cmakeOptions = {
     CMAKE_CXX_COMPILER = "hipcc";
     CMAKE_POSITION_INDEPENDENT_CODE = true;
     ROCM_VERSION = rocm-core.ROCM_LIBPATCH_VERSION;
-    BUILD_EXAMPLES = false;
+    # cmake would leave them out without a word.
+    BUILD_EXAMPLES = lib.throwIf (
+      buildExamples && !useMpi
+    ) "rocshmem's `buildExamples` needs `useMpi`." buildExamples;
     USE_IPC = true;
-    USE_RO = withMpi;
-    USE_EXTERNAL_MPI = withMpi;
-    USE_SINGLE_NODE = !withMpi;
+    USE_RO = useReverseOffload;
+    USE_EXTERNAL_MPI = useMpi;
+    USE_SINGLE_NODE = !useMpi;
   };
 
   meta.description = "OpenSHMEM from inside GPU kernels";
