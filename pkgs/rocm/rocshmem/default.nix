@@ -21,8 +21,8 @@ mkGpuPackage stdenv.mkDerivation {
     {
       # This command inherits no include path.
       file = "cmake/DeviceBitcode.cmake";
-      from = "-I\${CMAKE_CURRENT_SOURCE_DIR}/src\n";
-      to = "-I\${CMAKE_CURRENT_SOURCE_DIR}/src -I${lib.getDev rocm-runtime}/include\n";
+      from = "-Xclang -mcode-object-version=none";
+      to = "-I${lib.getDev rocm-runtime}/include -Xclang -mcode-object-version=none";
     }
   ];
 
