@@ -22,12 +22,21 @@
   useOpenCL ? false,
   buildDocs ? false,
 }:
-
+let
+  withMiopen = !useCPU && miopen.supportsTargetArches;
+in
 mkGpuPackage stdenv.mkDerivation {
   pname = "mivisionx";
   inherit gpuTargets;
   # The documentation's theme needs the network, and rpp has no OpenCL backend.
   unsupportedOptions = { inherit buildDocs useOpenCL; };
+
+  edits = lib.optional withMiopen {
+    # If it cannot read this header, it leaves its neural networks out.
+    file = "amd_openvx_extensions/CMakeLists.txt";
+    from = "\${ROCM_PATH}/include/miopen/config.h";
+    to = "${miopen}/include/miopen/config.h";
+  };
 
   nativeBuildInputs = [ pkg-config ];
   buildInputs = [
@@ -43,16 +52,17 @@ mkGpuPackage stdenv.mkDerivation {
     rapidjson
     rpp
   ]
-  ++ lib.optionals (!useCPU) (
-    [
-      migraphx
-      rocblas
-    ]
-    ++ lib.optional miopen.supportsTargetArches miopen
-  );
+  ++ lib.optionals (!useCPU) [
+    migraphx
+    rocblas
+  ]
+  ++ lib.optional withMiopen miopen;
   cmakeOptions = {
     AMDRPP_PATH = rpp;
     BACKEND = if useCPU then "CPU" else "HIP";
+    CMAKE_INSTALL_PREFIX_PYTHON = "lib";
+    # It needs the targets of HIP's package, and would find clr's FindHIP.cmake in its place.
+    CMAKE_MODULE_PATH = "";
   };
 
   meta.description = "OpenVX, and other libraries for computer vision";
