@@ -24,6 +24,13 @@ mkRocmPackage stdenv.mkDerivation {
   pname = "rocgdb";
   useCmake = false;
 
+  # The install runs the scripts of the top folder.
+  postPatch = ''
+    for file in *; do
+      if [[ -f $file ]]; then patchShebangs --build "$file"; fi
+    done
+  '';
+
   nativeBuildInputs = [
     bison
     flex
@@ -58,13 +65,14 @@ mkRocmPackage stdenv.mkDerivation {
     "--enable-targets=${stdenv.hostPlatform.config},amdgcn-amd-amdhsa"
     "--enable-64-bit-bfd"
     "--enable-tui"
+    # Outside a release branch it is on, and clang warns where GCC does not.
+    "--disable-werror"
     "--with-amd-dbgapi"
     "--with-python=${python3.interpreter}"
     "--with-system-zlib"
     "--with-zstd"
     "--with-expat"
     "--with-libexpat-prefix=${lib.getDev expat}"
-    "--with-babeltrace"
     "--with-libbabeltrace-prefix=${babeltrace}"
     "--with-gmp=${lib.getDev gmp}"
     "--with-mpfr=${lib.getDev mpfr}"
