@@ -20,6 +20,12 @@ mkRocmPackage stdenv.mkDerivation {
     ln -s ${lib.getDev libdrm}/include/libdrm "$out/include"
   '';
 
+  # The library opens libdrm by name. An earlier entry would be shrunk away.
+  postFixup = ''
+    find "$out/lib" -maxdepth 1 -type f -name 'lib*.so*' \
+      -exec patchelf --add-rpath ${lib.makeLibraryPath [ libdrm ]} {} +
+  '';
+
   meta = {
     description = "The older library and program that monitor AMD GPUs";
     mainProgram = "rocm-smi";
