@@ -22,7 +22,7 @@
 let
   # It looks for all of these below one prefix.
   rocmTree = symlinkJoin {
-    name = "rocprofiler-rocm";
+    name = "rocmtoolkit-merged";
     paths = [
       clr
       rocdbgapi
@@ -89,5 +89,6 @@ mkGpuPackage stdenv.mkDerivation {
     ln -sf ${clr}/bin/rocm_agent_enumerator "$out/bin"
   '';
 
+  passthru.rocmtoolkit-merged = rocmTree;
   meta.description = "The older profiler for AMD GPUs";
 }
