@@ -25,19 +25,7 @@ let
       torchPkgs.kyojin;
   kyojin-sdk-jit = kyojin.override { jitSdk = torchPkgs.rocm-sdk; };
 
-  # The two bases are the enormous builds that shards and parts replace.
-  notBuilt = [
-    "composable_kernel_base"
-    "rocblas_base"
-    "rocmClangStdenv"
-    "stdenv"
-  ];
-  isPinned = package: (builtins.tryEval package.src.outputHash or null).success;
-  buildable =
-    scope:
-    lib.filterAttrs (_: member: lib.isDerivation member && isPinned member) (
-      removeAttrs scope notBuilt
-    );
+  buildable = scope: lib.genAttrs (import ./package-names.nix lib).buildable (name: scope.${name});
 
   gpus = (builtins.fromTOML (builtins.readFile ../pkgs/rocm/scope.toml)).gpus;
   replacing = scope: {

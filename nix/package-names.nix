@@ -1,0 +1,30 @@
+# The names of the source scope's packages, read from its data files. Learning them from the scope
+# would evaluate every recipe, and then a fault in one would break whatever needs the list.
+lib:
+let
+  folder = ../pkgs/rocm;
+  settings = lib.importTOML (folder + "/scope.toml");
+  inherit (lib.importJSON (folder + "/sources.json")) pins;
+  aliases = settings.aliases or { };
+
+  isRecipe = name: type: type == "directory" && builtins.pathExists (folder + "/${name}/default.nix");
+  ownRecipes = lib.attrNames (lib.filterAttrs isRecipe (builtins.readDir folder));
+
+  # A variant, such as mivisionx-cpu, has no pin of its own and is named after the one that it shares.
+  usesPin = name: pin: name == pin || (!pins ? ${name} && lib.hasPrefix "${pin}-" name);
+  unpinned = lib.attrNames (lib.filterAttrs (_: pin: pin.hash or null == null) pins);
+  isPinned = name: !lib.any (usesPin aliases.${name} or name) unpinned;
+in
+rec {
+  # `llvm` is left out, since it is a set of packages.
+  recipes = lib.remove "llvm" ownRecipes ++ lib.attrNames settings.reused or { };
+
+  buildable = lib.subtractLists [
+    # The enormous builds that shards and parts replace.
+    "composable_kernel_base"
+    "rocblas_base"
+    # A stdenv is nothing to install.
+    "rocmClangStdenv"
+    "stdenv"
+  ] (lib.filter isPinned (recipes ++ lib.attrNames aliases));
+}
