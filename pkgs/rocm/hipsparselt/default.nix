@@ -2,6 +2,7 @@
   lib,
   stdenv,
   mkGpuPackage,
+  writeTextDir,
   gitMinimal,
   ninja,
   pkg-config,
@@ -17,31 +18,36 @@
   openmp,
   rocm-smi,
   gpuTargets ? null,
+  # What one kernel-generating worker is assumed to need. It is not measured.
+  workerMemoryMiB ? 4096,
 }:
-
+let
+  tensilelite = import ../hipblaslt/tensilelite.nix {
+    inherit
+      lib
+      writeTextDir
+      python3
+      boost
+      clr
+      workerMemoryMiB
+      ;
+    folder = "../hipblaslt/tensilelite";
+  };
+in
 mkGpuPackage stdenv.mkDerivation {
   pname = "hipsparselt";
   inherit gpuTargets;
-  supportedGpus = [
-    "gfx942"
-    "gfx950"
-  ];
+  gpuVariables = [ "GPU_TARGETS" ];
   hostOnlyOptions.HIPSPARSELT_ENABLE_DEVICE = false;
 
+  inherit (tensilelite) edits env preConfigure;
+
   nativeBuildInputs = [
+    # origami insists on finding git.
     gitMinimal
     ninja
     pkg-config
-    (python3.withPackages (
-      python: with python; [
-        joblib
-        msgpack
-        nanobind
-        packaging
-        pyyaml
-        setuptools
-      ]
-    ))
+    tensilelite.python
   ];
   buildInputs = [
     hipsparse
@@ -58,26 +64,7 @@ mkGpuPackage stdenv.mkDerivation {
     zstd
   ];
 
-  env = {
-    ROCM_PATH = clr;
-    TENSILE_ROCM_ASSEMBLER_PATH = "${clr}/bin/amdclang++";
-    TENSILE_GEN_ASSEMBLY_TOOLCHAIN = "${clr}/bin/amdclang++";
-    # The cache would be in the home folder.
-    TENSILE_DISABLE_HELPER_CACHE = "1";
-  };
-  preConfigure = ''
-    # shellcheck source=/dev/null
-    source ${../../../nix/worker-count.sh}
-    appendToVar cmakeFlags "-DTENSILELITE_BUILD_PARALLEL_LEVEL=$(workerCount 4096)"
-  '';
-  cmakeOptions = {
-    # It would be downloaded.
-    FETCHCONTENT_SOURCE_DIR_NANOBIND = python3.pkgs.nanobind.src;
-    # cmake 4.4 configures again midway, and loses nanobind.
-    CMAKE_SUPPRESS_REGENERATION = true;
-    Boost_INCLUDE_DIR = "${lib.getDev boost}/include";
-    HIPBLASLT_ENABLE_MARKER = false;
-    HIPBLASLT_ENABLE_ROCROLLER = false;
+  cmakeOptions = tensilelite.cmakeOptions // {
     HIPSPARSELT_BUILD_TESTING = false;
     HIPSPARSELT_ENABLE_CLIENT = false;
     HIPSPARSELT_ENABLE_MARKER = false;
