@@ -23,62 +23,53 @@
   hipblaslt,
   rocblas,
   rocm-runtime,
+  # Taken for overrides that name it. MIOpen's MLIR backend is off, so nothing waits for that second LLVM.
+  # deadnix: skip
   rocmlir-triton,
   rocrand,
   roctracer,
   gpuTargets ? null,
+  buildDocs ? false,
+  buildTests ? false,
   withComposableKernel ? composable_kernel.supportsTargetArches,
   withHipBlasLt ? hipblaslt.supportsTargetArches,
 }:
 let
   # Precompiled kernels. Each is an output of its own, since together they are too large for one.
   database = gpu: runCommand "miopen-${gpu}.kdb" { } ''bzcat ${sources."miopen-kdb-${gpu}"} >"$out"'';
+
+  # Kernels that are compiled at run time include headers of both packages.
+  runTimeRoot = symlinkJoin {
+    name = "miopen-rocm-path";
+    paths = [
+      clr
+      rocrand
+    ];
+  };
 in
 mkGpuPackage stdenv.mkDerivation (finalAttrs: {
   pname = "miopen";
   inherit gpuTargets;
-  supportedGpus = [
-    "gfx900"
-    "gfx906"
-    "gfx908"
-    "gfx90a"
-    "gfx942"
-    "gfx950"
-    "gfx1030"
-    "gfx1031"
-    "gfx1100"
-    "gfx1101"
-    "gfx1102"
-    "gfx1150"
-    "gfx1151"
-    "gfx1200"
-    "gfx1201"
-  ];
   gpuVariables = [
     "AMDGPU_TARGETS"
     "GPU_ARCHS"
     "GPU_TARGETS"
   ];
+  # The manual needs the network, and the tests a GPU.
+  unsupportedOptions = { inherit buildDocs buildTests; };
 
   edits = [
     {
+      # Every warning is on, and each new clang has more.
       file = "cmake/EnableCompilerWarnings.cmake";
       from = "-Werror";
-      to = "";
+      to = "-Wno-error";
     }
     {
-      # Kernels that are compiled at run time include headers of both packages.
+      # Without the variable, those kernels would get no headers at all.
       file = "src/comgr.cpp";
-      from = ''"/opt/rocm"'';
-      to = ''"${
-        symlinkJoin {
-          name = "miopen-rocm-path";
-          paths = [
-            clr
-            rocrand
-          ];
-        }
-      }"'';
+      from = "auto rocm_path = env::value(ROCM_PATH);";
+      to = ''auto rocm_path = env::value(ROCM_PATH).empty() ? "${runTimeRoot}" : env::value(ROCM_PATH);'';
     }
   ];
   scripts = [
@@ -106,7 +97,6 @@ mkGpuPackage stdenv.mkDerivation (finalAttrs: {
     hipblas-common
     nlohmann_json
     rocblas
-    rocmlir-triton
     rocrand
     roctracer
     sqlite
@@ -123,7 +113,10 @@ mkGpuPackage stdenv.mkDerivation (finalAttrs: {
     sqlite
   ];
 
-  env.LD_LIBRARY_PATH = lib.makeLibraryPath [ rocm-runtime ];
+  env = {
+    LD_LIBRARY_PATH = lib.makeLibraryPath [ rocm-runtime ];
+    ROCM_PATH = clr;
+  };
   cmakeOptions = {
     # Given none, it picks a toolchain of its own and downloads its dependencies.
     CMAKE_TOOLCHAIN_FILE = writeText "no-toolchain.cmake" "";
@@ -136,6 +129,7 @@ mkGpuPackage stdenv.mkDerivation (finalAttrs: {
     MIOPEN_USE_COMPOSABLEKERNEL = withComposableKernel;
     MIOPEN_USE_HIPBLASLT = withHipBlasLt;
     MIOPEN_USE_HIPRTC = true;
+    MIOPEN_USE_MLIR = false;
     MIOPEN_USE_ROCBLAS = true;
     UNZIPPER = "${lib.getBin bzip2}/bin/bzcat";
   };
