@@ -7,6 +7,7 @@
   pkg-config,
   python3,
   fmt,
+  gtest,
   amdsmi,
   clr,
   hipify,
@@ -14,12 +15,22 @@
   rocprofiler-register,
   roctracer,
   gpuTargets ? null,
+  buildTests ? false,
 }:
 
 mkGpuPackage stdenv.mkDerivation {
   pname = "rccl";
+  outputs = [ "out" ] ++ lib.optional buildTests "test";
   inherit gpuTargets;
+  # torch links the library whatever the GPU, and it cannot be built without device code.
+  standInGpu = "gfx1100";
 
+  edits = lib.optional buildTests {
+    # It uses std::setw, and counts on another header for it.
+    file = "test/common/TestBed.cpp";
+    from = ''#include "TestBed.hpp"'';
+    to = "#include \"TestBed.hpp\"\n#include <iomanip>";
+  };
   scripts = [
     "src"
     "tools"
@@ -37,11 +48,13 @@ mkGpuPackage stdenv.mkDerivation {
     fmt
     rocprofiler-register
     roctracer
-  ];
+  ]
+  ++ lib.optional buildTests gtest;
   includes = [
     clr
     roctracer
   ];
+  # It relies on behaviour that C++ leaves undefined.
   compileFlags = [
     "-O2"
     "-fno-strict-aliasing"
@@ -53,7 +66,12 @@ mkGpuPackage stdenv.mkDerivation {
     ROCM_VERSION = rocm-core.ROCM_LIBPATCH_VERSION;
     ROCM_PATCH_VERSION = rocm-core.ROCM_LIBPATCH_VERSION;
     BUILD_BFD = false;
+    BUILD_TESTS = buildTests;
   };
+
+  postInstall = lib.optionalString buildTests ''
+    moveToOutput 'bin/rccl-UnitTests*' "$test"
+  '';
 
   requiredSystemFeatures = [ "big-parallel" ];
   meta = {
