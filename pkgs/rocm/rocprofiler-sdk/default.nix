@@ -27,8 +27,17 @@
   rocprof-trace-decoder,
   rocprofiler-register,
   gpuTargets ? null,
+  buildSamples ? false,
+  buildTests ? false,
 }:
-
+let
+  omptEntry = "\nompt_start_tool(unsigned int omp_version, const char* runtime_version)\n{\n";
+  leaveOut = file: folder: {
+    inherit file;
+    from = "add_subdirectory(${folder})";
+    to = "";
+  };
+in
 mkGpuPackage stdenv.mkDerivation {
   pname = "rocprofiler-sdk";
   inherit gpuTargets;
@@ -44,6 +53,29 @@ mkGpuPackage stdenv.mkDerivation {
       from = "add_subdirectory(external)";
       to = "include_directories(SYSTEM ${lib.getDev sqlite}/include ${lib.getDev libdrm}/include)\nadd_subdirectory(external)";
     }
+    {
+      file = "source/lib/rocprofiler-sdk/ompt.cpp";
+      from = "#include <cstdint>\n";
+      to = "#include <cstdint>\n#include <cstdlib>\n";
+    }
+    {
+      # OpenMP calls this under its start-up lock, and loading the clients there can start OpenMP again:
+      # `import torch` hangs. So take part only if the clients are loaded, or rocprofv3 has named a tool.
+      file = "source/lib/rocprofiler-sdk/ompt.cpp";
+      from = omptEntry;
+      to = omptEntry + ''
+        const char* named_tools = std::getenv("ROCP_TOOL_LIBRARIES");
+        const bool has_named_tool = named_tools != nullptr && *named_tools != 0;
+        if(!has_named_tool && ::rocprofiler::registration::get_init_status() == 0) return nullptr;
+      '';
+    }
+  ]
+  # The toolchain cannot offload OpenMP to a GPU, and pytest-packages needs perfetto's trace processor.
+  ++ lib.optional buildSamples (leaveOut "samples/CMakeLists.txt" "openmp_target")
+  ++ lib.optionals buildTests [
+    (leaveOut "tests/CMakeLists.txt" "openmp-tools")
+    (leaveOut "tests/bin/CMakeLists.txt" "openmp")
+    (leaveOut "tests/CMakeLists.txt" "pytest-packages")
   ];
   scripts = [ "source" ];
 
@@ -78,7 +110,7 @@ mkGpuPackage stdenv.mkDerivation {
     zstd
   ];
 
-  # Its own copies of libraries, its tests, and -Werror.
+  # Its own copies of libraries, its benchmark, and -Werror.
   cmakeOptions =
     lib.genAttrs (map (part: "ROCPROFILER_BUILD_${part}") [
       "BENCHMARK"
@@ -89,14 +121,20 @@ mkGpuPackage stdenv.mkDerivation {
       "JSON"
       "OTF2"
       "PYBIND11"
-      "SAMPLES"
-      "TESTS"
       "WERROR"
       "YAML_CPP"
     ]) (_: false)
     // {
       CMAKE_HIP_FLAGS = "-I${lib.getDev rocm-runtime}/include";
+      ROCPROFILER_BUILD_SAMPLES = buildSamples;
+      ROCPROFILER_BUILD_TESTS = buildTests;
     };
+
+  # Their sources are installed in any case.
+  postInstall = ''
+    moveToOutput share/rocprofiler-sdk/samples "$dev"
+    moveToOutput share/rocprofiler-sdk/tests "$dev"
+  '';
 
   # The runtime opens aqlprofile by name, and finds it only if it is already loaded.
   postFixup = ''
