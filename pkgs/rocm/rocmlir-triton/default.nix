@@ -14,10 +14,16 @@
   rocm-comgr,
   rocm-device-libs,
   rocm-runtime,
+  # Only the static library that MIGraphX links. Without it: the command line tools and their GPU runner.
+  buildRockCompiler ? true,
+  buildTests ? false,
 }:
 
 mkRocmPackage stdenv.mkDerivation {
   pname = "rocmlir-triton";
+  outputs = [ "out" ] ++ lib.optional (!buildRockCompiler) "external";
+  # The tests need a GPU.
+  unsupportedOptions = { inherit buildTests; };
 
   edits = [
     {
@@ -62,7 +68,7 @@ mkRocmPackage stdenv.mkDerivation {
   '';
   # It builds an LLVM of its own.
   cmakeOptions = {
-    BUILD_FAT_LIBROCKCOMPILER = true;
+    BUILD_FAT_LIBROCKCOMPILER = buildRockCompiler;
     LLVM_TARGETS_TO_BUILD = [
       "AMDGPU"
       "X86"
@@ -71,17 +77,32 @@ mkRocmPackage stdenv.mkDerivation {
     LLVM_ENABLE_LIBCXX = true;
     LLVM_ENABLE_ZLIB = "FORCE_ON";
     LLVM_ENABLE_ZSTD = "FORCE_ON";
-    LLVM_INCLUDE_TESTS = false;
-    MLIR_ENABLE_ROCM_RUNNER = false;
-    MLIR_INCLUDE_TESTS = false;
+    LLVM_INCLUDE_TESTS = !buildRockCompiler;
+    MLIR_ENABLE_ROCM_RUNNER = !buildRockCompiler;
+    # They depend on a target that only the runner defines.
+    MLIR_INCLUDE_TESTS = !buildRockCompiler;
     ROCM_PATH = clr;
+  }
+  // lib.optionalAttrs (!buildRockCompiler) {
+    # It would ask the machine for its GPU.
+    ROCM_TEST_CHIPSET = "gfx900";
   };
-  buildFlags = [ "librockCompiler" ];
-  # make's own install target would build everything else first.
-  installPhase = "cmake --install .";
+  buildFlags = [ (if buildRockCompiler then "librockCompiler" else "check-rocmlir-build-only") ];
+
+  # The tools load libraries of the bundled LLVM, which is not installed.
+  postInstall = lib.optionalString (!buildRockCompiler) ''
+    mkdir -p "$external/lib"
+    find external/llvm-project/llvm/lib -maxdepth 1 \( -name '*.a' -o -name '*.so*' \) -exec cp -a -t "$external/lib" {} +
+    while IFS= read -r -d "" file; do
+      if isELF "$file" && patchelf --print-rpath "$file" &>/dev/null; then
+        patchelf --add-rpath "$external/lib" "$file"
+        patchelf --shrink-rpath --allowed-rpath-prefixes "$NIX_STORE" "$file"
+      fi
+    done < <(find "$out" "$external" -type f -print0)
+  '';
 
   meta = {
-    description = "Compiler of GPU kernels for MIGraphX and MIOpen";
+    description = "Compiler of GPU kernels for MIGraphX";
     license = lib.licenses.asl20;
   };
 }
