@@ -10,13 +10,6 @@
 mkGpuPackage stdenv.mkDerivation {
   pname = "mscclpp";
   inherit gpuTargets;
-  supportedGpus = [
-    "gfx908"
-    "gfx90a"
-    "gfx942"
-    "gfx1030"
-    "gfx1100"
-  ];
 
   edits = [
     {
