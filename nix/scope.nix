@@ -48,7 +48,7 @@ lib.makeScope pkgs.newScope (
 
     allGpuTargets = gpuTargets;
     gpuFamilies = families;
-    gpuScopeNames = gpus ++ lib.attrNames families;
+    gpuScopeNames = lib.unique (gpus ++ lib.attrNames families);
     localGpuTargets = null;
     forGpuTargets =
       targets:

@@ -1,89 +1,38 @@
 //! GPU targets: their names, families, and numbers in ELF headers.
 
+mod table;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
 
+pub use table::TABLE;
+
 use crate::text::did_you_mean;
-
-/// Each processor with its `EF_AMDGPU_MACH` value, as LLVM defines them.
-const PROCESSORS: &[(&str, u8)] = &[
-    ("gfx801", 0x28),
-    ("gfx802", 0x29),
-    ("gfx803", 0x2a),
-    ("gfx805", 0x3c),
-    ("gfx810", 0x2b),
-    ("gfx900", 0x2c),
-    ("gfx902", 0x2d),
-    ("gfx904", 0x2e),
-    ("gfx906", 0x2f),
-    ("gfx908", 0x30),
-    ("gfx909", 0x31),
-    ("gfx90a", 0x3f),
-    ("gfx90c", 0x32),
-    ("gfx942", 0x4c),
-    ("gfx950", 0x4f),
-    ("gfx1010", 0x33),
-    ("gfx1011", 0x34),
-    ("gfx1012", 0x35),
-    ("gfx1013", 0x42),
-    ("gfx1030", 0x36),
-    ("gfx1031", 0x37),
-    ("gfx1032", 0x38),
-    ("gfx1033", 0x39),
-    ("gfx1034", 0x3e),
-    ("gfx1035", 0x3d),
-    ("gfx1036", 0x45),
-    ("gfx1100", 0x41),
-    ("gfx1101", 0x46),
-    ("gfx1102", 0x47),
-    ("gfx1103", 0x44),
-    ("gfx1150", 0x43),
-    ("gfx1151", 0x4a),
-    ("gfx1152", 0x55),
-    ("gfx1153", 0x58),
-    ("gfx1200", 0x48),
-    ("gfx1201", 0x4e),
-    ("gfx1250", 0x49),
-    ("gfx1251", 0x5a),
-    ("gfx9-generic", 0x51),
-    ("gfx11-generic", 0x54),
-    ("gfx12-generic", 0x59),
-    ("gfx9-4-generic", 0x5f),
-    ("gfx10-1-generic", 0x52),
-    ("gfx10-3-generic", 0x53),
-];
-
-/// The processors that run code built for a generic one.
-const GENERIC: &[(&str, &str)] = &[
-    ("gfx9-generic", "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c"),
-    ("gfx9-4-generic", "gfx942 gfx950"),
-    ("gfx10-1-generic", "gfx1010 gfx1011 gfx1012 gfx1013"),
-    ("gfx10-3-generic", "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"),
-    ("gfx11-generic", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153"),
-    ("gfx12-generic", "gfx1200 gfx1201"),
-];
-
-/// For commands that run without a scope.
-const USUAL_FAMILIES: &[(&str, &str)] = &[
-    ("gfx9", "gfx906 gfx908 gfx90a gfx942"),
-    ("gfx10", "gfx1010 gfx1030"),
-    ("gfx11", "gfx1100 gfx1101 gfx1102 gfx1150 gfx1151"),
-    ("gfx12", "gfx1200 gfx1201"),
-];
 
 /// What a scope builds for.
 #[derive(Default)]
 pub struct Gpus {
+    /// The general scope's.
     pub targets: Vec<String>,
+    /// Those that have a scope of their own.
+    pub singles: Vec<String>,
+    /// Likewise.
     pub families: BTreeMap<String, Vec<String>>,
 }
 
 impl Gpus {
-    fn usual() -> Self {
-        let family =
-            |(name, members): &(&str, &str)| ((*name).to_owned(), members.split(' ').map(str::to_owned).collect());
-        Self { targets: Vec::new(), families: USUAL_FAMILIES.iter().map(family).collect() }
+    /// What `nix/scope.nix` makes of these settings: they add to the table's scopes, or replace them.
+    pub fn with_table(targets: Vec<String>, families: impl Iterator<Item = (String, Vec<String>)>) -> Self {
+        let others = TABLE.scope_gpus().filter(|gpu| !targets.contains(gpu));
+        let singles = targets.iter().chain(others).cloned().collect();
+        Self { targets, singles, families: TABLE.scope_families().into_iter().chain(families).collect() }
+    }
+
+    /// Each per-GPU and per-family scope, with its targets.
+    pub fn scopes(&self) -> impl Iterator<Item = (&String, &[String])> {
+        let singles = self.singles.iter().map(|name| (name, std::slice::from_ref(name)));
+        singles.chain(self.families.iter().map(|(name, members)| (name, members.as_slice())))
     }
 }
 
@@ -105,49 +54,61 @@ impl Target {
     pub fn named_in(text: &str) -> Option<Self> {
         text.rmatch_indices("gfx").find_map(|(start, _)| {
             let rest = &text[start..];
-            let generic = GENERIC.iter().map(|(name, _)| *name).find(|name| rest.starts_with(name));
+            let hyphenated = TABLE
+                .processors()
+                .map(|processor| processor.name.as_str())
+                .find(|name| name.contains('-') && rest.starts_with(name));
             let plain = rest
                 .split(|c: char| !c.is_ascii_alphanumeric())
                 .next()
                 .filter(|name| name.len() >= 6 && name[3..].bytes().all(|byte| byte.is_ascii_hexdigit()));
             let xnack = [("xnack+", true), ("xnack-", false)].into_iter().find(|(mode, _)| rest.contains(mode));
-            Some(Self { processor: generic.or(plain)?.to_owned(), xnack: xnack.map(|(_, on)| on) })
+            Some(Self { processor: hyphenated.or(plain)?.to_owned(), xnack: xnack.map(|(_, on)| on) })
         })
     }
 
     /// From the `e_flags` of a code object. A number that is newer than the table gives `None`.
     pub fn of_elf_flags(flags: u32) -> Option<Self> {
-        let (processor, _) = PROCESSORS.iter().find(|(_, number)| u32::from(*number) == flags & 0xff)?;
+        let processor = TABLE.processors().find(|processor| processor.elf.map(u32::from) == Some(flags & 0xff))?;
         let xnack = match flags & 0x300 {
             0x300 => Some(true),
             0x200 => Some(false),
             _ => None,
         };
-        Some(Self { processor: (*processor).to_owned(), xnack })
+        Some(Self { processor: processor.name.clone(), xnack })
     }
 
     pub fn has_elf_number(&self) -> bool {
-        PROCESSORS.iter().any(|(name, _)| *name == self.processor)
+        TABLE.processor(&self.processor).is_some_and(|processor| processor.elf.is_some())
     }
 
     /// Whether code built for this target runs on `gpu`.
     pub fn runs_on(&self, gpu: &Self) -> bool {
-        let covers = |(name, members): &(&str, &str)| {
-            *name == self.processor && members.split(' ').any(|member| member == gpu.processor)
-        };
-        (self.processor == gpu.processor || GENERIC.iter().any(covers))
+        let generic = TABLE.processor(&gpu.processor).and_then(|processor| processor.generic.as_ref());
+        (self.processor == gpu.processor || generic == Some(&self.processor))
             && self.xnack.zip(gpu.xnack).is_none_or(|(a, b)| a == b)
     }
 }
 
-/// Reads a list as people write it. Families expand, and repeats count once.
-pub fn parse_list(text: &str, scope: Option<&Gpus>) -> Result<Vec<Target>> {
-    let usual = Gpus::usual();
-    let Gpus { targets: in_scope, families } = scope.unwrap_or(&usual);
-    let in_scope = in_scope.iter().map(String::as_str);
-    let known: Vec<&str> =
-        in_scope.chain(PROCESSORS.iter().map(|(name, _)| *name).filter(|name| !name.ends_with("generic"))).collect();
+/// Whether a list may name a generic target, such as `gfx11-generic`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Generics {
+    Allowed,
+    Refused,
+}
 
+/// Each name that a list may use, with the processors that it stands for.
+fn meanings(scope: Option<&Gpus>, generics: Generics) -> BTreeMap<String, Vec<String>> {
+    let in_table = TABLE.processors().map(|processor| &processor.name);
+    let allowed = in_table.filter(|name| generics == Generics::Allowed || !TABLE.is_generic(name));
+    let processors = allowed.chain(scope.iter().flat_map(|gpus| &gpus.targets));
+    let families = TABLE.families().into_iter().chain(scope.iter().flat_map(|gpus| gpus.families.clone()));
+    processors.map(|name| (name.clone(), vec![name.clone()])).chain(families).collect()
+}
+
+/// Reads a list as people write it. Families expand, and repeats count once.
+pub fn parse_list(text: &str, scope: Option<&Gpus>, generics: Generics) -> Result<Vec<Target>> {
+    let meanings = meanings(scope, generics);
     let mut targets = Vec::new();
     let lower = text.to_lowercase();
     for word in lower.split(|c: char| c == ',' || c == ';' || c.is_whitespace()).filter(|word| !word.is_empty()) {
@@ -164,16 +125,17 @@ pub fn parse_list(text: &str, scope: Option<&Gpus>) -> Result<Vec<Target>> {
                 ),
             }
         }
-        let processors = match families.get(name) {
-            Some(members) => members.iter().map(String::as_str).collect(),
-            None if known.contains(&name) => vec![name],
-            None => {
-                let guess = if name.starts_with("gfx") { name.to_owned() } else { format!("gfx{name}") };
-                let hint = did_you_mean(&guess, known.iter().copied().chain(families.keys().map(String::as_str)));
-                bail!("`{word}` is no known GPU target or family{hint}");
-            }
+        let in_other_case = || meanings.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let Some((_, processors)) = meanings.get_key_value(name).or_else(in_other_case) else {
+            ensure!(
+                !TABLE.is_generic(name),
+                "`{word}` is a generic target, and this command needs the GPUs themselves"
+            );
+            let guess = if name.starts_with("gfx") { name.to_owned() } else { format!("gfx{name}") };
+            let hint = did_you_mean(&guess, meanings.keys().map(String::as_str));
+            bail!("`{word}` is no known GPU target or family{hint}");
         };
-        for target in processors.into_iter().map(|processor| Target { processor: processor.to_owned(), xnack }) {
+        for target in processors.iter().map(|processor| Target { processor: processor.clone(), xnack }) {
             if !targets.contains(&target) {
                 targets.push(target);
             }
@@ -181,4 +143,45 @@ pub fn parse_list(text: &str, scope: Option<&Gpus>) -> Result<Vec<Target>> {
     }
     ensure!(!targets.is_empty(), "the list of GPU targets is empty");
     Ok(targets)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Target;
+
+    fn named(text: &str) -> Target {
+        Target::named_in(text).unwrap()
+    }
+
+    #[test]
+    fn elf_numbers_are_llvms() {
+        for (number, name) in [
+            (0x2c, "gfx900"),
+            (0x4a, "gfx1151"),
+            (0x50, "gfx1310"),
+            (0x57, "gfx1154"),
+            (0x5b, "gfx12-5-generic"),
+            (0x5c, "gfx1172"),
+            (0x5d, "gfx1170"),
+            (0x5e, "gfx1171"),
+            (0x62, "gfx11-7-generic"),
+            (0x63, "gfx13-generic"),
+        ] {
+            assert_eq!(Target::of_elf_flags(number), Some(named(name)));
+        }
+        assert_eq!(Target::of_elf_flags(0), None);
+    }
+
+    #[test]
+    fn a_hyphen_may_be_part_of_a_name() {
+        assert_eq!(named("Kernels.so-000-gfx1250-strict.hsaco").to_string(), "gfx1250-strict");
+        assert_eq!(named("Kernels.so-000-gfx90a-xnack-.hsaco").to_string(), "gfx90a:xnack-");
+    }
+
+    #[test]
+    fn generic_code_runs_on_its_own_generation() {
+        assert!(named("gfx11-generic").runs_on(&named("gfx1154")));
+        assert!(named("gfx11-7-generic").runs_on(&named("gfx1170")));
+        assert!(!named("gfx11-generic").runs_on(&named("gfx1170")));
+    }
 }

@@ -23,29 +23,6 @@ import ../../nix/scope.nix {
     "gfx1200"
     "gfx1201"
   ];
-  gpuFamilies = {
-    gfx10 = [
-      "gfx1010"
-      "gfx1030"
-    ];
-    gfx11 = [
-      "gfx1100"
-      "gfx1101"
-      "gfx1102"
-      "gfx1150"
-      "gfx1151"
-    ];
-    gfx12 = [
-      "gfx1200"
-      "gfx1201"
-    ];
-    gfx9 = [
-      "gfx906"
-      "gfx908"
-      "gfx90a"
-      "gfx942"
-    ];
-  };
 
   members = self: call: {
     # Recipes
@@ -129,29 +106,5 @@ import ../../nix/scope.nix {
     rocmClangStdenv = self.llvm.rocmClangStdenv;
     rpp-hip = self.rpp;
     stdenv = self.llvm.rocmClangStdenv;
-
-    # The whole scope for one GPU
-    gfx900 = self.forGpuTargets [ "gfx900" ];
-    gfx906 = self.forGpuTargets [ "gfx906" ];
-    gfx908 = self.forGpuTargets [ "gfx908" ];
-    gfx90a = self.forGpuTargets [ "gfx90a" ];
-    gfx942 = self.forGpuTargets [ "gfx942" ];
-    gfx950 = self.forGpuTargets [ "gfx950" ];
-    gfx1010 = self.forGpuTargets [ "gfx1010" ];
-    gfx1030 = self.forGpuTargets [ "gfx1030" ];
-    gfx1100 = self.forGpuTargets [ "gfx1100" ];
-    gfx1101 = self.forGpuTargets [ "gfx1101" ];
-    gfx1102 = self.forGpuTargets [ "gfx1102" ];
-    gfx1103 = self.forGpuTargets [ "gfx1103" ];
-    gfx1150 = self.forGpuTargets [ "gfx1150" ];
-    gfx1151 = self.forGpuTargets [ "gfx1151" ];
-    gfx1200 = self.forGpuTargets [ "gfx1200" ];
-    gfx1201 = self.forGpuTargets [ "gfx1201" ];
-
-    # The whole scope for one family of GPUs
-    gfx10 = self.forGpuTargets self.gpuFamilies.gfx10;
-    gfx11 = self.forGpuTargets self.gpuFamilies.gfx11;
-    gfx12 = self.forGpuTargets self.gpuFamilies.gfx12;
-    gfx9 = self.forGpuTargets self.gpuFamilies.gfx9;
   };
 }

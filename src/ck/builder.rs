@@ -15,7 +15,7 @@ const USUAL_SECONDS: f64 = 5.0 * 3600.0;
 /// Peaks vary between runs, and the compiler's driver needs memory too.
 const HEADROOM_PERCENT: u64 = 10;
 
-#[derive(Clone, Copy, Default, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Preset {
     /// Hydra's big-parallel slot: 24 cores and 64 GiB
@@ -28,7 +28,7 @@ pub enum Preset {
 }
 
 /// What the user changes of a preset.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Limits {
     pub cores: Option<u32>,
     pub memory: Option<u64>,

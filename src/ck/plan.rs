@@ -72,7 +72,11 @@ impl<'i> Plan<'i> {
                 &builder,
             )
         };
-        Self { builder, parts: groups.iter().enumerate().map(part).collect(), unfit }
+        let mut parts: Vec<Part<'i>> = groups.iter().enumerate().map(part).collect();
+        if parts.is_empty() && unfit.is_empty() && gpus.is_some() {
+            parts.push(Part::for_host_code());
+        }
+        Self { builder, parts, unfit }
     }
 
     pub fn output_bytes(&self) -> u64 {
@@ -98,6 +102,13 @@ fn why_unfit(cost: &Cost, builder: &Builder) -> Option<String> {
 }
 
 impl<'i> Part<'i> {
+    /// Even with no instance to build there is host code, which must land somewhere.
+    fn for_host_code() -> Self {
+        let Builder { cores, memory_mib, .. } = Builder::ORDINARY;
+        let empty = Self::new("part-01".to_owned(), Vec::new(), &Builder::ORDINARY);
+        Self { jobs: cores as usize, memory_mib, seconds: 0.0, ..empty }
+    }
+
     fn new(name: String, members: Vec<(&'i Object, Cost)>, builder: &Builder) -> Self {
         let costs = || members.iter().map(|(_, cost)| cost);
         let peak = costs().map(|cost| cost.mib).max().unwrap_or(0);

@@ -10,37 +10,23 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
 use super::costs::Cost;
-use super::{Build, Builder, Costs, Inventory, Limits, Plan};
+use super::{Build, Costs, Inventory, Plan, Scopes, Settings};
 use crate::generate::MARK;
 use crate::gpu::Gpus;
 use crate::scope::config::{Ck, Config};
-use crate::text::units::{parse_size, parse_time};
 
 const FORMAT: u32 = 1;
 
 /// The text of the plan file.
-pub fn stored_plans(root: &Path, config: &Config, settings: &Ck, gpus: &Gpus) -> Result<String> {
-    let builder = builder_of(config, settings)?;
-    let costs = Costs::read(&settings.profile.iter().map(|path| root.join(path)).collect::<Vec<_>>())?;
-    let inventory =
-        settings.inventory.as_ref().map_or_else(Inventory::bundled, |path| Inventory::read(&root.join(path)))?;
-
-    let general = if settings.general_targets.is_empty() { &gpus.targets } else { &settings.general_targets };
-    let scopes =
-        [general.as_slice()].into_iter().chain(gpus.targets.chunks(1)).chain(gpus.families.values().map(Vec::as_slice));
-    let has_instances = |gpu: &&String| {
-        settings.instance_targets.is_empty() || settings.instance_targets.iter().any(|prefix| gpu.starts_with(prefix))
-    };
-    let mut lists: Vec<Vec<String>> =
-        scopes.map(|scope| scope.iter().filter(has_instances).cloned().collect()).chain([Vec::new()]).collect();
-    lists.iter_mut().for_each(|list| list.sort());
-    lists.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
-    lists.dedup();
+pub fn stored_plans(root: &Path, config: &Config, ck: &Ck, gpus: &Gpus) -> Result<String> {
+    let settings = Settings::of_scope(root, config, ck)?;
+    let (builder, costs, inventory) = (settings.builder()?, settings.read_costs()?, settings.read_inventory()?);
+    let scopes = Scopes::new(config, ck, gpus)?;
 
     let mut plans: Vec<(Value, Vec<String>)> = Vec::new();
     for build in [Build::Default, Build::Full] {
         let objects = inventory.clone().of(build);
-        for list in &lists {
+        for list in &scopes.planned {
             let plan = Plan::new(&objects, &costs, Some(list), builder);
             if let Some(unfit) = plan.unfit.first() {
                 bail!("for {}, {} {}; change [ck] in scope.toml", list.join(" "), unfit.object, unfit.reason);
@@ -56,27 +42,12 @@ pub fn stored_plans(root: &Path, config: &Config, settings: &Ck, gpus: &Gpus) ->
     let document = json!({
         "comment": format!("{MARK} from scope.toml. Do not edit."),
         "format": FORMAT,
-        "general_targets": general,
-        "instance_targets": settings.instance_targets,
+        "general_targets": scopes.general,
+        "instance_targets": ck.instance_targets,
         "costs": cost_table(&inventory, &costs),
         "plans": plans.into_iter().map(|(body, _)| body).collect::<Vec<_>>(),
     });
     Ok(layout(&document, 0) + "\n")
-}
-
-fn builder_of(config: &Config, settings: &Ck) -> Result<Builder> {
-    let size = |text: &toml::Spanned<String>| parse_size(text.get_ref()).map_err(|message| config.fault(text, message));
-    let limits = Limits {
-        cores: settings.cores.map(Into::into),
-        memory: settings.memory.as_ref().map(size).transpose()?,
-        output: settings.max_output.as_ref().map(size).transpose()?,
-        time: settings
-            .max_time
-            .as_ref()
-            .map(|text| parse_time(text.get_ref()).map_err(|message| config.fault(text, message)))
-            .transpose()?,
-    };
-    Builder::new(settings.builder, &limits)
 }
 
 fn plan_body(plan: &Plan<'_>, build: Build, gpu_count: usize) -> Value {
@@ -88,13 +59,6 @@ fn plan_body(plan: &Plan<'_>, build: Build, gpu_count: usize) -> Value {
             shares.entry(&object.target).or_insert_with(|| vec![0; plan.parts.len()])[index] +=
                 cost.seconds.ceil().max(1.0) as u64;
         }
-    }
-    // Even with no instance to build there is host code, which must land somewhere.
-    if parts.is_empty() {
-        let Builder { cores, memory_mib, .. } = Builder::ORDINARY;
-        parts.push(
-            json!({ "name": "part-01", "jobs": cores, "memory_mib": memory_mib, "seconds": 0, "big_parallel": false }),
-        );
     }
     json!({ "build": build, "gpu_count": gpu_count, "for": [], "parts": parts, "shares": shares })
 }

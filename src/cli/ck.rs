@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Common, Verdict, output};
-use crate::ck::{Basis, Build, Builder, Costs, Inventory, Limits, Plan, Preset};
+use crate::ck::{Basis, Build, Builder, Limits, Plan, Preset, Scopes, Settings, with_instances};
+use crate::gpu::Generics;
 use crate::text::units::{MIB, parse_size, parse_time, show_mib, show_time};
 use crate::text::{bar, count};
 
@@ -16,6 +17,8 @@ const UNFIT_SHOWN: usize = 20;
 #[derive(clap::Subcommand)]
 pub enum Action {
     /// Share the objects out among parts that fit a builder
+    ///
+    /// In a scope whose scope.toml has [ck], those settings are the defaults, and the plan is the one that Nix builds.
     #[command(after_help = "Example:\n  rocm-scope ck plan --targets gfx1151 --cores 16 --memory 32G --max-time 2h")]
     Plan(PlanArgs),
 }
@@ -28,15 +31,15 @@ pub struct PlanArgs {
     /// A CSV file of measured compiles, or a folder of them [default: the bundled figures]
     #[arg(long, value_name = "FILE")]
     profile: Vec<PathBuf>,
-    /// Which objects to plan [default: full with an inventory, and else default]
+    /// Which objects to plan [default: full with --inventory, and else default]
     #[arg(long, value_enum)]
     build: Option<Build>,
-    /// Scale the costs to these GPU targets or families [default: take them as measured]
+    /// Scale the costs to these GPU targets or families [default: the general scope's; with --inventory or --profile, as measured]
     #[arg(long, value_name = "LIST")]
     targets: Vec<String>,
-    /// The builder, of which the options below change single limits
-    #[arg(long, value_enum, value_name = "PRESET", default_value = "hydra-big")]
-    builder: Preset,
+    /// The builder, of which the options below change single limits [default: hydra-big]
+    #[arg(long, value_enum, value_name = "PRESET")]
+    builder: Option<Preset>,
     /// The builder's cores
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     cores: Option<u32>,
@@ -51,22 +54,52 @@ pub struct PlanArgs {
     max_output: Option<u64>,
 }
 
-pub fn run(common: &Common, Action::Plan(args): &Action) -> Result<Verdict> {
+impl PlanArgs {
+    fn settings(&self) -> Settings {
+        Settings {
+            inventory: self.inventory.clone(),
+            profiles: self.profile.clone(),
+            preset: self.builder,
+            limits: Limits { cores: self.cores, memory: self.memory, time: self.max_time, output: self.max_output },
+        }
+    }
+}
+
+/// The settings to plan with, and the GPUs to scale the costs to, if any.
+fn what_to_plan(common: &Common, args: &PlanArgs) -> Result<(Settings, Option<Vec<String>>)> {
     // Code for a processor runs in both xnack modes, so it is compiled once.
-    let gpus = common.gpu_targets(&args.targets)?.map(|targets| {
-        let processors: std::collections::BTreeSet<String> =
-            targets.into_iter().map(|target| target.processor).collect();
-        Vec::from_iter(processors)
-    });
-    let builder = Builder::new(
-        args.builder,
-        &Limits { cores: args.cores, memory: args.memory, time: args.max_time, output: args.max_output },
-    )?;
-    let inventory = match &args.inventory {
-        Some(path) => Inventory::read(path)?.of(args.build.unwrap_or(Build::Full)),
-        None => Inventory::bundled()?.of(args.build.unwrap_or(Build::Default)),
+    let asked: Option<Vec<String>> = common
+        .gpu_targets(&args.targets, Generics::Allowed)?
+        .map(|targets| targets.into_iter().map(|target| target.processor).collect());
+    let options = args.settings();
+    let tree = common.tree_if_any()?;
+    let Some((tree, (config, ck))) = tree.as_ref().and_then(|tree| Some((tree, tree.ck_settings()?))) else {
+        return Ok((options, asked.map(|targets| with_instances(&targets, None))));
     };
-    let plan = Plan::new(&inventory, &Costs::read(&args.profile)?, gpus.as_deref(), builder);
+
+    let scopes = Scopes::new(config, ck, &tree.gpus()?)?;
+    let has_own_figures = args.inventory.is_some() || !args.profile.is_empty();
+    let targets = asked.or_else(|| (!has_own_figures).then(|| scopes.general.clone()));
+    let mut gpus = targets.map(|targets| with_instances(&targets, Some(ck)));
+    if let Some(list) = gpus.as_mut().filter(|_| options == Settings::default()) {
+        let planned = scopes.planned_for(list).to_vec();
+        if planned != *list {
+            output::message(format_args!(
+                "no scope has these GPUs, so Nix builds them in the parts that are planned for {}",
+                planned.join(" ")
+            ));
+        }
+        *list = planned;
+    }
+    Ok((options.over(Settings::of_scope(&tree.root, config, ck)?), gpus))
+}
+
+pub fn run(common: &Common, Action::Plan(args): &Action) -> Result<Verdict> {
+    let (settings, gpus) = what_to_plan(common, args)?;
+    let builder = settings.builder()?;
+    let build = args.build.unwrap_or(if args.inventory.is_some() { Build::Full } else { Build::Default });
+    let inventory = settings.read_inventory()?.of(build);
+    let plan = Plan::new(&inventory, &settings.read_costs()?, gpus.as_deref(), builder);
     if common.json {
         output::json(&plan)?
     } else {

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Common, Verdict, output};
+use crate::text::Fault;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,6 +16,7 @@ pub struct Args {
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let (tree, writer) = common.tree_to_change(args.check)?;
     let changes = crate::generate::changes(&tree)?;
+    crate::generate::warnings(&tree).iter().map(Fault::as_warning).for_each(output::message);
     if let Some(writer) = writer {
         writer.apply(&changes)?;
     }

@@ -23,7 +23,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use crate::apply::Writer;
-use crate::gpu::{self, Target};
+use crate::gpu::{self, Generics, Target};
 use crate::scope::{self, Tree};
 use terminal::Terminal;
 
@@ -56,14 +56,19 @@ impl Common {
         Tree::open(self.root()?)
     }
 
+    /// For commands that also run without a scope.
+    fn tree_if_any(&self) -> Result<Option<Tree>> {
+        let has_scope = self.scope.is_some() || self.root().is_ok();
+        has_scope.then(|| self.tree()).transpose()
+    }
+
     /// The values of `--targets`, read with the scope's families if there is a scope.
-    fn gpu_targets(&self, lists: &[String]) -> Result<Option<Vec<Target>>> {
+    fn gpu_targets(&self, lists: &[String], generics: Generics) -> Result<Option<Vec<Target>>> {
         if lists.is_empty() {
             return Ok(None);
         }
-        let has_scope = self.scope.is_some() || self.root().is_ok();
-        let gpus = has_scope.then(|| self.tree()?.gpus()).transpose()?;
-        gpu::parse_list(&lists.join(","), gpus.as_ref()).map(Some).map_err(usage)
+        let gpus = self.tree_if_any()?.map(|tree| tree.gpus()).transpose()?;
+        gpu::parse_list(&lists.join(","), gpus.as_ref(), generics).map(Some).map_err(usage)
     }
 
     /// The tree, and unless `read_only` the right to change it, which is taken before it is read.

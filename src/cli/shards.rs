@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output};
-use crate::gpu::Target;
+use crate::gpu::{Generics, Target};
 use crate::shards::{self, HYDRA_OUTPUT_LIMIT, Plan, Verification};
 use crate::text::count;
 
@@ -50,8 +50,10 @@ enum Action {
 
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let written = match &args.action {
-        None => return plan(common, common.gpu_targets(&args.targets)?),
-        Some(Action::Verify { prefix }) => return verify(common, prefix, common.gpu_targets(&args.targets)?),
+        None => return plan(common, common.gpu_targets(&args.targets, Generics::Refused)?),
+        Some(Action::Verify { prefix }) => {
+            return verify(common, prefix, common.gpu_targets(&args.targets, Generics::Refused)?);
+        }
         Some(_) if !args.targets.is_empty() => {
             return Err(super::usage("split and join take every target that they find; leave out --targets"));
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path};
 
+use crate::gpu::TABLE;
 use crate::scope::config::{Config, Name};
 use crate::text::{Fault, did_you_mean};
 
@@ -41,9 +42,9 @@ pub fn settings(config: &Config, recipes: &[String]) -> Vec<Fault> {
     for name in settings.packages.keys() {
         require(name, text(name), &recipe_names, "has no folder with a default.nix");
     }
-    let targets = settings.gpus.targets.iter().map(text).collect();
+    let targets = settings.gpus.targets.iter().map(text).chain(names_in_table()).collect();
     for target in settings.gpus.families.values().flatten() {
-        require(target, text(target), &targets, "is not among gpus.targets");
+        require(target, text(target), &targets, "is not among gpus.targets, or in the GPU table");
     }
     let members =
         recipe_names.iter().copied().chain(settings.reused.keys().chain(settings.aliases.keys()).map(text)).collect();
@@ -86,6 +87,19 @@ pub fn settings(config: &Config, recipes: &[String]) -> Vec<Fault> {
         }
     }
     faults
+}
+
+/// No fault, since a GPU may be newer than the table; but more often it is mistyped.
+pub fn targets_beyond_table(config: &Config) -> Vec<Fault> {
+    let warn = |name: &Name| {
+        let hint = did_you_mean(name.get_ref(), names_in_table());
+        config.fault(name, format!("`{}` is not in the GPU table{hint}", name.get_ref()))
+    };
+    config.settings.gpus.targets.iter().filter(|name| TABLE.processor(name.get_ref()).is_none()).map(warn).collect()
+}
+
+fn names_in_table<'t>() -> impl Iterator<Item = &'t str> {
+    TABLE.processors().map(|processor| processor.name.as_str())
 }
 
 /// `llvm` in `llvm.openmp`.

@@ -48,28 +48,20 @@ pub fn render(settings: &Settings, recipes: &[String]) -> String {
         (name.get_ref().clone(), format!("self.{}", path.join(".")))
     });
     let gpus = &settings.gpus;
-    let targets = gpus
-        .targets
-        .iter()
-        .map(|target| (target.get_ref().clone(), format!("self.forGpuTargets {}", list(std::slice::from_ref(target)))));
-    let family_scopes = gpus.families.keys().map(|name| {
-        (name.get_ref().clone(), format!("self.forGpuTargets self.gpuFamilies.{}", nix_attr(name.get_ref())))
-    });
     let families: String = gpus
         .families
         .iter()
         .map(|(name, targets)| format!("{} = {};\n", nix_attr(name.get_ref()), list(targets)))
         .collect();
+    let families = if families.is_empty() { families } else { format!("gpuFamilies = {{\n{families}}};\n") };
     let members = [
         group("Recipes", own),
         group("Recipes of nixpkgs' older set, called with this scope", reused),
         group("Aliases", aliases),
-        group("The whole scope for one GPU", targets),
-        group("The whole scope for one family of GPUs", family_scopes),
     ];
     format!(
         "{{ pkgs }}:\n\nimport ../../nix/scope.nix {{\ninherit pkgs;\nsourcesFile = ./sources.json;\n\n\
-         gpuTargets = {};\ngpuFamilies = {{\n{families}}};\n\nmembers = self: call: {{{}}};\n}}\n",
+         gpuTargets = {};\n{families}\nmembers = self: call: {{{}}};\n}}\n",
         list(&gpus.targets),
         members.concat(),
     )

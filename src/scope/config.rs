@@ -57,8 +57,8 @@ pub struct Ck {
     pub max_output: Option<Name>,
     /// In place of `gpus.targets`.
     #[serde(default)]
-    pub general_targets: Vec<String>,
-    /// How the names of the GPUs that get instances begin.
+    pub general_targets: Vec<Name>,
+    /// How the names of the GPUs that get instances begin, in place of what the GPU table says.
     #[serde(default)]
     pub instance_targets: Vec<String>,
 }

@@ -16,6 +16,7 @@ pub fn read<'a>(machine: &Machine<'a>, scope: Outcome<'a>) -> Result<Gpus, Fault
         }
     }
     gpus.targets.sort_by_key(|target| (target.len(), target.clone()));
+    gpus.singles.clone_from(&gpus.targets);
     Ok(gpus)
 }
 

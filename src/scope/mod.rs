@@ -101,17 +101,20 @@ impl Tree {
         Ok(scope)
     }
 
-    /// From `scope.toml`, or else from the per-GPU scopes that the scope has.
+    /// From `scope.toml` and the GPU table, or else from the per-GPU scopes that the scope has.
     pub fn gpus(&self) -> Result<Gpus> {
         let Some(config) = &self.config else {
             return Ok(evaluate(&self.root.join(ENTRY_FILE), &Unsaved::new(), gpu_scopes::read)??);
         };
         let plain = |names: &[config::Name]| names.iter().map(|name| name.get_ref().clone()).collect();
         let gpus = &config.settings.gpus;
-        Ok(Gpus {
-            targets: plain(&gpus.targets),
-            families: gpus.families.iter().map(|(name, members)| (name.get_ref().clone(), plain(members))).collect(),
-        })
+        let families = gpus.families.iter().map(|(name, members)| (name.get_ref().clone(), plain(members)));
+        Ok(Gpus::with_table(plain(&gpus.targets), families))
+    }
+
+    /// `[ck]`, with the file that it is in.
+    pub fn ck_settings(&self) -> Option<(&Config, &config::Ck)> {
+        self.config.as_ref().and_then(|config| Some((config, config.settings.ck.as_ref()?)))
     }
 
     /// `clr/default.nix:12`.

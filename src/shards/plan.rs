@@ -43,12 +43,7 @@ impl Plan {
         );
         anyhow::ensure!(!targets.is_empty(), "the scope lists no GPU targets; name some with --targets");
 
-        let narrower = gpus
-            .targets
-            .iter()
-            .map(|name| (name, std::slice::from_ref(name)))
-            .chain(gpus.families.iter().map(|(name, members)| (name, members.as_slice())));
-        let scopes = narrower.map(|(name, members)| (format!("{SCOPE}.{}", nix_attr(name)), members));
+        let scopes = gpus.scopes().map(|(name, members)| (format!("{SCOPE}.{}", nix_attr(name)), members));
         let mut scopes = [(SCOPE.to_owned(), gpus.targets.as_slice())].into_iter().chain(scopes);
         let join =
             scopes.find(|(_, members)| of_scope(members) == targets).map(|(scope, _)| format!("{scope}.rocblas"));

@@ -13,7 +13,8 @@ pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str
         .into_iter()
         // Of equally close ones, swapped letters are likelier than a wrong one.
         .map(|candidate| {
-            (strsim::damerau_levenshtein(&lower, candidate), letters(candidate) != letters(&lower), candidate)
+            let other = candidate.to_lowercase();
+            (strsim::damerau_levenshtein(&lower, &other), letters(&other) != letters(&lower), candidate)
         })
         .filter(|(distance, ..)| *distance <= word.len().div_ceil(3))
         .min()

@@ -2,15 +2,15 @@
 
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::scopes::Scope;
-use crate::support::{Outcome, PROJECT, nix, read, replace_in, write};
+use crate::support::{Outcome, PROJECT, nix, read, replace_in, tool, write};
 
 tests! {
     [] => [the_plan_follows_the_settings_and_the_records],
     [Python] => [the_part_runner_passes_its_tests],
-    [Nixpkgs] => [each_scope_gets_a_plan_that_suits_it, the_merge_forbids_its_parts, the_first_plan_format_still_builds],
+    [Nixpkgs] => [each_scope_gets_a_plan_that_suits_it, ck_plan_shows_the_parts_that_the_flake_builds, the_merge_forbids_its_parts, the_first_plan_format_still_builds],
 }
 
 fn the_part_runner_passes_its_tests() {
@@ -53,6 +53,38 @@ fn each_scope_gets_a_plan_that_suits_it() {
     assert_eq!(views[2], views[3]);
     let counts = [0, 1, 2, 4, 5].map(|index| views[index][0].as_u64().unwrap());
     assert!(counts.is_sorted_by(|a, b| a < b), "{counts:?}");
+}
+
+fn ck_plan_shows_the_parts_that_the_flake_builds() {
+    // No scope has the last three lists, and the very last is longer than any that has a plan.
+    let lists = [
+        "",
+        "gfx906",
+        "gfx1151",
+        "gfx906,gfx1151",
+        "gfx11-generic",
+        "gfx9",
+        "gfx110X-all",
+        "gfx1100,gfx942",
+        "dgpu-all,dcgpu-all",
+    ];
+    for (build, options) in [("default", "{ }"), ("full", "{ miOpenReqLibsOnly = false; }")] {
+        let built = nix::eval_flake(&format!(
+            r#"map (list: let scope = if list == "" then rocm else rocm.forGpuTargets (lib.splitString "," list);
+              in lib.mapAttrs (_: part: [ (lib.toInt (lib.head (builtins.match ".*--memory-mib ([0-9]+).*" part.buildPhase))) (part.requiredSystemFeatures != [ ]) ])
+                (scope.composable_kernel.override {options}).parts) (builtins.fromJSON ''{}'')"#,
+            json!(lists)
+        ));
+        for (list, built) in lists.iter().zip(built.as_array().unwrap()) {
+            let mut command = tool();
+            command.args(["ck", "plan", "--json", "--build", build]).current_dir(PROJECT);
+            let plan = Outcome::of(command.args((!list.is_empty()).then(|| format!("--targets={list}")))).ok().json();
+            let shown = plan["parts"].as_array().unwrap().iter().map(|part| {
+                (part["name"].as_str().unwrap().to_owned(), json!([part["memory_mib"], part["big_parallel"]]))
+            });
+            assert_eq!(&Value::Object(shown.collect()), built, "{build} for `{list}`");
+        }
+    }
 }
 
 fn the_merge_forbids_its_parts() {

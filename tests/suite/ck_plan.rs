@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::support::ck::{
     HYDRA, figures, longest, longest_by_hand, plan_command, real_inventory, real_profile, write_inventory,
 };
-use crate::support::{Outcome, Random, assert_has, read, temp, tool, write};
+use crate::support::scopes::Scope;
+use crate::support::{Outcome, Random, assert_has, read, replace_in, temp, tool, write};
 
 tests! {
     [] => [
@@ -20,6 +21,8 @@ tests! {
         files_are_read_as_people_save_them,
         bad_files_name_the_cause,
         without_an_inventory_it_plans_the_release,
+        only_gpus_with_instances_cost_anything,
+        options_are_laid_over_the_scopes_settings,
     ],
 }
 
@@ -227,4 +230,31 @@ fn without_an_inventory_it_plans_the_release() {
     };
     assert_eq!([has_mha("gfx942"), has_mha("gfx1151")], [true, false]);
     assert_has(&plan(&["--max-output", "100M"]).stderr, &["merged archives"]);
+}
+
+fn only_gpus_with_instances_cost_anything() {
+    let plan =
+        |list| Outcome::of(tool().args(["ck", "plan", "--json", "--targets", list]).current_dir("/")).ok().json();
+    assert_eq!(plan("gfx906,gfx1151"), plan("gfx1151"));
+    assert_eq!(plan("gfx11-generic"), plan("gfx1151"));
+    assert!(!objects(&plan("gfx1151")).is_empty());
+    assert_eq!(figures(&plan("gfx906"), "seconds"), [0.0]);
+}
+
+fn options_are_laid_over_the_scopes_settings() {
+    let scope = Scope::flake();
+    let settings = scope.dir.join("scope.toml");
+    replace_in(&settings, "[ck]", "[ck]\ncores = 7");
+    let limits = |options: &[&str]| {
+        let plan = scope.run(&[&["ck", "plan", "--json", "--targets", "gfx1151"], options].concat()).ok().json();
+        ["cores", "max_seconds"].map(|limit| plan["builder"][limit].as_f64().unwrap())
+    };
+    assert_eq!(limits(&[]), [7.0, 10800.0]);
+    assert_eq!(limits(&["--max-time", "1h"]), [7.0, 3600.0]);
+    assert_eq!(limits(&["--builder", "hydra-small"]), [2.0, 10800.0]);
+
+    replace_in(&settings, "gfx11-generic", "gfx11-generik");
+    for command in [&["ck", "plan"][..], &["generate"]] {
+        scope.run(command).fails(&["did you mean `gfx11-generic`?", "scope.toml:"]);
+    }
 }

@@ -43,7 +43,7 @@ fn faults_in_the_settings_are_shown_together() {
     let scope = Scope::flake();
     let settings = scope.dir.join("scope.toml");
     replace_in(&settings, "rocm-core = {", "rocm-cor = {");
-    replace_in(&settings, r#"gfx12 = ["gfx1200""#, r#"gfx12 = ["gfx1209""#);
+    replace_in(&settings, "[packages]", "[gpus.families]\nmine = [\"gfx1035\", \"gfx1209\"]\n[packages]");
     replace_in(
         &settings,
         "[aliases]",

@@ -1,12 +1,16 @@
 //! Which GPUs a scope builds for.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{PROJECT, assert_has, nix};
+use crate::support::scopes::Scope;
+use crate::support::{Outcome, PROJECT, assert_has, nix, read, replace_in, tool, write};
 use crate::whole_set::PINNED;
 
 tests! {
+    [] => [the_tool_knows_newer_gpus_and_amds_families, a_target_that_the_table_lacks_gets_a_warning],
     [Nixpkgs] => [
+        nix_and_the_tool_read_every_name_alike,
+        settings_of_the_first_format_still_make_a_scope,
         clr_tells_consumers_the_targets,
         every_package_instantiates_in_every_scope_on_one_toolchain,
         each_gpu_that_amd_builds_for_has_a_scope,
@@ -119,4 +123,60 @@ fn device_code_follows_the_scopes_targets() {
     }
     let libraries = "aotriton composable_kernel hipblaslt hipfile hiprt migraphx miopen rccl rocalution rocblas rocfft rocrand rocshmem rocsolver rocsparse rpp";
     libraries.split(' ').for_each(|library| assert!(with_gpus.iter().any(|(name, _)| *name == library), "{library}"));
+}
+
+fn shards(list: &str) -> Outcome {
+    Outcome::of(tool().args(["shards", "--json", "--targets", list]).current_dir(PROJECT))
+}
+
+fn the_tool_knows_newer_gpus_and_amds_families() {
+    let targets = |list| shards(list).ok().json()["targets"].take();
+    assert_eq!(targets("gfx1154 gfx1170 gfx1310"), json!(["gfx1154", "gfx1170", "gfx1310"]));
+    assert_eq!(targets("GFX110X-dgpu"), json!(["gfx1100", "gfx1101", "gfx1102"]));
+    assert_has(&shards("gfx110x-al").exits(2).stderr, &["did you mean `gfx110X-all`?"]);
+    assert_has(&shards("gfx11-generic").exits(2).stderr, &["is a generic target"]);
+    assert_eq!(shards("gfx1035").ok().json()["join"], "rocmPackages_10.gfx1035.rocblas");
+}
+
+fn a_target_that_the_table_lacks_gets_a_warning() {
+    let scope = Scope::flake();
+    replace_in(scope.dir.join("scope.toml"), r#""gfx1150", "gfx1151""#, r#""gfx1150", "gfx1115""#);
+    let warning = scope.run(&["generate"]).ok().stderr;
+    assert_has(&warning, &["`gfx1115` is not in the GPU table; did you mean `gfx1151`?", "scope.toml:"]);
+}
+
+fn nix_and_the_tool_read_every_name_alike() {
+    let table: Value = serde_json::from_str(&read(format!("{PROJECT}/pkgs/gpus.json"))).unwrap();
+    let gpus = table["gpus"].as_array().unwrap().iter();
+    let names = gpus.flat_map(|gpu| gpu["families"].as_array().unwrap().iter().chain([&gpu["name"]]));
+    let names = std::collections::BTreeSet::from_iter(names.map(|name| name.as_str().unwrap().to_uppercase()));
+    let in_nix = nix::eval_flake(&format!(
+        "lib.genAttrs (builtins.fromJSON ''{}'') (name: rocm.clr.normalizeGpuTargets [ name ])",
+        json!(names)
+    ));
+    for name in &names {
+        assert_eq!(shards(name).ok().json()["targets"], in_nix[name], "{name}");
+    }
+}
+
+/// Such settings list their families, and which GPUs get composable_kernel's instances.
+fn settings_of_the_first_format_still_make_a_scope() {
+    let scope = Scope::flake();
+    let settings = scope.dir.join("scope.toml");
+    replace_in(&settings, "[ck]", "[ck]\ninstance_targets = [\"gfx94\", \"gfx12\"]");
+    write(
+        &settings,
+        read(&settings) + "[gpus.families]\ngfx11 = [\"gfx1100\", \"gfx1151\"]\nmine = [\"gfx1151\", \"gfx1201\"]\n",
+    );
+    scope.run(&["generate"]).ok();
+    let body = "with rocm; builtins.seq mine.miopen.drvPath
+        [ gfx11.rocblas.gpuTargets gfx12.rocblas.gpuTargets mine.composable_kernel.instanceTargets (lib.last gpuScopeNames) ]";
+    assert_eq!(
+        nix::eval(&nix::with_overlay(scope.top.path(), body)),
+        json!([["gfx1100", "gfx1151"], ["gfx1200", "gfx1201"], ["gfx1201"], "mine"])
+    );
+    assert_eq!(
+        scope.run(&["shards", "--json", "--targets", "gfx11"]).ok().json()["targets"],
+        json!(["gfx1100", "gfx1151"])
+    );
 }

@@ -27,7 +27,10 @@ let
   candidates = lib.filter (
     plan: plan.build == (if base.miOpenReqLibsOnly then "default" else "full")
   ) plans.plans;
-  nearest = lib.findFirst (plan: plan.gpu_count >= gpuCount) (lib.last candidates) candidates;
+  largest = lib.last candidates;
+  nearest = lib.findFirst (
+    plan: plan.gpu_count >= lib.min gpuCount largest.gpu_count
+  ) largest candidates;
   chosen = lib.findFirst (plan: lib.elem gpus plan.for) nearest candidates;
 in
 assert lib.assertMsg (

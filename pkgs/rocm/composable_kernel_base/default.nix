@@ -17,9 +17,13 @@ let
   # From scope.toml, so that the plan and the build agree.
   inherit (lib.importJSON ../composable_kernel/plan.json) general_targets instance_targets;
   targets = if gpuTargets == null then general_targets else clr.normalizeGpuTargets gpuTargets;
-  instanceTargets = lib.filter (
-    target: lib.any (prefix: lib.hasPrefix prefix target) instance_targets
-  ) targets;
+  hasListedPrefix = target: lib.any (prefix: lib.hasPrefix prefix target) instance_targets;
+  supportedGpus =
+    if instance_targets == [ ] then
+      (import ../../../nix/gpu-table.nix).supportedBy.composable_kernel targets
+    else
+      lib.filter hasListedPrefix targets;
+  instanceTargets = lib.intersectLists supportedGpus targets;
   supportsTargetArches = instanceTargets != [ ];
   instances = "library/src/tensor_operation_instance/gpu/CMakeLists.txt";
 in

@@ -1,0 +1,59 @@
+//! The lists of GPUs that the flake has plans for, and which of them it takes for any other.
+
+use anyhow::Result;
+
+use crate::gpu::{self, Generics, Gpus, TABLE};
+use crate::scope::config::{Ck, Config};
+
+/// Its name in the GPU table.
+const PROJECT: &str = "composable_kernel";
+
+/// Those of `targets` that get instances, sorted. Only they cost anything.
+pub fn with_instances(targets: &[String], settings: Option<&Ck>) -> Vec<String> {
+    let prefixes = settings.map_or(&[][..], |settings| &settings.instance_targets);
+    let has_instances = |gpu: &&String| match prefixes {
+        [] => TABLE.supports(PROJECT, gpu),
+        _ => prefixes.iter().any(|prefix| gpu.starts_with(prefix)),
+    };
+    let mut kept: Vec<String> = targets.iter().filter(has_instances).cloned().collect();
+    kept.sort();
+    kept.dedup();
+    kept
+}
+
+pub struct Scopes {
+    /// The general scope's targets, with or without instances.
+    pub general: Vec<String>,
+    /// For each scope the targets that get instances; the shortest list first, which is empty.
+    pub planned: Vec<Vec<String>>,
+}
+
+impl Scopes {
+    pub fn new(config: &Config, settings: &Ck, gpus: &Gpus) -> Result<Self> {
+        let mut general = Vec::new();
+        for name in &settings.general_targets {
+            let targets = gpu::parse_list(name.get_ref(), Some(gpus), Generics::Allowed)
+                .map_err(|error| config.fault(name, error.to_string()))?;
+            general.extend(targets.into_iter().map(|target| target.processor));
+        }
+        if general.is_empty() {
+            general.clone_from(&gpus.targets);
+        }
+        let narrower = gpus.scopes().map(|(_, targets)| targets);
+        let mut planned: Vec<Vec<String>> = [&[][..], &general]
+            .into_iter()
+            .chain(narrower)
+            .map(|targets| with_instances(targets, Some(settings)))
+            .collect();
+        planned.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        planned.dedup();
+        Ok(Self { general, planned })
+    }
+
+    /// The list whose plan `pkgs/rocm/composable_kernel` builds `list` with: itself, or the next larger one.
+    pub fn planned_for<'s>(&'s self, list: &'s [String]) -> &'s [String] {
+        let count = list.len().min(self.planned.last().map_or(0, Vec::len));
+        let own = self.planned.iter().find(|planned| *planned == list);
+        own.or_else(|| self.planned.iter().find(|planned| planned.len() >= count)).map_or(list, Vec::as_slice)
+    }
+}
