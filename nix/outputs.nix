@@ -27,7 +27,13 @@ let
 
   buildable = scope: lib.genAttrs (import ./package-names.nix lib).buildable (name: scope.${name});
 
-  gpus = (builtins.fromTOML (builtins.readFile ../pkgs/rocm/scope.toml)).gpus;
+  # The scope's `gpuScopeNames`, from its data: whoever takes only an overlay fetches no nixpkgs of ours.
+  gpuTable = import ./gpu-table.nix;
+  inherit (builtins.fromTOML (builtins.readFile ../pkgs/rocm/scope.toml)) gpus;
+  gpuScopeNames =
+    gpus.targets
+    ++ gpuTable.scopeGpus
+    ++ builtins.attrNames (gpuTable.scopeFamilies // gpus.families or { });
   replacing = scope: {
     name = "rocm10-${scope}";
     value = import ./replace-rocm.nix scope;
@@ -48,7 +54,7 @@ in
     default = overlay;
     rocm10 = import ./replace-rocm.nix null;
   }
-  // builtins.listToAttrs (map replacing (gpus.targets ++ builtins.attrNames gpus.families));
+  // builtins.listToAttrs (map replacing gpuScopeNames);
 
   # An unpinned package throws, which `packages` does not allow.
   legacyPackages.${system} = {

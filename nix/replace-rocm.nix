@@ -2,12 +2,19 @@
 #
 #   overlays = [ (import ./nix/replace-rocm.nix "gfx1151") ];
 scope: final: prev:
+let
+  rocm = if scope == null then final.rocmPackages_10 else final.rocmPackages_10.${scope};
+in
 import ./overlay.nix final prev
+// import ./consumers.nix final prev
 // {
-  rocmPackages =
-    (if scope == null then final.rocmPackages_10 else final.rocmPackages_10.${scope})
-    // {
-      # It lists the jobs of nixpkgs' own release, and holds no package.
-      inherit (prev.rocmPackages) meta;
+  rocmPackages = rocm // {
+    aotriton = import ./aotriton-for-torch.nix {
+      inherit (final) lib;
+      inherit (rocm) aotriton;
+      torchVersion = final.python3Packages.torch.version;
     };
+    # It lists the jobs of nixpkgs' own release, and holds no package.
+    inherit (prev.rocmPackages) meta;
+  };
 }

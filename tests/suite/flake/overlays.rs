@@ -1,0 +1,104 @@
+//! The overlays that replace `rocmPackages`, and what nixpkgs' programs get from them.
+
+use serde_json::json;
+
+use crate::support::{Outcome, PROJECT, assert_has, nix};
+
+tests! {
+    [Nixpkgs] => [
+        every_gpu_scope_has_an_overlay,
+        ollama_gets_a_backend_that_it_knows,
+        blender_gets_the_name_of_the_library,
+        programs_without_rocm_stay_cached,
+        torch_is_refused_an_aotriton_that_is_too_old,
+        each_member_of_nixpkgs_set_is_there_or_says_what_to_use,
+    ],
+}
+
+/// `body` with `flake`, `plain` nixpkgs, and `pkgs` under `overlays.rocm10-gfx1151`, in the default configuration.
+fn under_overlay(body: &str) -> Outcome {
+    nix::try_eval(&format!(
+        "let flake = {}; plain = import {} {{ config = {{ }}; overlays = [ ]; }};
+         pkgs = plain.extend flake.overlays.rocm10-gfx1151; inherit (plain) lib; in {body}",
+        nix::flake_outputs(),
+        nix::nixpkgs().display()
+    ))
+}
+
+fn every_gpu_scope_has_an_overlay() {
+    let names = nix::eval(&format!(
+        r#"with import {PROJECT}/flake.nix;
+        builtins.attrNames (outputs (builtins.mapAttrs (_: _: throw "nixpkgs was evaluated") inputs)).overlays"#
+    ));
+    let expected = r#"lib.sort lib.lessThan ([ "default" "rocm10" ] ++ map (name: "rocm10-${name}") pkgs.rocmPackages_10.gpuScopeNames)"#;
+    assert_eq!(names, under_overlay(expected).ok().json());
+
+    let targets = "name: (plain.extend flake.overlays.${name}).rocmPackages.clr.localGpuTargets";
+    assert_eq!(
+        under_overlay(&format!(r#"map ({targets}) [ "rocm10-gfx1035" "rocm10-gfx900" "rocm10-gfx12" ]"#)).ok().json(),
+        json!([["gfx1035"], ["gfx900"], ["gfx1200", "gfx1201"]])
+    );
+}
+
+fn ollama_gets_a_backend_that_it_knows() {
+    for ollama in ["pkgs.ollama-rocm", r#"(pkgs.ollama.override { acceleration = "rocm"; })"#] {
+        let view = under_overlay(&format!("[ {ollama}.preBuild (map (input: input.name) {ollama}.buildInputs) ]"));
+        view.ok().prints(&["-DOLLAMA_LLAMA_BACKENDS=rocm_v7_2", "-DAMDGPU_TARGETS='gfx1151'", "\"clr-10."]);
+    }
+}
+
+fn blender_gets_the_name_of_the_library() {
+    let view =
+        under_overlay(r#"[ (pkgs.blender.override { rocmSupport = true; }).postPatch "${pkgs.rocmPackages.clr}" ]"#);
+    let view = view.ok().json();
+    let edit = format!(r#"/libamdhip64.so.7"' '"{}/lib/libamdhip64.so""#, view[1].as_str().unwrap());
+    assert_has(view[0].as_str().unwrap(), &[&edit]);
+}
+
+fn programs_without_rocm_stay_cached() {
+    let paths =
+        "set: map (package: package.drvPath) [ set.ollama set.python3Packages.torch ] ++ [ set.blender.postPatch ]";
+    assert_eq!(under_overlay(&format!("({paths}) pkgs == ({paths}) plain")).ok().json(), true);
+}
+
+fn torch_is_refused_an_aotriton_that_is_too_old() {
+    let with_versions = |torch: &str, aotriton: &str, attribute: &str| {
+        under_overlay(&format!(
+            r#"(pkgs.extend (_: prev: {{
+              rocmPackages_10 = prev.rocmPackages_10.overrideScope (_: rocm: {{ aotriton = rocm.aotriton // {{ version = "{aotriton}"; }}; }});
+              pythonPackagesExtensions = prev.pythonPackagesExtensions
+                ++ [ (_: python: {{ torch = python.torch // {{ version = "{torch}"; }}; }}) ];
+            }})).{attribute}.drvPath"#
+        ))
+    };
+    with_versions("2.13.0", "0.11.1b", "python3Packages.torchWithRocm").fails(&[
+        "torch 2.13.0",
+        "aotriton 0.12",
+        "0.11.1b",
+    ]);
+    with_versions("2.13.0", "0.11.1b", "llama-cpp-rocm").ok();
+    with_versions("2.13.0", "0.12b", "python3Packages.torchWithRocm").ok();
+    with_versions("2.12.0", "0.11.1b", "python3Packages.torchWithRocm").ok();
+
+    // Here torch itself depends on the package that asks for torch's version.
+    let everywhere = format!(
+        "(import {} {{ config.rocmSupport = true; overlays = [ flake.overlays.rocm10 ]; }}).rocmPackages.aotriton.version",
+        nix::nixpkgs().display()
+    );
+    under_overlay(&everywhere).ok();
+}
+
+fn each_member_of_nixpkgs_set_is_there_or_says_what_to_use() {
+    let lacking = under_overlay(
+        r#"let works = set: name: (builtins.tryEval (set ? ${name} && builtins.seq set.${name} true)).value;
+         members = lib.attrNames (removeAttrs plain.rocmPackages [ "override" "overrideDerivation" "recurseForDerivations" ]);
+         in lib.filter (name: works plain.rocmPackages name && !works pkgs.rocmPackages name) members"#,
+    );
+    let lacking: Vec<String> = serde_json::from_value(lacking.ok().json()).unwrap();
+    assert!(lacking.contains(&"rocmlir".to_owned()), "{lacking:?}");
+    for name in lacking {
+        under_overlay(&format!("pkgs.rocmPackages.{name}")).fails(&[&format!("ROCm 10 has no `{name}`"), "Use "]);
+    }
+    under_overlay("flake.legacyPackages.x86_64-linux.rocmPackages_10.rocmlir-rock").fails(&["rocmlir-triton"]);
+    under_overlay(r#"(pkgs.rocmPackages_10.forGpuTargets [ "gfx1100" ]).rocmlir"#).fails(&["rocmlir-triton"]);
+}
