@@ -68,6 +68,10 @@ in
     // {
       inherit kyojin-sdk-jit rocm-scope rocm-sdk;
       default = rocm-scope;
+      patched-sources = import ./patched-sources.nix {
+        inherit pkgs;
+        scope = rocmPackages_10;
+      };
     };
 
   apps.${system} = rec {

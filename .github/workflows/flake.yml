@@ -1,4 +1,4 @@
-# What the tests cannot do offline: the real flake.lock, the real upstream, and a real build.
+# What the tests cannot do offline: the real flake.lock, the real upstream and its sources, and a real build.
 name: Flake
 on:
   push:
@@ -26,6 +26,17 @@ jobs:
         shell: bash
         env:
           GITHUB_TOKEN: ${{ github.token }}
+
+  patched-sources:
+    # The sources are large. The variable names a bigger runner.
+    runs-on: ${{ vars.BUILD_RUNNER || 'ubuntu-latest' }}
+    steps:
+      - uses: actions/checkout@v4
+      - name: Make room for the sources
+        if: runner.environment == 'github-hosted'
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/hostedtoolcache
+      - uses: cachix/install-nix-action@v31
+      - run: nix build --keep-going --print-build-logs .#patched-sources
 
   kyojin:
     # torch with ROCm is large. The variable names a bigger runner.

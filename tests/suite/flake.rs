@@ -2,8 +2,9 @@
 
 mod outputs;
 mod overlays;
+mod patched_sources;
 mod scope;
 
 pub fn all() -> Vec<crate::Test> {
-    [outputs::all, overlays::all, scope::all].into_iter().flat_map(|all| all()).collect()
+    [outputs::all, overlays::all, patched_sources::all, scope::all].into_iter().flat_map(|all| all()).collect()
 }

@@ -1,0 +1,122 @@
+//! `patched-sources`: what it needs, and what it finds on small sources.
+
+use serde_json::json;
+
+use crate::support::scopes::Scope;
+use crate::support::{Outcome, PROJECT, assert_has, nix, read, write};
+
+tests! {
+    [Nixpkgs] => [
+        it_needs_every_source_and_no_rocm_package,
+        it_names_what_is_not_pinned,
+    ],
+    [Nixpkgs, Patch] => [
+        edits_that_hold_pass,
+        a_stale_edit_or_patch_names_its_package,
+    ],
+}
+
+fn of_this_flake(body: &str) -> Outcome {
+    let patched = format!("import {PROJECT}/nix/patched-sources.nix {{ inherit pkgs; scope = rocm; }}");
+    nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), &format!("let patched = {patched}; in {body}")))
+}
+
+fn it_needs_every_source_and_no_rocm_package() {
+    let view = of_this_flake(&format!(
+        r#"let paths = lib.mapAttrs (_: package: package.drvPath);
+          # Kyojin and the SDK are outside the scope, and MIOpen's databases are installed as they are.
+          isPatched = name: _: !lib.hasPrefix "miopen-kdb-" name && !lib.elem name [ "kyojin" "mivisionx" "rocm-sdk" ];
+        in {{
+          all = {}.packages.x86_64-linux.patched-sources.drvPath;
+          sources = paths (lib.filterAttrs isPatched rocm.sources);
+          packages = paths ({pinned} rocm // {pinned} rocm.llvm);
+        }}"#,
+        nix::flake_outputs(),
+        pinned = crate::whole_set::PINNED,
+    ));
+    let view = view.ok().json();
+    let closure = nix::requisites(view["all"].as_str());
+    let those = |kind: &str, needed: bool| -> Vec<String> {
+        let paths = view[kind].as_object().unwrap();
+        assert!(paths.len() > 50, "{kind}");
+        let matching = paths.iter().filter(|(_, path)| closure.iter().any(|own| *path == own) == needed);
+        matching.map(|(name, _)| name.clone()).collect()
+    };
+    assert_eq!((those("sources", false), those("packages", true)), (vec![], vec![]));
+    for member in ["llvm", "clang", "lld", "compiler-rt-libc", "libcxx", "openmp", "aotriton"] {
+        assert!(closure.iter().any(|path| path.ends_with(&format!("-{member}-patched.drv"))), "{member}");
+    }
+}
+
+fn it_names_what_is_not_pinned() {
+    let outcome = of_this_flake("patched.report").ok();
+    assert_has(&outcome.stderr, &["not pinned: mivisionx mivisionx-cpu"]);
+    outcome.prints(&["unpinned  mivisionx-cpu", "patched   llvm.lld", "patched   rocblas "]);
+    of_this_flake("patched.packages.mivisionx.drvPath").fails(&["rocm-scope update mivisionx"]);
+}
+
+/// A flake whose `half` has a small source, a patch, an edit that names the toolchain, and a phase that copies
+/// from a second source and reads a variable. Its last command fails unless all of them took effect.
+fn with_small_half(edit_from: &str, patch_from: &str) -> Scope {
+    let flake = Scope::flake();
+    write(flake.dir.join("half/source/project/CMakeLists.txt"), "set(COMPILER clang)\n");
+    write(flake.dir.join("half/source/project/notes.txt"), "old\n");
+    write(
+        flake.dir.join("half/notes.patch"),
+        format!("--- a/notes.txt\n+++ b/notes.txt\n@@ -1 +1 @@\n-{patch_from}\n+new\n"),
+    );
+    write(
+        flake.recipe("half"),
+        format!(
+            r#"{{ stdenv, mkRocmPackage, sources, clr, rocm-toolchain }}:
+            mkRocmPackage stdenv.mkDerivation {{
+              pname = "half";
+              src = ./source;
+              root = "project";
+              patches = [ ./notes.patch ];
+              edits = [ {{ file = "CMakeLists.txt"; from = "{edit_from}"; to = "${{rocm-toolchain}}/bin/clang"; }} ];
+              nativeBuildInputs = [ clr ];
+              env.ROCM_PATH = clr;
+              postPatch = ''
+                cp ${{sources.esmi}} second.txt
+                echo "$ROCM_PATH" >root.txt
+                grep new notes.txt && grep rocm-toolchain CMakeLists.txt && grep second second.txt && grep clr- root.txt || exit 1
+              '';
+              buildPhase = "exit 1";
+            }}"#
+        ),
+    );
+    flake
+}
+
+/// Builds with the host's tools, for a scope that is made from the real nixpkgs.
+fn build_half(flake: &Scope) -> Outcome {
+    let body = format!(
+        r#"let host = {} {{ }};
+          esmi = host.runCommand "second" {{ }} "echo second >$out";
+          scope = rocm.overrideScope (_: prev: {{ sources = prev.sources // {{ inherit esmi; }}; }});
+        in (import {}/nix/patched-sources.nix {{ pkgs = host; inherit scope; }}).packages.half"#,
+        nix::host_nixpkgs(),
+        flake.top.path().display()
+    );
+    let expression = nix::with_overlay(flake.top.path(), &body);
+    // A toolchain among the inputs would start downloads, so the plan is read first.
+    let derivation = nix::eval(&format!("({expression}).drvPath"));
+    let closure = nix::requisites(derivation.as_str());
+    let built = Vec::from_iter(closure.iter().filter(|path| path.contains("clr-") || path.contains("rocm-toolchain")));
+    assert_eq!(json!(built), json!([]));
+    Outcome::of(nix::command("nix-store").arg("--realise").arg(derivation.as_str().unwrap()))
+}
+
+fn edits_that_hold_pass() {
+    let output = build_half(&with_small_half("clang", "old")).ok().stdout;
+    assert_eq!(read(output.trim()), "");
+}
+
+fn a_stale_edit_or_patch_names_its_package() {
+    for (flake, cause) in
+        [(with_small_half("gcc", "old"), "doesn't match anything"), (with_small_half("clang", "older"), "FAILED")]
+    {
+        assert_has(&build_half(&flake).exits(100).stderr, &["-half-patched.drv' failed", cause]);
+    }
+}
