@@ -3,8 +3,6 @@ pkgs: file:
 let
   inherit (pkgs) lib;
   document = lib.importJSON file;
-  releaseOf = pin: lib.versions.majorMinor (pin.version or "");
-  isOnRelease = pin: pin ? tag && releaseOf pin == releaseOf document.pins.rocm-core or { };
 
   fetch =
     name: stored:
@@ -20,12 +18,12 @@ let
           pin = pin // {
             version = pin.version or "unpinned";
           };
-          # The pins that are on the set's release move together.
           updateScript = [
             (lib.getExe pkgs.rocm-scope)
             "update"
-          ]
-          ++ lib.optional (!isOnRelease pin) name;
+            "--for"
+            name
+          ];
         };
       };
       repository = "https://github.com/${pin.owner}/${pin.repo}";

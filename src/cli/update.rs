@@ -7,13 +7,16 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream};
-use crate::update::{Report, Request, prepare};
+use crate::update::{Report, Request, is_on_release, prepare};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Packages or pins to move [default: all that are on the set's release]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
+    /// Move the set if this package or pin is on its release, and else only this one
+    #[arg(long = "for", value_name = "NAME", conflicts_with = "names")]
+    for_package: Option<String>,
     /// The tag to move to, which may be older, a pre-release or above the cap
     #[arg(long, value_name = "TAG")]
     to: Option<String>,
@@ -54,11 +57,28 @@ struct Json {
 }
 
 pub fn run(common: &Common, args: Args) -> Result<Verdict> {
-    let Args { names, to, tag_prefixes, max_major, hold, relocations, dry_run, nixpkgs, channel, sdk_url, upstream } =
-        args;
+    let Args {
+        mut names,
+        for_package,
+        to,
+        tag_prefixes,
+        max_major,
+        hold,
+        relocations,
+        dry_run,
+        nixpkgs,
+        channel,
+        sdk_url,
+        upstream,
+    } = args;
+    let (tree, writer) = common.tree_to_change(dry_run)?;
+    if let Some(name) = for_package
+        && !is_on_release(&tree, &name)?
+    {
+        names.push(name);
+    }
     let nixpkgs = nixpkgs.filter(|path| !path.is_empty()).map(PathBuf::from);
     let request = Request { names, to, tag_prefixes, max_major, hold, relocations, nixpkgs, channel, sdk_url };
-    let (tree, writer) = common.tree_to_change(dry_run)?;
     let terminal = Terminal::new();
     let (report, changes) = prepare(&tree, &upstream.connect(&terminal)?, &request)?;
     if let Some(writer) = writer {

@@ -1,7 +1,10 @@
 //! Which packages are on the set's release, and which were left off it.
 
+use anyhow::Result;
+
 use super::pins::{self, Pin, Store};
-use super::plan::{current_release, is_on};
+use super::plan::{current_release, find, is_on};
+use super::sdk::is_sdk;
 use super::tag::plain_prefix;
 use crate::scope::Tree;
 use crate::scope::model::{Scope, Traced};
@@ -32,6 +35,16 @@ pub fn packages_on_release<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<&'s str>
         .flat_map(|pin| &pin.packages)
         .map(|package| package.name.as_str())
         .collect()
+}
+
+/// Whether the package or pin `name` moves with the set.
+pub fn is_on_release(tree: &Tree, name: &str) -> Result<bool> {
+    if is_sdk(tree, name) {
+        return Ok(false);
+    }
+    let scope = tree.read_sound_scope()?;
+    let pins = pins::collect(tree, &scope);
+    Ok(is_on(find(tree, &scope, &pins, name)?, current_release(&pins, &configured_prefixes(tree))))
 }
 
 /// Those on another tag of the set's kind, or on a commit of a repository that the others take by tag.

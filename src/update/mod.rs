@@ -24,7 +24,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 pub use destinations::{Destination, destinations};
-pub use membership::{packages_on_release, stragglers};
+pub use membership::{is_on_release, packages_on_release, stragglers};
 pub use pins::is_placeholder;
 pub use relocate::Relocation;
 pub use report::Report;

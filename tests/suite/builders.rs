@@ -117,10 +117,8 @@ fn update_scripts_call_the_tool() {
         "{ tool = lib.getExe pkgs.rocm-scope; install = pkgs.rocm-scope.postInstall; scripts = map (package: package.updateScript)
            [ rocm.clr rocm.half rocm.rocblas rocm.composable_kernel rocm.hiprt pkgs.kyojin pkgs.rocm-sdk ]; }",
     );
-    let named = ["", "", "", "", "hiprt", "kyojin", "rocm-sdk"];
-    let expected = named.map(|name| {
-        Vec::from_iter([found["tool"].as_str().unwrap(), "update"].into_iter().chain(name.split_whitespace()))
-    });
+    let pins = ["clr", "half", "rocblas", "composable_kernel", "hiprt", "kyojin", "rocm-sdk"];
+    let expected = pins.map(|pin| json!([found["tool"], "update", "--for", pin]));
     assert_eq!(found["scripts"], json!(expected));
     assert_has(found["install"].as_str().unwrap(), &["installManPage", "installShellCompletion"]);
 }

@@ -15,6 +15,7 @@ tests! {
         a_commit_pin_needs_to_and_a_url_has_no_tags,
         the_first_format_still_opens,
     ],
+    [Nixpkgs] => [an_update_script_moves_what_belongs_together],
     [Nixpkgs, CurlAndZstd] => [the_whole_flake_moves_with_nix_and_still_instantiates],
 }
 
@@ -50,6 +51,26 @@ fn moves_this_flake_and_records_commits() {
     let changed: Vec<_> =
         snapshot(&scope.dir).into_iter().filter(|(path, bytes)| files[path] != *bytes).map(|(path, _)| path).collect();
     assert_eq!(changed, [std::path::Path::new("sources.json")]);
+}
+
+fn an_update_script_moves_what_belongs_together() {
+    let (github, scope) = flake_behind();
+    github.repo("GPUOpen-LibrariesAndSDKs/HIPRT").file("CMakeLists.txt", "").releases(&["3.99.0"]);
+    let moved_by = |package: &str| {
+        let script = nix::eval_flake(&format!("lib.drop 2 rocm.{package}.updateScript"));
+        let arguments = Vec::from_iter(script.as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
+        let report =
+            github.update(&scope.dir, &[&arguments, WITHOUT_NIX, &["--dry-run", "--json"]].concat()).ok().json();
+        Vec::from_iter(report["moved"].as_array().unwrap().iter().map(|pin| pin["name"].as_str().unwrap().to_owned()))
+    };
+    // These two are on the release's tag, and have a version of their own.
+    for package in ["hipcc", "rocprof-trace-decoder"] {
+        let moved = moved_by(package);
+        assert!(["llvm", "clr", "half"].iter().all(|pin| moved.iter().any(|name| name == pin)), "{package}: {moved:?}");
+    }
+    assert_eq!(moved_by("hiprt"), ["hiprt"]);
+    github.update(&scope.dir, &["--for", "hipc"]).fails(&["did you mean `hipcc`?"]);
+    github.update(&scope.dir, &["--for", "hipcc", "half"]).exits(2);
 }
 
 fn the_file_keeps_its_style_and_unknown_fields() {
