@@ -43,11 +43,15 @@ let
         NIX_NO_SELF_RPATH = "1";
       };
 
+      # No postBuild, checks or install: they expect the whole build.
       buildPhase = ''
+        runHook preBuild
         ${lib.getExe python3} -B ${runner}/build_part.py --plan ${planFile} --part ${lib.escapeShellArg name} \
           --cores "$NIX_BUILD_CORES" --memory-mib ${toString (lib.defaultTo memory_mib memoryMiB)} \
           --gpu-count ${toString gpuCount} --objects "$out" --records "$records"
       '';
+      doCheck = false;
+      doInstallCheck = false;
       dontInstall = true;
       dontFixup = true;
       # Better to fail here than in the final build.
@@ -69,7 +73,8 @@ base.overrideAttrs (old: {
       "CXX"
       "HIP"
     ];
-  preBuild = old.preBuild or "" + ''
+  preBuild = ''
+    ${toString old.preBuild or ""}
     export buildFolder=$PWD
   '';
   disallowedReferences = partObjects;

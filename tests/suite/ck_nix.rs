@@ -10,7 +10,7 @@ use crate::support::{Outcome, PROJECT, nix, read, replace_in, tool, write};
 tests! {
     [] => [the_plan_follows_the_settings_and_the_records],
     [Python] => [the_part_runner_passes_its_tests],
-    [Nixpkgs] => [each_scope_gets_a_plan_that_suits_it, ck_plan_shows_the_parts_that_the_flake_builds, the_merge_forbids_its_parts, the_first_plan_format_still_builds],
+    [Nixpkgs] => [each_scope_gets_a_plan_that_suits_it, ck_plan_shows_the_parts_that_the_flake_builds, the_merge_forbids_its_parts, override_attrs_reaches_the_parts, the_assembly_can_be_overridden_alone, it_takes_the_options_of_nixpkgs, cmake_must_confirm_each_gpu, consumers_get_the_projects_own_folder, the_first_plan_format_still_builds],
 }
 
 fn the_part_runner_passes_its_tests() {
@@ -98,6 +98,68 @@ fn the_merge_forbids_its_parts() {
     let jobs =
         nix::eval(&format!("with {}.hydraJobs; builtins.attrNames composable_kernel-parts", nix::flake_outputs()));
     assert_eq!(jobs, nix::eval_flake("lib.attrNames rocm.composable_kernel.parts"));
+}
+
+fn override_attrs_reaches_the_parts() {
+    let view = nix::eval_flake(
+        r#"let
+          plain = rocm.gfx1151.composable_kernel;
+          patch = old: { patches = old.patches or [ ] ++ [ "mine.patch" ]; };
+          hook = { preBuild = "mine"; };
+          options = { memoryMiB = 1234; miOpenReqLibsOnly = false; };
+          changed = ((plain.overrideAttrs patch).override options).overrideAttrs hook;
+          builds = [ changed changed.base ] ++ lib.attrValues changed.parts;
+        in {
+          patches = lib.unique (map (build: build.patches) builds);
+          hooks = lib.all (build: lib.hasPrefix "mine" build.preBuild) builds && lib.hasInfix "runHook preBuild" changed.parts.part-01.buildPhase;
+          options = lib.hasInfix "--memory-mib 1234" changed.parts.part-01.buildPhase && !changed.miOpenReqLibsOnly;
+          in_either_order = changed.drvPath == (((plain.override options).overrideAttrs patch).overrideAttrs hook).drvPath;
+          as_on_the_base = (plain.overrideAttrs patch).drvPath == (plain.override { composable_kernel_base = plain.base.overrideAttrs patch; }).drvPath;
+        }"#,
+    );
+    assert_eq!(
+        view,
+        json!({ "patches": [["mine.patch"]], "hooks": true, "options": true, "in_either_order": true, "as_on_the_base": true })
+    );
+}
+
+fn the_assembly_can_be_overridden_alone() {
+    let view = nix::eval_flake(
+        r#"let plain = rocm.gfx1151.composable_kernel; changed = plain.passthru.assembly.overrideAttrs { postInstall = "mine"; };
+        in [ (plain.assembly.drvPath == plain.drvPath) changed.postInstall (toString changed.partObjects == toString plain.partObjects) ]"#,
+    );
+    assert_eq!(view, json!([true, "mine", true]));
+}
+
+fn it_takes_the_options_of_nixpkgs() {
+    let view = nix::eval_flake(
+        r#"map (package: [
+          ((package.override { buildTests = false; buildExamples = false; withDeprecatedKernels = false; }).drvPath == package.drvPath)
+          (builtins.tryEval (package.override { buildExamples = true; }).drvPath).success
+          (map (withDeprecatedKernels: lib.hasInfix "CK_BUILD_DEPRECATED 0" (package.override { inherit withDeprecatedKernels; }).postPatch) [ false true ])
+        ]) (with rocm.gfx1151; [ composable_kernel composable_kernel_base ])"#,
+    );
+    assert_eq!(view, json!(vec![json!([true, false, [true, false]]); 2]));
+}
+
+fn cmake_must_confirm_each_gpu() {
+    let flags = nix::eval_flake(
+        r#"map (scope: lib.filter (flag: builtins.match "-D[A-Z_]*GPU_(ARCHS|TARGETS)=.*" flag != null) scope.composable_kernel.parts.part-01.cmakeFlags)
+          [ rocm.gfx906 (rocm.forGpuTargets [ "gfx1030" "gfx1151" ]) ]"#,
+    );
+    assert_eq!(
+        flags,
+        json!([
+            ["-DGPU_ARCHS=gfx1030", "-DREQUIRED_GPU_TARGETS=gfx1030"],
+            ["-DGPU_ARCHS=gfx1030;gfx1151", "-DREQUIRED_GPU_TARGETS=gfx1151"]
+        ])
+    );
+}
+
+fn consumers_get_the_projects_own_folder() {
+    let folder =
+        nix::eval_flake(r#"with rocm.composable_kernel; lib.removePrefix "${src}" "${composable_kernel_src}""#);
+    assert_eq!(folder, "/projects/composablekernel");
 }
 
 /// The file is as the first release wrote it. It never changes.

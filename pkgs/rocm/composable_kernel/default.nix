@@ -1,5 +1,5 @@
 # composable_kernel, built in the parts that plan.json has for its GPUs.
-# `override` takes every argument of composable_kernel_base.
+# `override` takes every argument of composable_kernel_base, and `overrideAttrs` changes that base.
 {
   lib,
   callPackage,
@@ -11,7 +11,7 @@
   ...
 }@arguments:
 let
-  base = composable_kernel_base.override (
+  configuredBase = composable_kernel_base.override (
     removeAttrs arguments [
       "callPackage"
       "composable_kernel_base"
@@ -20,27 +20,44 @@ let
       "plans"
     ]
   );
-  gpuCount = lib.length base.instanceTargets;
-  gpus = toString (lib.sort lib.lessThan base.instanceTargets);
 
-  # In order of GPU count. A list that no scope has takes the next larger plan.
-  candidates = lib.filter (
-    plan: plan.build == (if base.miOpenReqLibsOnly then "default" else "full")
-  ) plans.plans;
-  largest = lib.last candidates;
-  nearest = lib.findFirst (
-    plan: plan.gpu_count >= lib.min gpuCount largest.gpu_count
-  ) largest candidates;
-  chosen = lib.findFirst (plan: lib.elem gpus plan.for) nearest candidates;
+  # `ck plan` makes the same choice.
+  planFor =
+    { instanceTargets, miOpenReqLibsOnly, ... }:
+    let
+      gpus = toString (lib.sort lib.lessThan instanceTargets);
+      build = if miOpenReqLibsOnly then "default" else "full";
+      # In order of GPU count. A list that no scope has takes the next larger plan.
+      candidates = lib.filter (plan: plan.build == build) plans.plans;
+      largest = lib.last candidates;
+      gpuCount = lib.min (lib.length instanceTargets) largest.gpu_count;
+      nearest = lib.findFirst (plan: plan.gpu_count >= gpuCount) largest candidates;
+    in
+    {
+      inherit (lib.findFirst (plan: lib.elem gpus plan.for) nearest candidates) parts shares;
+      inherit (plans) costs;
+    };
+
+  assemble =
+    base:
+    let
+      assembly = callPackage ../../../nix/parts { } {
+        inherit base memoryMiB;
+        gpuCount = lib.max (lib.length base.instanceTargets) 1;
+        plan = planFor base;
+      };
+    in
+    assembly
+    // {
+      # The final build compiles nothing, so a change to it alone would not reach any object.
+      overrideAttrs = change: assemble (base.overrideAttrs change);
+      inherit assembly;
+      passthru = assembly.passthru // {
+        inherit assembly;
+      };
+    };
 in
 assert lib.assertMsg (
   plans.format == 1
 ) "composable_kernel's plan has format ${toString plans.format}; run `rocm-scope generate`.";
-callPackage ../../../nix/parts { } {
-  inherit base memoryMiB;
-  gpuCount = lib.max gpuCount 1;
-  plan = {
-    inherit (chosen) parts shares;
-    inherit (plans) costs;
-  };
-}
+assemble configuredBase

@@ -2,21 +2,23 @@
 {
   lib,
   stdenv,
-  mkRocmPackage,
+  mkGpuPackage,
   sources,
   gitMinimal,
   python3,
   zstd,
   clr,
-  rocm-cmake,
   # Only the convolutions. Other kernels can still be instantiated from the headers.
   miOpenReqLibsOnly ? true,
+  withDeprecatedKernels ? false,
+  buildTests ? false,
+  buildExamples ? false,
   gpuTargets ? clr.localGpuTargets or null,
 }:
 let
   # From scope.toml, so that the plan and the build agree.
   inherit (lib.importJSON ../composable_kernel/plan.json) general_targets instance_targets;
-  targets = if gpuTargets == null then general_targets else clr.normalizeGpuTargets gpuTargets;
+  targets = clr.normalizeGpuTargets (lib.defaultTo general_targets gpuTargets);
   hasListedPrefix = target: lib.any (prefix: lib.hasPrefix prefix target) instance_targets;
   supportedGpus =
     if instance_targets == [ ] then
@@ -24,12 +26,16 @@ let
     else
       lib.filter hasListedPrefix targets;
   instanceTargets = lib.intersectLists supportedGpus targets;
-  supportsTargetArches = instanceTargets != [ ];
+  # It gets no instances, so only the headers and the host code are built.
+  standInGpu = "gfx1030";
   instances = "library/src/tensor_operation_instance/gpu/CMakeLists.txt";
 in
-mkRocmPackage stdenv.mkDerivation {
-  pname = "composable_kernel${clr.gpuArchSuffix}";
-  pin = "composable_kernel";
+mkGpuPackage stdenv.mkDerivation (finalAttrs: {
+  pname = "composable_kernel";
+  gpuTargets = targets;
+  inherit supportedGpus standInGpu;
+  # Upstream leaves both out of any build with GPU_ARCHS.
+  unsupportedOptions = { inherit buildExamples buildTests; };
 
   edits = [
     {
@@ -44,11 +50,6 @@ mkRocmPackage stdenv.mkDerivation {
       to = "";
     }
     {
-      file = "include/ck/ck.hpp";
-      from = "CK_BUILD_DEPRECATED 1";
-      to = "CK_BUILD_DEPRECATED 0";
-    }
-    {
       # A source that suits none of the GPUs must still define its symbols.
       file = instances;
       from = "set(offload_targets)";
@@ -59,6 +60,11 @@ mkRocmPackage stdenv.mkDerivation {
         set(offload_targets)'';
     }
   ]
+  ++ lib.optional (!withDeprecatedKernels) {
+    file = "include/ck/ck.hpp";
+    from = "CK_BUILD_DEPRECATED 1";
+    to = "CK_BUILD_DEPRECATED 0";
+  }
   # Each call adds a target for every source, and thousands make configuring slow.
   ++
     map
@@ -74,10 +80,8 @@ mkRocmPackage stdenv.mkDerivation {
 
   # No ninja: the parts ask cmake's Makefiles for generated sources.
   nativeBuildInputs = [
-    clr
     gitMinimal
     python3
-    rocm-cmake
   ];
   buildInputs = [
     clr
@@ -85,10 +89,13 @@ mkRocmPackage stdenv.mkDerivation {
   ];
 
   env.ROCM_PATH = clr;
+  # For require-gpus.cmake.
+  gpuVariables = [ "REQUIRED_GPU_TARGETS" ];
+  hostOnlyOptions.GPU_ARCHS = standInGpu;
   cmakeOptions = {
-    # Unlike GPU_TARGETS, this takes unlike GPUs, and turns tests and examples off.
-    # gfx1030 gets no instances, so it stands in where only the headers and the host code are built.
-    GPU_ARCHS = if supportsTargetArches then targets else [ "gfx1030" ];
+    CMAKE_PROJECT_TOP_LEVEL_INCLUDES = "${./require-gpus.cmake}";
+    # Unlike GPU_TARGETS, this takes unlike GPUs. Those without instances still get the helper kernels.
+    GPU_ARCHS = targets;
     MIOPEN_REQ_LIBS_ONLY = miOpenReqLibsOnly;
     BUILD_MHA_LIB = true;
     DISABLE_DL_KERNELS = true;
@@ -98,18 +105,14 @@ mkRocmPackage stdenv.mkDerivation {
     CK_TIME_KERNEL = false;
     BUILD_DEV = false;
     ENABLE_CLANG_CPP_CHECKS = false;
-
-    ROCM_PATH = clr;
-    CMAKE_HIP_COMPILER_ROCM_ROOT = clr;
-    CMAKE_MODULE_PATH = "${clr}/lib/cmake/hip";
     CMAKE_POLICY_DEFAULT_CMP0069 = "NEW";
   };
 
   requiredSystemFeatures = [ "big-parallel" ];
   passthru = {
-    inherit instanceTargets miOpenReqLibsOnly supportsTargetArches;
+    inherit instanceTargets miOpenReqLibsOnly;
     gpuTargets = targets;
-    composable_kernel_src = sources.composable_kernel;
+    composable_kernel_src = "${finalAttrs.src}/${sources.composable_kernel.pin.root}";
     anyGfx9Target = lib.any (lib.hasPrefix "gfx9") targets;
     anyMfmaTarget =
       lib.intersectLists targets [
@@ -120,4 +123,4 @@ mkRocmPackage stdenv.mkDerivation {
       ] != [ ];
   };
   meta.description = "Templates for GPU kernels of machine learning, and their prebuilt instances";
-}
+})
