@@ -10,7 +10,7 @@ use crate::support::{Outcome, PROJECT, nix, read, replace_in, tool, write};
 tests! {
     [] => [the_plan_follows_the_settings_and_the_records],
     [Python] => [the_part_runner_passes_its_tests],
-    [Nixpkgs] => [each_scope_gets_a_plan_that_suits_it, ck_plan_shows_the_parts_that_the_flake_builds, the_merge_forbids_its_parts, override_attrs_reaches_the_parts, the_assembly_can_be_overridden_alone, it_takes_the_options_of_nixpkgs, cmake_must_confirm_each_gpu, consumers_get_the_projects_own_folder, the_first_plan_format_still_builds],
+    [Nixpkgs] => [each_scope_gets_a_plan_that_suits_it, ck_plan_shows_the_parts_that_the_flake_builds, the_merge_forbids_its_parts, override_attrs_reaches_the_parts, the_assembly_can_be_overridden_alone, it_takes_the_options_of_nixpkgs, cmake_must_confirm_each_gpu, consumers_get_the_projects_own_folder, consumers_learn_of_matrix_instructions, the_first_plan_format_still_builds],
 }
 
 fn the_part_runner_passes_its_tests() {
@@ -160,6 +160,13 @@ fn consumers_get_the_projects_own_folder() {
     let folder =
         nix::eval_flake(r#"with rocm.composable_kernel; lib.removePrefix "${src}" "${composable_kernel_src}""#);
     assert_eq!(folder, "/projects/composablekernel");
+}
+
+fn consumers_learn_of_matrix_instructions() {
+    let answers = nix::eval_flake(
+        "map (scope: scope.composable_kernel.anyMfmaTarget) (with rocm; [ gfx906 gfx1151 gfx908 gfx950 rocm ])",
+    );
+    assert_eq!(answers, json!([false, false, true, true, true]));
 }
 
 /// The file is as the first release wrote it. It never changes.

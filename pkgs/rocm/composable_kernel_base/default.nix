@@ -94,7 +94,7 @@ mkGpuPackage stdenv.mkDerivation (finalAttrs: {
   hostOnlyOptions.GPU_ARCHS = standInGpu;
   cmakeOptions = {
     CMAKE_PROJECT_TOP_LEVEL_INCLUDES = "${./require-gpus.cmake}";
-    # Unlike GPU_TARGETS, this takes unlike GPUs. Those without instances still get the helper kernels.
+    # Unlike GPU_TARGETS, this takes unlike GPUs. Upstream decides which sources each one gets.
     GPU_ARCHS = targets;
     MIOPEN_REQ_LIBS_ONLY = miOpenReqLibsOnly;
     BUILD_MHA_LIB = true;
@@ -114,13 +114,8 @@ mkGpuPackage stdenv.mkDerivation (finalAttrs: {
     gpuTargets = targets;
     composable_kernel_src = "${finalAttrs.src}/${sources.composable_kernel.pin.root}";
     anyGfx9Target = lib.any (lib.hasPrefix "gfx9") targets;
-    anyMfmaTarget =
-      lib.intersectLists targets [
-        "gfx908"
-        "gfx90a"
-        "gfx942"
-        "gfx950"
-      ] != [ ];
+    # Of gfx9, exactly those with matrix instructions get instances.
+    anyMfmaTarget = lib.any (lib.hasPrefix "gfx9") instanceTargets;
   };
   meta.description = "Templates for GPU kernels of machine learning, and their prebuilt instances";
 })
