@@ -284,7 +284,9 @@ fn coverage(scope: &Scope) -> (usize, Vec<Value>) {
 
 fn all_of_our_own_edits_are_understood() {
     let (checked, mut unchecked) = coverage(&Scope::flake());
-    unchecked.retain(|result| result["package"] != "llvm" && result["detail"] != "its source could not be fetched");
+    // An unpinned source has no revision to check against.
+    let without_source = ["its source could not be fetched", "its source is not a known revision on GitHub"];
+    unchecked.retain(|result| result["package"] != "llvm" && without_source.iter().all(|why| result["detail"] != *why));
     assert!(checked >= 30 && unchecked.is_empty(), "{checked} {unchecked:#?}");
 }
 
