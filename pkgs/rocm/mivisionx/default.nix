@@ -60,7 +60,6 @@ mkGpuPackage stdenv.mkDerivation {
   cmakeOptions = {
     AMDRPP_PATH = rpp;
     BACKEND = if useCPU then "CPU" else "HIP";
-    CMAKE_INSTALL_PREFIX_PYTHON = "lib";
     # It needs the targets of HIP's package, and would find clr's FindHIP.cmake in its place.
     CMAKE_MODULE_PATH = "";
   };
