@@ -36,6 +36,12 @@ let
     inherit (scope.clr) hipClang;
     inherit (pkgs) kyojin;
     kyojin-engine = pkgs.kyojin.engine;
+    hipsolver-clients = scope.hipsolver.override {
+      buildBenchmarks = true;
+      buildSamples = true;
+      buildTests = true;
+    };
+    rdc-docs = scope.rdc.override { buildDocs = true; };
     ck-part = scope.composable_kernel.parts.part-01;
     ck-records = scope.composable_kernel.records;
     rocblas-shard = scope.rocblas.shards.gfx1151;
