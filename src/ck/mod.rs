@@ -15,5 +15,5 @@ pub use costs::{Basis, Costs};
 pub use inventory::{Build, Inventory};
 pub use plan::Plan;
 pub use scopes::{Scopes, with_instances};
-pub use settings::Settings;
+pub use settings::{Settings, Workload};
 pub use stored::stored_plans;

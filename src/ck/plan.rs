@@ -8,6 +8,7 @@ use super::builder::Builder;
 use super::costs::{Basis, Cost, Costs};
 use super::inventory::{Inventory, Object};
 use super::pack::{duration, pack};
+use super::settings::Workload;
 use crate::text::units::{MIB, show_mib, show_time};
 
 #[derive(Serialize)]
@@ -82,6 +83,12 @@ impl<'i> Plan<'i> {
     pub fn output_bytes(&self) -> u64 {
         self.parts.iter().fold(0, |sum, part| sum.saturating_add(part.output_bytes))
     }
+}
+
+/// Whether a plan for `gpus` would leave no object out.
+pub fn all_fit(workload: &Workload, gpus: &[String]) -> bool {
+    let mut costs = workload.inventory.0.iter().filter_map(|object| workload.costs.of(object, Some(gpus)));
+    costs.all(|cost| why_unfit(&cost, &workload.builder).is_none())
 }
 
 fn why_unfit(cost: &Cost, builder: &Builder) -> Option<String> {

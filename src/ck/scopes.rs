@@ -2,6 +2,8 @@
 
 use anyhow::Result;
 
+use super::Workload;
+use super::plan::all_fit;
 use crate::gpu::{self, Generics, Gpus, TABLE};
 use crate::scope::config::{Ck, Config};
 
@@ -29,7 +31,7 @@ pub struct Scopes {
 }
 
 impl Scopes {
-    pub fn new(config: &Config, settings: &Ck, gpus: &Gpus) -> Result<Self> {
+    pub fn new(config: &Config, settings: &Ck, gpus: &Gpus, workload: &Workload) -> Result<Self> {
         let mut general = Vec::new();
         for name in &settings.general_targets {
             let targets = gpu::parse_list(name.get_ref(), Some(gpus), Generics::Allowed)
@@ -39,7 +41,13 @@ impl Scopes {
         if general.is_empty() {
             general.clone_from(&gpus.targets);
         }
-        let narrower = gpus.scopes().map(|(_, targets)| targets);
+        // Limits that were chosen for some GPUs need not suit those that only the GPU table names.
+        let own = &config.settings.gpus;
+        let is_own = |name: &String| own.targets.iter().chain(own.families.keys()).any(|own| own.get_ref() == name);
+        let narrower = gpus
+            .scopes()
+            .filter(|(name, targets)| is_own(name) || all_fit(workload, &with_instances(targets, Some(settings))))
+            .map(|(_, targets)| targets);
         let mut planned: Vec<Vec<String>> = [&[][..], &general]
             .into_iter()
             .chain(narrower)

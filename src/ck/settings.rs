@@ -53,15 +53,18 @@ impl Settings {
         }
     }
 
-    pub fn builder(&self) -> Result<Builder> {
-        Builder::new(self.preset.unwrap_or_default(), &self.limits)
+    pub fn read(&self) -> Result<Workload> {
+        Ok(Workload {
+            builder: Builder::new(self.preset.unwrap_or_default(), &self.limits)?,
+            inventory: self.inventory.as_deref().map_or_else(Inventory::bundled, Inventory::read)?,
+            costs: Costs::read(&self.profiles)?,
+        })
     }
+}
 
-    pub fn read_inventory(&self) -> Result<Inventory> {
-        self.inventory.as_deref().map_or_else(Inventory::bundled, Inventory::read)
-    }
-
-    pub fn read_costs(&self) -> Result<Costs> {
-        Costs::read(&self.profiles)
-    }
+/// What there is to compile, what that costs, and on which machine.
+pub struct Workload {
+    pub builder: Builder,
+    pub inventory: Inventory,
+    pub costs: Costs,
 }

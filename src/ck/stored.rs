@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
 use super::costs::Cost;
-use super::{Build, Costs, Inventory, Plan, Scopes, Settings};
+use super::{Build, Costs, Inventory, Plan, Scopes, Settings, Workload};
 use crate::generate::MARK;
 use crate::gpu::Gpus;
 use crate::scope::config::{Ck, Config};
@@ -19,9 +19,9 @@ const FORMAT: u32 = 1;
 
 /// The text of the plan file.
 pub fn stored_plans(root: &Path, config: &Config, ck: &Ck, gpus: &Gpus) -> Result<String> {
-    let settings = Settings::of_scope(root, config, ck)?;
-    let (builder, costs, inventory) = (settings.builder()?, settings.read_costs()?, settings.read_inventory()?);
-    let scopes = Scopes::new(config, ck, gpus)?;
+    let workload = Settings::of_scope(root, config, ck)?.read()?;
+    let scopes = Scopes::new(config, ck, gpus, &workload)?;
+    let Workload { builder, inventory, costs } = workload;
 
     let mut plans: Vec<(Value, Vec<String>)> = Vec::new();
     for build in [Build::Default, Build::Full] {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Common, Verdict, output};
-use crate::ck::{Basis, Build, Builder, Limits, Plan, Preset, Scopes, Settings, with_instances};
+use crate::ck::{Basis, Build, Builder, Limits, Plan, Preset, Scopes, Settings, Workload, with_instances};
 use crate::gpu::Generics;
 use crate::text::units::{MIB, parse_size, parse_time, show_mib, show_time};
 use crate::text::{bar, count};
@@ -77,7 +77,8 @@ fn what_to_plan(common: &Common, args: &PlanArgs) -> Result<(Settings, Option<Ve
         return Ok((options, asked.map(|targets| with_instances(&targets, None))));
     };
 
-    let scopes = Scopes::new(config, ck, &tree.gpus()?)?;
+    let of_scope = Settings::of_scope(&tree.root, config, ck)?;
+    let scopes = Scopes::new(config, ck, &tree.gpus()?, &of_scope.read()?)?;
     let has_own_figures = args.inventory.is_some() || !args.profile.is_empty();
     let targets = asked.or_else(|| (!has_own_figures).then(|| scopes.general.clone()));
     let mut gpus = targets.map(|targets| with_instances(&targets, Some(ck)));
@@ -91,15 +92,15 @@ fn what_to_plan(common: &Common, args: &PlanArgs) -> Result<(Settings, Option<Ve
         }
         *list = planned;
     }
-    Ok((options.over(Settings::of_scope(&tree.root, config, ck)?), gpus))
+    Ok((options.over(of_scope), gpus))
 }
 
 pub fn run(common: &Common, Action::Plan(args): &Action) -> Result<Verdict> {
     let (settings, gpus) = what_to_plan(common, args)?;
-    let builder = settings.builder()?;
+    let Workload { builder, inventory, costs } = settings.read()?;
     let build = args.build.unwrap_or(if args.inventory.is_some() { Build::Full } else { Build::Default });
-    let inventory = settings.read_inventory()?.of(build);
-    let plan = Plan::new(&inventory, &settings.read_costs()?, gpus.as_deref(), builder);
+    let inventory = inventory.of(build);
+    let plan = Plan::new(&inventory, &costs, gpus.as_deref(), builder);
     if common.json {
         output::json(&plan)?
     } else {

@@ -1,12 +1,15 @@
 //! `ck plan`
 
+use std::fs;
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use crate::support::ck::{
     HYDRA, figures, longest, longest_by_hand, plan_command, real_inventory, real_profile, write_inventory,
 };
 use crate::support::scopes::Scope;
-use crate::support::{Outcome, Random, assert_has, read, replace_in, temp, tool, write};
+use crate::support::{Outcome, PROJECT, Random, assert_has, copy, read, replace_in, temp, tool, write};
 
 tests! {
     [] => [
@@ -23,6 +26,7 @@ tests! {
         without_an_inventory_it_plans_the_release,
         only_gpus_with_instances_cost_anything,
         options_are_laid_over_the_scopes_settings,
+        limits_need_only_suit_the_gpus_that_the_scope_names,
     ],
 }
 
@@ -257,4 +261,17 @@ fn options_are_laid_over_the_scopes_settings() {
     for command in [&["ck", "plan"][..], &["generate"]] {
         scope.run(command).fails(&["did you mean `gfx11-generic`?", "scope.toml:"]);
     }
+}
+
+fn limits_need_only_suit_the_gpus_that_the_scope_names() {
+    let scope = Scope::of_file("{ }");
+    fs::remove_file(scope.dir.join("default.nix")).unwrap();
+    copy(Path::new(PROJECT).join("tests/host/small-ck/plan/."), &scope.dir);
+    // Three GPUs at once, as the table's gfx9 has them, would take an object over the time limit.
+    scope.run(&["generate"]).ok();
+    assert_has(&read(scope.dir.join("plan.json")), &["gfx1200 gfx1201"]);
+    scope.run(&["ck", "plan", "--targets", "gfx9"]).ok();
+
+    replace_in(scope.dir.join("scope.toml"), "[ck]", "gpus.families.mine = [\"gfx908\", \"gfx90a\", \"gfx942\"]\n[ck]");
+    scope.run(&["generate"]).fails(&["for gfx908 gfx90a gfx942", "change [ck]"]);
 }
