@@ -294,17 +294,23 @@ let
     file: function: arguments:
     let
       result = function arguments;
+      override = {
+        inherit file arguments;
+        __functor =
+          _: change: overridableFrom file function (arguments // helpers.toFunction change arguments);
+      };
     in
-    if !isAttrs result then
+    if builtins.isFunction result then
+      {
+        inherit override;
+        __functor = _: result;
+      }
+    else if !isAttrs result then
       result
     else
       result
       // {
-        override = {
-          inherit file arguments;
-          __functor =
-            _: change: overridableFrom file function (arguments // helpers.toFunction change arguments);
-        };
+        inherit override;
         ${if __orElse (result ? overrideAttrs) false then "overrideAttrs" else null} =
           change: overridableFrom file (later: (function later).overrideAttrs change) arguments;
       };
