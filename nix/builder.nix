@@ -71,14 +71,7 @@ let
   # The folder that unpacking makes. A path has no `name`, and a flake input is always `source`.
   unpackedName = src: src.name or (if builtins.isPath src then baseNameOf src else "source");
 
-  # Null, which leaves the derivation as it is, unless an option is on.
-  refuseOptions =
-    name: options:
-    let
-      turnedOn = lib.attrNames (lib.filterAttrs (_: value: value != false) options);
-      listed = lib.concatMapStringsSep " and " (option: "`${option}`") turnedOn;
-    in
-    lib.throwIf (turnedOn != [ ]) "${name} does not support ${listed}; only `false` is accepted." null;
+  refuseOptions = import ./refuse-options.nix lib;
 
   extendDrvArgs =
     finalAttrs: attrs:

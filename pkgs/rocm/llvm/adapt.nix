@@ -2,9 +2,8 @@
 # a member whose static archives move to `dev`, out of every user's closure.
 {
   lib,
-  removeReferencesTo,
   zstd,
-  bootstrapCompilers,
+  forgetBootstrap,
   monorepoSrc,
 }:
 
@@ -12,8 +11,7 @@
   cmakePackage ? null,
 }:
 member:
-member.overrideAttrs (old: {
-  nativeBuildInputs = old.nativeBuildInputs ++ [ removeReferencesTo ];
+(forgetBootstrap member).overrideAttrs (old: {
   buildInputs = old.buildInputs ++ [ zstd ];
 
   # nixpkgs would hand in the tblgen of its own, older LLVM.
@@ -46,19 +44,6 @@ member.overrideAttrs (old: {
         ln -s "$lib"/lib/clang/* "$dev/lib/clang"
       fi
     '';
-
-  # Keeps the compilers that built this out of its closure.
-  postFixup = toString (old.postFixup or "") + ''
-
-    for output in $(getAllOutputNames); do
-      find "''${!output}" -type f -exec remove-references-to ${
-        toString (map (path: "-t ${path}") bootstrapCompilers)
-      } {} +
-    done
-  '';
-  disallowedReferences = bootstrapCompilers;
-  # Debug information would name their headers.
-  separateDebugInfo = false;
 
   meta = old.meta // {
     platforms = [ "x86_64-linux" ];

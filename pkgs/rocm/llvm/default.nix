@@ -8,12 +8,18 @@
   llvmPackages,
   llvmPackages_22 ? llvmPackages,
   llvmPackages_23 ? llvmPackages_22,
+  profilableStdenv ? false,
+  withLibcxx ? false,
+  withLto ? false,
 }:
 let
   base =
     lib.warnIf (lib.versionOlder llvmPackages_23.release_version "23")
       "ROCm's LLVM falls back to the packaging and the compiler of nixpkgs' LLVM ${llvmPackages_23.release_version}. It is known to build only with llvmPackages_23, which the nixpkgs of rocm-scope's flake.lock has."
       llvmPackages_23;
+  unsupported = import ../../../nix/refuse-options.nix lib "llvm" {
+    inherit profilableStdenv withLibcxx withLto;
+  };
   monorepoSrc = sources.llvm;
   inherit (monorepoSrc.pin) version;
 
@@ -44,7 +50,8 @@ let
   };
 
   callPackage = newScope { inherit bootstrapCompilers monorepoSrc; };
-  adapt = callPackage ./adapt.nix { };
+  forgetBootstrap = callPackage ./forget-bootstrap.nix { };
+  adapt = callPackage ./adapt.nix { inherit forgetBootstrap; };
   takePatches = callPackage ./take-patches.nix { };
 
   # Installs the libraries into the `lib` output, where the cmake files then name them.
@@ -74,10 +81,12 @@ let
     compiler-rt-libc = takePatches [ plainLibraryPath ] prev.compiler-rt-libc;
     compiler-rt = final.compiler-rt-libc;
     libcxx = takePatches [ ] prev.libcxx;
-    openmp = callPackage ./openmp.nix {
-      stdenv = bootstrapStdenv;
-      inherit (final) llvm clang-unwrapped;
-    };
+    openmp = forgetBootstrap (
+      callPackage ./openmp.nix {
+        stdenv = bootstrapStdenv;
+        inherit (final) llvm clang-unwrapped;
+      }
+    );
 
     rocm-toolchain = callPackage ./toolchain.nix {
       inherit (final)
@@ -113,4 +122,4 @@ let
       overrideScope = overlay: expose (members.overrideScope overlay);
     };
 in
-expose (fork.overrideScope forRocm)
+builtins.seq unsupported (expose (fork.overrideScope forRocm))

@@ -6,6 +6,7 @@
   cmake,
   ninja,
   perl,
+  pkg-config,
   python3,
   libffi,
   libxml2,
@@ -13,6 +14,9 @@
   llvm,
   clang-unwrapped,
   monorepoSrc,
+  # The debugger interface, which does not build in the pinned fork.
+  ompdSupport ? false,
+  ompdGdbSupport ? ompdSupport,
 }:
 
 stdenv.mkDerivation (finalAttrs: {
@@ -32,6 +36,7 @@ stdenv.mkDerivation (finalAttrs: {
     cmake
     ninja
     perl
+    pkg-config
     python3
   ];
   buildInputs = [
@@ -49,9 +54,8 @@ stdenv.mkDerivation (finalAttrs: {
     "-DDEVICELIBS_ROOT=${finalAttrs.src}"
     # The fork turns this on, and then writes into the source.
     "-DLIBOMP_COPY_EXPORTS=OFF"
-    # The debugger interface does not build in the fork.
-    "-DLIBOMP_OMPD_SUPPORT=OFF"
-    "-DLIBOMP_OMPD_GDB_SUPPORT=OFF"
+    (lib.cmakeBool "LIBOMP_OMPD_SUPPORT" ompdSupport)
+    (lib.cmakeBool "LIBOMP_OMPD_GDB_SUPPORT" ompdGdbSupport)
   ];
 
   # Dependents look for the library beside the headers.
