@@ -19,7 +19,7 @@ let
     HIP_ROOT_DIR = clr;
     ROCM_PATH = clr;
   };
-  # By path: as an input, gfortran's wrapper would take over from the toolchain.
+  # By path: as a native input, gfortran's wrapper would take over from the toolchain.
   fortranOptions = fortran: {
     CMAKE_Fortran_COMPILER = "${fortran}/bin/gfortran";
     CMAKE_Fortran_COMPILER_AR = "${fortran}/bin/ar";
@@ -30,8 +30,10 @@ let
     _finalAttrs: attrs:
     let
       project = attrs.pin or attrs.pname;
+      # nixpkgs' recipes take an empty list for the default.
+      asked = lib.defaultTo [ ] attrs.gpuTargets or null;
       wanted = clr.normalizeGpuTargets (
-        lib.defaultTo (clr.localGpuTargets or clr.gpuTargets) attrs.gpuTargets or null
+        if asked == [ ] then clr.localGpuTargets or clr.gpuTargets else asked
       );
       supportedInTable = supportedBy.${project} or supportedBy.${attrs.pname} or lib.id;
       supported = lib.defaultTo (supportedInTable wanted) attrs.supportedGpus or null;
@@ -46,6 +48,7 @@ let
           lib.head supported;
       standIn = clr.normalizeGpuTargets [ (attrs.standInGpu or firstSupported) ];
       builtFor = if supportsTargetArches then gpuTargets else standIn;
+      fortran = attrs.fortran or null;
       gpuVariables =
         attrs.gpuVariables or [
           "AMDGPU_TARGETS"
@@ -62,9 +65,11 @@ let
         rocm-cmake
       ]
       ++ attrs.nativeBuildInputs or [ ];
+      # Unless its setup hook has run, the wrapper ignores the other inputs' libraries.
+      buildInputs = attrs.buildInputs or [ ] ++ lib.optional (fortran != null) fortran;
       cmakeOptions =
         common
-        // lib.optionalAttrs (attrs ? fortran) (fortranOptions attrs.fortran)
+        // lib.optionalAttrs (fortran != null) (fortranOptions fortran)
         // lib.genAttrs gpuVariables (_: builtFor)
         // attrs.cmakeOptions or { }
         // lib.optionalAttrs (!supportsTargetArches) (attrs.hostOnlyOptions or { });

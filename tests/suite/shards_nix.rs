@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::scopes::{Scope, rocm_modules};
-use crate::support::{Outcome, PROJECT, assert_has, nix, temp, tool, write};
+use crate::support::{Outcome, PROJECT, assert_has, nix, read, temp, tool, write};
 
 tests! {
     [] => [targets_are_read_as_people_write_them, an_unknown_target_gets_a_suggestion, json_names_the_flake_attributes],
@@ -13,6 +13,8 @@ tests! {
         adding_a_gpu_builds_one_shard_the_host_and_the_join,
         where_sharding_cannot_work_the_plain_build_is_used,
         overrides_reach_the_base,
+        a_patch_reaches_all_that_compiles,
+        dependents_do_not_wait_for_the_clients,
         the_join_forbids_its_parts,
         hydra_builds_the_shards_and_not_the_base,
         a_hand_written_scope_gives_its_own_targets,
@@ -112,24 +114,22 @@ fn adding_a_gpu_builds_one_shard_the_host_and_the_join() {
 }
 
 fn where_sharding_cannot_work_the_plain_build_is_used() {
-    assert!(same(&["gfx1151.rocblas", "gfx1151.rocblas_base"]));
+    let plain = |change| format!("rocblas_base.override {{ buildTests = false; buildBenchmarks = false; {change} }}");
+    assert!(same(&["gfx1151.rocblas", &format!("gfx1151.{}", plain(""))]));
     for change in [
         "buildTensile = false;",
         "tensileSepArch = false;",
         "tensileLazyLib = false;",
         r#"gpuTargets = [ "gfx90a:xnack+" "gfx90a:xnack-" ];"#,
     ] {
-        assert!(
-            same(&[&format!("rocblas.override {{ {change} }}"), &format!("rocblas_base.override {{ {change} }}")]),
-            "{change}"
-        );
+        assert!(same(&[&format!("rocblas.override {{ {change} }}"), &plain(change)]), "{change}");
     }
-    assert!(!same(&["rocblas", "rocblas_base"]));
+    assert!(!same(&["rocblas", &plain("")]));
 }
 
 fn overrides_reach_the_base() {
     let view = nix::eval_flake(
-        r#"with (rocm.rocblas.override { buildTests = false; }).override { gpuTargets = [ "gfx12" ]; }; {
+        r#"with (rocm.rocblas.override { buildBenchmarks = true; }).override { gpuTargets = [ "gfx12" ]; }; {
           inherit outputs gpuTargets amdgpu_targets; shards = lib.attrNames tensileShards;
           flags = lib.filter (flag: lib.hasPrefix "-DGPU_TARGETS" flag || lib.hasInfix "CLIENTS_TESTS" flag) host.cmakeFlags;
         }"#,
@@ -140,6 +140,32 @@ fn overrides_reach_the_base() {
         view,
         json!({ "outputs": ["out", "benchmark"], "gpuTargets": targets, "amdgpu_targets": "gfx1200;gfx1201", "shards": targets, "flags": flags })
     );
+}
+
+fn a_patch_reaches_all_that_compiles() {
+    let patches = nix::eval_flake(
+        r#"let patched = scope: scope.rocblas.overrideAttrs (old: { patches = old.patches or [ ] ++ [ "mine" ]; });
+         in with patched rocm.gfx12;
+           lib.catAttrs "patches" ([ host test.host (patched rocm.gfx1151) ] ++ lib.attrValues tensileShards)"#,
+    );
+    assert_eq!(patches, json!(vec![["mine"]; 5]));
+}
+
+fn dependents_do_not_wait_for_the_clients() {
+    let has_clients = |package: &str| {
+        let path = nix::eval_flake(&format!("({package}).drvPath"));
+        let mut rocblas = nix::requisites(path.as_str()).into_iter().filter(|path| path.contains("-rocblas-"));
+        rocblas.any(|path| {
+            ["BENCHMARKS", "SAMPLES", "TESTS"].iter().any(|kind| read(&path).contains(&format!("CLIENTS_{kind}=ON")))
+        })
+    };
+    for scope in ["rocm", "rocm.gfx1151"] {
+        assert!(!has_clients(&format!("{scope}.hipblas")), "{scope}");
+        assert!(has_clients(&format!("{scope}.rocblas.test")), "{scope}");
+    }
+    let outputs = nix::eval_flake("with rocm.gfx12.rocblas; [ test.outputName benchmark.outputName ]");
+    assert_eq!(outputs, json!(["test", "benchmark"]));
+    assert!(same(&["gfx12.rocblas.test.tensileShards.gfx1201", "gfx12.rocblas.tensileShards.gfx1201"]));
 }
 
 fn the_join_forbids_its_parts() {

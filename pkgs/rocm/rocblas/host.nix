@@ -5,6 +5,8 @@ base.overrideAttrs (old: {
   pname = "${old.pname}-host";
   env = old.env // {
     TENSILE_SKIP_LIBRARY = "1";
+    # A run path would end up inside compressed GPU code, where the join cannot replace it.
+    NIX_NO_SELF_RPATH = "1";
   };
   cmakeFlags = old.cmakeFlags ++ [ "-DCMAKE_PROJECT_INCLUDE=${./without-kernels.cmake}" ];
 })

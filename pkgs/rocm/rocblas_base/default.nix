@@ -2,6 +2,7 @@
 {
   lib,
   stdenv,
+  mkGpuPackage,
   mkRocmPackage,
   gfortran,
   gitMinimal,
@@ -29,17 +30,23 @@
   tensileSepArch ? true,
   tensileLazyLib ? true,
   withHipBlasLt ? hipblaslt.supportsTargetArches,
-  gpuTargets ? clr.localGpuTargets or clr.gpuTargets,
+  gpuTargets ? null,
   # What one kernel-generating worker is assumed to need. It is not measured.
   workerMemoryMiB ? 2048,
 }:
 let
-  targets = clr.normalizeGpuTargets gpuTargets;
   withClients = buildTests || buildBenchmarks;
 in
-mkRocmPackage stdenv.mkDerivation {
-  pname = "rocblas${clr.gpuArchSuffix}";
-  pin = "rocblas";
+mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivation (finalAttrs: {
+  pname = "rocblas";
+  inherit gpuTargets;
+  gpuVariables = [
+    "AMDGPU_TARGETS"
+    "GPU_TARGETS"
+    "SUPPORTED_TARGETS"
+  ];
+  # The clients have Fortran interfaces.
+  fortran = if withClients then gfortran else null;
   outputs = [ "out" ] ++ lib.optional buildBenchmarks "benchmark" ++ lib.optional buildTests "test";
 
   # Both arms of the search for a reference BLAS try absolute paths; the options below name it.
@@ -58,11 +65,9 @@ mkRocmPackage stdenv.mkDerivation {
 
   # No ninja: it holds back output for longer than Hydra's silence limit.
   nativeBuildInputs = [
-    clr
     gitMinimal
     pkg-config
     removeReferencesTo
-    rocm-cmake
     (python3.withPackages (
       python: with python; [
         msgpack
@@ -86,7 +91,6 @@ mkRocmPackage stdenv.mkDerivation {
   ++ lib.optionals withClients [
     amd-blis
     amdsmi
-    gfortran.cc.lib
     gtest
   ];
   includes = [
@@ -111,9 +115,6 @@ mkRocmPackage stdenv.mkDerivation {
     appendToVar cmakeFlags "-DTensile_CPU_THREADS=$(workerCount ${toString workerMemoryMiB})"
   '';
   cmakeOptions = {
-    GPU_TARGETS = targets;
-    AMDGPU_TARGETS = targets;
-    SUPPORTED_TARGETS = targets;
     BUILD_OFFLOAD_COMPRESS = true;
     BUILD_WITH_HIPBLASLT = withHipBlasLt;
     BUILD_WITH_TENSILE = buildTensile;
@@ -138,10 +139,6 @@ mkRocmPackage stdenv.mkDerivation {
     Tensile_SEPARATE_ARCHITECTURES = tensileSepArch;
   }
   // lib.optionalAttrs withClients {
-    # By path: as an input, gfortran's wrapper would take over from the toolchain.
-    CMAKE_Fortran_COMPILER = "${gfortran}/bin/gfortran";
-    CMAKE_Fortran_COMPILER_AR = "${gfortran}/bin/ar";
-    CMAKE_Fortran_COMPILER_RANLIB = "${gfortran}/bin/ranlib";
     LINK_BLIS = true;
     BLA_PREFER_PKGCONFIG = true;
     BLAS_LIBRARY = "${amd-blis}/lib/libblis-mt.so";
@@ -156,6 +153,10 @@ mkRocmPackage stdenv.mkDerivation {
       mkdir -p "$output/bin"
       find "$out/bin" -maxdepth 1 -type f \( -name '*.yaml' -o -name '*.txt' \) -exec cp -t "$output/bin" {} +
       find "$out/bin" -maxdepth 1 -type f \( "$@" \) -exec mv -t "$output/bin" {} +
+      # They look for the library beside themselves.
+      for program in "$output"/bin/*; do
+        if isELF "$program"; then patchelf --add-rpath "$out/lib" "$program"; fi
+      done
     }
   ''
   + lib.optionalString buildBenchmarks ''
@@ -175,9 +176,12 @@ mkRocmPackage stdenv.mkDerivation {
   enableParallelBuilding = true;
   requiredSystemFeatures = [ "big-parallel" ];
   passthru = {
-    inherit buildTensile tensileLazyLib tensileSepArch;
-    gpuTargets = targets;
-    amdgpu_targets = lib.concatStringsSep ";" targets;
+    inherit
+      buildTensile
+      tensileLazyLib
+      tensileSepArch
+      ;
+    amdgpu_targets = lib.concatStringsSep ";" finalAttrs.passthru.gpuTargets;
   };
   meta.description = "BLAS for AMD GPUs";
-}
+})
