@@ -13,6 +13,7 @@ tests! {
         edits_and_scripts_can_be_overridden,
         an_unsupported_option_throws_only_in_the_derivation,
         the_gpu_builder_takes_what_is_supported_from_the_table,
+        a_recipe_that_takes_clr_is_built_with_that_one,
         update_scripts_call_the_tool,
         overriding_a_member_changes_exactly_its_dependents,
     ],
@@ -110,6 +111,18 @@ fn the_gpu_builder_takes_what_is_supported_from_the_table() {
             [[], false, "gfx950"],
         ])
     );
+}
+
+fn a_recipe_that_takes_clr_is_built_with_that_one() {
+    let compilers_follow = nix::eval_flake(&format!(
+        r#"let clr = rocm.clr.overrideAttrs {{ changed = true; }};
+           recipes = lib.intersectAttrs (builtins.readDir {PROJECT}/pkgs/rocm) rocm;
+           takesClr = _: package: package ? gpuTargetList && lib.functionArgs package.override ? clr;
+           follows = _: package: lib.elem "-DHIP_ROOT_DIR=${{clr}}" (package.override {{ inherit clr; }}).cmakeFlags;
+         in lib.mapAttrs follows (lib.filterAttrs takesClr recipes)"#
+    ));
+    assert_eq!(compilers_follow["rocblas_base"], true);
+    assert!(compilers_follow.as_object().unwrap().values().all(|follows| follows == true), "{compilers_follow:#}");
 }
 
 fn update_scripts_call_the_tool() {

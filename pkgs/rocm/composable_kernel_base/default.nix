@@ -3,11 +3,13 @@
   lib,
   stdenv,
   mkGpuPackage,
+  mkRocmPackage,
   sources,
   gitMinimal,
   python3,
   zstd,
   clr,
+  rocm-cmake,
   # Only the convolutions. Other kernels can still be instantiated from the headers.
   miOpenReqLibsOnly ? true,
   withDeprecatedKernels ? false,
@@ -18,7 +20,12 @@
 let
   # From scope.toml, so that the plan and the build agree.
   inherit (lib.importJSON ../composable_kernel/plan.json) general_targets instance_targets;
-  targets = clr.normalizeGpuTargets (lib.defaultTo general_targets gpuTargets);
+  targets = clr.normalizeGpuTargets (
+    if gpuTargets == null || gpuTargets == [ ] then
+      clr.localGpuTargets or general_targets
+    else
+      gpuTargets
+  );
   hasListedPrefix = target: lib.any (prefix: lib.hasPrefix prefix target) instance_targets;
   supportedGpus =
     if instance_targets == [ ] then
@@ -30,7 +37,7 @@ let
   standInGpu = "gfx1030";
   instances = "library/src/tensor_operation_instance/gpu/CMakeLists.txt";
 in
-mkGpuPackage stdenv.mkDerivation (finalAttrs: {
+mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivation (finalAttrs: {
   pname = "composable_kernel";
   gpuTargets = targets;
   inherit supportedGpus standInGpu;

@@ -2,6 +2,7 @@
   lib,
   stdenv,
   mkGpuPackage,
+  mkRocmPackage,
   writeTextDir,
   gfortran,
   gitMinimal,
@@ -43,7 +44,7 @@ let
     folder = "tensilelite";
   };
 in
-mkGpuPackage stdenv.mkDerivation {
+mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivation {
   pname = "hipblaslt";
   outputs = [
     "out"

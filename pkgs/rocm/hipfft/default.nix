@@ -16,7 +16,7 @@
   buildSamples ? false,
 }:
 
-mkGpuPackage stdenv.mkDerivation {
+mkGpuPackage.override { inherit clr; } stdenv.mkDerivation {
   pname = "hipfft";
   inherit gpuTargets;
   inherit

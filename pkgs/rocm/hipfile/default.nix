@@ -9,7 +9,7 @@
   gpuTargets ? null,
 }:
 
-mkGpuPackage stdenv.mkDerivation {
+mkGpuPackage.override { inherit clr; } stdenv.mkDerivation {
   pname = "hipfile";
   inherit gpuTargets;
   gpuVariables = [ "CMAKE_HIP_ARCHITECTURES" ];

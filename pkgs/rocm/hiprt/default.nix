@@ -40,7 +40,7 @@ let
     "gfx1201"
   ];
 in
-mkGpuPackage stdenv.mkDerivation {
+mkGpuPackage.override { inherit clr; } stdenv.mkDerivation {
   pname = "hiprt";
   inherit supportedGpus;
   # Renderers need no other library with GPU code, so the general scope serves every GPU that it can.

@@ -34,7 +34,7 @@ let
     folder = "../hipblaslt/tensilelite";
   };
 in
-mkGpuPackage stdenv.mkDerivation {
+mkGpuPackage.override { inherit clr; } stdenv.mkDerivation {
   pname = "hipsparselt";
   inherit gpuTargets;
   gpuVariables = [ "GPU_TARGETS" ];

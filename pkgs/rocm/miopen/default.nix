@@ -47,7 +47,7 @@ let
     ];
   };
 in
-mkGpuPackage stdenv.mkDerivation (finalAttrs: {
+mkGpuPackage.override { inherit clr; } stdenv.mkDerivation (finalAttrs: {
   pname = "miopen";
   inherit gpuTargets;
   gpuVariables = [

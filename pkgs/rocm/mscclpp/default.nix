@@ -7,7 +7,7 @@
   gpuTargets ? null,
 }:
 
-mkGpuPackage stdenv.mkDerivation {
+mkGpuPackage.override { inherit clr; } stdenv.mkDerivation {
   pname = "mscclpp";
   inherit gpuTargets;
 

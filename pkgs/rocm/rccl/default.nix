@@ -18,7 +18,7 @@
   buildTests ? false,
 }:
 
-mkGpuPackage stdenv.mkDerivation {
+mkGpuPackage.override { inherit clr; } stdenv.mkDerivation {
   pname = "rccl";
   outputs = [ "out" ] ++ lib.optional buildTests "test";
   inherit gpuTargets;

@@ -38,7 +38,7 @@ let
     to = "";
   };
 in
-mkGpuPackage stdenv.mkDerivation {
+mkGpuPackage.override { inherit clr; } stdenv.mkDerivation {
   pname = "rocprofiler-sdk";
   inherit gpuTargets;
   outputs = [

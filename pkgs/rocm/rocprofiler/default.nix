@@ -34,7 +34,7 @@ let
     postBuild = ''rm -rf "$out/nix-support"'';
   };
 in
-mkGpuPackage stdenv.mkDerivation {
+mkGpuPackage.override { inherit clr; } stdenv.mkDerivation {
   pname = "rocprofiler";
   inherit gpuTargets;
 

@@ -9,7 +9,7 @@
   gpuTargets ? null,
 }:
 
-mkGpuPackage stdenv.mkDerivation {
+mkGpuPackage.override { inherit clr; } stdenv.mkDerivation {
   pname = "rocr-debug-agent";
   inherit gpuTargets;
 

@@ -3,6 +3,7 @@
   stdenv,
   mkGpuPackage,
   boost,
+  clr,
   half,
   llvm,
   openmp,
@@ -11,7 +12,7 @@
   buildDocs ? false,
 }:
 
-mkGpuPackage stdenv.mkDerivation {
+mkGpuPackage.override { inherit clr; } stdenv.mkDerivation {
   pname = "rpp";
   inherit gpuTargets;
   # Their theme needs the network.
