@@ -9,12 +9,19 @@ jobs:
   tests:
     runs-on: ubuntu-latest
     timeout-minutes: 45
+    # The scripts get their tools from Debian, as root. Unpacking a Debian takes mounts.
+    container:
+      image: rust:trixie
+      options: --privileged
+    env:
+      ROCM_SCOPE_NO_SKIPS: "1"
     steps:
       - uses: actions/checkout@v4
-      # With Nix and the network, the tests that need nixpkgs get that of flake.lock.
-      - uses: cachix/install-nix-action@v31
+      - uses: mamba-org/setup-micromamba@v2
       - run: |
-          sudo apt-get update
-          sudo apt-get install --yes flake8 mypy shellcheck
-          nix profile install --inputs-from . nixpkgs#actionlint
+          git config --global --add safe.directory "$PWD"
+          rustup component add clippy rustfmt
+      - name: Get a real rocBLAS and real sources
+        run: scripts/host-builds --prepare
+      # With the network, the tests that need nixpkgs get that of flake.lock.
       - run: .ci/run

@@ -1,6 +1,7 @@
 //! Tests of the command line, against real git and real Nix.
 //!
 //! A test whose needs are not met is reported as ignored, with what it lacks; it never passes.
+//! With `ROCM_SCOPE_NO_SKIPS` set, it fails.
 
 mod support;
 
@@ -11,6 +12,26 @@ pub struct Test {
     name: String,
     needs: &'static [Need],
     run: fn(),
+}
+
+impl Test {
+    fn into_trial(self, may_skip: bool) -> Trial {
+        let Self { name, needs, run } = self;
+        match needs.iter().find(|need| !need.is_met()) {
+            None => Trial::test(name, move || {
+                run();
+                Ok(())
+            }),
+            Some(need) => {
+                let lacking = Trial::test(name, move || Err(format!("no {need:?}; see docs/development.md").into()));
+                if may_skip {
+                    lacking.with_kind(format!("skipped: no {need:?}")).with_ignored_flag(true)
+                } else {
+                    lacking
+                }
+            }
+        }
+    }
 }
 
 /// Lists a module's tests, in groups by what they need.
@@ -100,15 +121,7 @@ fn main() {
         update_release::all,
         whole_set::all,
     ];
-    let trials = modules.into_iter().flat_map(|all| all()).map(|Test { name, needs, run }| {
-        let trial = Trial::test(name, move || {
-            run();
-            Ok(())
-        });
-        match needs.iter().find(|need| !need.is_met()) {
-            Some(need) => trial.with_kind(format!("skipped: no {need:?}")).with_ignored_flag(true),
-            None => trial,
-        }
-    });
+    let may_skip = std::env::var_os("ROCM_SCOPE_NO_SKIPS").is_none_or(|value| value.is_empty());
+    let trials = modules.into_iter().flat_map(|all| all()).map(|test| test.into_trial(may_skip));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }
