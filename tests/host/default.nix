@@ -1,25 +1,35 @@
-# The checks of scripts/host-builds. They run inside its Debian root only.
+# The checks of scripts/host-builds. They instantiate anywhere, and build in the sandbox that run.py sets up.
+{
+  nixpkgs,
+  # The rocm-scope program.
+  tool,
+  # What `rocm-scope generate` writes for small-ck/plan.
+  smallCkPlan,
+}:
 let
-  pkgs = import ./nixpkgs.nix {
-    nixpkgs = /nixpkgs;
-    overlays = [
-      (import ./build-tools.nix)
-      (import ../../nix/overlay.nix)
-    ];
+  pkgs = import ./debian {
+    inherit nixpkgs;
+    overlays = [ (import ../../nix/overlay.nix) ];
   };
   rocm = import ./older-sources.nix pkgs;
-  smallCk = import ./small-ck.nix pkgs rocm;
-  sdk = import ./sdk.nix pkgs;
+  smallCk = import ./small-ck.nix pkgs rocm (pkgs.lib.importJSON smallCkPlan);
+  sdk = import ./checks/sdk.nix pkgs;
 in
 {
-  # For the scripts in scenarios/.
-  inherit smallCk;
-  sdkArchives = sdk.archives;
+  inherit
+    pkgs
+    rocm
+    smallCk
+    sdk
+    ;
   checks =
-    import ./core-chain.nix pkgs rocm
-    // import ./shards.nix pkgs rocm
-    // import ./parts.nix pkgs smallCk
-    // import ./libraries.nix pkgs rocm
+    import ./checks/sandbox.nix pkgs rocm
+    // import ./checks/patched-sources.nix pkgs rocm
+    // import ./checks/core-chain.nix pkgs rocm
+    // import ./checks/rocblas.nix pkgs rocm
+    // import ./checks/shards.nix pkgs rocm tool
+    // import ./checks/parts.nix pkgs smallCk tool
+    // import ./checks/libraries.nix pkgs rocm
     // sdk.checks
-    // import ./kyojin.nix pkgs sdk.tarball;
+    // import ./checks/kyojin.nix pkgs rocm sdk.tarball;
 }

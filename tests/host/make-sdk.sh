@@ -4,15 +4,16 @@
 set -euo pipefail
 mkdir -p "$1/_rocm_sdk_core"
 cd "$1/_rocm_sdk_core"
-debian=/usr/lib/llvm-22
+usr=/debian-whole/usr
+debian=$usr/lib/llvm-22
 
 mkdir -p .kpack bin include lib/cmake lib/llvm/{bin,lib/clang/22}
-cp /usr/bin/hip{cc,config} bin
+cp $usr/bin/hip{cc,config} bin
 cp -L $debian/bin/{clang,clang-offload-bundler,lld,llvm-objcopy} lib/llvm/bin
 cp -rL $debian/lib/clang/22/{include,lib} lib/llvm/lib/clang/22
 cp -rL $debian/lib/clang/22/amdgcn lib/llvm
-cp -rL /usr/include/hip include
-cp -L /usr/lib/x86_64-linux-gnu/lib{hsa-runtime64.so.1,amdhip64.so*} lib
+cp -rL $usr/include/hip include
+cp -L $usr/lib/x86_64-linux-gnu/lib{hsa-runtime64.so.1,amdhip64.so*} lib
 mkdir lib/cmake/hip-lang
 cat >lib/cmake/hip-lang/hip-lang-config.cmake <<'CMAKE'
 add_library(hip-lang::device SHARED IMPORTED)

@@ -3,23 +3,36 @@
 pkgs:
 let
   inherit (pkgs) lib;
-  built = lib.filterAttrs (_: entry: entry ? tarball) (lib.importJSON ./built.json);
+  releases = lib.importJSON ./older-sources.json;
 
-  # The tarball's tree, below the folder that the pin's monorepo has it in.
+  # The release's tree, below the folder that the pin's monorepo has it in.
   older =
     name: source:
     pkgs.runCommand "source"
       {
-        passthru.pin = source.pin // {
-          inherit (built.${name}) version;
+        file = "/debian-whole/sources/${releases.${name}.file}";
+        passthru = {
+          inherit (source) updateScript;
+          pin = source.pin // {
+            inherit (releases.${name}) version;
+          };
         };
       }
       ''
         mkdir -p "$out/${source.pin.root or ""}"
-        tar -xf ${
-          /sources + "/${built.${name}.tarball}"
-        } -C "$out/${source.pin.root or ""}" --strip-components=1
+        cd "$out/${source.pin.root or ""}"
+        ${if name == "hip-common" then hipFromHeaders else ''tar -xf "$file" --strip-components=1''}
       '';
+  # Debian's source of it cannot be had, so it is rebuilt from the installed headers of that release.
+  hipFromHeaders = ''
+    /debian/usr/bin/dpkg-deb --fsys-tarfile "$file" | tar -x -C "$TMPDIR"
+    mkdir -p bin cmake include/hip
+    cp "$TMPDIR"/usr/include/hip/*.h include/hip
+    rm include/hip/hip_version.h
+    cp -r "$TMPDIR"/usr/lib/*/cmake/hip/FindHIP* cmake
+    touch hip-lang-config.cmake.in
+    printf '%s\n' 6 4 43484 >VERSION
+  '';
 
   # `lacks` names files whose edited text the older release does not have.
   differs =
@@ -27,67 +40,54 @@ let
     {
       lacks ? [ ],
       extraEdits ? [ ],
-      flags ? [ ],
-      attrs ? _: { },
+      extraFlags ? [ ],
+      lacksCstdint ? false,
     }:
     package.overrideAttrs (
       old:
       {
-        cmakeFlags = old.cmakeFlags ++ [ "-DCMAKE_POLICY_VERSION_MINIMUM=3.5" ] ++ flags;
+        cmakeFlags = old.cmakeFlags ++ [ "-DCMAKE_POLICY_VERSION_MINIMUM=3.5" ] ++ extraFlags;
         passthru = old.passthru // {
           edits = lib.filter (edit: !lib.elem edit.file lacks) old.passthru.edits ++ extraEdits;
         };
       }
-      // attrs old
+      # Older releases count on libstdc++ to include it.
+      // lib.optionalAttrs lacksCstdint {
+        env = old.env // {
+          CXXFLAGS = "${old.env.CXXFLAGS or ""} -includecstdint";
+        };
+      }
     );
-  # Older releases count on libstdc++ to include this.
-  includeCstdint = "-DCMAKE_CXX_FLAGS=-includecstdint";
+  debianBuild = name: pkgs.fromDebian name (lib.importJSON ./debian/packages.json).rocm.${name};
 in
 pkgs.rocmPackages_10.overrideScope (
   final: prev: {
-    llvm = pkgs.callPackage ./debian-llvm.nix { };
-    sources =
-      prev.sources
-      // lib.mapAttrs older (lib.intersectAttrs built prev.sources)
-      // {
-        # Rebuilt from the installed headers of that release.
-        hip-common =
-          pkgs.runCommand "source"
-            {
-              passthru.pin = prev.sources.hip-common.pin // {
-                root = null;
-              };
-            }
-            ''
-              dpkg --extract ${/sources/libamdhip64-dev.deb} deb
-              mkdir -p $out/{bin,cmake,include/hip}
-              cp deb/usr/include/hip/*.h $out/include/hip
-              rm $out/include/hip/hip_version.h
-              cp -r deb/usr/lib/*/cmake/hip/FindHIP* $out/cmake
-              touch $out/hip-lang-config.cmake.in
-              printf '%s\n' 6 4 43484 >$out/VERSION
-            '';
-      };
+    llvm = pkgs.callPackage ./debian/llvm.nix { };
+    sources = prev.sources // lib.mapAttrs older (lib.intersectAttrs releases prev.sources);
 
-    # Debian has no source for these here.
-    rocprofiler-register = pkgs.hostLibrary "rocprofiler-register";
-    rocm-core = pkgs.runCommand "no-rocm-core" {
-      inherit (prev.rocm-core) passthru;
-    } "mkdir -p $out/include/rocm-core $out/.info";
-    rocminfo = pkgs.hostTool "rocminfo" [ "rocminfo" "rocm_agent_enumerator" ] { };
-    rocm-cmake = pkgs.runCommand "debian-rocm-cmake" { } ''
-      mkdir -p $out/share
-      ln -s /usr/share/rocm{,cmakebuildtools} $out/share
-    '';
+    # Debian's sources of these cannot be had, or as for comgr do not compile against its LLVM.
+    inherit debianBuild;
+    inherit (pkgs) openmpi;
+    hipblaslt = debianBuild "hipblaslt" {
+      passthru = { inherit (prev.hipblaslt) supportsTargetArches; };
+    };
+    tensile =
+      pkgs.runCommand "small-tensile" { }
+        "mkdir -p $out/lib/cmake; cp -r ${./small-tensile} $out/lib/cmake/Tensile";
+    rocm-cmake = debianBuild "rocm-cmake" { };
+    rocm-comgr = debianBuild "rocm-comgr" {
+      postInstall = ''sed -i "s#^get_filename_component(AMD_COMGR_PREFIX .*#set(AMD_COMGR_PREFIX $out)#" $out/lib/cmake/*/*.cmake'';
+    };
+    rocprofiler-register = debianBuild "rocprofiler-register" { };
+    rocminfo = debianBuild "rocminfo" { };
+    rocm-core = debianBuild "rocm-core" {
+      inherit (prev.rocm-core) passthru setupHook;
+      postInstall = "mkdir -p $out/.info; echo ${prev.rocm-core.ROCM_VERSION} >$out/.info/version";
+    };
 
-    # The recipe's Python set would be nixpkgs' own.
-    rocm-smi = differs (final.callPackage ../../pkgs/rocm/rocm-smi {
-      inherit (pkgs) stdenv;
-      python = pkgs.python3;
-      libdrm =
-        pkgs.runCommand "debian-libdrm" { }
-          "mkdir -p $out/include; ln -s /usr/include/libdrm $out/include";
-    }) { flags = [ "-DCMAKE_STRIP=/usr/bin/strip" ]; };
+    rocm-smi = differs prev.rocm-smi { };
+    # Before release 7 its clients use rocm-smi.
+    rocblas_base = prev.rocblas_base.override { amdsmi = final.rocm-smi; };
     hipcc = differs prev.hipcc { };
     rocm-device-libs = differs prev.rocm-device-libs {
       extraEdits = [
@@ -97,21 +97,30 @@ pkgs.rocmPackages_10.overrideScope (
           to = "CMP0053 NEW";
         }
         {
-          # LLVM 22 asks for these features by name.
+          # LLVM asks for these features by name.
           file = "cmake/OCL.cmake";
           from = "-Xclang -finclude-default-header";
           to = toString (
-            [ "-Xclang -finclude-default-header" ]
+            [ "-w -Xclang -finclude-default-header" ]
             ++ map (feature: "-Xclang -target-feature -Xclang +${feature}") [
               "cube-insts"
               "cvt-pknorm-vop2-insts"
               "lerp-inst"
+              "mqsad-insts"
+              "mqsad-pk-insts"
+              "msad-insts"
               "qsad-insts"
               "sad-insts"
             ]
           );
         }
-        # LLVM 22 has dropped this pass.
+        {
+          # clang no longer links the library that defines this.
+          file = "ocml/src/opts.h";
+          from = "__oclc_correctly_rounded_sqrt32";
+          to = "true";
+        }
+        # LLVM has dropped this pass.
         {
           file = "cmake/OCL.cmake";
           from = "amdgpu-unify-metadata,";
@@ -120,8 +129,8 @@ pkgs.rocmPackages_10.overrideScope (
       ];
     };
     rocm-runtime = differs prev.rocm-runtime {
-      flags = [ includeCstdint ];
-      # LLVM 22 has dropped gfx940 and gfx941. The lists of names beside these must keep their length.
+      lacksCstdint = true;
+      # LLVM has dropped gfx940 and gfx941. The lists of names beside these must keep their length.
       extraEdits =
         map (edit: edit // { file = "runtime/hsa-runtime/${edit.file}/CMakeLists.txt"; }) [
           {
@@ -153,16 +162,33 @@ pkgs.rocmPackages_10.overrideScope (
             ];
     };
     clr = differs prev.clr {
-      flags = [
-        includeCstdint
-        "-DHIP_ENABLE_ROCPROFILER_REGISTER=OFF"
+      lacksCstdint = true;
+      extraFlags = [
+        # This release exports names that it does not define, which lld refuses.
+        "-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--undefined-version"
+        # Nearly every check waits for it, and none runs a kernel.
+        "-DCMAKE_CXX_FLAGS_RELWITHDEBINFO=-O0 -g1 -DNDEBUG"
       ];
       extraEdits = [
         {
-          # LLVM 22 has dropped this macro.
+          # LLVM has dropped this macro.
           file = "hipamd/include/hip/amd_detail/amd_warp_functions.h";
           from = "#define HIP_INCLUDE_HIP_AMD_DETAIL_WARP_FUNCTIONS_H";
           to = "#define HIP_INCLUDE_HIP_AMD_DETAIL_WARP_FUNCTIONS_H\n#define __AMDGCN_WAVEFRONT_SIZE 32";
+        }
+        # clang's headers no longer declare all of the device library.
+        {
+          file = "hipamd/include/hip/amd_detail/hip_fp16_math_fwd.h";
+          from = "#ifndef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__";
+          to = "#if 1";
+        }
+        {
+          file = "hipamd/include/hip/amd_detail/amd_device_functions.h";
+          from = ''#include "math_fwd.h"'';
+          to = ''
+            #include "math_fwd.h"
+            extern "C" __device__ double __ocml_ceil_f64(double), __ocml_floor_f64(double), __ocml_rint_f64(double);
+          '';
         }
       ]
       # hipcc 7 has no Perl programs.
@@ -179,17 +205,6 @@ pkgs.rocmPackages_10.overrideScope (
             "hipvars.pm"
           ];
     };
-    roctracer = differs prev.roctracer {
-      # nixpkgs' GCC has this beside libstdc++.
-      attrs = old: {
-        buildInputs = old.buildInputs ++ [
-          (pkgs.runCommand "debian-libatomic" { }
-            "mkdir -p $out/lib; ln -s /usr/lib/*/libatomic.so.1 $out/lib/libatomic.so"
-          )
-        ];
-      };
-    };
-    # comgr 7.0.2 does not compile against LLVM 22, so clr gets Debian's build.
-    rocm-comgr = pkgs.hostLibrary "comgr";
+    roctracer = differs prev.roctracer { };
   }
 )

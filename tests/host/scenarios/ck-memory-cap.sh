@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # run.py sets tests.
 # Under a cap that kills a plain parallel build, the parts finish: also where they cannot read the
 # cap, and with two of them at once. The plan has not heard of these objects, and expects too little.
 set -euo pipefail
@@ -18,10 +18,10 @@ if ! mkdir "$group" || ! echo $((cap_mib << 20)) >"$group/$limit"; then
 fi
 echo 0 >"$group/$swap" || true
 
-# build PARTS ATTRIBUTE [WRAPPER…]
+# build PARTS ATTRIBUTE [OPTION…]
 build() {
   local derivation
-  derivation=$(nix-instantiate --quiet --expr "((import ./tests/host).smallCk {
+  derivation=$(nix-instantiate --quiet --expr "($tests.smallCk {
     flags = [ \"-DOPERATIONS=hungry\" ];
     memoryMiB = 8192;
     salt = \"$RANDOM$RANDOM\";
@@ -29,10 +29,11 @@ build() {
   })$2" 2>/dev/null)
   (
     echo "$BASHPID" >"$group/cgroup.procs"
-    exec "${@:3}" nix-store --realise "$derivation" --cores 6 --max-jobs 2
+    exec nix-store --realise "$derivation" --cores 6 --max-jobs 2 "${@:3}"
   ) &>"$log"
 }
-hide_sys=(bwrap --dev-bind / / --tmpfs /sys)
+# Only the objects are compiled under the cap, and not the toolchain.
+nix-build --no-out-link --quiet --expr "($tests.smallCk { }).base.inputDerivation" &>"$log"
 
 if build 1 .base; then
   echo "The plain build fitted into $cap_mib MiB, so this shows nothing." >&2
@@ -41,9 +42,9 @@ fi
 grep -q '^oom_kill [1-9]' "$group/$events"
 
 for parts in 1 2; do
-  build "$parts" ""
+  build "$parts" "" --option extra-sandbox-paths /sys/fs/cgroup
   echo "$parts at once, cap visible: $(grep -c 'retried alone' "$log" || true) compiles retried"
-  build "$parts" "" "${hide_sys[@]}"
+  build "$parts" ""
   echo "$parts at once, cap hidden: $(grep -c 'retried alone' "$log") compiles retried"
   grep -q 'retried alone' "$log"
 done

@@ -1,12 +1,16 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # run.py sets tests.
 # The tool pins, fetches and uses an SDK of Debian's real toolchain, served on loopback.
 set -euo pipefail
+if (($# == 0)); then
+  archives=$(nix-build --no-out-link --quiet --expr "$tests.sdk.archives")
+  exec bash "$(dirname "$0")/../debian/enter.sh" "$0" "$archives"
+fi
 
-archives=$(nix-build tests/host --attr sdkArchives --no-out-link --quiet)
+archives=$1
 work=$(mktemp --directory)
 python3 -m http.server --bind 127.0.0.1 --directory "$archives" 8151 &>/dev/null &
 trap 'kill $!; rm -rf "$work"' EXIT
-export XDG_CACHE_HOME="$work/a cache" NO_PROXY=127.0.0.1
+export XDG_CACHE_HOME="$work/a cache"
 template=$PWD/templates/hip
 cd "$work"
 until (: </dev/tcp/127.0.0.1/8151) 2>/dev/null; do sleep 0.1; done

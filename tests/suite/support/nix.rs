@@ -115,7 +115,10 @@ pub fn flake_outputs() -> String {
 
 /// A Nix function like nixpkgs' own `default.nix`, whose builds use the host's tools.
 pub fn host_nixpkgs() -> String {
-    format!("(args: import {PROJECT}/tests/host/nixpkgs.nix (args // {{ nixpkgs = {}; }}))", nixpkgs().display())
+    format!(
+        "(args: import {PROJECT}/tests/suite/support/unsandboxed-nixpkgs.nix (args // {{ nixpkgs = {}; }}))",
+        nixpkgs().display()
+    )
 }
 
 pub fn hash(mode: &str, path: &Path) -> String {

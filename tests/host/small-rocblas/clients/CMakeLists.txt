@@ -1,3 +1,5 @@
+enable_language(Fortran)
+
 # The recipe must disable both arms, as it does in rocBLAS.
 if ( NOT WIN32 )
   message(FATAL_ERROR "This would look for a reference BLAS in /opt.")
@@ -8,8 +10,7 @@ endif()
 foreach(client rocblas-bench rocblas-test)
   add_executable(${client} client.cpp)
   target_link_libraries(${client} rocblas)
-  target_compile_options(${client} PRIVATE --offload-host-only)
-  set_target_properties(${client} PROPERTIES INSTALL_RPATH ${CMAKE_INSTALL_PREFIX}/lib)
+  set_target_properties(${client} PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
   install(TARGETS ${client})
 endforeach()
 install(FILES problems.yaml TYPE BIN)

@@ -1,12 +1,17 @@
-# The flake's Kyojin recipe on a small tree with its layout. hipcc is real. torch is an empty module,
+# The flake's Kyojin recipe on a small tree with its layout. hipcc is clr's. torch is an empty module,
 # and buildPythonPackage is reduced to building and unpacking the wheel with Debian's Python.
-pkgs: sdk:
+pkgs: rocm: sdk:
 let
   inherit (pkgs) lib;
-  sitePackages = "lib/python3/site-packages";
+  inherit (pkgs.python3) sitePackages;
   withFile = name: path: pkgs.runCommand name { } "install -D /dev/null $out/${path}";
-  # Any name gives an empty package.
-  empty = names: lib.genAttrs names pkgs.hostLibrary;
+  # The small tree uses nothing of these.
+  empty = names: lib.genAttrs names (name: pkgs.runCommand name { } "mkdir $out");
+
+  pythonHeaders = pkgs.runCommand "python-headers" { } ''
+    mkdir $out
+    for folder in /debian-whole/usr/include/{,x86_64-linux-gnu/}python3.*; do cp -r $folder/* $out; done
+  '';
 
   rocmPackages =
     empty [
@@ -17,9 +22,6 @@ let
       "hiprand"
       "hipsolver"
       "rocblas"
-      "rocm-comgr"
-      "rocm-core"
-      "rocm-runtime"
       "rocprim"
       "rocrand"
       "rocsolver"
@@ -27,11 +29,14 @@ let
       "rocthrust"
     ]
     // {
-      clr = pkgs.hostTool "hipcc" [ "hipcc" ] { };
+      inherit (rocm)
+        clr
+        rocm-comgr
+        rocm-core
+        rocm-device-libs
+        rocm-runtime
+        ;
       hipsparse = withFile "hipsparse" "include/only-in-hipsparse.h";
-      rocm-device-libs =
-        pkgs.runCommand "device-libs" { }
-          "mkdir $out; cp -rL /usr/lib/llvm-22/lib/clang/22/amdgcn $out";
     };
   torchWithRocm = withFile "torch" "${sitePackages}/torch.py" // {
     inherit rocmPackages;
@@ -68,6 +73,16 @@ let
         pkgs.stdenv.mkDerivation (
           attrs
           // {
+            nativeBuildInputs = [
+              pkgs.unzip
+              (pkgs.python3.withPackages (python: [
+                python.build
+                python.setuptools
+              ]))
+            ];
+            env = attrs.env // {
+              CPATH = pythonHeaders;
+            };
             buildPhase = "runHook preBuild; python3 -m build --no-isolation --wheel";
             installPhase = "mkdir -p $out/${sitePackages}; unzip -q dist/*.whl -d $out/${sitePackages}; runHook postInstall";
           }
@@ -78,12 +93,11 @@ let
     change:
     pkgs.kyojin.override {
       inherit python3Packages;
-      stdenv.cc = pkgs.hostTool "cc" [ "cc" ] { };
       source =
         pkgs.runCommand "kyojin.tar.gz"
           { passthru = { inherit (pkgs.rocmPackages_10.sources.kyojin) pin; }; }
           ''
-            cp -r --no-preserve=mode ${./small-kyojin} kyojin
+            cp -r --no-preserve=mode ${../small-kyojin} kyojin
             (cd kyojin && ${change})
             tar -czf $out kyojin
           '';
@@ -119,7 +133,7 @@ lib.mapAttrs check {
     test "$(env -i ${withSdk}/bin/kyojin-check | grep -c '^ok ')" = 5
     # The server has torch's bitcode, and the compiler that it starts has the SDK's.
     test "$(env -i ${variable withSdk "HIP_DEVICE_LIB_PATH"})" = ${rocmPackages.rocm-device-libs}/amdgcn/bitcode
-    env -i ${withSdk}/bin/kyojin-python -c 'import os; os.system("$EXL3_ROCM_SDK/bin/hipcc -v --genco --offload-arch=gfx1151 ${./small-kyojin/gr/gr_mix.hip}")' 2>log
+    env -i ${withSdk}/bin/kyojin-python -c 'import os; os.system("$EXL3_ROCM_SDK/bin/hipcc -v --genco --offload-arch=gfx1151 ${../small-kyojin/gr/gr_mix.hip}")' 2>log
     grep -q -- '-mlink-builtin-bitcode ${sdk}/' log
   '';
 

@@ -2,16 +2,12 @@
 pkgs: rocm:
 let
   inherit (pkgs) lib;
+  inherit (import ./lib.nix pkgs) checkWith ldd showing;
   check =
     name: inputs: script:
-    rocm.stdenv.mkDerivation {
-      name = "check-${name}";
-      nativeBuildInputs = inputs;
-      buildCommand = ''
-        ${script}
-        touch $out
-      '';
-    };
+    showing { ${name} = "built from ${rocm.${name}.version}"; } (
+      checkWith rocm.stdenv name inputs script
+    );
   # Fails unless cmake finds `name` in `package`, and every file that its targets name exists.
   findPackage = package: name: ''
     printf '%s\n' 'cmake_minimum_required(VERSION 3.20)' 'project(user C CXX)' \
@@ -20,23 +16,27 @@ let
   '';
 in
 {
-  toolchain = check "toolchain" [ ] ''
-    test "$(command -v "$CXX")" = ${rocm.rocm-toolchain}/bin/clang++
+  toolchain =
+    showing { llvm = "the toolchain's assembly, around Debian's clang ${rocm.llvm.llvm.version}"; }
+      (
+        checkWith rocm.stdenv "toolchain" [ ] ''
+          test "$(command -v "$CXX")" = ${rocm.rocm-toolchain}/bin/clang++
 
-    # The C and C++ libraries come from the prefix, though the host has its own.
-    $CXX -fopenmp -H ${./programs/host.cpp} -o host 2>headers
-    grep -E '^\. ${rocm.rocm-toolchain.gcc-prefix}/.*/vector$' headers
-    grep -E ' ${rocm.rocm-toolchain.gcc-prefix}/.*/stdio.h$' headers
-    test "$(./host)" = 4950
+          # The C and C++ libraries come from the prefix.
+          $CXX -fopenmp -H ${../programs/host.cpp} -o host 2>headers
+          grep -E '^\. ${rocm.rocm-toolchain.gcc-prefix}/.*/vector$' headers
+          grep -E ' ${rocm.rocm-toolchain.gcc-prefix}/.*/stdio.h$' headers
+          test "$(./host)" = 4950
 
-    # A gfx1151 kernel, with the device libraries that this toolchain built. Compression is the default.
-    $CXX -x hip --offload-arch=gfx1151 --offload-device-only -nogpuinc \
-      --rocm-device-lib-path=${rocm.rocm-device-libs}/amdgcn/bitcode ${./programs/bare-kernel.hip} -o kernel
-    test "$(head -c 4 kernel)" = CCOB
-    clang-offload-bundler --type=o --unbundle --targets=hipv4-amdgcn-amd-amdhsa--gfx1151 --input=kernel --output=code
-    llvm-readelf --file-header code | grep gfx1151
-    llvm-objdump --disassemble code | grep v_sqrt
-  '';
+          # A gfx1151 kernel, with the device libraries that this toolchain built. Compression is the default.
+          $CXX -x hip --offload-arch=gfx1151 --offload-device-only -nogpuinc \
+            --rocm-device-lib-path=${rocm.rocm-device-libs}/amdgcn/bitcode ${../programs/bare-kernel.hip} -o kernel
+          test "$(head -c 4 kernel)" = CCOB
+          clang-offload-bundler --type=o --unbundle --targets=hipv4-amdgcn-amd-amdhsa--gfx1151 --input=kernel --output=code
+          llvm-readelf --file-header code | grep gfx1151
+          llvm-objdump --disassemble code | grep v_sqrt
+        ''
+      );
 
   rocm-device-libs = check "rocm-device-libs" [ pkgs.cmake ] ''
     ${findPackage rocm.rocm-device-libs "AMDDeviceLibs"}
@@ -53,8 +53,8 @@ in
 
   rocm-runtime = check "rocm-runtime" [ pkgs.cmake ] ''
     ${findPackage rocm.rocm-runtime "hsa-runtime64"}
-    $CC ${./programs/hsa-status.c} -I${rocm.rocm-runtime}/include -L${lib.getLib rocm.rocm-runtime}/lib -lhsa-runtime64 -o status
-    ldd status | grep ${rocm.rocm-runtime}
+    $CC ${../programs/hsa-status.c} -I${rocm.rocm-runtime}/include -L${lib.getLib rocm.rocm-runtime}/lib -lhsa-runtime64 -o status
+    ${ldd} ./status | grep ${rocm.rocm-runtime}
     ./status | grep HSA_STATUS_SUCCESS
   '';
 
@@ -66,7 +66,7 @@ in
     amdclang++ --version
 
     # The wrapper alone must be enough.
-    env -i PATH=/usr/bin ${rocm.clr}/bin/hipcc --offload-arch=gfx1151 -H -shared -fPIC ${./small-rocblas/library/src/axpy.cpp} -o axpy.so 2>headers
+    env -i ${rocm.clr}/bin/hipcc --offload-arch=gfx1151 -H -shared -fPIC ${../small-rocblas/library/src/axpy.cpp} -o axpy.so 2>headers
     grep -F ${rocm.clr}/include/hip/hip_runtime.h headers
     grep -c CCOB axpy.so
     ${findPackage rocm.clr "hip"}

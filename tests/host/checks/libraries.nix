@@ -3,36 +3,38 @@
 pkgs: olderRocm:
 let
   inherit (pkgs) lib;
-  built = lib.importJSON ./built.json;
-  configureOnly = lib.attrNames (lib.filterAttrs (_: entry: entry.configure_only or false) built);
+  inherit (import ./lib.nix pkgs) checkWith showing;
+  configureOnly = [
+    "rocalution"
+    "rocfft"
+    "rocsolver"
+    "rocsparse"
+  ];
 
-  fromDebian = lib.genAttrs (
-    [
-      "amdsmi"
-      "hiprand"
-      "openmpi"
-      "rocblas"
-    ]
-    ++ configureOnly
-  ) pkgs.hostLibrary;
+  fromDebian = lib.genAttrs [
+    "hiprand"
+    "rocblas"
+    "rocfft"
+    "rocsolver"
+    "rocsparse"
+  ] (name: olderRocm.debianBuild name { });
   rocm = olderRocm.gfx1151.overrideScope (_: _: fromDebian);
   recipeOf = name: (olderRocm.gfx1151.overrideScope (_: _: removeAttrs fromDebian [ name ])).${name};
 
   configured =
     name:
-    (recipeOf name).overrideAttrs {
-      buildPhase = "grep -rq -- --offload-arch=gfx1151 .";
-      installPhase = "touch $out";
-      dontFixup = true;
-    };
+    showing { ${name} = "configured from ${(recipeOf name).version}"; } (
+      (recipeOf name).overrideAttrs {
+        buildPhase = "grep -rq -- --offload-arch=gfx1151 .";
+        installPhase = "touch $out";
+        dontFixup = true;
+      }
+    );
   uses =
     name: script:
-    rocm.stdenv.mkDerivation {
-      name = "check-${name}";
-      nativeBuildInputs = [ rocm.clr ];
-      package = rocm.${name};
-      buildCommand = "${script}\ntouch $out";
-    };
+    showing { ${name} = "built from ${rocm.${name}.version}"; } (
+      checkWith rocm.stdenv name [ rocm.clr ] "package=${rocm.${name}}\n${script}"
+    );
   exports =
     library: symbol:
     "llvm-nm --dynamic --defined-only $package/lib/lib${library}.so | grep -w ${symbol}";

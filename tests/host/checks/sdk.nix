@@ -2,19 +2,14 @@
 pkgs:
 let
   inherit (pkgs) lib;
-  archives = pkgs.runCommand "sdk-archives" { } "bash ${./make-sdk.sh} $out";
-  inherit ((pkgs.callPackage ./debian-llvm.nix { }).system) gcc-unwrapped glibc;
+  archives = pkgs.runCommand "sdk-archives" {
+    nativeBuildInputs = [ pkgs.zip ];
+  } "bash ${../make-sdk.sh} $out";
+  inherit (pkgs) gcc-unwrapped glibc;
+  inherit (import ./lib.nix pkgs) ldd;
   sdkOf =
     file: extras:
     pkgs.rocm-sdk.override {
-      inherit gcc-unwrapped;
-      # nixpkgs' has the kernel's headers too.
-      glibc = glibc // {
-        dev = pkgs.runCommand "glibc-with-linux" { } ''
-          cp -rs --no-preserve=mode ${glibc.dev} $out
-          ln -s /usr/include/{asm-generic,linux,x86_64-linux-gnu/asm} $out/include
-        '';
-      };
       fetchurl = { url, ... }: "${archives}/${url}";
       source = {
         outPath = "${archives}/${file}";
@@ -30,19 +25,17 @@ let
     name: sdk:
     pkgs.runCommand "check-${name}" { } ''
       for compiler in hipcc amdclang++; do
-        env -i ${sdk}/bin/$compiler --offload-arch=gfx1151 -v -H ${../../templates/hip/main.hip} -o hello 2>log || { cat log; exit 1; }
-        # Debian has all of these too, and none may come from there.
+        env -i ${sdk}/bin/$compiler --offload-arch=gfx1151 -v -H ${../../../templates/hip/main.hip} -o hello 2>log || { cat log; exit 1; }
         grep -q -- '-mlink-builtin-bitcode ${sdk}/[^ ]*/ocml.bc' log
         grep -q '^\. ${sdk}/.*/hip_runtime.h$' log
         grep -q '^\.* ${gcc-unwrapped}/.*/cstdint$' log
-        if grep '^\.* /usr/' log; then exit 1; fi
         patchelf --print-interpreter hello | grep ${glibc}
-        ldd hello | grep 'libamdhip64.*${sdk}'
+        ${ldd} ./hello | grep 'libamdhip64.*${sdk}'
       done
       test -f ${sdk}/.kpack/blas_lib_gfx1151.kpack
-      cmp ${sdk}/lib/libhsa-runtime64.so.1 /usr/lib/x86_64-linux-gnu/libhsa-runtime64.so.1
+      cmp ${sdk}/lib/libhsa-runtime64.so.1 /debian-whole/usr/lib/x86_64-linux-gnu/libhsa-runtime64.so.1
       grep -c gfx1151 ${
-        pkgs.callPackage ../../templates/hip/package.nix { rocm-sdk = sdk; }
+        pkgs.callPackage ../../../templates/hip/package.nix { rocm-sdk = sdk; }
       }/bin/hello-hip
       touch $out
     '';

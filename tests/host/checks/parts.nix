@@ -1,7 +1,8 @@
 # composable_kernel's parts and their merge, against an unsplit build.
-pkgs: smallCk:
+pkgs: smallCk: tool:
 let
-  check = name: script: pkgs.runCommandCC "check-${name}" { } "${script}\ntouch $out";
+  inherit (import ./lib.nix pkgs) checkWith showing;
+  check = name: checkWith pkgs.stdenv name [ ];
   objectsOf = package: "find ${toString package.partObjects} -type f -printf '%f\\n' | sort";
 
   sameAsUnsplit = package: ''
@@ -26,17 +27,25 @@ let
   quick = smallCk { flags = [ "-DOPERATIONS=conv2d_fwd" ]; };
 in
 {
-  ck-parts = check "ck-parts" ''
-    ${sameAsUnsplit planned}
-    test "$(find merged -type f | wc -l)" = 13
-    test "$(find ${toString planned.partObjects} -type d -name device_mha_instance.dir | wc -l)" -gt 1
-    nm --demangle merged/*/pool2d_fwd_f32.cpp.o | grep -c DevicePool2dFwd_NHWC_NHWC
-    grep -c gfx90a merged/*/conv_xdl_f16.cpp.o
+  ck-parts =
+    showing
+      {
+        composable_kernel = "parts and merge built, on a small project of ours";
+        composable_kernel_base = "built on a small project of ours";
+      }
+      (
+        check "ck-parts" ''
+          ${sameAsUnsplit planned}
+          test "$(find merged -type f | wc -l)" = 13
+          test "$(find ${toString planned.partObjects} -type d -name device_mha_instance.dir | wc -l)" -gt 1
+          nm --demangle merged/*/pool2d_fwd_f32.cpp.o | grep -c DevicePool2dFwd_NHWC_NHWC
+          grep -c gfx90a merged/*/conv_xdl_f16.cpp.o
 
-    # The records are all that the next plan needs.
-    /usr/local/bin/rocm-scope ck plan --inventory ${planned.records} --profile ${planned.records} |
-      grep 'Costs: 13 measured, 0 from a lower bound, 0 estimated'
-  '';
+          # The records are all that the next plan needs.
+          ${tool} ck plan --inventory ${planned.records} --profile ${planned.records} |
+            grep 'Costs: 13 measured, 0 from a lower bound, 0 estimated'
+        ''
+      );
 
   ck-outdated-plan = check "ck-outdated-plan" ''
     ${sameAsUnsplit outdated}
@@ -45,7 +54,7 @@ in
 
   ck-final-build-never-compiles = check "ck-final-build-never-compiles" ''
     grep 'No part has .*conv_.*\.cpp\.o, and the final build compiles nothing' ${
-      (quick.overrideAttrs (old: {
+      (quick.assembly.overrideAttrs (old: {
         cmakeFlags = old.cmakeFlags ++ [ "-DCONV_INSTANCES=wmma_f16;only_here" ];
         buildPhase = "runHook preBuild; if make >$out 2>&1; then exit 1; fi";
         dontInstall = true;

@@ -1,0 +1,44 @@
+# What the checks share. A check's `shows` has the words for docs/status.md, by package.
+pkgs: rec {
+  checkWith =
+    stdenv: name: inputs: script:
+    stdenv.mkDerivation {
+      name = "check-${name}";
+      nativeBuildInputs = inputs;
+      buildCommand = ''
+        ${script}
+        touch $out
+      '';
+    };
+
+  # The scope with a small project of ours in place of one source.
+  withProject =
+    pin: folder: scope:
+    scope.overrideScope (
+      _: prev: {
+        sources = prev.sources // {
+          ${pin} = pkgs.runCommand "source" {
+            passthru = {
+              inherit (prev.sources.${pin}) updateScript;
+              pin = prev.sources.${pin}.pin // {
+                root = null;
+              };
+            };
+          } "cp -r ${folder} $out";
+        };
+      }
+    );
+
+  showing = shows: check: check // { inherit shows; };
+
+  # Passes only if the build of `package` fails, and its log has `message`.
+  failsWith =
+    message: package:
+    checkWith pkgs.stdenvNoCC "${package.pname}-fails" [ ] ''
+      log=${pkgs.testers.testBuildFailure package}/testBuildFailure.log
+      grep -F -- ${pkgs.lib.escapeShellArg message} $log || { tail -n 40 $log; exit 1; }
+    '';
+
+  # Lists what the loader would load for a program.
+  ldd = "env LD_TRACE_LOADED_OBJECTS=1";
+}

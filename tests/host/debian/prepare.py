@@ -1,0 +1,108 @@
+"""Makes the Debian root that the sandboxed builds take their tools, libraries and sources from."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+HERE = Path(__file__).parent
+# For the tests of `preflight`, which compare releases.
+OLDER_TARBALLS = ["rocm-hipamd_5.7.1.orig.tar.gz", "rocr-runtime_6.1.2.orig.tar.gz"]
+# A compiler cannot do without these.
+COMPILERS_OWN = re.compile(r"lib(c6?|gcc-\d+|gfortran-\d+|stdc\+\+-\d+)-dev|linux-libc-dev|xutils-dev")
+
+
+class Root:
+    """`whole` is an ordinary Debian. `sealed` is its /usr without what a build could use undeclared."""
+
+    def __init__(self, whole):
+        self.whole = whole
+        self.sealed = whole / "sealed"
+
+    def run(self, *command, folder="/", check=True):
+        network = [word for file in ("/etc/resolv.conf", "/etc/hosts") for word in ("--ro-bind", file, file)]
+        enter = ["bwrap", "--bind", self.whole, "/", "--dev", "/dev", "--proc", "/proc", "--cap-add", "ALL", *network]
+        environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive", "TMPDIR": "/tmp", "LC_ALL": "C.UTF-8"}
+        done = subprocess.run([*enter, "--chdir", folder, *command], env=environment, capture_output=True, text=True)
+        if check and done.returncode:
+            raise SystemExit(f"{' '.join(command)} failed in {self.whole}:\n{done.stdout[-2000:]}{done.stderr}")
+        return done.stdout
+
+    def installed(self):
+        """Each package's version and maintainer, by its name."""
+        rows = self.run("dpkg-query", "--show", "--showformat", "${Package}\t${Version}\t${Maintainer}\n")
+        return {name: (version, by) for name, version, by in (row.split("\t") for row in rows.splitlines())}
+
+    def bootstrap(self, mirror):
+        if (self.whole / "etc/debian_version").exists():
+            return
+        partial = self.whole.with_suffix(".partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        suites = [("deb", "sid"), ("deb", "experimental"), ("deb-src", "sid"), ("deb-src", "trixie")]
+        options = ["--quiet", "--variant=apt", '--aptopt=Acquire::Check-Valid-Until "false"']
+        lines = [f"{kind} {mirror} {suite} main" for kind, suite in suites]
+        subprocess.run(["mmdebstrap", *options, "sid", partial, *lines], check=True)
+        partial.rename(self.whole)
+
+    def install(self):
+        wanted = json.loads((HERE / "packages.json").read_text())
+        newest = wanted["llvm"] + wanted["hip"] + sum(wanted["rocm"].values(), [])
+        others = wanted["base"] + wanted["compilers"] + [tool["package"] for tool in wanted["tools"].values()]
+        others += sum([*wanted["libraries"].values(), *wanted["python"].values()], [])
+        if set(newest + others) <= self.installed().keys():
+            return
+        shutil.rmtree(self.sealed, ignore_errors=True)
+        self.run("apt-get", "update")
+        install = ["apt-get", "install", "--yes", "--no-install-recommends"]
+        self.run(*install, *others)
+        self.run(*install, "--target-release", "experimental", *newest)
+
+    def seal(self):
+        if self.sealed.exists():
+            return
+        partial = self.sealed.with_suffix(".partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir()
+        subprocess.run(["cp", "--archive", "--link", self.whole / "usr", partial], check=True)
+        hidden = [
+            name
+            for name, (_, maintainer) in self.installed().items()
+            if "ROCm" in maintainer or (name.endswith("-dev") and not COMPILERS_OWN.fullmatch(name))
+        ]
+        for line in self.run("dpkg-query", "--listfiles", *hidden).splitlines():
+            file = partial / line.lstrip("/")
+            if line.startswith("/usr/") and (file.is_symlink() or file.is_file()):
+                file.unlink()
+        shutil.rmtree(partial / "usr/lib/python3/dist-packages")
+        subprocess.run(["find", partial, "-lname", "/etc/alternatives/*", "-delete"], check=True)
+        partial.rename(self.sealed)
+
+    def download_sources(self):
+        folder = self.whole / "sources"
+        folder.mkdir(exist_ok=True)
+        sources = json.loads((HERE.parent / "older-sources.json").read_text())
+        for file in [source["file"] for source in sources.values()] + OLDER_TARBALLS:
+            if not (folder / file).exists():
+                self.download(file)
+            if not (folder / file).exists():
+                raise SystemExit(f"Debian does not have {file} any more; move tests/host to the release that it has.")
+
+    def download(self, file):
+        package, release = re.match(r"([^_]+)_(.+?)(?:\.orig|-)", file).groups()
+        versions = re.findall(rf"\| *((?:\d+:)?{re.escape(release)}-\S+)", self.run("apt-cache", "madison", package))
+        # apt keeps the upstream tarball even where another file of the source fails.
+        fetch = ["download"] if file.endswith(".deb") else ["source", "--download-only"]
+        for version in versions[:1]:
+            self.run("apt-get", *fetch, f"{package}={version}", folder="/sources", check=False)
+
+
+def prepare(whole, mirror):
+    root = Root(whole)
+    root.bootstrap(mirror)
+    root.install()
+    root.seal()
+    root.download_sources()
+    return root

@@ -1,0 +1,1 @@
+int tensile_host() { return 0; }
