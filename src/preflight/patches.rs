@@ -1,5 +1,6 @@
 //! Tries one patch on a source tree.
 
+use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use super::diff::{self, FileDiff};
@@ -8,6 +9,7 @@ use super::hunks;
 use super::result::{Finding, Status};
 use crate::scope::build::FetchedPatch;
 
+#[derive(Clone)]
 pub struct Flags {
     strip: usize,
     fuzz: usize,
@@ -99,7 +101,7 @@ pub fn try_patch(
         }
         kept => kept.unwrap_or(parsed),
     };
-    let (cwd, mut before) = (cwd.join(&flags.folder), files.clone());
+    let (cwd, before) = (cwd.join(&flags.folder), files.clone());
     let forward = attempt(files, &cwd, &diffs, flags, true);
     if forward.problems.is_empty() {
         return match (forward.offset, forward.fuzz) {
@@ -108,17 +110,50 @@ pub fn try_patch(
             (offset, fuzz) => Finding::new(Status::Offset, format!("offset {offset}, fuzz {fuzz}")),
         };
     }
-    let untouched = before.clone();
+    let mut problems = forward.problems.join("; ");
+    if reverse_fits(&before, &cwd, &diffs, flags) {
+        let Some(line) = diffs.iter().find_map(|diff| surviving_line(&before, &cwd, diff, flags)) else {
+            *files = before;
+            return Finding::new(Status::Upstream, "the source already has this change");
+        };
+        problems += &format!("; the source may have this change, but still has `{line}`, which the patch removes");
+    }
+    Finding { excerpt: forward.hunk, ..Finding::new(Status::Fails, problems) }
+}
+
+/// Without fuzz, with which any `endif()` and a blank line would do as proof.
+fn reverse_fits(files: &Files<'_>, cwd: &Path, diffs: &[FileDiff], flags: &Flags) -> bool {
     let backwards: Vec<FileDiff> = diffs.iter().rev().map(FileDiff::reversed).collect();
     // Without context, putting back removed lines fits any file, and proves nothing.
     let fits_anywhere =
         |file: &FileDiff| file.old.is_some() && file.hunks.iter().any(|hunk| hunk.without(b'+').is_empty());
-    if !backwards.iter().any(fits_anywhere) && attempt(&mut before, &cwd, &backwards, flags, false).problems.is_empty()
-    {
-        *files = untouched;
-        return Finding::new(Status::Upstream, "the source already has this change");
+    let exact = Flags { fuzz: 0, ..flags.clone() };
+    !backwards.iter().any(fits_anywhere)
+        && attempt(&mut files.clone(), cwd, &backwards, &exact, false).problems.is_empty()
+}
+
+/// The first line of a passage that `diff` removes, and that its file still has somewhere.
+fn surviving_line(files: &Files<'_>, cwd: &Path, diff: &FileDiff, flags: &Flags) -> Option<String> {
+    let mut names = [&diff.new, &diff.old].into_iter().flatten().filter_map(|name| stripped(name, flags.strip));
+    let text = names.find_map(|name| files.read(&cwd.join(name)))?;
+    // How often the file has each line, beyond the copies that the patch keeps or adds.
+    let mut spare: HashMap<&[u8], isize> = HashMap::new();
+    for line in text.split(|byte| *byte == b'\n') {
+        *spare.entry(line.trim_ascii()).or_default() += 1;
     }
-    Finding { excerpt: forward.hunk, ..Finding::new(Status::Fails, forward.problems.join("; ")) }
+    for line in diff.hunks.iter().flat_map(|hunk| hunk.without(b'-')) {
+        *spare.entry(line.trim_ascii()).or_default() -= 1;
+    }
+    let passages = diff.hunks.iter().flat_map(|hunk| hunk.lines.split(|(mark, _)| *mark != b'-'));
+    for passage in passages {
+        // Any file has blank lines and closing brackets.
+        let lines = passage.iter().map(|(_, line)| line.trim_ascii());
+        let worded: Vec<&[u8]> = lines.filter(|line| line.iter().any(u8::is_ascii_alphanumeric)).collect();
+        if !worded.is_empty() && worded.iter().all(|line| spare.get(line).is_some_and(|copies| *copies > 0)) {
+            return Some(String::from_utf8_lossy(worded[0]).into_owned());
+        }
+    }
+    None
 }
 
 fn attempt(files: &mut Files<'_>, cwd: &Path, diffs: &[FileDiff], flags: &Flags, detect_reversed: bool) -> Attempt {

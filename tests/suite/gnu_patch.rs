@@ -41,9 +41,21 @@ fn gnu_verdict(case: &Case, patch: &Path) -> &'static str {
                 "applies"
             }
         }
-        _ if run(&["--reverse", "--force"]).code == Some(0) => "upstream",
+        _ if run(&["--reverse", "--force", "--fuzz=0"]).code == Some(0) => "upstream",
         _ => "fails",
     }
+}
+
+/// The patch has no context, or the line that `detail` names is indeed removed, and still there.
+fn reverse_proves_nothing(case: &Case, detail: &str) -> bool {
+    let patch = String::from_utf8_lossy(&case.patch);
+    let text = String::from_utf8_lossy(case.text.as_deref().unwrap_or_default());
+    let named = detail.split_once("still has `").and_then(|(_, rest)| Some(rest.rsplit_once('`')?.0));
+    let survives = |named| {
+        patch.lines().filter_map(|line| line.strip_prefix('-')).any(|line| line.trim() == named)
+            && text.lines().any(|line| line.trim() == named)
+    };
+    patch.contains(",0 @@") || named.is_some_and(survives)
 }
 
 /// Returns how often each status came up.
@@ -71,9 +83,9 @@ fn assert_agreement(cases: &[Case]) -> [usize; 4] {
         let name = result["package"].as_str().unwrap();
         let case = &cases[name[1..].parse::<usize>().unwrap()];
         let gnu = gnu_verdict(case, &scope.dir.join(name).join("the.patch"));
-        // A patch without context fits any file backwards, which GNU patch takes for proof and we do not.
-        let is_weak_proof =
-            gnu == "upstream" && result["status"] == "fails" && String::from_utf8_lossy(&case.patch).contains(",0 @@");
+        let is_weak_proof = gnu == "upstream"
+            && result["status"] == "fails"
+            && reverse_proves_nothing(case, result["detail"].as_str().unwrap());
         let shown = |bytes: &[u8]| String::from_utf8_lossy(bytes).chars().take(1500).collect::<String>();
         assert!(
             result["status"] == gnu || is_weak_proof,

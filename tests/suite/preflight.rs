@@ -10,6 +10,7 @@ tests! {
     [] => [
         each_patch_gets_its_status_in_build_order,
         fix_removes_what_is_upstream_and_nothing_else,
+        fix_keeps_a_patch_that_only_resembles_upstream,
         replacements_are_followed_through_the_shell,
         what_cannot_be_followed_is_unchecked_and_never_run,
         a_package_sees_only_its_own_paths,
@@ -158,6 +159,31 @@ fn fix_removes_what_is_upstream_and_nothing_else() {
     replace_in(scope.dir.join("default.nix"), "  clr =", "other = self.callPackage ./other { }; clr =");
     run(&github, &scope, &["clr", "--to", NEW, "--fix"]).fails(&["remove merged.patch by hand"]);
     assert!(scope.dir.join("clr/merged.patch").exists());
+}
+
+fn fix_keeps_a_patch_that_only_resembles_upstream() {
+    let (above, below) = ("if(NOT WIN32)\n  set(OS unix)\nendif()\n", "\nadd_library(a a.c)\ninstall(TARGETS a)\n");
+    let context = |lines: &str| String::from_iter(lines.lines().map(|line| format!(" {line}\n")));
+    let patch = format!(
+        "--- a/b.cmake\n+++ b/b.cmake\n@@ -1,7 +1,6 @@\n{}-add_compile_options(-Werror)\n{}",
+        context(above),
+        context(below)
+    );
+    for (source, expected) in [
+        // With fuzz, the reverse fits at the second `endif()`.
+        (format!("{above}add_compile_options(-Werror -Wall)\n{below}if(A)\n  a()\nendif()\n\nb()\nc()\n"), "fails"),
+        // The reverse fits as it is, but the line has only moved.
+        (format!("{above}{below}if(UNIX)\n  add_compile_options(-Werror)\nendif()\n"), "fails"),
+        (format!("project(a)\n{above}{below}"), "upstream"),
+    ] {
+        let (github, scope) = set_with("patches = [ ./b.patch ];");
+        write(scope.dir.join("clr/b.patch"), &patch);
+        github.repo("ROCm/systems").file("projects/clr/b.cmake", &source).release("rocm-7.2.3");
+        let outcome = run(&github, &scope, &["--fix", "--json"]);
+        assert_eq!(statuses(&outcome), [format!("b.patch {expected}")], "{source}");
+        assert_eq!(scope.dir.join("clr/b.patch").exists(), expected == "fails");
+        outcome.exits(i32::from(expected == "fails"));
+    }
 }
 
 fn replacements_are_followed_through_the_shell() {
