@@ -42,7 +42,9 @@ pub struct Writer {
 pub fn place_inside(root: &Path, path: &Path) -> Option<PathBuf> {
     let real = match path.symlink_metadata() {
         Ok(_) => path.canonicalize().ok()?,
-        Err(_) => root.join(place_inside(root, path.parent()?)?).join(path.file_name()?),
+        Err(_) => root
+            .join(place_inside(root, path.parent()?)?)
+            .join(path.file_name()?),
     };
     real.strip_prefix(root).ok().map(Path::to_owned)
 }
@@ -50,7 +52,11 @@ pub fn place_inside(root: &Path, path: &Path) -> Option<PathBuf> {
 impl Writer {
     /// Waits for other runs, and undoes what a killed one left half done.
     pub fn acquire(root: &Path, progress: &dyn Progress) -> Result<Self> {
-        let writer = Self { root: root.to_owned(), journal: root.join(JOURNAL), _lock: lock_folder(root, progress)? };
+        let writer = Self {
+            root: root.to_owned(),
+            journal: root.join(JOURNAL),
+            _lock: lock_folder(root, progress)?,
+        };
         if writer.journal.join(MANIFEST).exists() {
             progress.note("undoing the unfinished change of an interrupted run");
         }
@@ -62,7 +68,9 @@ impl Writer {
         if changes.is_empty() {
             return Ok(());
         }
-        let outcome = self.stage(changes).and_then(|entries| self.commit(&entries));
+        let outcome = self
+            .stage(changes)
+            .and_then(|entries| self.commit(&entries));
         // After a commit only the folder is left to remove.
         self.roll_back()?;
         outcome.context("nothing was written")
@@ -73,17 +81,28 @@ impl Writer {
     }
 
     fn stage(&self, changes: &[Change]) -> Result<Vec<Entry>> {
-        fs::create_dir(&self.journal).with_context(|| format!("cannot write in {}", self.root.display()))?;
+        fs::create_dir(&self.journal)
+            .with_context(|| format!("cannot write in {}", self.root.display()))?;
         let mut entries: Vec<Entry> = Vec::new();
         for (index, change) in changes.iter().enumerate() {
             let shown = change.path.display();
-            let path =
-                place_inside(&self.root, &change.path).with_context(|| format!("{shown} is outside the scope"))?;
-            ensure!(entries.iter().all(|entry| entry.path != path), "{shown} is reached under two names");
-            let executable = change.is_executable.then(|| fs::Permissions::from_mode(0o755));
-            let mode = fs::metadata(&change.path).map(|old| old.permissions()).ok().or(executable);
+            let path = place_inside(&self.root, &change.path)
+                .with_context(|| format!("{shown} is outside the scope"))?;
+            ensure!(
+                entries.iter().all(|entry| entry.path != path),
+                "{shown} is reached under two names"
+            );
+            let executable = change
+                .is_executable
+                .then(|| fs::Permissions::from_mode(0o755));
+            let mode = fs::metadata(&change.path)
+                .map(|old| old.permissions())
+                .ok()
+                .or(executable);
             for (side, bytes) in [("new", &change.new), ("old", &change.old)] {
-                bytes.iter().try_for_each(|bytes| write_synced(&self.staged(index, side), bytes, mode.clone()))?;
+                bytes.iter().try_for_each(|bytes| {
+                    write_synced(&self.staged(index, side), bytes, mode.clone())
+                })?;
             }
             let mut new_folders: Vec<PathBuf> = path
                 .ancestors()
@@ -103,7 +122,10 @@ impl Writer {
         write_synced(&pending, &serde_json::to_vec(&entries)?, None)?;
         for change in changes {
             if fs::read(&change.path).ok() != change.old {
-                bail!("{} was changed while rocm-scope was running; run it again", change.path.display());
+                bail!(
+                    "{} was changed while rocm-scope was running; run it again",
+                    change.path.display()
+                );
             }
         }
         fs::rename(&pending, self.journal.join(MANIFEST))?;
@@ -115,7 +137,10 @@ impl Writer {
         for (index, entry) in entries.iter().enumerate() {
             let target = self.root.join(&entry.path);
             let put = || {
-                entry.new_folders.iter().try_for_each(|folder| fs::create_dir_all(self.root.join(folder)))?;
+                entry
+                    .new_folders
+                    .iter()
+                    .try_for_each(|folder| fs::create_dir_all(self.root.join(folder)))?;
                 if entry.new_sha256.is_some() {
                     fs::rename(self.staged(index, "new"), &target)
                 } else {
@@ -130,7 +155,11 @@ impl Writer {
     fn roll_back(&self) -> Result<()> {
         let undo = || -> Result<()> {
             if let Ok(manifest) = fs::read(self.journal.join(MANIFEST)) {
-                for (index, entry) in serde_json::from_slice::<Vec<Entry>>(&manifest)?.iter().enumerate().rev() {
+                for (index, entry) in serde_json::from_slice::<Vec<Entry>>(&manifest)?
+                    .iter()
+                    .enumerate()
+                    .rev()
+                {
                     self.restore(index, entry)?;
                 }
                 fs::remove_file(self.journal.join(MANIFEST))?;
@@ -140,18 +169,38 @@ impl Writer {
             }
             Ok(())
         };
-        undo().with_context(|| format!("cannot undo the unfinished change recorded in {}", self.journal.display()))
+        undo().with_context(|| {
+            format!(
+                "cannot undo the unfinished change recorded in {}",
+                self.journal.display()
+            )
+        })
     }
 
     fn restore(&self, index: usize, entry: &Entry) -> Result<()> {
         let target = self.root.join(&entry.path);
-        let plain = entry.path.components().all(|part| matches!(part, Component::Normal(_)));
+        let plain = entry
+            .path
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)));
         // A file that holds anything else was not replaced yet, or has been edited since.
-        let is_ours = fs::read(&target).ok().map(|bytes| Sha256::digest(bytes).to_vec()) == entry.new_sha256;
+        let is_ours = fs::read(&target)
+            .ok()
+            .map(|bytes| Sha256::digest(bytes).to_vec())
+            == entry.new_sha256;
         if plain && is_ours && place_inside(&self.root, &target).is_some() {
-            if entry.existed { fs::rename(self.staged(index, "old"), target)? } else { fs::remove_file(target)? }
+            if entry.existed {
+                fs::rename(self.staged(index, "old"), target)?
+            } else {
+                fs::remove_file(target)?
+            }
         }
-        for folder in entry.new_folders.iter().rev().filter(|folder| plain && entry.path.starts_with(folder)) {
+        for folder in entry
+            .new_folders
+            .iter()
+            .rev()
+            .filter(|folder| plain && entry.path.starts_with(folder))
+        {
             // One that still holds something stays.
             let _ = fs::remove_dir(self.root.join(folder));
         }
@@ -184,12 +233,19 @@ mod tests {
             fs::write(&path, "old").unwrap();
             Change::between(&path, Some(SourceFile::read(&path).unwrap()), "new".into()).unwrap()
         });
-        let writer = Writer { journal: root.join(JOURNAL), _lock: File::open(&root).unwrap(), root };
+        let writer = Writer {
+            journal: root.join(JOURNAL),
+            _lock: File::open(&root).unwrap(),
+            root,
+        };
         (folder, writer, changes.into())
     }
 
     fn texts(changes: &[Change]) -> Vec<String> {
-        changes.iter().map(|change| fs::read_to_string(&change.path).unwrap()).collect()
+        changes
+            .iter()
+            .map(|change| fs::read_to_string(&change.path).unwrap())
+            .collect()
     }
 
     #[test]
@@ -210,7 +266,10 @@ mod tests {
         let (_folder, writer, changes) = setup();
         fs::write(&changes[2].path, "by hand").unwrap();
         let error = writer.apply(&changes).unwrap_err();
-        assert!(format!("{error:#}").contains("was changed while"), "{error:#}");
+        assert!(
+            format!("{error:#}").contains("was changed while"),
+            "{error:#}"
+        );
         assert_eq!(texts(&changes), ["old", "old", "by hand"]);
         assert!(!writer.journal.exists());
     }

@@ -6,7 +6,8 @@ use crate::shards::solutions;
 
 pub fn bundle(input: &[u8]) -> bool {
     let available = input.len() as u64;
-    let [listing, whole] = [Depth::Listing, Depth::Contents].map(|depth| bundle::read(&mut &*input, available, depth));
+    let [listing, whole] =
+        [Depth::Listing, Depth::Contents].map(|depth| bundle::read(&mut &*input, available, depth));
     if let Ok(listing) = &listing {
         // A host library is read bundle by bundle, which must come to an end.
         assert!((1..=available).contains(&listing.length));
@@ -22,7 +23,10 @@ pub fn tensile(input: &[u8]) -> bool {
 /// The input is a patch, a NUL, and the text to patch.
 pub fn patch(input: &[u8]) -> bool {
     let mut halves = input.splitn(2, |byte| *byte == 0);
-    let (patch, text) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default());
+    let (patch, text) = (
+        halves.next().unwrap_or_default(),
+        halves.next().unwrap_or_default(),
+    );
     let applies = |file: &diff::FileDiff| {
         let patched = hunks::apply(text, &file.hunks, 2);
         if patched.failed.len() == file.hunks.len() {
@@ -34,7 +38,8 @@ pub fn patch(input: &[u8]) -> bool {
 }
 
 pub fn shell(input: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(input).replace(|c: char| c.is_control() && !c.is_whitespace(), "");
+    let text =
+        String::from_utf8_lossy(input).replace(|c: char| c.is_control() && !c.is_whitespace(), "");
     let quoted = shell::commands(&format!("echo {}", crate::text::shell_word(&text)));
     assert_eq!(quoted[0].words[1].text, text);
     !shell::commands(&String::from_utf8_lossy(input)).is_empty()
@@ -45,12 +50,23 @@ mod tests {
     /// An input that once broke a reader is kept as a seed. Its name starts with `refused` unless it is sound.
     #[test]
     fn seeds_are_read_as_their_names_say() {
-        let readers: [fn(&[u8]) -> bool; 4] = [super::bundle, super::tensile, super::patch, super::shell];
-        for (name, read) in ["bundle", "tensile", "patch", "shell"].into_iter().zip(readers) {
-            let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz/seeds").join(name);
+        let readers: [fn(&[u8]) -> bool; 4] =
+            [super::bundle, super::tensile, super::patch, super::shell];
+        for (name, read) in ["bundle", "tensile", "patch", "shell"]
+            .into_iter()
+            .zip(readers)
+        {
+            let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("tests/fuzz/seeds")
+                .join(name);
             for seed in folder.read_dir().unwrap().map(Result::unwrap) {
                 let is_sound = !seed.file_name().to_string_lossy().starts_with("refused");
-                assert_eq!(read(&std::fs::read(seed.path()).unwrap()), is_sound, "{}", seed.path().display());
+                assert_eq!(
+                    read(&std::fs::read(seed.path()).unwrap()),
+                    is_sound,
+                    "{}",
+                    seed.path().display()
+                );
             }
         }
     }

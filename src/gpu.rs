@@ -23,16 +23,30 @@ pub struct Gpus {
 
 impl Gpus {
     /// What `nix/scope.nix` makes of these settings: they add to the table's scopes, or replace them.
-    pub fn with_table(targets: Vec<String>, families: impl Iterator<Item = (String, Vec<String>)>) -> Self {
+    pub fn with_table(
+        targets: Vec<String>,
+        families: impl Iterator<Item = (String, Vec<String>)>,
+    ) -> Self {
         let others = TABLE.scope_gpus().filter(|gpu| !targets.contains(gpu));
         let singles = targets.iter().chain(others).cloned().collect();
-        Self { targets, singles, families: TABLE.scope_families().into_iter().chain(families).collect() }
+        Self {
+            targets,
+            singles,
+            families: TABLE.scope_families().into_iter().chain(families).collect(),
+        }
     }
 
     /// Each per-GPU and per-family scope, with its targets.
     pub fn scopes(&self) -> impl Iterator<Item = (&String, &[String])> {
-        let singles = self.singles.iter().map(|name| (name, std::slice::from_ref(name)));
-        singles.chain(self.families.iter().map(|(name, members)| (name, members.as_slice())))
+        let singles = self
+            .singles
+            .iter()
+            .map(|name| (name, std::slice::from_ref(name)));
+        singles.chain(
+            self.families
+                .iter()
+                .map(|(name, members)| (name, members.as_slice())),
+        )
     }
 }
 
@@ -45,7 +59,13 @@ pub struct Target {
 
 impl std::fmt::Display for Target {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{}", self.processor, self.xnack.map_or("", |on| if on { ":xnack+" } else { ":xnack-" }))
+        write!(
+            f,
+            "{}{}",
+            self.processor,
+            self.xnack
+                .map_or("", |on| if on { ":xnack+" } else { ":xnack-" })
+        )
     }
 }
 
@@ -61,30 +81,46 @@ impl Target {
             let plain = rest
                 .split(|c: char| !c.is_ascii_alphanumeric())
                 .next()
-                .filter(|name| name.len() >= 6 && name[3..].bytes().all(|byte| byte.is_ascii_hexdigit()));
-            let xnack = [("xnack+", true), ("xnack-", false)].into_iter().find(|(mode, _)| rest.contains(mode));
-            Some(Self { processor: hyphenated.or(plain)?.to_owned(), xnack: xnack.map(|(_, on)| on) })
+                .filter(|name| {
+                    name.len() >= 6 && name[3..].bytes().all(|byte| byte.is_ascii_hexdigit())
+                });
+            let xnack = [("xnack+", true), ("xnack-", false)]
+                .into_iter()
+                .find(|(mode, _)| rest.contains(mode));
+            Some(Self {
+                processor: hyphenated.or(plain)?.to_owned(),
+                xnack: xnack.map(|(_, on)| on),
+            })
         })
     }
 
     /// From the `e_flags` of a code object. A number that is newer than the table gives `None`.
     pub fn of_elf_flags(flags: u32) -> Option<Self> {
-        let processor = TABLE.processors().find(|processor| processor.elf.map(u32::from) == Some(flags & 0xff))?;
+        let processor = TABLE
+            .processors()
+            .find(|processor| processor.elf.map(u32::from) == Some(flags & 0xff))?;
         let xnack = match flags & 0x300 {
             0x300 => Some(true),
             0x200 => Some(false),
             _ => None,
         };
-        Some(Self { processor: processor.name.clone(), xnack })
+        Some(Self {
+            processor: processor.name.clone(),
+            xnack,
+        })
     }
 
     pub fn has_elf_number(&self) -> bool {
-        TABLE.processor(&self.processor).is_some_and(|processor| processor.elf.is_some())
+        TABLE
+            .processor(&self.processor)
+            .is_some_and(|processor| processor.elf.is_some())
     }
 
     /// Whether code built for this target runs on `gpu`.
     pub fn runs_on(&self, gpu: &Self) -> bool {
-        let generic = TABLE.processor(&gpu.processor).and_then(|processor| processor.generic.as_ref());
+        let generic = TABLE
+            .processor(&gpu.processor)
+            .and_then(|processor| processor.generic.as_ref());
         (self.processor == gpu.processor || generic == Some(&self.processor))
             && self.xnack.zip(gpu.xnack).is_none_or(|(a, b)| a == b)
     }
@@ -102,8 +138,14 @@ fn meanings(scope: Option<&Gpus>, generics: Generics) -> BTreeMap<String, Vec<St
     let in_table = TABLE.processors().map(|processor| &processor.name);
     let allowed = in_table.filter(|name| generics == Generics::Allowed || !TABLE.is_generic(name));
     let processors = allowed.chain(scope.iter().flat_map(|gpus| &gpus.targets));
-    let families = TABLE.families().into_iter().chain(scope.iter().flat_map(|gpus| gpus.families.clone()));
-    processors.map(|name| (name.clone(), vec![name.clone()])).chain(families).collect()
+    let families = TABLE
+        .families()
+        .into_iter()
+        .chain(scope.iter().flat_map(|gpus| gpus.families.clone()));
+    processors
+        .map(|name| (name.clone(), vec![name.clone()]))
+        .chain(families)
+        .collect()
 }
 
 /// Reads a list as people write it. Families expand, and repeats count once.
@@ -111,7 +153,10 @@ pub fn parse_list(text: &str, scope: Option<&Gpus>, generics: Generics) -> Resul
     let meanings = meanings(scope, generics);
     let mut targets = Vec::new();
     let lower = text.to_lowercase();
-    for word in lower.split(|c: char| c == ',' || c == ';' || c.is_whitespace()).filter(|word| !word.is_empty()) {
+    for word in lower
+        .split(|c: char| c == ',' || c == ';' || c.is_whitespace())
+        .filter(|word| !word.is_empty())
+    {
         // File names spell the mode with a hyphen.
         let spelled = word.replace("-xnack", ":xnack");
         let mut parts = spelled.split(':');
@@ -125,17 +170,28 @@ pub fn parse_list(text: &str, scope: Option<&Gpus>, generics: Generics) -> Resul
                 ),
             }
         }
-        let in_other_case = || meanings.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let in_other_case = || {
+            meanings
+                .iter()
+                .find(|(known, _)| known.eq_ignore_ascii_case(name))
+        };
         let Some((_, processors)) = meanings.get_key_value(name).or_else(in_other_case) else {
             ensure!(
                 !TABLE.is_generic(name),
                 "`{word}` is a generic target, and this command needs the GPUs themselves"
             );
-            let guess = if name.starts_with("gfx") { name.to_owned() } else { format!("gfx{name}") };
+            let guess = if name.starts_with("gfx") {
+                name.to_owned()
+            } else {
+                format!("gfx{name}")
+            };
             let hint = did_you_mean(&guess, meanings.keys().map(String::as_str));
             bail!("`{word}` is no known GPU target or family{hint}");
         };
-        for target in processors.iter().map(|processor| Target { processor: processor.clone(), xnack }) {
+        for target in processors.iter().map(|processor| Target {
+            processor: processor.clone(),
+            xnack,
+        }) {
             if !targets.contains(&target) {
                 targets.push(target);
             }
@@ -174,8 +230,14 @@ mod tests {
 
     #[test]
     fn a_hyphen_may_be_part_of_a_name() {
-        assert_eq!(named("Kernels.so-000-gfx1250-strict.hsaco").to_string(), "gfx1250-strict");
-        assert_eq!(named("Kernels.so-000-gfx90a-xnack-.hsaco").to_string(), "gfx90a:xnack-");
+        assert_eq!(
+            named("Kernels.so-000-gfx1250-strict.hsaco").to_string(),
+            "gfx1250-strict"
+        );
+        assert_eq!(
+            named("Kernels.so-000-gfx90a-xnack-.hsaco").to_string(),
+            "gfx90a:xnack-"
+        );
     }
 
     #[test]

@@ -22,7 +22,12 @@ pub trait Task: Send + Sync {
     fn transferred(&self, bytes: u64, total: Option<u64>) {
         self.status(&match total {
             Some(total) => {
-                format!("{} {} of {}", bar(bytes as f64, total as f64), HumanBytes(bytes), HumanBytes(total))
+                format!(
+                    "{} {} of {}",
+                    bar(bytes as f64, total as f64),
+                    HumanBytes(bytes),
+                    HumanBytes(total)
+                )
             }
             None => HumanBytes(bytes).to_string(),
         });
@@ -35,7 +40,10 @@ pub fn lock_folder(folder: &Path, progress: &dyn Progress) -> Result<File> {
         let handle = File::open(folder)?;
         match handle.try_lock() {
             Err(TryLockError::WouldBlock) => {
-                progress.note(&format!("waiting for another rocm-scope that is using {}", folder.display()));
+                progress.note(&format!(
+                    "waiting for another rocm-scope that is using {}",
+                    folder.display()
+                ));
                 handle.lock()?;
             }
             other => other?,

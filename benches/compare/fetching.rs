@@ -16,7 +16,9 @@ const FILE_KIB: usize = 16;
 
 /// Text that compresses about as well as source code.
 fn filler(random: &mut Random) -> String {
-    (0..FILE_KIB << 6).map(|_| format!("value_{:04x} = 1;\n", random.below(1 << 16))).collect()
+    (0..FILE_KIB << 6)
+        .map(|_| format!("value_{:04x} = 1;\n", random.below(1 << 16)))
+        .collect()
 }
 
 /// Projects beside a `shared` folder that each of them takes, as in ROCm's monorepos.
@@ -35,27 +37,46 @@ impl Monorepo {
         let own = names.iter().map(|name| (format!("projects/{name}"), 40));
         for (folder, files) in own.chain([("shared".into(), 400), ("unused".into(), 400)]) {
             for index in 0..files * scale {
-                repo.file(&format!("{folder}/d{}/f{index}.cpp", index / 50), filler(&mut random));
+                repo.file(
+                    &format!("{folder}/d{}/f{index}.cpp", index / 50),
+                    filler(&mut random),
+                );
             }
             repo.file(&format!("{folder}/CMakeLists.txt"), filler(&mut random));
         }
         repo.releases(&["rocm-7.2.3", TAG]).git(&["repack", "-adq"]);
-        let scope = Scope::inline(&Vec::from_iter(names.iter().map(|name| (name, in_monorepo("mono", name)))));
-        let title =
-            format!("{projects} packages of a {} MiB monorepo", ((projects * 40 + 800) * scale * FILE_KIB) >> 10);
-        Self { github, scope, names, title }
+        let scope = Scope::inline(&Vec::from_iter(
+            names.iter().map(|name| (name, in_monorepo("mono", name))),
+        ));
+        let title = format!(
+            "{projects} packages of a {} MiB monorepo",
+            ((projects * 40 + 800) * scale * FILE_KIB) >> 10
+        );
+        Self {
+            github,
+            scope,
+            names,
+            title,
+        }
     }
 }
 
 fn with_empty_cache(runs: usize, command: &mut Command) -> Duration {
     let caches: Vec<_> = (0..runs).map(|_| temp()).collect();
     let mut unused = caches.iter();
-    median(runs, || drop(Outcome::of(command.env("XDG_CACHE_HOME", unused.next().unwrap().path())).ok()))
+    median(runs, || {
+        drop(Outcome::of(command.env("XDG_CACHE_HOME", unused.next().unwrap().path())).ok())
+    })
 }
 
 pub fn update() {
     for scale in SCALES {
-        let Monorepo { github, scope, names, title } = Monorepo::new(24, scale);
+        let Monorepo {
+            github,
+            scope,
+            names,
+            title,
+        } = Monorepo::new(24, scale);
         let mut command = github.command("update", &scope.dir, &["--dry-run"]);
         let (memory, ours) = (peak_memory(&command), with_empty_cache(3, &mut command));
         let trees: Vec<_> = names.iter().map(|_| temp()).collect();
@@ -66,13 +87,24 @@ pub fn update() {
                 nix::hash("path", tree.path());
             }
         });
-        report(&format!("`update`, {title}"), ours, &memory, "a sparse fetch and a hash for each", theirs);
+        report(
+            &format!("`update`, {title}"),
+            ours,
+            &memory,
+            "a sparse fetch and a hash for each",
+            theirs,
+        );
     }
 }
 
 /// Each package has three patches, three replacements and a cmake option.
 pub fn preflight() {
-    let Monorepo { github, scope, names, title } = Monorepo::new(60, 1);
+    let Monorepo {
+        github,
+        scope,
+        names,
+        title,
+    } = Monorepo::new(60, 1);
     for name in &names {
         let mut steps = String::new();
         for index in 0..3 {
@@ -82,7 +114,10 @@ pub fn preflight() {
             let patch = similar::TextDiff::from_lines(&text, text.replacen(line, "patched", 1));
             write(
                 scope.dir.join(format!("{name}/{index}.patch")),
-                patch.unified_diff().header(&format!("a/{file}"), &format!("b/{file}")).to_string(),
+                patch
+                    .unified_diff()
+                    .header(&format!("a/{file}"), &format!("b/{file}"))
+                    .to_string(),
             );
             steps += &format!("substituteInPlace {file} --replace-fail patched replaced\n");
         }
@@ -105,11 +140,25 @@ pub fn preflight() {
 
 pub fn sdk_fetch() {
     let (setup, library) = (Setup::new("10.1.0"), vec![1; 256 << 20]);
-    let files = sdk_files("10.1.0").into_iter().chain([("lib/liblarge.so", &library[..])]);
-    let archive = tarball(&Vec::from_iter(files.map(|(name, data)| Entry::File(name, data))));
+    let files = sdk_files("10.1.0")
+        .into_iter()
+        .chain([("lib/liblarge.so", &library[..])]);
+    let archive = tarball(&Vec::from_iter(
+        files.map(|(name, data)| Entry::File(name, data)),
+    ));
     setup.pin("10.1.0", &[(&tarball_path("10.1.0"), archive)]);
     let mut command = setup.command("sdk fetch");
-    let (first_memory, memory, again) = (peak_memory(&command), peak_memory(&command), time(21, &mut command));
+    let (first_memory, memory, again) = (
+        peak_memory(&command),
+        peak_memory(&command),
+        time(21, &mut command),
+    );
     let baseline = format!("the first, of 256 MiB ({first_memory})");
-    report("`sdk fetch` with nothing to do", again, &memory, &baseline, with_empty_cache(3, &mut command));
+    report(
+        "`sdk fetch` with nothing to do",
+        again,
+        &memory,
+        &baseline,
+        with_empty_cache(3, &mut command),
+    );
 }

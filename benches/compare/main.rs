@@ -4,7 +4,10 @@ mod fetching;
 mod measure;
 mod planning;
 mod reading;
-#[allow(dead_code, reason = "the benchmarks use only a part of the tests' support code")]
+#[allow(
+    dead_code,
+    reason = "the benchmarks use only a part of the tests' support code"
+)]
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
 
@@ -22,7 +25,10 @@ fn main() {
         ("preflight", None, fetching::preflight),
         ("update", Some(Need::Nix), fetching::update),
     ];
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     println!("| Command | Time | Memory | Against | Its time | Ratio |\n|---|---|---|---|---|---|");
     for (name, need, run) in benchmarks {
         match need.filter(|need| !need.is_met()) {

@@ -47,20 +47,40 @@ impl Finding {
 
     /// What an allowance names: the package, or else the file.
     pub fn subject(&self) -> String {
-        let file = || self.fault.location.file.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        self.package.clone().filter(|_| self.code != "unused-file").unwrap_or_else(file)
+        let file = || {
+            self.fault
+                .location
+                .file
+                .path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
+        self.package
+            .clone()
+            .filter(|_| self.code != "unused-file")
+            .unwrap_or_else(file)
     }
 
     /// `rule` is `CODE`, `CODE NAME` or `CODE:NAME`.
     pub fn is_allowed_by(&self, rule: &str) -> bool {
-        let (code, name) = rule.trim().split_once([' ', ':']).unwrap_or((rule.trim(), ""));
+        let (code, name) = rule
+            .trim()
+            .split_once([' ', ':'])
+            .unwrap_or((rule.trim(), ""));
         let is_named = |name: &str| name == self.subject() || Some(name) == self.package.as_deref();
         // Words after the name are the reason.
-        code == self.code && (name.is_empty() || is_named(name) || name.split_whitespace().next().is_some_and(is_named))
+        code == self.code
+            && (name.is_empty()
+                || is_named(name)
+                || name.split_whitespace().next().is_some_and(is_named))
     }
 
     pub fn is_allowed_in(&self, text: &str) -> bool {
-        text.lines().filter_map(|line| line.split_once(ALLOW_MARK)).any(|(_, rule)| self.is_allowed_by(rule))
+        text.lines()
+            .filter_map(|line| line.split_once(ALLOW_MARK))
+            .any(|(_, rule)| self.is_allowed_by(rule))
     }
 }
 

@@ -29,7 +29,11 @@ impl<'s> Subject<'s> {
     /// Without aliases, and without recipes that belong to another scope.
     fn packages(&self) -> impl Iterator<Item = &'s Package> {
         self.scope.packages.iter().filter(|package| {
-            package.alias_of.is_none() && package.file.as_ref().is_none_or(|file| file.starts_with(&self.tree.root))
+            package.alias_of.is_none()
+                && package
+                    .file
+                    .as_ref()
+                    .is_none_or(|file| file.starts_with(&self.tree.root))
         })
     }
 
@@ -40,21 +44,30 @@ impl<'s> Subject<'s> {
     /// The package whose recipe is `file`, or else lies in a folder around it.
     fn owner_of(&self, file: &std::path::Path) -> Option<&'s Package> {
         let folder = |package: &'s Package| {
-            package.file.as_ref()?.parent().filter(|folder| *folder != self.tree.root && file.starts_with(folder))
+            package
+                .file
+                .as_ref()?
+                .parent()
+                .filter(|folder| *folder != self.tree.root && file.starts_with(folder))
         };
-        self.packages().filter(|package| folder(package).is_some() || package.file.as_deref() == Some(file)).min_by_key(
-            |package| {
+        self.packages()
+            .filter(|package| folder(package).is_some() || package.file.as_deref() == Some(file))
+            .min_by_key(|package| {
                 (
                     package.file.as_deref() != Some(file),
                     !folder(package).is_some_and(|folder| folder.ends_with(&package.name)),
                     package.name.len(),
                 )
-            },
-        )
+            })
     }
 
     fn start_of(&self, package: &Package) -> Location {
-        finding::start_of(package.file.clone().unwrap_or_else(|| self.tree.root.join(ENTRY_FILE)))
+        finding::start_of(
+            package
+                .file
+                .clone()
+                .unwrap_or_else(|| self.tree.root.join(ENTRY_FILE)),
+        )
     }
 }
 
@@ -63,9 +76,17 @@ pub fn run(tree: &Tree, allowed: &[String]) -> Result<(Vec<Finding>, usize)> {
     let mut findings = evaluation::stale_files(tree)?;
     // A scope that cannot be read at all can still have missing and stale files.
     let scope = tree.read_builds().or_else(|error| {
-        error.downcast().map(|crate::text::Faults(faults)| Scope { packages: Vec::new(), faults, warnings: Vec::new() })
+        error.downcast().map(|crate::text::Faults(faults)| Scope {
+            packages: Vec::new(),
+            faults,
+            warnings: Vec::new(),
+        })
     })?;
-    let subject = Subject { tree, scope: &scope, files: nix_files(&tree.root)? };
+    let subject = Subject {
+        tree,
+        scope: &scope,
+        files: nix_files(&tree.root)?,
+    };
     findings.extend(files::missing(&subject));
     let errors = evaluation::errors(&subject)?;
     findings.extend(errors.into_iter().filter(|error| {
@@ -74,29 +95,55 @@ pub fn run(tree: &Tree, allowed: &[String]) -> Result<(Vec<Finding>, usize)> {
                 .files
                 .values()
                 .flat_map(|nix| &nix.places.paths)
-                .any(|path| !path.target.exists() && error.fault.message.contains(&*path.target.to_string_lossy())))
+                .any(|path| {
+                    !path.target.exists()
+                        && error
+                            .fault
+                            .message
+                            .contains(&*path.target.to_string_lossy())
+                }))
     }));
     // Behind a file that does not parse, references go unseen.
-    if scope.faults.is_empty() || findings.iter().all(|finding| finding.code == "missing-file") {
+    if scope.faults.is_empty()
+        || findings
+            .iter()
+            .all(|finding| finding.code == "missing-file")
+    {
         findings.extend(files::unused(&subject)?);
     }
     findings.extend(sources::all(&subject));
-    findings.extend(wiring::outside_members(&subject).into_iter().chain(wiring::cycles(&subject)));
+    findings.extend(
+        wiring::outside_members(&subject)
+            .into_iter()
+            .chain(wiring::cycles(&subject)),
+    );
     findings.extend(targets::fixed(&subject));
 
     findings.sort_by_cached_key(|finding| {
-        (finding.fault.location.file.path.clone(), finding.fault.location.line(), finding.code)
+        (
+            finding.fault.location.file.path.clone(),
+            finding.fault.location.line(),
+            finding.code,
+        )
     });
     findings.dedup_by(|a, b| (a.code, &a.fault) == (b.code, &b.fault));
     let count = findings.len();
     findings.retain(|finding| {
-        let recipe = finding.package.as_ref().and_then(|name| scope.package(name)?.file.clone());
-        let files =
-            [finding.fault.location.file.path.clone(), tree.root.join(ENTRY_FILE), tree.root.join(config::FILE_NAME)]
-                .into_iter()
-                .chain(recipe);
+        let recipe = finding
+            .package
+            .as_ref()
+            .and_then(|name| scope.package(name)?.file.clone());
+        let files = [
+            finding.fault.location.file.path.clone(),
+            tree.root.join(ENTRY_FILE),
+            tree.root.join(config::FILE_NAME),
+        ]
+        .into_iter()
+        .chain(recipe);
         !allowed.iter().any(|rule| finding.is_allowed_by(rule))
-            && !files.filter_map(|file| std::fs::read_to_string(file).ok()).any(|text| finding.is_allowed_in(&text))
+            && !files
+                .filter_map(|file| std::fs::read_to_string(file).ok())
+                .any(|text| finding.is_allowed_in(&text))
     });
     let allowed = count - findings.len();
     Ok((findings, allowed))

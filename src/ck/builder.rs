@@ -45,10 +45,18 @@ pub struct Builder {
 }
 
 impl Builder {
-    const BIG: Self =
-        Self { cores: 24, memory_mib: 64 << 10, max_seconds: USUAL_SECONDS, max_output_bytes: HYDRA_OUTPUT_LIMIT };
+    const BIG: Self = Self {
+        cores: 24,
+        memory_mib: 64 << 10,
+        max_seconds: USUAL_SECONDS,
+        max_output_bytes: HYDRA_OUTPUT_LIMIT,
+    };
     /// 48 such slots share 256 GiB.
-    pub const ORDINARY: Self = Self { cores: 2, memory_mib: (256 << 10) / 48, ..Self::BIG };
+    pub const ORDINARY: Self = Self {
+        cores: 2,
+        memory_mib: (256 << 10) / 48,
+        ..Self::BIG
+    };
 
     pub fn new(preset: Preset, limits: &Limits) -> Result<Self> {
         let base = match preset {
@@ -67,7 +75,9 @@ impl Builder {
         Ok(Self {
             cores: limits.cores.unwrap_or(base.cores),
             memory_mib: limits.memory.map_or(base.memory_mib, |bytes| bytes / MIB),
-            max_seconds: limits.time.map_or(base.max_seconds, |time| time.as_secs_f64()),
+            max_seconds: limits
+                .time
+                .map_or(base.max_seconds, |time| time.as_secs_f64()),
             max_output_bytes: limits.output.unwrap_or(base.max_output_bytes),
         })
     }
@@ -89,17 +99,29 @@ fn with_headroom(mib: u64) -> u64 {
 /// In bytes: the installed memory, or the lowest limit of this process's cgroups.
 fn machine_memory(root: &Path) -> Option<u64> {
     let meminfo = fs::read_to_string(root.join("proc/meminfo")).ok()?;
-    let kib: u64 = meminfo.split_once("MemTotal:")?.1.split_whitespace().next()?.parse().ok()?;
+    let kib: u64 = meminfo
+        .split_once("MemTotal:")?
+        .1
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()?;
     let groups = fs::read_to_string(root.join("proc/self/cgroup")).unwrap_or_default();
     let limits = groups
         .lines()
         .filter_map(|line| line.split_once(":/"))
         .flat_map(|(_, group)| Path::new(group).ancestors())
         .flat_map(|group| {
-            [("sys/fs/cgroup", "memory.max"), ("sys/fs/cgroup/memory", "memory.limit_in_bytes")]
-                .map(|(top, file)| root.join(top).join(group).join(file))
+            [
+                ("sys/fs/cgroup", "memory.max"),
+                ("sys/fs/cgroup/memory", "memory.limit_in_bytes"),
+            ]
+            .map(|(top, file)| root.join(top).join(group).join(file))
         });
-    limits.filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok()).chain([kib << 10]).min()
+    limits
+        .filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok())
+        .chain([kib << 10])
+        .min()
 }
 
 #[cfg(test)]

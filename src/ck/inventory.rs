@@ -53,7 +53,9 @@ impl Inventory {
         let objects = if file.body().0.trim_start().starts_with(['[', '{']) {
             from_commands(&file)?
         } else {
-            read_rows(&file, &["target", "object"], |row| Ok(Object::new(row.text("target")?, row.text("object")?)))?
+            read_rows(&file, &["target", "object"], |row| {
+                Ok(Object::new(row.text("target")?, row.text("object")?))
+            })?
         };
         ensure!(!objects.is_empty(), "{} lists no objects", path.display());
         Ok(Self::new(objects))
@@ -64,10 +66,16 @@ impl Inventory {
         let file = SourceFile::new("<bundled>/targets.csv", include_str!("data/targets.csv"));
         let targets = read_rows(&file, &[], |row| {
             let (target, count) = (row.text("target")?, row.number("objects")? as usize);
-            let only_for: Vec<String> =
-                row.cell("only_for").unwrap_or("").split_whitespace().map(str::to_owned).collect();
-            let object =
-                |number| Object { only_for: only_for.clone(), ..Object::new(target, &format!("{target}#{number}")) };
+            let only_for: Vec<String> = row
+                .cell("only_for")
+                .unwrap_or("")
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect();
+            let object = |number| Object {
+                only_for: only_for.clone(),
+                ..Object::new(target, &format!("{target}#{number}"))
+            };
             Ok((1..=count).map(object).collect::<Vec<_>>())
         })?;
         Ok(Self::new(targets.concat()))
@@ -81,22 +89,38 @@ impl Inventory {
 
     pub fn of(mut self, build: Build) -> Self {
         // composable_kernel's own test for MIOPEN_REQ_LIBS_ONLY.
-        self.0.retain(|object| build == Build::Full || object.target.contains("conv"));
+        self.0
+            .retain(|object| build == Build::Full || object.target.contains("conv"));
         self
     }
 }
 
 impl Object {
     fn new(target: &str, name: &str) -> Self {
-        Self { target: target.to_owned(), name: name.to_owned(), only_for: Vec::new() }
+        Self {
+            target: target.to_owned(),
+            name: name.to_owned(),
+            only_for: Vec::new(),
+        }
     }
 }
 
 fn from_commands(file: &Arc<SourceFile>) -> Result<Vec<Object>> {
-    let commands: Vec<Command> = serde_json::from_str(file.body().0).map_err(|error| Fault::from_json(file, &error))?;
-    let object = |Command { file: source, output, command, arguments }| {
-        let after_o =
-            || arguments.or_else(|| shlex::split(&command?))?.into_iter().skip_while(|word| word != "-o").nth(1);
+    let commands: Vec<Command> =
+        serde_json::from_str(file.body().0).map_err(|error| Fault::from_json(file, &error))?;
+    let object = |Command {
+                      file: source,
+                      output,
+                      command,
+                      arguments,
+                  }| {
+        let after_o = || {
+            arguments
+                .or_else(|| shlex::split(&command?))?
+                .into_iter()
+                .skip_while(|word| word != "-o")
+                .nth(1)
+        };
         let path = output.or_else(after_o).unwrap_or_default();
         let (target, _) = split_path(&path).with_context(|| {
             format!(
@@ -104,7 +128,10 @@ fn from_commands(file: &Arc<SourceFile>) -> Result<Vec<Object>> {
                 file.path.display()
             )
         })?;
-        Ok(Object::new(target, path.split_once(INSTANCES).map_or(&path, |(_, below)| below)))
+        Ok(Object::new(
+            target,
+            path.split_once(INSTANCES).map_or(&path, |(_, below)| below),
+        ))
     };
     commands.into_iter().map(object).collect()
 }

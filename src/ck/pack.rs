@@ -83,10 +83,19 @@ impl Packer<'_> {
     fn cut(&self, fill: f64) -> Vec<Range<usize>> {
         let (mut runs, mut start) = (Vec::new(), 0);
         while start < self.costs.len() {
-            let reach =
-                |before: &[f64], room: f64| before.partition_point(|sum| *sum <= before[start] + room * fill) - 1;
-            let by_time = reach(&self.seconds_before, self.builder.max_seconds * self.jobs_at(start) as f64);
-            let end = by_time.min(reach(&self.bytes_before, self.builder.max_output_bytes as f64)).max(start + 1);
+            let reach = |before: &[f64], room: f64| {
+                before.partition_point(|sum| *sum <= before[start] + room * fill) - 1
+            };
+            let by_time = reach(
+                &self.seconds_before,
+                self.builder.max_seconds * self.jobs_at(start) as f64,
+            );
+            let end = by_time
+                .min(reach(
+                    &self.bytes_before,
+                    self.builder.max_output_bytes as f64,
+                ))
+                .max(start + 1);
             runs.push(start..end);
             start = end;
         }
@@ -98,21 +107,35 @@ impl Packer<'_> {
         let (mut low, mut high) = (0.0, 1.0);
         for _ in 0..40 {
             let middle = (low + high) / 2.0;
-            if self.cut(middle).len() <= count { high = middle } else { low = middle }
+            if self.cut(middle).len() <= count {
+                high = middle
+            } else {
+                low = middle
+            }
         }
         self.cut(high)
     }
 
     fn deal(&self, runs: &[Range<usize>]) -> Vec<Members> {
         let mut order: Members = (0..self.costs.len()).collect();
-        order.sort_by_key(|&index| (self.jobs_at(index), Reverse(ticks(self.costs[index].seconds))));
+        order.sort_by_key(|&index| {
+            (
+                self.jobs_at(index),
+                Reverse(ticks(self.costs[index].seconds)),
+            )
+        });
         let mut parts = vec![Members::new(); runs.len()];
         let mut closed = runs.iter().enumerate().peekable();
         let mut slots = BinaryHeap::new();
         for index in order {
             // A part may take an object that allows at least as many jobs as the part runs.
-            while let Some((part, run)) = closed.next_if(|(_, run)| self.jobs_at(run.start) <= self.jobs_at(index)) {
-                slots.extend((0..self.jobs_at(run.start).min(run.len())).map(|slot| Reverse((0u64, slot, part))));
+            while let Some((part, run)) =
+                closed.next_if(|(_, run)| self.jobs_at(run.start) <= self.jobs_at(index))
+            {
+                slots.extend(
+                    (0..self.jobs_at(run.start).min(run.len()))
+                        .map(|slot| Reverse((0u64, slot, part))),
+                );
             }
             if let Some(mut least) = slots.peek_mut() {
                 let (load, _, part) = &mut least.0;
@@ -126,7 +149,9 @@ impl Packer<'_> {
 
     fn fits(&self, part: &Members) -> bool {
         let costs = || part.iter().map(|&index| &self.costs[index]);
-        let jobs = self.builder.jobs_for(costs().map(|cost| cost.mib).max().unwrap_or(0));
+        let jobs = self
+            .builder
+            .jobs_for(costs().map(|cost| cost.mib).max().unwrap_or(0));
         duration(costs().map(|cost| cost.seconds), jobs) <= self.builder.max_seconds
             && costs().map(|cost| cost.bytes).sum::<f64>() <= self.builder.max_output_bytes as f64
     }

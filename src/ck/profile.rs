@@ -27,7 +27,10 @@ pub fn file_of(object: &str) -> &str {
 /// Each path is a file, or a folder of `.csv` files. With none, the bundled figures.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<Record>> {
     if paths.is_empty() {
-        return parse(&SourceFile::new("<bundled>/profile.csv", include_str!("data/profile.csv")));
+        return parse(&SourceFile::new(
+            "<bundled>/profile.csv",
+            include_str!("data/profile.csv"),
+        ));
     }
     let mut records = Vec::new();
     for path in paths {
@@ -35,7 +38,11 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Record>> {
             records.extend(parse(&SourceFile::read(&file)?)?);
         }
     }
-    ensure!(!records.is_empty(), "{} holds no measurements", paths[0].display());
+    ensure!(
+        !records.is_empty(),
+        "{} holds no measurements",
+        paths[0].display()
+    );
     Ok(records)
 }
 
@@ -43,26 +50,36 @@ fn files_at(path: &Path) -> std::io::Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut files = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")));
+    let mut files = path
+        .read_dir()?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<std::io::Result<Vec<_>>>()?;
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("csv"))
+    });
     files.sort();
     Ok(files)
 }
 
 fn parse(file: &Arc<SourceFile>) -> Result<Vec<Record>> {
-    read_rows(file, &["target", "object", "cpu_seconds", "peak_mib"], |row| {
-        let gpus = row.optional_number("gpu_targets")?.unwrap_or(1.0);
-        if gpus < 1.0 || gpus.fract() != 0.0 {
-            return Err(row.fault("`gpu_targets` must be a whole number from 1"));
-        }
-        Ok(Record {
-            target: row.text("target")?.to_owned(),
-            file: file_of(row.text("object")?).to_owned(),
-            seconds: row.number("cpu_seconds")?,
-            mib: row.number("peak_mib")?,
-            bytes: row.optional_number("object_bytes")?,
-            gpus,
-            complete: row.flag("complete")?.unwrap_or(true),
-        })
-    })
+    read_rows(
+        file,
+        &["target", "object", "cpu_seconds", "peak_mib"],
+        |row| {
+            let gpus = row.optional_number("gpu_targets")?.unwrap_or(1.0);
+            if gpus < 1.0 || gpus.fract() != 0.0 {
+                return Err(row.fault("`gpu_targets` must be a whole number from 1"));
+            }
+            Ok(Record {
+                target: row.text("target")?.to_owned(),
+                file: file_of(row.text("object")?).to_owned(),
+                seconds: row.number("cpu_seconds")?,
+                mib: row.number("peak_mib")?,
+                bytes: row.optional_number("object_bytes")?,
+                gpus,
+                complete: row.flag("complete")?.unwrap_or(true),
+            })
+        },
+    )
 }

@@ -43,10 +43,17 @@ impl Scopes {
         }
         // Limits that were chosen for some GPUs need not suit those that only the GPU table names.
         let own = &config.settings.gpus;
-        let is_own = |name: &String| own.targets.iter().chain(own.families.keys()).any(|own| own.get_ref() == name);
+        let is_own = |name: &String| {
+            own.targets
+                .iter()
+                .chain(own.families.keys())
+                .any(|own| own.get_ref() == name)
+        };
         let narrower = gpus
             .scopes()
-            .filter(|(name, targets)| is_own(name) || all_fit(workload, &with_instances(targets, Some(settings))))
+            .filter(|(name, targets)| {
+                is_own(name) || all_fit(workload, &with_instances(targets, Some(settings)))
+            })
             .map(|(_, targets)| targets);
         let mut planned: Vec<Vec<String>> = [&[][..], &general]
             .into_iter()
@@ -62,6 +69,7 @@ impl Scopes {
     pub fn planned_for<'s>(&'s self, list: &'s [String]) -> &'s [String] {
         let count = list.len().min(self.planned.last().map_or(0, Vec::len));
         let own = self.planned.iter().find(|planned| *planned == list);
-        own.or_else(|| self.planned.iter().find(|planned| planned.len() >= count)).map_or(list, Vec::as_slice)
+        own.or_else(|| self.planned.iter().find(|planned| planned.len() >= count))
+            .map_or(list, Vec::as_slice)
     }
 }

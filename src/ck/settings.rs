@@ -19,8 +19,10 @@ pub struct Settings {
 
 impl Settings {
     pub fn of_scope(root: &Path, config: &Config, ck: &Ck) -> Result<Self> {
-        let size = |text: &Name| parse_size(text.get_ref()).map_err(|message| config.fault(text, message));
-        let time = |text: &Name| parse_time(text.get_ref()).map_err(|message| config.fault(text, message));
+        let size =
+            |text: &Name| parse_size(text.get_ref()).map_err(|message| config.fault(text, message));
+        let time =
+            |text: &Name| parse_time(text.get_ref()).map_err(|message| config.fault(text, message));
         Ok(Self {
             inventory: ck.inventory.as_ref().map(|path| root.join(path)),
             profiles: ck.profile.iter().map(|path| root.join(path)).collect(),
@@ -38,11 +40,19 @@ impl Settings {
     pub fn over(self, mut below: Self) -> Self {
         // Another preset is another machine, with cores and memory of its own.
         if self.preset.is_some() {
-            below.limits = Limits { cores: None, memory: None, ..below.limits };
+            below.limits = Limits {
+                cores: None,
+                memory: None,
+                ..below.limits
+            };
         }
         Self {
             inventory: self.inventory.or(below.inventory),
-            profiles: if self.profiles.is_empty() { below.profiles } else { self.profiles },
+            profiles: if self.profiles.is_empty() {
+                below.profiles
+            } else {
+                self.profiles
+            },
             preset: self.preset.or(below.preset),
             limits: Limits {
                 cores: self.limits.cores.or(below.limits.cores),
@@ -56,7 +66,10 @@ impl Settings {
     pub fn read(&self) -> Result<Workload> {
         Ok(Workload {
             builder: Builder::new(self.preset.unwrap_or_default(), &self.limits)?,
-            inventory: self.inventory.as_deref().map_or_else(Inventory::bundled, Inventory::read)?,
+            inventory: self
+                .inventory
+                .as_deref()
+                .map_or_else(Inventory::bundled, Inventory::read)?,
             costs: Costs::read(&self.profiles)?,
         })
     }

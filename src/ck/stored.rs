@@ -21,7 +21,11 @@ const FORMAT: u32 = 1;
 pub fn stored_plans(root: &Path, config: &Config, ck: &Ck, gpus: &Gpus) -> Result<String> {
     let workload = Settings::of_scope(root, config, ck)?.read()?;
     let scopes = Scopes::new(config, ck, gpus, &workload)?;
-    let Workload { builder, inventory, costs } = workload;
+    let Workload {
+        builder,
+        inventory,
+        costs,
+    } = workload;
 
     let mut plans: Vec<(Value, Vec<String>)> = Vec::new();
     for build in [Build::Default, Build::Full] {
@@ -29,7 +33,12 @@ pub fn stored_plans(root: &Path, config: &Config, ck: &Ck, gpus: &Gpus) -> Resul
         for list in &scopes.planned {
             let plan = Plan::new(&objects, &costs, Some(list), builder);
             if let Some(unfit) = plan.unfit.first() {
-                bail!("for {}, {} {}; change [ck] in scope.toml", list.join(" "), unfit.object, unfit.reason);
+                bail!(
+                    "for {}, {} {}; change [ck] in scope.toml",
+                    list.join(" "),
+                    unfit.object,
+                    unfit.reason
+                );
             }
             let body = plan_body(&plan, build, list.len());
             match plans.iter_mut().find(|(other, _)| *other == body) {
@@ -38,7 +47,9 @@ pub fn stored_plans(root: &Path, config: &Config, ck: &Ck, gpus: &Gpus) -> Resul
             }
         }
     }
-    plans.iter_mut().for_each(|(body, users)| body["for"] = json!(users));
+    plans
+        .iter_mut()
+        .for_each(|(body, users)| body["for"] = json!(users));
     let document = json!({
         "comment": format!("{MARK} from scope.toml. Do not edit."),
         "format": FORMAT,
@@ -56,7 +67,9 @@ fn plan_body(plan: &Plan<'_>, build: Build, gpu_count: usize) -> Value {
     for (index, part) in plan.parts.iter().enumerate() {
         parts.push(json!({ "name": part.name, "jobs": part.jobs, "memory_mib": part.memory_mib, "seconds": part.seconds.ceil() as u64, "big_parallel": part.big_parallel }));
         for (object, cost) in &part.members {
-            shares.entry(&object.target).or_insert_with(|| vec![0; plan.parts.len()])[index] +=
+            shares
+                .entry(&object.target)
+                .or_insert_with(|| vec![0; plan.parts.len()])[index] +=
                 cost.seconds.ceil().max(1.0) as u64;
         }
     }
@@ -70,7 +83,11 @@ fn cost_table(inventory: &Inventory, costs: &Costs) -> Value {
     for target in inventory.0.iter().map(|object| &object.target) {
         if !table.contains_key(target) {
             table.insert(target.clone(), pair(costs.of_target(target)));
-            table.extend(costs.measured_in(target).map(|(file, cost)| (format!("{target}/{file}"), pair(cost))));
+            table.extend(
+                costs
+                    .measured_in(target)
+                    .map(|(file, cost)| (format!("{target}/{file}"), pair(cost))),
+            );
         }
     }
     Value::Object(table.into_iter().collect::<Map<_, _>>())
@@ -79,16 +96,32 @@ fn cost_table(inventory: &Inventory, costs: &Costs) -> Value {
 /// JSON in which the innermost lists and objects take one line each.
 fn layout(value: &Value, depth: usize) -> String {
     let (items, [open, close]): (Vec<(String, &Value)>, _) = match value {
-        Value::Array(items) => (items.iter().map(|item| (String::new(), item)).collect(), ['[', ']']),
-        Value::Object(fields) => {
-            (fields.iter().map(|(key, item)| (format!("{}: ", json!(key)), item)).collect(), ['{', '}'])
-        }
+        Value::Array(items) => (
+            items.iter().map(|item| (String::new(), item)).collect(),
+            ['[', ']'],
+        ),
+        Value::Object(fields) => (
+            fields
+                .iter()
+                .map(|(key, item)| (format!("{}: ", json!(key)), item))
+                .collect(),
+            ['{', '}'],
+        ),
         plain => return plain.to_string(),
     };
-    let lines: Vec<String> = items.iter().map(|(key, item)| format!("{key}{}", layout(item, depth + 1))).collect();
-    if items.iter().any(|(_, item)| item.is_array() || item.is_object()) {
+    let lines: Vec<String> = items
+        .iter()
+        .map(|(key, item)| format!("{key}{}", layout(item, depth + 1)))
+        .collect();
+    if items
+        .iter()
+        .any(|(_, item)| item.is_array() || item.is_object())
+    {
         let indent = "  ".repeat(depth);
-        format!("{open}\n{indent}  {}\n{indent}{close}", lines.join(&format!(",\n{indent}  ")))
+        format!(
+            "{open}\n{indent}  {}\n{indent}{close}",
+            lines.join(&format!(",\n{indent}  "))
+        )
     } else {
         format!("{open}{}{close}", lines.join(", "))
     }

@@ -30,20 +30,34 @@ fn rule(text: &str) -> Result<String, String> {
     if CODES.contains(&code) {
         Ok(text.to_owned())
     } else {
-        Err(format!("there is no such code{}", did_you_mean(code, CODES)))
+        Err(format!(
+            "there is no such code{}",
+            did_you_mean(code, CODES)
+        ))
     }
 }
 
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let tree = common.tree()?;
     let (findings, allowed) = check::run(&tree, &args.allow)?;
-    match if common.json { Format::Json } else { args.format } {
+    match if common.json {
+        Format::Json
+    } else {
+        args.format
+    } {
         Format::Json => {
-            let entry = |Finding { code, package, fault, mend }: &Finding| {
+            let entry = |Finding {
+                             code,
+                             package,
+                             fault,
+                             mend,
+                         }: &Finding| {
                 let file = tree.relative(&fault.location.file.path).to_string_lossy();
                 json!({ "code": code, "package": package, "file": file, "line": fault.location.line(), "message": fault.message, "mend": mend })
             };
-            output::json(&json!({ "findings": Vec::from_iter(findings.iter().map(entry)), "allowed": allowed }))?;
+            output::json(
+                &json!({ "findings": Vec::from_iter(findings.iter().map(entry)), "allowed": allowed }),
+            )?;
         }
         Format::Github => output::result(&findings.iter().map(annotation).collect::<String>())?,
         Format::Text => {
@@ -52,19 +66,29 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
                     finding.fault.with_code(finding.code),
                     format!("# {ALLOW_MARK} {} {}", finding.code, finding.subject()),
                 );
-                format!("{excerpt}\n  mend: {}\n  if it is meant, add the comment: {allowance}\n\n", finding.mend)
+                format!(
+                    "{excerpt}\n  mend: {}\n  if it is meant, add the comment: {allowance}\n\n",
+                    finding.mend
+                )
             };
             output::result(&findings.iter().map(text).collect::<String>())?;
         }
     }
     if !common.json {
-        output::message(format_args!("{}, and {allowed} allowed", count(findings.len(), "finding")));
+        output::message(format_args!(
+            "{}, and {allowed} allowed",
+            count(findings.len(), "finding")
+        ));
     }
     Ok(Verdict::clean_if(findings.is_empty()))
 }
 
 fn annotation(finding: &Finding) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let data = |text: &str| {
+        text.replace('%', "%25")
+            .replace('\r', "%0D")
+            .replace('\n', "%0A")
+    };
     let location = &finding.fault.location;
     // GitHub wants the path from the top of the repository.
     let top = location
@@ -74,12 +98,19 @@ fn annotation(finding: &Finding) -> String {
         .find(|folder| folder.join(".git").exists())
         .map(Into::into)
         .or_else(|| std::env::current_dir().ok());
-    let file = top.and_then(|top| location.file.path.strip_prefix(top).ok()).unwrap_or(&location.file.path);
-    let file = data(&file.to_string_lossy()).replace(':', "%3A").replace(',', "%2C");
+    let file = top
+        .and_then(|top| location.file.path.strip_prefix(top).ok())
+        .unwrap_or(&location.file.path);
+    let file = data(&file.to_string_lossy())
+        .replace(':', "%3A")
+        .replace(',', "%2C");
     format!(
         "::error file={file},line={},title={}::{}\n",
         location.line(),
         finding.code,
-        data(&format!("{}\nMend: {}", finding.fault.message, finding.mend))
+        data(&format!(
+            "{}\nMend: {}",
+            finding.fault.message, finding.mend
+        ))
     )
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Common, Verdict, output};
-use crate::ck::{Basis, Build, Builder, Limits, Plan, Preset, Scopes, Settings, Workload, with_instances};
+use crate::ck::{
+    Basis, Build, Builder, Limits, Plan, Preset, Scopes, Settings, Workload, with_instances,
+};
 use crate::gpu::Generics;
 use crate::text::units::{MIB, parse_size, parse_time, show_mib, show_time};
 use crate::text::{bar, count};
@@ -19,7 +21,9 @@ pub enum Action {
     /// Share the objects out among parts that fit a builder
     ///
     /// In a scope whose scope.toml has [ck], those settings are the defaults, and the plan is the one that Nix builds.
-    #[command(after_help = "Example:\n  rocm-scope ck plan --targets gfx1151 --cores 16 --memory 32G --max-time 2h")]
+    #[command(
+        after_help = "Example:\n  rocm-scope ck plan --targets gfx1151 --cores 16 --memory 32G --max-time 2h"
+    )]
     Plan(PlanArgs),
 }
 
@@ -60,7 +64,12 @@ impl PlanArgs {
             inventory: self.inventory.clone(),
             profiles: self.profile.clone(),
             preset: self.builder,
-            limits: Limits { cores: self.cores, memory: self.memory, time: self.max_time, output: self.max_output },
+            limits: Limits {
+                cores: self.cores,
+                memory: self.memory,
+                time: self.max_time,
+                output: self.max_output,
+            },
         }
     }
 }
@@ -73,7 +82,10 @@ fn what_to_plan(common: &Common, args: &PlanArgs) -> Result<(Settings, Option<Ve
         .map(|targets| targets.into_iter().map(|target| target.processor).collect());
     let options = args.settings();
     let tree = common.tree_if_any()?;
-    let Some((tree, (config, ck))) = tree.as_ref().and_then(|tree| Some((tree, tree.ck_settings()?))) else {
+    let Some((tree, (config, ck))) = tree
+        .as_ref()
+        .and_then(|tree| Some((tree, tree.ck_settings()?)))
+    else {
         return Ok((options, asked.map(|targets| with_instances(&targets, None))));
     };
 
@@ -97,8 +109,16 @@ fn what_to_plan(common: &Common, args: &PlanArgs) -> Result<(Settings, Option<Ve
 
 pub fn run(common: &Common, Action::Plan(args): &Action) -> Result<Verdict> {
     let (settings, gpus) = what_to_plan(common, args)?;
-    let Workload { builder, inventory, costs } = settings.read()?;
-    let build = args.build.unwrap_or(if args.inventory.is_some() { Build::Full } else { Build::Default });
+    let Workload {
+        builder,
+        inventory,
+        costs,
+    } = settings.read()?;
+    let build = args.build.unwrap_or(if args.inventory.is_some() {
+        Build::Full
+    } else {
+        Build::Default
+    });
     let inventory = inventory.of(build);
     let plan = Plan::new(&inventory, &costs, gpus.as_deref(), builder);
     if common.json {
@@ -119,19 +139,39 @@ pub fn run(common: &Common, Action::Plan(args): &Action) -> Result<Verdict> {
             Basis::LowerBound => "estimated from a lower bound",
             Basis::Estimated => "estimated",
         };
-        output::message(format_args!("error: {} {} ({basis})", unfit.object, unfit.reason));
+        output::message(format_args!(
+            "error: {} {} ({basis})",
+            unfit.object, unfit.reason
+        ));
     }
     if plan.unfit.len() > UNFIT_SHOWN {
-        output::message(format_args!("error: {} more do not fit; --json lists all", plan.unfit.len() - UNFIT_SHOWN));
+        output::message(format_args!(
+            "error: {} more do not fit; --json lists all",
+            plan.unfit.len() - UNFIT_SHOWN
+        ));
     }
     Ok(Verdict::clean_if(plan.unfit.is_empty()))
 }
 
 fn describe(plan: &Plan<'_>) -> String {
-    let Builder { cores, memory_mib, max_seconds, .. } = plan.builder;
-    let mut rows = vec![["PART", "OBJECTS", "JOBS", "TIME", "", "MEMORY", "", "OUTPUT", "NEEDS"].map(str::to_owned)];
+    let Builder {
+        cores,
+        memory_mib,
+        max_seconds,
+        ..
+    } = plan.builder;
+    let mut rows = vec![
+        [
+            "PART", "OBJECTS", "JOBS", "TIME", "", "MEMORY", "", "OUTPUT", "NEEDS",
+        ]
+        .map(str::to_owned),
+    ];
     for part in &plan.parts {
-        let mark = if part.measured == part.objects.len() { "" } else { "~" };
+        let mark = if part.measured == part.objects.len() {
+            ""
+        } else {
+            "~"
+        };
         rows.push([
             part.name.clone(),
             part.objects.len().to_string(),
@@ -141,13 +181,17 @@ fn describe(plan: &Plan<'_>) -> String {
             format!("{mark}{}", show_mib(part.memory_mib)),
             bar(part.memory_mib as f64, memory_mib as f64),
             format!("{mark}{}", show_mib(part.output_bytes.div_ceil(MIB))),
-            if part.big_parallel { "big-parallel" } else { "-" }.to_owned(),
+            if part.big_parallel {
+                "big-parallel"
+            } else {
+                "-"
+            }
+            .to_owned(),
         ]);
     }
-    let (measured, bounded, estimated) = plan
-        .parts
-        .iter()
-        .fold((0, 0, 0), |(a, b, c), part| (a + part.measured, b + part.lower_bound, c + part.estimated));
+    let (measured, bounded, estimated) = plan.parts.iter().fold((0, 0, 0), |(a, b, c), part| {
+        (a + part.measured, b + part.lower_bound, c + part.estimated)
+    });
     format!(
         "{}\n{} for {}, {} and {} each.\nCosts: {measured} measured, {bounded} from a lower bound, {estimated} estimated. ~ marks a figure that rests on the last two.\n",
         output::table(&rows),

@@ -34,18 +34,28 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let nixpkgs = args
         .register
         .as_ref()
-        .map(|top| top.canonicalize().with_context(|| format!("cannot open {}", top.display())))
+        .map(|top| {
+            top.canonicalize()
+                .with_context(|| format!("cannot open {}", top.display()))
+        })
         .transpose()?;
     let writable = nixpkgs.as_ref().unwrap_or(&root);
-    let writer = (!args.dry_run).then(|| Writer::acquire(writable, &Terminal::new())).transpose()?;
+    let writer = (!args.dry_run)
+        .then(|| Writer::acquire(writable, &Terminal::new()))
+        .transpose()?;
     let mut fork = crate::fork::plan(&Tree::open(root.clone())?, args.major, &args.names)?;
     if let Some(nixpkgs) = &nixpkgs {
         fork.register(&nixpkgs.join(PACKAGE_LIST))?;
     }
-    writer.iter().try_for_each(|writer| writer.apply(&fork.changes))?;
+    writer
+        .iter()
+        .try_for_each(|writer| writer.apply(&fork.changes))?;
 
-    let list =
-        root.ancestors().map(|top| top.join(PACKAGE_LIST)).find(|list| list.exists()).unwrap_or_else(|| root.clone());
+    let list = root
+        .ancestors()
+        .map(|top| top.join(PACKAGE_LIST))
+        .find(|list| list.exists())
+        .unwrap_or_else(|| root.clone());
     let (folder, line) = (fork.folder.to_string_lossy(), fork.registration(&list));
     if common.json {
         output::json(
@@ -53,7 +63,10 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
         )?;
         return Ok(Verdict::Clean);
     }
-    let (copied, shared) = (count(fork.copied.len(), "package"), count(fork.shared.len(), "package"));
+    let (copied, shared) = (
+        count(fork.copied.len(), "package"),
+        count(fork.shared.len(), "package"),
+    );
     output::result(&format!(
         "{folder}\n\n{copied} copied: {}\n\n{shared} left to the old recipes: {}\n",
         fork.copied.join(" "),
@@ -62,8 +75,11 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     if args.dry_run {
         output::message("\ndry run: nothing was written");
     } else {
-        let registration =
-            if nixpkgs.is_some() { String::new() } else { format!("\nAdd to {PACKAGE_LIST}:\n  {line}\n") };
+        let registration = if nixpkgs.is_some() {
+            String::new()
+        } else {
+            format!("\nAdd to {PACKAGE_LIST}:\n  {line}\n")
+        };
         output::message(format_args!(
             "{registration}\nNext: rocm-scope update --scope {} --tag-prefix therock --max-major {}",
             shell_word(&folder),

@@ -16,20 +16,39 @@ pub struct Args {
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let (tree, writer) = common.tree_to_change(args.check)?;
     let changes = crate::generate::changes(&tree)?;
-    crate::generate::warnings(&tree).iter().map(Fault::as_warning).for_each(output::message);
+    crate::generate::warnings(&tree)
+        .iter()
+        .map(Fault::as_warning)
+        .for_each(output::message);
     if let Some(writer) = writer {
         writer.apply(&changes)?;
     }
-    let files: Vec<_> = changes.iter().map(|change| tree.relative(&change.path).to_string_lossy()).collect();
+    let files: Vec<_> = changes
+        .iter()
+        .map(|change| tree.relative(&change.path).to_string_lossy())
+        .collect();
     if common.json {
         output::json(&json!({ "stale": files, "written": !args.check && !files.is_empty() }))?;
     } else if files.is_empty() {
         output::message("the generated files are up to date");
     } else if args.check {
-        output::result(&changes.iter().map(|change| change.diff(&tree.root)).collect::<String>())?;
-        output::message(format_args!("stale: {}; run `rocm-scope generate`", files.join(", ")));
+        output::result(
+            &changes
+                .iter()
+                .map(|change| change.diff(&tree.root))
+                .collect::<String>(),
+        )?;
+        output::message(format_args!(
+            "stale: {}; run `rocm-scope generate`",
+            files.join(", ")
+        ));
     } else {
-        output::result(&files.iter().map(|file| format!("wrote {file}\n")).collect::<String>())?;
+        output::result(
+            &files
+                .iter()
+                .map(|file| format!("wrote {file}\n"))
+                .collect::<String>(),
+        )?;
     }
     Ok(Verdict::clean_if(!args.check || changes.is_empty()))
 }

@@ -12,15 +12,25 @@ pub fn run(common: &Common) -> Result<Verdict> {
     let tree = common.tree()?;
     let scope = tree.read_scope()?;
     if common.json {
-        let packages: Vec<Value> = scope.packages.iter().map(|package| package_json(&tree, package)).collect();
+        let packages: Vec<Value> = scope
+            .packages
+            .iter()
+            .map(|package| package_json(&tree, package))
+            .collect();
         output::json(&json!({ "packages": packages }))?;
     } else {
         let header = ["NAME", "VERSION", "SOURCE"].map(str::to_owned);
-        let rows: Vec<_> =
-            [header].into_iter().chain(scope.packages.iter().map(|package| row(&tree, package))).collect();
+        let rows: Vec<_> = [header]
+            .into_iter()
+            .chain(scope.packages.iter().map(|package| row(&tree, package)))
+            .collect();
         output::result(&output::table(&rows))?;
     }
-    scope.warnings.iter().map(Fault::as_warning).for_each(output::message);
+    scope
+        .warnings
+        .iter()
+        .map(Fault::as_warning)
+        .for_each(output::message);
     Faults::check(&scope.faults)?;
     Ok(Verdict::Clean)
 }
@@ -29,11 +39,20 @@ pub fn run(common: &Common) -> Result<Verdict> {
 fn unknowns(package: &Package) -> impl Iterator<Item = (&'static str, &Fault)> {
     let source = package.known_source();
     let fields = [
-        ("source", package.source.as_ref().err().or(source.and_then(|source| source.origin.as_ref().err()))),
+        (
+            "source",
+            package
+                .source
+                .as_ref()
+                .err()
+                .or(source.and_then(|source| source.origin.as_ref().err())),
+        ),
         ("hash", source.and_then(|source| source.hash.as_ref().err())),
         ("version", package.version.as_ref().err()),
     ];
-    fields.into_iter().filter_map(|(field, fault)| Some((field, fault?)))
+    fields
+        .into_iter()
+        .filter_map(|(field, fault)| Some((field, fault?)))
 }
 
 fn package_json(tree: &Tree, package: &Package) -> Value {
@@ -90,9 +109,12 @@ fn row(tree: &Tree, package: &Package) -> [String; 3] {
         (None, Some((field, fault))) => {
             let (place, message) = (tree.place(fault), &fault.message);
             let known = source.strip_prefix('-').unwrap_or(&source).trim_end();
-            format!("{known} ({field} unknown at {place}: {})", message.lines().next().unwrap_or(""))
-                .trim_start()
-                .to_owned()
+            format!(
+                "{known} ({field} unknown at {place}: {})",
+                message.lines().next().unwrap_or("")
+            )
+            .trim_start()
+            .to_owned()
         }
         (None, None) => source,
     };

@@ -29,7 +29,11 @@ use terminal::Terminal;
 
 /// Read, generate and update ROCm package sets for Nix
 #[derive(Parser)]
-#[command(name = "rocm-scope", version, after_help = "Example:\n  rocm-scope update --dry-run")]
+#[command(
+    name = "rocm-scope",
+    version,
+    after_help = "Example:\n  rocm-scope update --dry-run"
+)]
 struct Cli {
     #[command(flatten)]
     common: Common,
@@ -68,13 +72,19 @@ impl Common {
             return Ok(None);
         }
         let gpus = self.tree_if_any()?.map(|tree| tree.gpus()).transpose()?;
-        gpu::parse_list(&lists.join(","), gpus.as_ref(), generics).map(Some).map_err(usage)
+        gpu::parse_list(&lists.join(","), gpus.as_ref(), generics)
+            .map(Some)
+            .map_err(usage)
     }
 
     /// The tree, and unless `read_only` the right to change it, which is taken before it is read.
     fn tree_to_change(&self, read_only: bool) -> Result<(Tree, Option<Writer>)> {
         let root = self.root()?;
-        let writer = if read_only { None } else { Some(Writer::acquire(&root, &Terminal::new())?) };
+        let writer = if read_only {
+            None
+        } else {
+            Some(Writer::acquire(&root, &Terminal::new())?)
+        };
         Ok((Tree::open(root)?, writer))
     }
 }
@@ -82,7 +92,9 @@ impl Common {
 #[derive(Subcommand)]
 enum Command {
     /// Show a scope's packages, versions and sources
-    #[command(after_help = "Example:\n  rocm-scope list --scope nixpkgs/pkgs/development/rocm-modules --json")]
+    #[command(
+        after_help = "Example:\n  rocm-scope list --scope nixpkgs/pkgs/development/rocm-modules --json"
+    )]
     List,
     /// Write every generated file
     #[command(after_help = "Example:\n  rocm-scope generate --check")]
@@ -96,22 +108,31 @@ enum Command {
     #[command(after_help = "Example:\n  rocm-scope shards --targets gfx1100,gfx1151")]
     Shards(shards::Args),
     /// Plan composable_kernel's parts
-    #[command(subcommand, after_help = "Example:\n  rocm-scope ck plan --builder local --targets gfx1151")]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  rocm-scope ck plan --builder local --targets gfx1151"
+    )]
     Ck(ck::Action),
     /// Fetch, check and use AMD's pinned prebuilt SDK, without Nix
     #[command(after_help = "Example:\n  rocm-scope sdk fetch && rocm-scope sdk check --compile")]
     Sdk(sdk::Args),
     /// Check patches and source edits against a release, without building
-    #[command(after_help = "Examples:\n  rocm-scope preflight --to therock-10.2\n  rocm-scope preflight clr --fix")]
+    #[command(
+        after_help = "Examples:\n  rocm-scope preflight --to therock-10.2\n  rocm-scope preflight clr --fix"
+    )]
     Preflight(Box<preflight::Args>),
     /// Report the ways in which the scope has gone wrong
     #[command(after_help = "Example:\n  rocm-scope check --format github")]
     Check(check::Args),
     /// Show the build order, what a change rebuilds, or why one package needs another
-    #[command(after_help = "Examples:\n  rocm-scope graph --rebuilds rocprim\n  rocm-scope graph --why miopen llvm")]
+    #[command(
+        after_help = "Examples:\n  rocm-scope graph --rebuilds rocprim\n  rocm-scope graph --why miopen llvm"
+    )]
     Graph(graph::Args),
     /// Make a second scope inside a hand-written one, for a new major release
-    #[command(after_help = "Example:\n  rocm-scope fork --scope pkgs/development/rocm-modules --major 10 --register .")]
+    #[command(
+        after_help = "Example:\n  rocm-scope fork --scope pkgs/development/rocm-modules --major 10 --register ."
+    )]
     Fork(fork::Args),
     /// Print the man page
     #[command(after_help = "Example:\n  rocm-scope man --out ~/.local/share/man/man1")]

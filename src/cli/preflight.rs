@@ -38,35 +38,62 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     let (tree, writer) = common.tree_to_change(!args.fix)?;
     let (scope, terminal) = (tree.read_builds()?, Terminal::new());
     crate::text::Faults::check(&scope.faults)?;
-    let request = Request { names: args.names, to: args.to, ..Request::default() };
+    let request = Request {
+        names: args.names,
+        to: args.to,
+        ..Request::default()
+    };
     let report = preflight::run(&tree, &scope, &args.upstream.connect(&terminal)?, &request)?;
 
     let mut removed = Vec::new();
     if let Some(writer) = writer {
         let fix = preflight::remove_upstream_patches(&tree, &scope, &report.results)?;
         writer.apply(&fix.changes)?;
-        fix.removed.iter().for_each(|patch| output::message(format_args!("removed {}", patch.name())));
-        fix.left.iter().for_each(|(name, reason)| output::message(format_args!("remove {name} by hand: {reason}")));
+        fix.removed
+            .iter()
+            .for_each(|patch| output::message(format_args!("removed {}", patch.name())));
+        fix.left.iter().for_each(|(name, reason)| {
+            output::message(format_args!("remove {name} by hand: {reason}"))
+        });
         removed = fix.removed;
     }
     let is_open = |checked: &Checked| match checked.finding.status {
-        Status::Upstream => checked.patch.as_ref().is_none_or(|patch| !removed.contains(patch)),
+        Status::Upstream => checked
+            .patch
+            .as_ref()
+            .is_none_or(|patch| !removed.contains(patch)),
         status => status == Status::Fails,
     };
     if common.json {
-        output::json(&Json { report: &report, removed: removed.iter().map(|patch| patch.name()).collect() })?;
+        output::json(&Json {
+            report: &report,
+            removed: removed.iter().map(|patch| patch.name()).collect(),
+        })?;
     } else {
-        output::result(&if args.markdown { markdown(&report, &is_open) } else { text(&report) })?;
+        output::result(&if args.markdown {
+            markdown(&report, &is_open)
+        } else {
+            text(&report)
+        })?;
     }
-    report.errors.iter().for_each(|error| output::message(format_args!("error: {error}")));
-    Ok(Verdict::clean_if(report.errors.is_empty() && !report.results.iter().any(is_open)))
+    report
+        .errors
+        .iter()
+        .for_each(|error| output::message(format_args!("error: {error}")));
+    Ok(Verdict::clean_if(
+        report.errors.is_empty() && !report.results.iter().any(is_open),
+    ))
 }
 
 fn summary(report: &Report) -> String {
     let with = |status: Status| {
         format!(
             "{} {}",
-            report.results.iter().filter(|checked| checked.finding.status == status).count(),
+            report
+                .results
+                .iter()
+                .filter(|checked| checked.finding.status == status)
+                .count(),
             status.name()
         )
     };
@@ -74,7 +101,14 @@ fn summary(report: &Report) -> String {
 }
 
 fn subject(checked: &Checked, quote: fn(&str) -> String) -> String {
-    let item = quote(&checked.item.escape_debug().to_string().replace("\\\"", "\"").replace("\\'", "'"));
+    let item = quote(
+        &checked
+            .item
+            .escape_debug()
+            .to_string()
+            .replace("\\\"", "\"")
+            .replace("\\'", "'"),
+    );
     match (checked.kind, &checked.file) {
         (Kind::Replacement, Some(file)) => format!("{item} in {}", quote(file)),
         (Kind::SourceRoot, _) => format!("sourceRoot {item}"),
@@ -84,7 +118,10 @@ fn subject(checked: &Checked, quote: fn(&str) -> String) -> String {
 }
 
 fn needs_a_look(report: &Report) -> impl Iterator<Item = &Checked> {
-    report.results.iter().filter(|checked| checked.finding.status != Status::Applies)
+    report
+        .results
+        .iter()
+        .filter(|checked| checked.finding.status != Status::Applies)
 }
 
 fn text(report: &Report) -> String {
@@ -100,23 +137,39 @@ fn text(report: &Report) -> String {
             finding.detail
         );
         text.extend(
-            finding.excerpt.iter().flat_map(|excerpt| excerpt.lines()).map(|line| format!("{:10}| {line}\n", "")),
+            finding
+                .excerpt
+                .iter()
+                .flat_map(|excerpt| excerpt.lines())
+                .map(|line| format!("{:10}| {line}\n", "")),
         );
     }
-    text.extend(
-        report
-            .advice
-            .iter()
-            .map(|advice| format!("{:<10}{}: {}: {}\n", "advice", advice.package, advice.item, advice.message)),
-    );
-    format!("{text}{}{}\n", if text.is_empty() { "" } else { "\n" }, summary(report))
+    text.extend(report.advice.iter().map(|advice| {
+        format!(
+            "{:<10}{}: {}: {}\n",
+            "advice", advice.package, advice.item, advice.message
+        )
+    }));
+    format!(
+        "{text}{}{}\n",
+        if text.is_empty() { "" } else { "\n" },
+        summary(report)
+    )
 }
 
 fn markdown(report: &Report, is_open: &dyn Fn(&Checked) -> bool) -> String {
     let entry = |checked: &Checked| {
         let finding = &checked.finding;
-        let mark = if is_open(checked) || finding.status == Status::Unchecked { ' ' } else { 'x' };
-        let excerpt = finding.excerpt.as_deref().map(markdown_block).unwrap_or_default();
+        let mark = if is_open(checked) || finding.status == Status::Unchecked {
+            ' '
+        } else {
+            'x'
+        };
+        let excerpt = finding
+            .excerpt
+            .as_deref()
+            .map(markdown_block)
+            .unwrap_or_default();
         let indented: String = excerpt.lines().map(|line| format!("  {line}\n")).collect();
         format!(
             "- [{mark}] {}: {} **{}**: {}\n{indented}",
@@ -130,14 +183,28 @@ fn markdown(report: &Report, is_open: &dyn Fn(&Checked) -> bool) -> String {
         .advice
         .iter()
         .map(|advice| {
-            format!("- [ ] {}: {}: {}\n", markdown_code(&advice.package), markdown_code(&advice.item), advice.message)
+            format!(
+                "- [ ] {}: {}: {}\n",
+                markdown_code(&advice.package),
+                markdown_code(&advice.item),
+                advice.message
+            )
         })
         .collect();
-    let section = |title: &str, body: String| if body.is_empty() { body } else { format!("\n### {title}\n\n{body}") };
+    let section = |title: &str, body: String| {
+        if body.is_empty() {
+            body
+        } else {
+            format!("\n### {title}\n\n{body}")
+        }
+    };
     format!(
         "## Preflight\n\n{}\n{}{}",
         summary(report),
-        section("Patches and edits", needs_a_look(report).map(entry).collect()),
+        section(
+            "Patches and edits",
+            needs_a_look(report).map(entry).collect()
+        ),
         section("Advice", advice)
     )
 }

@@ -67,7 +67,9 @@ enum Format {
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let pins = match common.root() {
         Err(_) if common.scope.is_none() => PinsFile::bundled()?,
-        root => PinsFile::read(&root?)?.context("the scope has no sources.json, and so no SDK pin")?,
+        root => {
+            PinsFile::read(&root?)?.context("the scope has no sources.json, and so no SDK pin")?
+        }
     };
     let pin = Pin::find(&pins, &args.pin)?;
     let folder = args.dir.as_ref().map_or_else(
@@ -75,10 +77,17 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
         |dir| anyhow::Ok(std::path::absolute(dir)?),
     )?;
     // The paths are printed for other programs to use.
-    anyhow::ensure!(folder.to_str().is_some(), "{} is not UTF-8", folder.display());
+    anyhow::ensure!(
+        folder.to_str().is_some(),
+        "{} is not UTF-8",
+        folder.display()
+    );
     let store = Store(folder);
     match args.action {
-        Action::Fetch { keep_stale, timeout } => fetch(common, &pin, &store, keep_stale, timeout)?,
+        Action::Fetch {
+            keep_stale,
+            timeout,
+        } => fetch(common, &pin, &store, keep_stale, timeout)?,
         Action::Check { compile } => {
             // An SDK for all GPUs can compile for any.
             let gpu = compile.then(|| pin.processor().unwrap_or_else(|| "gfx1151".to_owned()));
@@ -90,17 +99,38 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
             }
             return Ok(Verdict::clean_if(report.ok));
         }
-        Action::Env { format } => env(&pin, &store.installed(&pin)?, if common.json { Format::Json } else { format })?,
-        Action::Path if common.json => output::json(&json!({ "root": store.installed(&pin)?.root }))?,
+        Action::Env { format } => env(
+            &pin,
+            &store.installed(&pin)?,
+            if common.json { Format::Json } else { format },
+        )?,
+        Action::Path if common.json => {
+            output::json(&json!({ "root": store.installed(&pin)?.root }))?
+        }
         Action::Path => output::result(&format!("{}\n", store.installed(&pin)?.root.display()))?,
     }
     Ok(Verdict::Clean)
 }
 
-fn fetch(common: &Common, pin: &Pin, store: &Store, keep_stale: bool, timeout: Duration) -> Result<()> {
-    pin.expiry_warning().iter().for_each(|warning| output::message(format_args!("warning: {warning}")));
-    let fetched = store.fetch(pin, &upstream::for_downloads(timeout, &store.0, &Terminal::new())?, keep_stale)?;
-    fetched.removed.iter().for_each(|tree| output::message(format_args!("removed {}", tree.display())));
+fn fetch(
+    common: &Common,
+    pin: &Pin,
+    store: &Store,
+    keep_stale: bool,
+    timeout: Duration,
+) -> Result<()> {
+    pin.expiry_warning()
+        .iter()
+        .for_each(|warning| output::message(format_args!("warning: {warning}")));
+    let fetched = store.fetch(
+        pin,
+        &upstream::for_downloads(timeout, &store.0, &Terminal::new())?,
+        keep_stale,
+    )?;
+    fetched
+        .removed
+        .iter()
+        .for_each(|tree| output::message(format_args!("removed {}", tree.display())));
     if common.json {
         output::json(
             &json!({ "root": fetched.sdk.root, "version": pin.version, "installed": fetched.installed, "removed": fetched.removed }),
@@ -112,9 +142,24 @@ fn fetch(common: &Common, pin: &Pin, store: &Store, keep_stale: bool, timeout: D
 
 fn describe(report: &Report) -> String {
     let row = |item: &sdk::Item| {
-        let digest = item.sha256.as_ref().map_or_else(String::new, |digest| format!("  sha256 {digest}"));
-        let detail = item.problem.clone().unwrap_or_else(|| format!("{}{digest}", item.path));
-        [if item.problem.is_none() { "ok" } else { "FAILED" }.to_owned(), item.name.clone(), detail]
+        let digest = item
+            .sha256
+            .as_ref()
+            .map_or_else(String::new, |digest| format!("  sha256 {digest}"));
+        let detail = item
+            .problem
+            .clone()
+            .unwrap_or_else(|| format!("{}{digest}", item.path));
+        [
+            if item.problem.is_none() {
+                "ok"
+            } else {
+                "FAILED"
+            }
+            .to_owned(),
+            item.name.clone(),
+            detail,
+        ]
     };
     output::table(&report.items.iter().map(row).collect::<Vec<_>>())
 }
@@ -135,7 +180,10 @@ fn env(pin: &Pin, sdk: &Sdk, format: Format) -> Result<()> {
         ("ROCM_PATH", root.clone()),
         ("HIP_PATH", root.clone()),
         ("HIP_PLATFORM", "amd".to_owned()),
-        ("HIP_CLANG_PATH", text(sdk.compiler.parent().unwrap_or(&sdk.root))),
+        (
+            "HIP_CLANG_PATH",
+            text(sdk.compiler.parent().unwrap_or(&sdk.root)),
+        ),
         ("HIP_DEVICE_LIB_PATH", text(&sdk.device_lib)),
         ("HIPCXX", compiler.clone()),
         ("HIPFLAGS", flag_line.clone()),
@@ -151,19 +199,30 @@ fn env(pin: &Pin, sdk: &Sdk, format: Format) -> Result<()> {
         ("ROCM_SDK_FLAGS", flags.join(";")),
     ];
     let gpu = pin.processor().map(|gpu| ("CMAKE_HIP_ARCHITECTURES", gpu));
-    let cmake: Vec<String> = options.into_iter().chain(gpu).map(|(name, value)| format!("-D{name}={value}")).collect();
+    let cmake: Vec<String> = options
+        .into_iter()
+        .chain(gpu)
+        .map(|(name, value)| format!("-D{name}={value}"))
+        .collect();
     match format {
         Format::Shell => {
-            let lines: String =
-                variables.iter().map(|(name, value)| format!("export {name}={}\n", shell_word(value))).collect();
+            let lines: String = variables
+                .iter()
+                .map(|(name, value)| format!("export {name}={}\n", shell_word(value)))
+                .collect();
             output::result(&format!(
                 "{lines}export PATH={}\"${{PATH:+:$PATH}}\"\n",
                 shell_word(&text(&sdk.root.join("bin")))
             ))
         }
-        Format::Cmake => {
-            output::result(&(cmake.iter().map(|argument| shell_word(argument)).collect::<Vec<_>>().join(" ") + "\n"))
-        }
+        Format::Cmake => output::result(
+            &(cmake
+                .iter()
+                .map(|argument| shell_word(argument))
+                .collect::<Vec<_>>()
+                .join(" ")
+                + "\n"),
+        ),
         Format::Json => output::json(&json!({
             "version": pin.version, "target": pin.target, "root": root, "compiler": compiler, "hipcc": sdk.hipcc,
             "device_lib_path": sdk.device_lib, "flags": flags, "cmake": cmake,

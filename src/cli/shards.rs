@@ -27,7 +27,9 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Copy a Tensile library folder into one folder for each target
-    #[command(after_help = "Example:\n  rocm-scope shards split result/lib/rocblas/library --out shards")]
+    #[command(
+        after_help = "Example:\n  rocm-scope shards split result/lib/rocblas/library --out shards"
+    )]
     Split {
         library_dir: PathBuf,
         /// A new or empty folder
@@ -35,7 +37,9 @@ enum Action {
         out: PathBuf,
     },
     /// Merge Tensile library folders, overwriting nothing
-    #[command(after_help = "Example:\n  rocm-scope shards join shards/gfx1100 shards/gfx1151 --out library")]
+    #[command(
+        after_help = "Example:\n  rocm-scope shards join shards/gfx1100 shards/gfx1151 --out library"
+    )]
     Join {
         #[arg(required = true, value_name = "SHARD_DIR")]
         shard_dirs: Vec<PathBuf>,
@@ -50,22 +54,43 @@ enum Action {
 
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let written = match &args.action {
-        None => return plan(common, common.gpu_targets(&args.targets, Generics::Refused)?),
+        None => {
+            return plan(
+                common,
+                common.gpu_targets(&args.targets, Generics::Refused)?,
+            );
+        }
         Some(Action::Verify { prefix }) => {
-            return verify(common, prefix, common.gpu_targets(&args.targets, Generics::Refused)?);
+            return verify(
+                common,
+                prefix,
+                common.gpu_targets(&args.targets, Generics::Refused)?,
+            );
         }
         Some(_) if !args.targets.is_empty() => {
-            return Err(super::usage("split and join take every target that they find; leave out --targets"));
+            return Err(super::usage(
+                "split and join take every target that they find; leave out --targets",
+            ));
         }
-        Some(Action::Split { library_dir, out }) => shards::split(library_dir, out, &Terminal::new())?,
-        Some(Action::Join { shard_dirs, out }) => vec![shards::join(shard_dirs, out, &Terminal::new())?],
+        Some(Action::Split { library_dir, out }) => {
+            shards::split(library_dir, out, &Terminal::new())?
+        }
+        Some(Action::Join { shard_dirs, out }) => {
+            vec![shards::join(shard_dirs, out, &Terminal::new())?]
+        }
     };
     if common.json {
         output::json(&json!({ "folders": written }))?;
     } else {
         let rows: Vec<_> = written
             .into_iter()
-            .map(|folder| [folder.name, count(folder.files, "file"), HumanBytes(folder.bytes).to_string()])
+            .map(|folder| {
+                [
+                    folder.name,
+                    count(folder.files, "file"),
+                    HumanBytes(folder.bytes).to_string(),
+                ]
+            })
             .collect();
         output::result(&output::table(&rows))?;
     }
@@ -90,13 +115,25 @@ fn verify(common: &Common, prefix: &Path, targets: Option<Vec<Target>>) -> Resul
     } else {
         output::result(&describe(&verification))?
     }
-    verification.warnings.iter().for_each(|warning| output::message(format_args!("warning: {warning}")));
+    verification
+        .warnings
+        .iter()
+        .for_each(|warning| output::message(format_args!("warning: {warning}")));
     Ok(Verdict::clean_if(verification.ok))
 }
 
 fn describe(verification: &Verification) -> String {
-    let mut rows =
-        vec![["TARGET", "BUNDLES", "DEVICE CODE", "TENSILE FILES", "TENSILE SIZE", "RESULT"].map(str::to_owned)];
+    let mut rows = vec![
+        [
+            "TARGET",
+            "BUNDLES",
+            "DEVICE CODE",
+            "TENSILE FILES",
+            "TENSILE SIZE",
+            "RESULT",
+        ]
+        .map(str::to_owned),
+    ];
     let mut problems = String::new();
     for row in &verification.targets {
         rows.push([
@@ -105,15 +142,30 @@ fn describe(verification: &Verification) -> String {
             HumanBytes(row.device_code_bytes).to_string(),
             row.tensile_files.to_string(),
             HumanBytes(row.tensile_bytes).to_string(),
-            if row.problems.is_empty() { "ok".to_owned() } else { count(row.problems.len(), "problem") },
+            if row.problems.is_empty() {
+                "ok".to_owned()
+            } else {
+                count(row.problems.len(), "problem")
+            },
         ]);
-        problems.extend(row.problems.iter().take(PROBLEMS_SHOWN).map(|problem| format!("{}: {problem}\n", row.target)));
+        problems.extend(
+            row.problems
+                .iter()
+                .take(PROBLEMS_SHOWN)
+                .map(|problem| format!("{}: {problem}\n", row.target)),
+        );
         if row.problems.len() > PROBLEMS_SHOWN {
-            problems +=
-                &format!("{}: and {} more; --json lists all\n", row.target, row.problems.len() - PROBLEMS_SHOWN);
+            problems += &format!(
+                "{}: and {} more; --json lists all\n",
+                row.target,
+                row.problems.len() - PROBLEMS_SHOWN
+            );
         }
     }
-    let (size, share) = (HumanBytes(verification.bytes), verification.bytes / (HYDRA_OUTPUT_LIMIT / 100));
+    let (size, share) = (
+        HumanBytes(verification.bytes),
+        verification.bytes / (HYDRA_OUTPUT_LIMIT / 100),
+    );
     format!(
         "{}\n\n{}\n{problems}{size} in all, {share}% of Hydra's output limit\n",
         verification.library,

@@ -30,7 +30,10 @@ impl Progress for Terminal {
     fn start(&self, title: &str) -> Box<dyn Task> {
         let Some(bars) = &self.0 else {
             output::message(title);
-            return Box::new(Logged { title: title.to_owned(), last_line: Mutex::new(Instant::now()) });
+            return Box::new(Logged {
+                title: title.to_owned(),
+                last_line: Mutex::new(Instant::now()),
+            });
         };
         let style = ProgressStyle::with_template("{spinner} {prefix} [{elapsed}] {wide_msg}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner());

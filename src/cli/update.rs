@@ -78,7 +78,17 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         names.push(name);
     }
     let nixpkgs = nixpkgs.filter(|path| !path.is_empty()).map(PathBuf::from);
-    let request = Request { names, to, tag_prefixes, max_major, hold, relocations, nixpkgs, channel, sdk_url };
+    let request = Request {
+        names,
+        to,
+        tag_prefixes,
+        max_major,
+        hold,
+        relocations,
+        nixpkgs,
+        channel,
+        sdk_url,
+    };
     let terminal = Terminal::new();
     let (report, changes) = prepare(&tree, &upstream.connect(&terminal)?, &request)?;
     if let Some(writer) = writer {
@@ -86,9 +96,16 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     }
 
     let verdict = Verdict::clean_if(!report.has_stale_pins());
-    let diff: String = changes.iter().map(|change| change.diff(&tree.root)).collect();
+    let diff: String = changes
+        .iter()
+        .map(|change| change.diff(&tree.root))
+        .collect();
     if common.json {
-        output::json(&Json { report, diff, written: !dry_run && !changes.is_empty() })?;
+        output::json(&Json {
+            report,
+            diff,
+            written: !dry_run && !changes.is_empty(),
+        })?;
     } else if dry_run && !changes.is_empty() {
         output::result(&format!("{diff}\n{report}"))?;
         output::message(
@@ -98,8 +115,12 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         output::result(&report.to_string())?;
     }
     if !dry_run && !changes.is_empty() && !common.json {
-        let scope =
-            common.scope.iter().map(|scope| format!(" --scope {}", crate::text::shell_word(&scope.to_string_lossy())));
+        let scope = common.scope.iter().map(|scope| {
+            format!(
+                " --scope {}",
+                crate::text::shell_word(&scope.to_string_lossy())
+            )
+        });
         output::message(format_args!(
             "\nTo see what this breaks before building, run: rocm-scope preflight{}",
             scope.collect::<String>()

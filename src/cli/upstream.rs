@@ -36,19 +36,33 @@ pub fn web_url(text: &str) -> Result<Url, String> {
 /// A URL, or a local folder.
 fn git_url(text: &str) -> Result<Url, String> {
     let folder = || Url::from_directory_path(std::path::absolute(text).ok()?).ok();
-    let url = if text.contains("://") { Url::parse(text).ok() } else { folder() };
+    let url = if text.contains("://") {
+        Url::parse(text).ok()
+    } else {
+        folder()
+    };
     url.ok_or_else(|| "it is neither a URL nor a folder".to_owned())
 }
 
 pub fn timeout(text: &str) -> Result<Duration, String> {
     let time = crate::text::units::parse_time(text)?;
-    if (1..=86_400).contains(&time.as_secs()) { Ok(time) } else { Err("it must be between 1s and 24h".to_owned()) }
+    if (1..=86_400).contains(&time.as_secs()) {
+        Ok(time)
+    } else {
+        Err("it must be between 1s and 24h".to_owned())
+    }
 }
 
 pub fn cache_folder() -> Result<PathBuf> {
-    let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let absolute = |name| {
+        std::env::var_os(name)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+    };
     let base = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
-    Ok(base.context("there is no place for the cache: set XDG_CACHE_HOME or HOME")?.join("rocm-scope"))
+    Ok(base
+        .context("there is no place for the cache: set XDG_CACHE_HOME or HOME")?
+        .join("rocm-scope"))
 }
 
 /// For commands that never ask GitHub.
@@ -59,16 +73,37 @@ pub fn for_downloads<'p>(
 ) -> Result<Upstream<'p>> {
     let github = Url::parse(crate::upstream::GITHUB)?;
     Upstream::new(
-        Settings { api_url: github.clone(), git_url: github, token: None, timeout, cache: cache.to_owned() },
+        Settings {
+            api_url: github.clone(),
+            git_url: github,
+            token: None,
+            timeout,
+            cache: cache.to_owned(),
+        },
         progress,
     )
 }
 
 impl Args {
     pub fn connect(self, progress: &dyn Progress) -> Result<Upstream<'_>> {
-        let token =
-            std::env::var("GITHUB_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
-        let Self { api_url, git_url, timeout } = self;
-        Upstream::new(Settings { api_url, git_url, token, timeout, cache: cache_folder()? }, progress)
+        let token = std::env::var("GITHUB_TOKEN")
+            .ok()
+            .map(|token| token.trim().to_owned())
+            .filter(|token| !token.is_empty());
+        let Self {
+            api_url,
+            git_url,
+            timeout,
+        } = self;
+        Upstream::new(
+            Settings {
+                api_url,
+                git_url,
+                token,
+                timeout,
+                cache: cache_folder()?,
+            },
+            progress,
+        )
     }
 }

@@ -7,17 +7,34 @@ use crate::text::did_you_mean;
 
 impl<'a> Machine<'a> {
     /// The fixed-name entries of `bindings`, and the environment that their values see.
-    pub(super) fn bind(&self, bindings: &'a Bindings, outer: &'a Env<'a>) -> (&'a [Entry<'a>], &'a Env<'a>) {
-        let env = if bindings.recursive { self.frame(outer, None) } else { outer };
-        let sets: Vec<_> = bindings.inherited_sets.iter().map(|set| self.defer(set, env)).collect();
-        let entries = &*self.arena.alloc_slice_fill_iter(bindings.named.iter().map(|(name, binding)| {
-            let lazy = match binding {
-                Binding::Value(expr) => self.defer(expr, env),
-                Binding::Inherit(variable) => self.defer(variable, outer),
-                Binding::InheritFrom { set, span } => self.thunk(State::Select(sets[*set], name, env.site(*span))),
-            };
-            (&**name, lazy)
-        }));
+    pub(super) fn bind(
+        &self,
+        bindings: &'a Bindings,
+        outer: &'a Env<'a>,
+    ) -> (&'a [Entry<'a>], &'a Env<'a>) {
+        let env = if bindings.recursive {
+            self.frame(outer, None)
+        } else {
+            outer
+        };
+        let sets: Vec<_> = bindings
+            .inherited_sets
+            .iter()
+            .map(|set| self.defer(set, env))
+            .collect();
+        let entries =
+            &*self
+                .arena
+                .alloc_slice_fill_iter(bindings.named.iter().map(|(name, binding)| {
+                    let lazy = match binding {
+                        Binding::Value(expr) => self.defer(expr, env),
+                        Binding::Inherit(variable) => self.defer(variable, outer),
+                        Binding::InheritFrom { set, span } => {
+                            self.thunk(State::Select(sets[*set], name, env.site(*span)))
+                        }
+                    };
+                    (&**name, lazy)
+                }));
         if bindings.recursive {
             env.variables.set(entries);
         }
@@ -27,7 +44,10 @@ impl<'a> Machine<'a> {
     pub(super) fn attrs_literal(&self, bindings: &'a Bindings, outer: &'a Env<'a>) -> Outcome<'a> {
         let (entries, env) = self.bind(bindings, outer);
         if bindings.dynamic.is_empty() {
-            return Ok(Value::Attrs(Attrs { entries, rest: None }));
+            return Ok(Value::Attrs(Attrs {
+                entries,
+                rest: None,
+            }));
         }
         let (mut entries, mut rest) = (entries.to_vec(), None);
         for (key, value) in &bindings.dynamic {
@@ -39,19 +59,30 @@ impl<'a> Machine<'a> {
             match name {
                 Ok(None) => {}
                 Ok(Some(name)) => match entries.binary_search_by_key(&name, |entry| entry.0) {
-                    Ok(_) => return Err(self.error(format_args!("attribute `{name}` is defined twice"))),
+                    Ok(_) => {
+                        return Err(self.error(format_args!("attribute `{name}` is defined twice")));
+                    }
                     Err(index) => entries.insert(index, (name, value)),
                 },
-                Err(unknown) if unknown.cause == Cause::Outside => rest = Some(self.through(unknown, &[value])),
+                Err(unknown) if unknown.cause == Cause::Outside => {
+                    rest = Some(self.through(unknown, &[value]))
+                }
                 Err(unknown) => return Err(unknown),
             }
         }
         self.sorted_attrs(&entries, rest)
     }
 
-    pub(super) fn sorted_attrs(&self, entries: &[Entry<'a>], rest: Option<&'a Unknown<'a>>) -> Outcome<'a> {
+    pub(super) fn sorted_attrs(
+        &self,
+        entries: &[Entry<'a>],
+        rest: Option<&'a Unknown<'a>>,
+    ) -> Outcome<'a> {
         self.reserve::<Entry<'a>>(entries.len())?;
-        Ok(Value::Attrs(Attrs { entries: self.arena.alloc_slice_copy(entries), rest }))
+        Ok(Value::Attrs(Attrs {
+            entries: self.arena.alloc_slice_copy(entries),
+            rest,
+        }))
     }
 
     /// Of entries with one name, the first wins.
@@ -64,7 +95,10 @@ impl<'a> Machine<'a> {
     /// A set, where one that comes from outside counts as a set with no known attributes.
     pub(super) fn maybe_open(&self, outcome: Outcome<'a>) -> Outcome<'a, Attrs<'a>> {
         match outcome {
-            Err(unknown) if unknown.cause == Cause::Outside => Ok(Attrs { entries: &[], rest: Some(unknown) }),
+            Err(unknown) if unknown.cause == Cause::Outside => Ok(Attrs {
+                entries: &[],
+                rest: Some(unknown),
+            }),
             other => self.as_attrs(other?),
         }
     }
@@ -80,7 +114,10 @@ impl<'a> Machine<'a> {
         match (attrs.known(name), attrs.rest) {
             (None, Some(rest)) => {
                 let reason = format_args!("`{name}` is not known: {}", rest.reason);
-                Err(self.arena.alloc(Unknown { inputs: rest.inputs, ..*self.outside(reason) }))
+                Err(self.arena.alloc(Unknown {
+                    inputs: rest.inputs,
+                    ..*self.outside(reason)
+                }))
             }
             (found, _) => Ok(found),
         }

@@ -13,10 +13,14 @@ impl<'a> Machine<'a> {
     pub(super) fn spend(&self, steps: usize) -> Outcome<'a, ()> {
         self.steps.set(self.steps.get().saturating_add(steps));
         if self.steps.get() > MAX_STEPS {
-            return Err(self.exhausted(format_args!("evaluation takes more than the limit of {MAX_STEPS} steps")));
+            return Err(self.exhausted(format_args!(
+                "evaluation takes more than the limit of {MAX_STEPS} steps"
+            )));
         }
         if self.arena.allocated_bytes() > MAX_MEMORY_MIB << 20 {
-            return Err(self.exhausted(format_args!("evaluation needs more than the limit of {MAX_MEMORY_MIB} MiB")));
+            return Err(self.exhausted(format_args!(
+                "evaluation needs more than the limit of {MAX_MEMORY_MIB} MiB"
+            )));
         }
         Ok(())
     }
@@ -25,7 +29,9 @@ impl<'a> Machine<'a> {
     pub(super) fn reserve<T>(&self, count: usize) -> Outcome<'a, ()> {
         let bytes = count.saturating_mul(size_of::<T>());
         if bytes > MAX_VALUE_MIB << 20 {
-            return Err(self.error(format_args!("a value is larger than the limit of {MAX_VALUE_MIB} MiB")));
+            return Err(self.error(format_args!(
+                "a value is larger than the limit of {MAX_VALUE_MIB} MiB"
+            )));
         }
         self.spend(1 + bytes / 64)
     }

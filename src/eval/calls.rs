@@ -6,34 +6,53 @@ use crate::syntax::ast::{Lambda, Pattern};
 
 impl<'a> Machine<'a> {
     pub(super) fn apply_outcome(&self, function: Outcome<'a>, argument: Lazy<'a>) -> Outcome<'a> {
-        self.apply(function.map_err(|unknown| self.through(unknown, &[argument]))?, argument)
+        self.apply(
+            function.map_err(|unknown| self.through(unknown, &[argument]))?,
+            argument,
+        )
     }
 
     /// Calls `function` with each of `arguments` in turn.
     pub(super) fn call(&self, function: Lazy<'a>, arguments: &[Lazy<'a>]) -> Outcome<'a> {
-        arguments.iter().fold(self.force(function), |function, argument| self.apply_outcome(function, argument))
+        arguments
+            .iter()
+            .fold(self.force(function), |function, argument| {
+                self.apply_outcome(function, argument)
+            })
     }
 
     pub(super) fn apply(&self, function: Value<'a>, argument: Lazy<'a>) -> Outcome<'a> {
         match function {
-            Value::Lambda(lambda, env) => self.eval(&lambda.body, self.enter(lambda, env, argument)?),
+            Value::Lambda(lambda, env) => {
+                self.eval(&lambda.body, self.enter(lambda, env, argument)?)
+            }
             Value::Builtin(builtin, earlier) => {
-                let arguments = self.arena.alloc_slice_fill_copy(earlier.len() + 1, argument);
+                let arguments = self
+                    .arena
+                    .alloc_slice_fill_copy(earlier.len() + 1, argument);
                 arguments[..earlier.len()].copy_from_slice(earlier);
                 if arguments.len() < builtin.arity {
                     return Ok(Value::Builtin(builtin, arguments));
                 }
-                self.nested(|| (builtin.run)(self, arguments)).map_err(|unknown| self.through(unknown, arguments))
+                self.nested(|| (builtin.run)(self, arguments))
+                    .map_err(|unknown| self.through(unknown, arguments))
             }
             Value::Attrs(attrs) => match self.lookup(attrs, "__functor")? {
-                Some(functor) => self.nested(|| self.call(functor, &[self.ready(function), argument])),
+                Some(functor) => {
+                    self.nested(|| self.call(functor, &[self.ready(function), argument]))
+                }
                 None => Err(self.mismatch("a function", function)),
             },
             other => Err(self.mismatch("a function", other)),
         }
     }
 
-    fn enter(&self, lambda: &'a Lambda, outer: &'a Env<'a>, argument: Lazy<'a>) -> Outcome<'a, &'a Env<'a>> {
+    fn enter(
+        &self,
+        lambda: &'a Lambda,
+        outer: &'a Env<'a>,
+        argument: Lazy<'a>,
+    ) -> Outcome<'a, &'a Env<'a>> {
         let mut env = outer;
         if let Some(name) = &lambda.whole {
             env = self.frame(env, None);
@@ -46,7 +65,12 @@ impl<'a> Machine<'a> {
         Ok(env)
     }
 
-    fn destructure(&self, pattern: &'a Pattern, argument: Lazy<'a>, env: &'a Env<'a>) -> Outcome<'a, &'a [Entry<'a>]> {
+    fn destructure(
+        &self,
+        pattern: &'a Pattern,
+        argument: Lazy<'a>,
+        env: &'a Env<'a>,
+    ) -> Outcome<'a, &'a [Entry<'a>]> {
         let given = self.maybe_open(self.force(argument))?;
         let mut variables = Vec::with_capacity(pattern.formals.len());
         let mut used = 0;
@@ -59,14 +83,19 @@ impl<'a> Machine<'a> {
                 (Err(unknown), _) => self.settled(Err(unknown)),
                 (Ok(None), Some(default)) => self.defer(default, env),
                 (Ok(None), None) => {
-                    return Err(self.error(format_args!("the function is called without its argument `{name}`")));
+                    return Err(self.error(format_args!(
+                        "the function is called without its argument `{name}`"
+                    )));
                 }
             };
             variables.push((&**name, lazy));
         }
         if !pattern.ellipsis
             && used < given.entries.len()
-            && let Some((name, _)) = given.entries.iter().find(|entry| !pattern.formals.contains_key(entry.0))
+            && let Some((name, _)) = given
+                .entries
+                .iter()
+                .find(|entry| !pattern.formals.contains_key(entry.0))
         {
             return Err(self.error(format_args!("the function takes no argument `{name}`")));
         }

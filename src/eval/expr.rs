@@ -10,7 +10,10 @@ use crate::syntax::ast::{Expr, Key, Kind, Span};
 impl<'a> Env<'a> {
     /// `None` in the prelude, whose lines mean nothing to a user.
     pub(super) fn site(&self, span: Span) -> Option<Site<'a>> {
-        (!self.module.is_prelude).then_some(Site { file: &self.module.file, span })
+        (!self.module.is_prelude).then_some(Site {
+            file: &self.module.file,
+            span,
+        })
     }
 
     fn frames(&'a self) -> impl Iterator<Item = &'a Env<'a>> {
@@ -20,11 +23,21 @@ impl<'a> Env<'a> {
 
 impl<'a> Machine<'a> {
     pub(super) fn root_env(&self, module: &'a Module) -> &'a Env<'a> {
-        self.arena.alloc(Env { module, parent: None, variables: self.globals.clone(), with: None })
+        self.arena.alloc(Env {
+            module,
+            parent: None,
+            variables: self.globals.clone(),
+            with: None,
+        })
     }
 
     pub(super) fn frame(&self, parent: &'a Env<'a>, with: Option<Lazy<'a>>) -> &'a Env<'a> {
-        self.arena.alloc(Env { module: parent.module, parent: Some(parent), variables: Cell::new(&[]), with })
+        self.arena.alloc(Env {
+            module: parent.module,
+            parent: Some(parent),
+            variables: Cell::new(&[]),
+            with,
+        })
     }
 
     pub(super) fn defer(&self, expr: &'a Expr, env: &'a Env<'a>) -> Lazy<'a> {
@@ -43,12 +56,15 @@ impl<'a> Machine<'a> {
             Kind::Path(parts) => self.path_literal(parts, env),
             Kind::Ambient => Err(self.outside("this depends on the machine that evaluates it")),
             Kind::Var(name) => self.variable(name, env),
-            Kind::List(items) => {
-                Ok(Value::List(self.arena.alloc_slice_fill_iter(items.iter().map(|item| self.defer(item, env)))))
-            }
+            Kind::List(items) => Ok(Value::List(
+                self.arena
+                    .alloc_slice_fill_iter(items.iter().map(|item| self.defer(item, env))),
+            )),
             Kind::Attrs(bindings) => self.attrs_literal(bindings, env),
             Kind::Let(bindings, body) => self.eval(body, self.bind(bindings, env).1),
-            Kind::With(parts) => self.eval(&parts[1], self.frame(env, Some(self.defer(&parts[0], env)))),
+            Kind::With(parts) => {
+                self.eval(&parts[1], self.frame(env, Some(self.defer(&parts[0], env))))
+            }
             Kind::Assert(parts) => match self.condition(&parts[0], env) {
                 Ok(false) => Err(self.unknown(Cause::Thrown, "an assertion failed")),
                 Err(unknown) if unknown.cause != Cause::Outside => Err(unknown),
@@ -57,14 +73,27 @@ impl<'a> Machine<'a> {
             },
             Kind::If(parts) => match self.condition(&parts[0], env) {
                 Ok(truth) => self.eval(&parts[if truth { 1 } else { 2 }], env),
-                Err(unknown) => Err(self.through(unknown, &[self.defer(&parts[1], env), self.defer(&parts[2], env)])),
+                Err(unknown) => Err(self.through(
+                    unknown,
+                    &[self.defer(&parts[1], env), self.defer(&parts[2], env)],
+                )),
             },
             Kind::Lambda(lambda) => Ok(Value::Lambda(lambda, env)),
-            Kind::Apply(parts) => self.apply_outcome(self.eval(&parts[0], env), self.defer(&parts[1], env)),
-            Kind::Select { set, path, default: None } => {
-                path.iter().try_fold(self.eval(set, env)?, |value, key| self.select(value, self.key(key, env)?))
+            Kind::Apply(parts) => {
+                self.apply_outcome(self.eval(&parts[0], env), self.defer(&parts[1], env))
             }
-            Kind::Select { set, path, default: Some(default) } => match self.follow(set, path, env) {
+            Kind::Select {
+                set,
+                path,
+                default: None,
+            } => path.iter().try_fold(self.eval(set, env)?, |value, key| {
+                self.select(value, self.key(key, env)?)
+            }),
+            Kind::Select {
+                set,
+                path,
+                default: Some(default),
+            } => match self.follow(set, path, env) {
                 Ok(Some(found)) => self.force(found),
                 Ok(None) => self.eval(default, env),
                 Err(unknown) => Err(self.through(unknown, &[self.defer(default, env)])),
@@ -80,7 +109,10 @@ impl<'a> Machine<'a> {
     }
 
     fn variable(&self, name: &str, env: &'a Env<'a>) -> Outcome<'a> {
-        if let Some(lazy) = env.frames().find_map(|frame| find(frame.variables.get(), name)) {
+        if let Some(lazy) = env
+            .frames()
+            .find_map(|frame| find(frame.variables.get(), name))
+        {
             return self.force(lazy);
         }
         if let Some(builtin) = name.strip_prefix("__") {
@@ -102,11 +134,20 @@ impl<'a> Machine<'a> {
     }
 
     /// The attribute at `path`, unevaluated, or `None` if it is known to be absent.
-    fn follow(&self, set: &'a Expr, path: &'a [Key], env: &'a Env<'a>) -> Outcome<'a, Option<Lazy<'a>>> {
+    fn follow(
+        &self,
+        set: &'a Expr,
+        path: &'a [Key],
+        env: &'a Env<'a>,
+    ) -> Outcome<'a, Option<Lazy<'a>>> {
         let mut current = self.defer(set, env);
         for key in path {
-            let Value::Attrs(attrs) = self.force(current)? else { return Ok(None) };
-            let Some(next) = self.lookup(attrs, self.key(key, env)?)? else { return Ok(None) };
+            let Value::Attrs(attrs) = self.force(current)? else {
+                return Ok(None);
+            };
+            let Some(next) = self.lookup(attrs, self.key(key, env)?)? else {
+                return Ok(None);
+            };
             current = next;
         }
         Ok(Some(current))

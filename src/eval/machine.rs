@@ -40,14 +40,24 @@ pub fn evaluate<T: Send>(
             arena: &arena,
             modules: Modules::new(&nearby, &storage),
             globals: Cell::new(&[]),
-            here: Cell::new(Site { file: &entry, span: Span::new(0, 0) }),
+            here: Cell::new(Site {
+                file: &entry,
+                span: Span::new(0, 0),
+            }),
             steps: Cell::new(0),
             depth: Cell::new(0),
             exhausted: OnceCell::new(),
         };
         machine.define_globals();
         let path = machine.ready(Value::Path(arena.alloc_str(&file.to_string_lossy())));
-        nearby.parse_during(|| read(&machine, machine.import_prelude().and_then(|call| machine.apply(call, path))))
+        nearby.parse_during(|| {
+            read(
+                &machine,
+                machine
+                    .import_prelude()
+                    .and_then(|call| machine.apply(call, path)),
+            )
+        })
     };
     with_stack(STACK_BYTES, run).context("cannot start the evaluator")
 }
@@ -73,7 +83,9 @@ impl<'a> Machine<'a> {
         lazy.0.set(State::Running);
         let outcome = match state {
             State::Expr(expr, env) => self.eval(expr, env),
-            State::Call(function, argument) => self.nested(|| self.apply_outcome(self.force(function), argument)),
+            State::Call(function, argument) => {
+                self.nested(|| self.apply_outcome(self.force(function), argument))
+            }
             State::Select(set, name, site) => self.at(site, || self.select(self.force(set)?, name)),
             State::Running | State::Done(_) => {
                 return Err(self.error("infinite recursion: this value depends on itself"));
@@ -84,7 +96,11 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs `work` one level deeper, placing its unknowns at `site` if there is one.
-    pub(super) fn at(&self, site: Option<Site<'a>>, work: impl FnOnce() -> Outcome<'a>) -> Outcome<'a> {
+    pub(super) fn at(
+        &self,
+        site: Option<Site<'a>>,
+        work: impl FnOnce() -> Outcome<'a>,
+    ) -> Outcome<'a> {
         let outer = self.here.get();
         self.here.set(site.unwrap_or(outer));
         let outcome = self.nested(work);
@@ -94,7 +110,12 @@ impl<'a> Machine<'a> {
 
     pub(super) fn unknown(&self, cause: Cause, reason: impl Display) -> &'a Unknown<'a> {
         let reason = self.arena.alloc_str(&reason.to_string());
-        self.arena.alloc(Unknown { cause, site: self.here.get(), reason, inputs: &[] })
+        self.arena.alloc(Unknown {
+            cause,
+            site: self.here.get(),
+            reason,
+            inputs: &[],
+        })
     }
 
     pub(super) fn error(&self, reason: impl Display) -> &'a Unknown<'a> {
@@ -110,13 +131,21 @@ impl<'a> Machine<'a> {
         if unknown.cause != Cause::Outside {
             return unknown;
         }
-        let all = self.arena.alloc_slice_fill_copy(inputs.len() + 1, self.settled(Err(unknown)));
+        let all = self
+            .arena
+            .alloc_slice_fill_copy(inputs.len() + 1, self.settled(Err(unknown)));
         all[1..].copy_from_slice(inputs);
-        self.arena.alloc(Unknown { inputs: all, ..*unknown })
+        self.arena.alloc(Unknown {
+            inputs: all,
+            ..*unknown
+        })
     }
 
     pub(super) fn mismatch(&self, wanted: &str, found: Value<'a>) -> &'a Unknown<'a> {
-        self.error(format_args!("expected {wanted}, found a value of type {}", found.type_name()))
+        self.error(format_args!(
+            "expected {wanted}, found a value of type {}",
+            found.type_name()
+        ))
     }
 
     pub fn as_bool(&self, value: Value<'a>) -> Outcome<'a, bool> {

@@ -22,7 +22,10 @@ const PRELUDE_ENTRY: &str = "/<prelude>/nixpkgs.nix";
 const PRELUDE: [(&str, &str); 3] = [
     (PRELUDE_ENTRY, include_str!("prelude/nixpkgs.nix")),
     ("/<prelude>/lib.nix", include_str!("prelude/lib.nix")),
-    ("/<prelude>/builders.nix", include_str!("prelude/builders.nix")),
+    (
+        "/<prelude>/builders.nix",
+        include_str!("prelude/builders.nix"),
+    ),
 ];
 /// Parsing ahead is only for speed, so it stops early in a folder that is no ordinary scope.
 const MAX_FILES_AHEAD: usize = 2000;
@@ -36,7 +39,11 @@ pub struct Module {
 
 impl Module {
     fn new(file: Arc<SourceFile>, is_prelude: bool) -> Self {
-        Self { root: parse(&file), file, is_prelude }
+        Self {
+            root: parse(&file),
+            file,
+            is_prelude,
+        }
     }
 }
 
@@ -57,19 +64,35 @@ pub struct Nearby<'u> {
 impl<'u> Nearby<'u> {
     pub fn around(entry: &Path, unsaved: &'u Unsaved) -> Self {
         let mut paths = Vec::new();
-        nix_files_in(entry.parent().unwrap_or(entry), MAX_FOLDER_DEPTH_AHEAD, &mut paths);
+        nix_files_in(
+            entry.parent().unwrap_or(entry),
+            MAX_FOLDER_DEPTH_AHEAD,
+            &mut paths,
+        );
         // The evaluator takes packages by name from the start, so these threads begin at the end.
         paths.sort();
-        paths.extend(PRELUDE.iter().map(|(path, _)| PathBuf::from(path)).skip(1).chain([entry.to_owned()]));
+        paths.extend(
+            PRELUDE
+                .iter()
+                .map(|(path, _)| PathBuf::from(path))
+                .skip(1)
+                .chain([entry.to_owned()]),
+        );
         Self {
             unsaved,
-            modules: paths.iter().map(|path| (path.clone(), OnceLock::new())).collect(),
+            modules: paths
+                .iter()
+                .map(|path| (path.clone(), OnceLock::new()))
+                .collect(),
             queue: paths.into(),
         }
     }
 
     fn get(&self, path: &Path) -> Option<&Module> {
-        self.modules.get(path)?.get_or_init(|| load(path, self.unsaved).ok()).as_ref()
+        self.modules
+            .get(path)?
+            .get_or_init(|| load(path, self.unsaved).ok())
+            .as_ref()
     }
 
     pub fn parse_during<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -81,7 +104,9 @@ impl<'u> Nearby<'u> {
         std::thread::scope(|threads| {
             for _ in 1..reader_count() {
                 // Without this thread, the evaluator parses more itself.
-                let _ = std::thread::Builder::new().stack_size(READER_STACK_BYTES).spawn_scoped(threads, parse_queued);
+                let _ = std::thread::Builder::new()
+                    .stack_size(READER_STACK_BYTES)
+                    .spawn_scoped(threads, parse_queued);
             }
             let result = work();
             self.queue.lock().iter_mut().for_each(|queue| queue.clear());
@@ -94,7 +119,9 @@ impl Drop for Nearby<'_> {
     /// Nothing needs to wait until the many small nodes are freed.
     fn drop(&mut self) {
         let modules = std::mem::take(&mut self.modules);
-        let _ = std::thread::Builder::new().stack_size(READER_STACK_BYTES).spawn(move || drop(modules));
+        let _ = std::thread::Builder::new()
+            .stack_size(READER_STACK_BYTES)
+            .spawn(move || drop(modules));
     }
 }
 
@@ -106,7 +133,11 @@ pub struct Modules<'a> {
 
 impl<'a> Modules<'a> {
     pub fn new(nearby: &'a Nearby<'a>, storage: &'a Storage) -> Self {
-        Self { storage, nearby, imported: RefCell::default() }
+        Self {
+            storage,
+            nearby,
+            imported: RefCell::default(),
+        }
     }
 }
 
@@ -127,14 +158,19 @@ fn nix_files_in(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) {
 }
 
 fn read(path: &Path, unsaved: &Unsaved) -> anyhow::Result<Arc<SourceFile>> {
-    unsaved.get(path).map_or_else(|| SourceFile::read(path), |text| Ok(SourceFile::new(path, text)))
+    unsaved.get(path).map_or_else(
+        || SourceFile::read(path),
+        |text| Ok(SourceFile::new(path, text)),
+    )
 }
 
 fn load(path: &Path, unsaved: &Unsaved) -> anyhow::Result<Module> {
-    Ok(match PRELUDE.iter().find(|(name, _)| path.as_os_str() == *name) {
-        Some((_, text)) => Module::new(SourceFile::new(path, *text), true),
-        None => Module::new(read(path, unsaved)?, false),
-    })
+    Ok(
+        match PRELUDE.iter().find(|(name, _)| path.as_os_str() == *name) {
+            Some((_, text)) => Module::new(SourceFile::new(path, *text), true),
+            None => Module::new(read(path, unsaved)?, false),
+        },
+    )
 }
 
 impl<'a> Machine<'a> {
@@ -146,7 +182,11 @@ impl<'a> Machine<'a> {
     pub(super) fn resolve_import(&self, path: &Path) -> PathBuf {
         let parsed = |path: &Path| self.modules.nearby.modules.contains_key(path);
         let inside = path.join("default.nix");
-        if !parsed(path) && (parsed(&inside) || path.is_dir()) { inside } else { path.to_owned() }
+        if !parsed(path) && (parsed(&inside) || path.is_dir()) {
+            inside
+        } else {
+            path.to_owned()
+        }
     }
 
     pub(super) fn import(&self, path: &Path) -> Outcome<'a> {
@@ -158,8 +198,8 @@ impl<'a> Machine<'a> {
         let module = match self.modules.nearby.get(&path) {
             Some(module) => module,
             None => {
-                let module =
-                    load(&path, self.modules.nearby.unsaved).map_err(|error| self.error(format_args!("{error:#}")))?;
+                let module = load(&path, self.modules.nearby.unsaved)
+                    .map_err(|error| self.error(format_args!("{error:#}")))?;
                 &*self.modules.storage.modules.alloc(module)
             }
         };
@@ -172,15 +212,26 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn read_file(&self, path: &Path) -> Outcome<'a, &'a Arc<SourceFile>> {
-        let file = read(path, self.modules.nearby.unsaved).map_err(|error| self.error(format_args!("{error:#}")))?;
+        let file = read(path, self.modules.nearby.unsaved)
+            .map_err(|error| self.error(format_args!("{error:#}")))?;
         self.reserve::<u8>(file.text.len())?;
         Ok(self.modules.storage.files.alloc(file))
     }
 
     pub(super) fn error_from(&self, fault: &Fault) -> &'a Unknown<'a> {
         let range = &fault.location.range;
-        let file = self.modules.storage.files.alloc(Arc::clone(&fault.location.file));
-        let site = Site { file, span: Span::new(range.start, range.end) };
-        self.arena.alloc(Unknown { site, ..*self.unknown(Cause::Error, &fault.message) })
+        let file = self
+            .modules
+            .storage
+            .files
+            .alloc(Arc::clone(&fault.location.file));
+        let site = Site {
+            file,
+            span: Span::new(range.start, range.end),
+        };
+        self.arena.alloc(Unknown {
+            site,
+            ..*self.unknown(Cause::Error, &fault.message)
+        })
     }
 }

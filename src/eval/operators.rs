@@ -16,27 +16,48 @@ fn as_float(value: Value<'_>) -> Option<f64> {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn binary(&self, operator: Operator, [left, right]: &'a [Expr; 2], env: &'a Env<'a>) -> Outcome<'a> {
+    pub(super) fn binary(
+        &self,
+        operator: Operator,
+        [left, right]: &'a [Expr; 2],
+        env: &'a Env<'a>,
+    ) -> Outcome<'a> {
         match operator {
             Operator::And => self.short_circuit(self.condition(left, env), false, right, env),
             Operator::Or => self.short_circuit(self.condition(left, env), true, right, env),
-            Operator::Implies => self.short_circuit(self.condition(left, env).map(|truth| !truth), true, right, env),
-            Operator::Update => {
-                self.update(self.maybe_open(self.eval(left, env))?, self.maybe_open(self.eval(right, env))?)
-            }
+            Operator::Implies => self.short_circuit(
+                self.condition(left, env).map(|truth| !truth),
+                true,
+                right,
+                env,
+            ),
+            Operator::Update => self.update(
+                self.maybe_open(self.eval(left, env))?,
+                self.maybe_open(self.eval(right, env))?,
+            ),
             _ => {
                 let operands = [self.defer(left, env), self.defer(right, env)];
-                self.strict(operator, operands[0], operands[1]).map_err(|unknown| self.through(unknown, &operands))
+                self.strict(operator, operands[0], operands[1])
+                    .map_err(|unknown| self.through(unknown, &operands))
             }
         }
     }
 
     /// `decisive` on either side settles the result, even if the other side is unknown.
-    fn short_circuit(&self, left: Outcome<'a, bool>, decisive: bool, right: &'a Expr, env: &'a Env<'a>) -> Outcome<'a> {
+    fn short_circuit(
+        &self,
+        left: Outcome<'a, bool>,
+        decisive: bool,
+        right: &'a Expr,
+        env: &'a Env<'a>,
+    ) -> Outcome<'a> {
         match left {
             Ok(truth) if truth == decisive => Ok(decisive),
             Ok(_) => self.condition(right, env),
-            Err(unknown) if unknown.cause == Cause::Outside && self.condition(right, env).ok() == Some(decisive) => {
+            Err(unknown)
+                if unknown.cause == Cause::Outside
+                    && self.condition(right, env).ok() == Some(decisive) =>
+            {
                 Ok(decisive)
             }
             Err(unknown) => Err(unknown),
@@ -44,10 +65,17 @@ impl<'a> Machine<'a> {
         .map(Value::Bool)
     }
 
-    pub(super) fn strict(&self, operator: Operator, left: Lazy<'a>, right: Lazy<'a>) -> Outcome<'a> {
+    pub(super) fn strict(
+        &self,
+        operator: Operator,
+        left: Lazy<'a>,
+        right: Lazy<'a>,
+    ) -> Outcome<'a> {
         let order = || self.compare(left, right);
         Ok(Value::Bool(match operator {
-            Operator::Concat => return self.new_list(&[self.list(left)?, self.list(right)?].concat()),
+            Operator::Concat => {
+                return self.new_list(&[self.list(left)?, self.list(right)?].concat());
+            }
             Operator::Add => return self.add(left, right),
             Operator::Equal => self.equal(left, right)?,
             Operator::NotEqual => !self.equal(left, right)?,
@@ -61,14 +89,20 @@ impl<'a> Machine<'a> {
 
     fn add(&self, left: Lazy<'a>, right: Lazy<'a>) -> Outcome<'a> {
         match self.force(left)? {
-            number @ (Value::Int(_) | Value::Float(_)) => self.arithmetic(Operator::Add, number, self.force(right)?),
+            number @ (Value::Int(_) | Value::Float(_)) => {
+                self.arithmetic(Operator::Add, number, self.force(right)?)
+            }
             Value::Path(path) => {
                 let suffix = self.flatten(self.coerce(self.force(right), Coercion::Path)?)?;
                 self.new_path(&format!("{path}{suffix}"))
             }
             first => {
                 let first = self.coerce(Ok(first), Coercion::Interpolation)?;
-                self.join(&[first, self.coerce(self.force(right), Coercion::Interpolation)?]).map(Value::Str)
+                self.join(&[
+                    first,
+                    self.coerce(self.force(right), Coercion::Interpolation)?,
+                ])
+                .map(Value::Str)
             }
         }
     }
@@ -87,7 +121,9 @@ impl<'a> Machine<'a> {
             _ => (i64::checked_div, x / y),
         };
         match (left, right) {
-            (Value::Int(a), Value::Int(b)) => exact(a, b).map(Value::Int).ok_or_else(|| self.error("integer overflow")),
+            (Value::Int(a), Value::Int(b)) => exact(a, b)
+                .map(Value::Int)
+                .ok_or_else(|| self.error("integer overflow")),
             _ => Ok(Value::Float(float)),
         }
     }
@@ -101,18 +137,26 @@ impl<'a> Machine<'a> {
                 (Value::Str(a), Value::Str(b)) => self.flatten(a)? == self.flatten(b)?,
                 (Value::Path(a), Value::Path(b)) => a == b,
                 (Value::List(a), Value::List(b)) => {
-                    a.len() == b.len() && self.all_equal(a.iter().copied().zip(b.iter().copied()))?
+                    a.len() == b.len()
+                        && self.all_equal(a.iter().copied().zip(b.iter().copied()))?
                 }
                 (Value::Attrs(a), Value::Attrs(b)) => {
                     if let (Some(a), Some(b)) = (self.store_path(a), self.store_path(b)) {
                         return self.equal(a, b);
                     }
                     let (a, b) = (self.entries(left)?, self.entries(right)?);
-                    a.iter().map(|entry| entry.0).eq(b.iter().map(|entry| entry.0))
+                    a.iter()
+                        .map(|entry| entry.0)
+                        .eq(b.iter().map(|entry| entry.0))
                         && self.all_equal(a.iter().zip(b).map(|(a, b)| (a.1, b.1)))?
                 }
-                (Value::Lambda(..) | Value::Builtin(..), Value::Lambda(..) | Value::Builtin(..)) => {
-                    return Err(self.outside("whether two functions are equal depends on Nix's internals"));
+                (
+                    Value::Lambda(..) | Value::Builtin(..),
+                    Value::Lambda(..) | Value::Builtin(..),
+                ) => {
+                    return Err(
+                        self.outside("whether two functions are equal depends on Nix's internals")
+                    );
                 }
                 (a, b) => as_float(a).is_some() && as_float(a) == as_float(b),
             })
@@ -120,9 +164,11 @@ impl<'a> Machine<'a> {
     }
 
     fn store_path(&self, attrs: super::Attrs<'a>) -> Option<Lazy<'a>> {
-        attrs
-            .known("outPath")
-            .filter(|_| attrs.known("type").is_some_and(|kind| self.str(kind).ok() == Some("derivation")))
+        attrs.known("outPath").filter(|_| {
+            attrs
+                .known("type")
+                .is_some_and(|kind| self.str(kind).ok() == Some("derivation"))
+        })
     }
 
     fn all_equal(&self, pairs: impl Iterator<Item = (Lazy<'a>, Lazy<'a>)>) -> Outcome<'a, bool> {
@@ -147,9 +193,16 @@ impl<'a> Machine<'a> {
                 }
                 Ok(a.len().cmp(&b.len()))
             }
-            (a, b) => as_float(a).zip(as_float(b)).and_then(|(a, b)| a.partial_cmp(&b)).ok_or_else(|| {
-                self.error(format_args!("cannot compare values of type {} and {}", a.type_name(), b.type_name()))
-            }),
+            (a, b) => as_float(a)
+                .zip(as_float(b))
+                .and_then(|(a, b)| a.partial_cmp(&b))
+                .ok_or_else(|| {
+                    self.error(format_args!(
+                        "cannot compare values of type {} and {}",
+                        a.type_name(),
+                        b.type_name()
+                    ))
+                }),
         })
     }
 }

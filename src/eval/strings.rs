@@ -14,7 +14,10 @@ pub struct Text<'a>(pub &'a [Piece<'a>]);
 #[derive(Clone, Copy)]
 pub enum Piece<'a> {
     /// `origin` is the file and offset that hold exactly these bytes.
-    Known { text: &'a str, origin: Option<(&'a Arc<SourceFile>, usize)> },
+    Known {
+        text: &'a str,
+        origin: Option<(&'a Arc<SourceFile>, usize)>,
+    },
     /// A stretch that only a real evaluation knows, such as a store path.
     Hole(&'a Unknown<'a>),
 }
@@ -45,7 +48,10 @@ impl<'a> Machine<'a> {
 
     /// A string that no literal stands for.
     pub(super) fn computed(&self, text: &str) -> Text<'a> {
-        self.piece(Piece::Known { text: self.arena.alloc_str(text), origin: None })
+        self.piece(Piece::Known {
+            text: self.arena.alloc_str(text),
+            origin: None,
+        })
     }
 
     pub(super) fn new_str(&self, text: &str) -> Outcome<'a> {
@@ -80,12 +86,20 @@ impl<'a> Machine<'a> {
         self.spend(whole.0.len())?;
         let (mut pieces, mut offset) = (Vec::new(), 0);
         for piece in whole.0 {
-            let Piece::Known { text, origin } = *piece else { continue };
-            let [start, end] = [range.start, range.end].map(|index| index.saturating_sub(offset).min(text.len()));
+            let Piece::Known { text, origin } = *piece else {
+                continue;
+            };
+            let [start, end] =
+                [range.start, range.end].map(|index| index.saturating_sub(offset).min(text.len()));
             offset += text.len();
             if start < end {
-                let text = text.get(start..end).ok_or_else(|| self.outside("the substring cuts a character in two"))?;
-                pieces.push(Piece::Known { text, origin: origin.map(|(file, at)| (file, at + start)) });
+                let text = text
+                    .get(start..end)
+                    .ok_or_else(|| self.outside("the substring cuts a character in two"))?;
+                pieces.push(Piece::Known {
+                    text,
+                    origin: origin.map(|(file, at)| (file, at + start)),
+                });
             }
         }
         Ok(Value::Str(Text(self.arena.alloc_slice_copy(&pieces))))
@@ -95,17 +109,29 @@ impl<'a> Machine<'a> {
         self.concatenate(parts, env, Coercion::Interpolation)
     }
 
-    fn concatenate(&self, parts: &'a [Part], env: &'a Env<'a>, coercion: Coercion) -> Outcome<'a, Text<'a>> {
+    fn concatenate(
+        &self,
+        parts: &'a [Part],
+        env: &'a Env<'a>,
+        coercion: Coercion,
+    ) -> Outcome<'a, Text<'a>> {
         let part_text = |part: &'a Part| match part {
             Part::Literal { text, verbatim_at } => {
-                let origin = verbatim_at.filter(|_| !env.module.is_prelude).map(|at| (&env.module.file, at));
+                let origin = verbatim_at
+                    .filter(|_| !env.module.is_prelude)
+                    .map(|at| (&env.module.file, at));
                 Ok(self.piece(Piece::Known { text, origin }))
             }
             Part::Interpolation(expr) => self.coerce(self.eval(expr, env), coercion),
         };
         match parts {
             [only] => part_text(only),
-            _ => self.join(&parts.iter().map(part_text).collect::<Outcome<'a, Vec<_>>>()?),
+            _ => self.join(
+                &parts
+                    .iter()
+                    .map(part_text)
+                    .collect::<Outcome<'a, Vec<_>>>()?,
+            ),
         }
     }
 
@@ -121,12 +147,17 @@ impl<'a> Machine<'a> {
         let loose = coercion == Coercion::Loose;
         match value {
             Value::Str(text) => Ok(text),
-            Value::Path(_) if coercion == Coercion::Interpolation => Err(self.outside("this is a store path")),
+            Value::Path(_) if coercion == Coercion::Interpolation => {
+                Err(self.outside("this is a store path"))
+            }
             Value::Path(path) => Ok(self.computed(path)),
             Value::Attrs(attrs) => {
                 let inner = match attrs.known("__toString") {
                     Some(method) => self.call(method, &[self.ready(value)]),
-                    None => self.force(self.lookup(attrs, "outPath")?.ok_or_else(|| self.mismatch("a string", value))?),
+                    None => self.force(
+                        self.lookup(attrs, "outPath")?
+                            .ok_or_else(|| self.mismatch("a string", value))?,
+                    ),
                 };
                 self.coerce(inner, coercion)
             }
@@ -152,7 +183,13 @@ impl<'a> Machine<'a> {
     pub(super) fn path_literal(&self, parts: &'a [Part], env: &'a Env<'a>) -> Outcome<'a> {
         let written = self.flatten(self.concatenate(parts, env, Coercion::Path)?)?;
         let file = &env.module.file.path;
-        self.new_path(&file.parent().unwrap_or(file).join(written).to_string_lossy())
+        self.new_path(
+            &file
+                .parent()
+                .unwrap_or(file)
+                .join(written)
+                .to_string_lossy(),
+        )
     }
 
     /// Resolves `.` and `..` by their spelling alone, as Nix does.
@@ -168,6 +205,8 @@ impl<'a> Machine<'a> {
                 _ => names.push(name),
             }
         }
-        Ok(Value::Path(self.arena.alloc_str(&format!("/{}", names.join("/")))))
+        Ok(Value::Path(
+            self.arena.alloc_str(&format!("/{}", names.join("/"))),
+        ))
     }
 }

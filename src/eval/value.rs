@@ -60,7 +60,10 @@ impl<'a> Attrs<'a> {
 
 pub fn find<'a>(entries: &[Entry<'a>], name: &str) -> Option<Lazy<'a>> {
     // Names mostly differ in their first byte, so this beats a call of memcmp.
-    entries.binary_search_by(|(key, _)| key.bytes().cmp(name.bytes())).ok().map(|index| entries[index].1)
+    entries
+        .binary_search_by(|(key, _)| key.bytes().cmp(name.bytes()))
+        .ok()
+        .map(|index| entries[index].1)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

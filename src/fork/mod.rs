@@ -29,24 +29,49 @@ pub fn plan(tree: &Tree, major: u64, names: &[String]) -> Result<Fork> {
         tree.config.is_none(),
         "this scope is generated from scope.toml; `fork` is for a hand-written one, such as nixpkgs' rocm-modules"
     );
-    let (folder, attribute) = (tree.root.join(major.to_string()), format!("rocmPackages_{major}"));
-    ensure!(folder.symlink_metadata().is_err(), "{} already exists", folder.display());
+    let (folder, attribute) = (
+        tree.root.join(major.to_string()),
+        format!("rocmPackages_{major}"),
+    );
+    ensure!(
+        folder.symlink_metadata().is_err(),
+        "{} already exists",
+        folder.display()
+    );
     let scope = tree.read_sound_scope()?;
 
     let script = tree.root.join(update_script::FILE_NAME);
     let mut units = moving_units(tree, &scope, names)?;
-    units.extend([tree.root.join(ENTRY_FILE), script.clone()].into_iter().filter(|file| file.exists()));
+    units.extend(
+        [tree.root.join(ENTRY_FILE), script.clone()]
+            .into_iter()
+            .filter(|file| file.exists()),
+    );
     let is_copied = |path: &Path| units.iter().any(|unit| path.starts_with(unit));
 
     let mut changes = Vec::new();
-    for file in units.iter().map(|unit| files_below(unit)).collect::<Result<Vec<_>>>()?.concat() {
+    for file in units
+        .iter()
+        .map(|unit| files_below(unit))
+        .collect::<Result<Vec<_>>>()?
+        .concat()
+    {
         let path = folder.join(tree.relative(&file));
-        let mut bytes = std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+        let mut bytes =
+            std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
         if file.extension().is_some_and(|extension| extension == "nix") {
             let nix = NixFile::read(&file)?;
             let mut edits = path_edits(&nix, &path, &is_copied);
-            edits.extend((file == script).then(|| update_script::edits(&nix, major, &attribute)).into_iter().flatten());
-            bytes = changes_from_edits(&edits)?.pop().and_then(|change| change.new).unwrap_or(bytes);
+            edits.extend(
+                (file == script)
+                    .then(|| update_script::edits(&nix, major, &attribute))
+                    .into_iter()
+                    .flatten(),
+            );
+            bytes = changes_from_edits(&edits)?
+                .pop()
+                .and_then(|change| change.new)
+                .unwrap_or(bytes);
         }
         changes.push(Change {
             path,
@@ -55,47 +80,97 @@ pub fn plan(tree: &Tree, major: u64, names: &[String]) -> Result<Fork> {
             is_executable: file.metadata()?.permissions().mode() & 0o100 != 0,
         });
     }
-    let own = scope.packages.iter().filter(|package| package.alias_of.is_none());
-    let (copied, shared): (Vec<_>, Vec<_>) = own.partition(|package| package.file.as_deref().is_some_and(is_copied));
-    let [copied, shared] =
-        [copied, shared].map(|packages| packages.iter().map(|package| package.name.clone()).collect());
-    Ok(Fork { folder, attribute, copied, shared, changes })
+    let own = scope
+        .packages
+        .iter()
+        .filter(|package| package.alias_of.is_none());
+    let (copied, shared): (Vec<_>, Vec<_>) =
+        own.partition(|package| package.file.as_deref().is_some_and(is_copied));
+    let [copied, shared] = [copied, shared].map(|packages| {
+        packages
+            .iter()
+            .map(|package| package.name.clone())
+            .collect()
+    });
+    Ok(Fork {
+        folder,
+        attribute,
+        copied,
+        shared,
+        changes,
+    })
 }
 
 /// The files and folders directly in the scope that hold the packages which move.
 fn moving_units(tree: &Tree, scope: &Scope, names: &[String]) -> Result<BTreeSet<PathBuf>> {
     let (graph, on_release) = (Graph::of(scope), packages_on_release(tree, scope));
-    let named = names.iter().map(|name| scope.find_owner(name)).collect::<Result<Vec<_>>>()?;
+    let named = names
+        .iter()
+        .map(|name| scope.find_owner(name))
+        .collect::<Result<Vec<_>>>()?;
     let is_moving = |name: &str| {
         named.contains(&name)
             || on_release.contains(&name)
                 && (named.is_empty() || named.iter().any(|root| graph.needs(root).contains(&name)))
     };
     let mut units = BTreeSet::new();
-    for package in scope.packages.iter().filter(|package| is_moving(&package.name)) {
+    for package in scope
+        .packages
+        .iter()
+        .filter(|package| is_moving(&package.name))
+    {
         // Its pin may be written in another file than its recipe.
-        let hash = package.known_source().and_then(|source| source.hash.as_ref().ok()?.first_place());
-        let revision =
-            package.known_source().and_then(|source| source.origin.as_ref().ok()).and_then(|origin| origin.revision());
-        let literals = revision.iter().flat_map(|revision| &revision.literals).map(|(_, place)| place).chain(hash);
-        let files = package.file.iter().chain(literals.map(|place| &place.file.path));
+        let hash = package
+            .known_source()
+            .and_then(|source| source.hash.as_ref().ok()?.first_place());
+        let revision = package
+            .known_source()
+            .and_then(|source| source.origin.as_ref().ok())
+            .and_then(|origin| origin.revision());
+        let literals = revision
+            .iter()
+            .flat_map(|revision| &revision.literals)
+            .map(|(_, place)| place)
+            .chain(hash);
+        let files = package
+            .file
+            .iter()
+            .chain(literals.map(|place| &place.file.path));
         units.extend(
             files
-                .filter_map(|file| file.ancestors().find(|unit| unit.parent() == Some(&tree.root)))
+                .filter_map(|file| {
+                    file.ancestors()
+                        .find(|unit| unit.parent() == Some(&tree.root))
+                })
                 .map(Path::to_owned),
         );
     }
-    ensure!(!units.is_empty(), "no package of this scope is on a release tag, so none would move");
+    ensure!(
+        !units.is_empty(),
+        "no package of this scope is on a release tag, so none would move"
+    );
     Ok(units)
 }
 
 /// `to` as a path literal in a file of `folder`.
 fn relative(folder: &Path, to: &Path) -> String {
-    let common = folder.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let common = folder
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     let up = folder.components().skip(common).map(|_| "..".into());
-    let parts: Vec<_> = up.chain(to.components().skip(common).map(|part| part.as_os_str().to_string_lossy())).collect();
+    let parts: Vec<_> = up
+        .chain(
+            to.components()
+                .skip(common)
+                .map(|part| part.as_os_str().to_string_lossy()),
+        )
+        .collect();
     match parts.join("/") {
-        text if text.is_empty() || text == ".." => format!("{}/.", if text.is_empty() { "." } else { ".." }),
+        text if text.is_empty() || text == ".." => {
+            format!("{}/.", if text.is_empty() { "." } else { ".." })
+        }
         text if text.starts_with("../") => text,
         text => format!("./{text}"),
     }
@@ -103,7 +178,11 @@ fn relative(folder: &Path, to: &Path) -> String {
 
 /// Paths to what is not copied must still lead to it from the copy.
 fn path_edits(nix: &NixFile, copy: &Path, is_copied: &dyn Fn(&Path) -> bool) -> Vec<Edit> {
-    let shared = nix.places.paths.iter().filter(|literal| !is_copied(&literal.target));
+    let shared = nix
+        .places
+        .paths
+        .iter()
+        .filter(|literal| !is_copied(&literal.target));
     shared
         .map(|literal| Edit {
             location: nix.file.at(literal.known.clone()),
@@ -132,13 +211,23 @@ impl Fork {
             list.display(),
             self.attribute
         );
-        let call = places.paths.iter().find(|literal| Some(&*literal.target) == self.folder.parent());
-        let Some(old) = call.and_then(|call| bindings().rfind(|binding| binding.span.contains(&call.span.start)))
+        let call = places
+            .paths
+            .iter()
+            .find(|literal| Some(&*literal.target) == self.folder.parent());
+        let Some(old) = call
+            .and_then(|call| bindings().rfind(|binding| binding.span.contains(&call.span.start)))
         else {
-            bail!("{} does not call the old scope, so there is no place for the new one", list.display());
+            bail!(
+                "{} does not call the old scope, so there is no place for the new one",
+                list.display()
+            );
         };
         let text = format!("\n  {}", self.registration(list));
-        let edit = Edit { location: file.at(old.span.end..old.span.end), text: file.with_same_endings(&text) };
+        let edit = Edit {
+            location: file.at(old.span.end..old.span.end),
+            text: file.with_same_endings(&text),
+        };
         self.changes.extend(changes_from_edits(&[edit])?);
         Ok(())
     }

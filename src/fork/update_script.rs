@@ -12,22 +12,44 @@ pub fn edits(nix: &NixFile, major: u64, attribute: &str) -> Vec<Edit> {
         ("setName", nix_string(attribute)),
         ("tagPrefixes", r#"[ "rocm" "therock" ]"#.to_owned()),
     ];
-    let default_of = |name: &str| nix.places.formals.iter().find(|formal| formal.name == name)?.default.clone();
+    let default_of = |name: &str| {
+        nix.places
+            .formals
+            .iter()
+            .find(|formal| formal.name == name)?
+            .default
+            .clone()
+    };
     let mut edits: Vec<Edit> = arguments
         .into_iter()
-        .filter_map(|(name, text)| Some(Edit { location: nix.file.at(default_of(name)?), text }))
+        .filter_map(|(name, text)| {
+            Some(Edit {
+                location: nix.file.at(default_of(name)?),
+                text,
+            })
+        })
         .collect();
 
     let in_text = [
         (r"\b(rocmPackages)\.\$\{", attribute.to_owned()),
         (r"\[0\]\} > (\d+) \)\)", major.to_string()),
         (r"\^(rocm)-\[0-9\]", "(rocm|therock)".to_owned()),
-        (r#"ltrimstr\(\\"rocm-\\"\)()"#, r#" | ltrimstr(\"therock-\")"#.to_owned()),
+        (
+            r#"ltrimstr\(\\"rocm-\\"\)()"#,
+            r#" | ltrimstr(\"therock-\")"#.to_owned(),
+        ),
     ];
     for (pattern, text) in in_text {
-        let Ok(pattern) = regex_lite::Regex::new(pattern) else { continue };
-        let places = pattern.captures_iter(&nix.file.text).filter_map(|found| found.get(1));
-        edits.extend(places.map(|place| Edit { location: nix.file.at(place.range()), text: text.clone() }));
+        let Ok(pattern) = regex_lite::Regex::new(pattern) else {
+            continue;
+        };
+        let places = pattern
+            .captures_iter(&nix.file.text)
+            .filter_map(|found| found.get(1));
+        edits.extend(places.map(|place| Edit {
+            location: nix.file.at(place.range()),
+            text: text.clone(),
+        }));
     }
     edits
 }

@@ -24,7 +24,9 @@ pub fn changes(tree: &Tree) -> Result<Vec<Change>> {
     let recipes = recipes(&tree.root)?;
     let mut faults = validate::settings(config, &recipes);
     for name in &recipes {
-        faults.extend(syntax::check(&SourceFile::read(&tree.root.join(name).join(ENTRY_FILE))?)?);
+        faults.extend(syntax::check(&SourceFile::read(
+            &tree.root.join(name).join(ENTRY_FILE),
+        )?)?);
     }
     Faults::check(&faults)?;
     let entry = format_nix(&format!(
@@ -41,7 +43,10 @@ pub fn changes(tree: &Tree) -> Result<Vec<Change>> {
 
 /// What is allowed in the settings, but probably a mistake.
 pub fn warnings(tree: &Tree) -> Vec<Fault> {
-    tree.config.iter().flat_map(validate::targets_beyond_table).collect()
+    tree.config
+        .iter()
+        .flat_map(validate::targets_beyond_table)
+        .collect()
 }
 
 pub fn format_nix(text: &str) -> Result<String> {
@@ -51,11 +56,19 @@ pub fn format_nix(text: &str) -> Result<String> {
 /// Each folder that holds a `default.nix` is a recipe.
 fn recipes(root: &Path) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    for entry in root.read_dir().with_context(|| format!("cannot read {}", root.display()))? {
+    for entry in root
+        .read_dir()
+        .with_context(|| format!("cannot read {}", root.display()))?
+    {
         let entry = entry?;
-        if entry.path().join(ENTRY_FILE).is_file() && !entry.file_name().as_encoded_bytes().starts_with(b".") {
+        if entry.path().join(ENTRY_FILE).is_file()
+            && !entry.file_name().as_encoded_bytes().starts_with(b".")
+        {
             names.push(
-                entry.file_name().into_string().map_err(|name| anyhow!("the folder name {name:?} is not UTF-8"))?,
+                entry
+                    .file_name()
+                    .into_string()
+                    .map_err(|name| anyhow!("the folder name {name:?} is not UTF-8"))?,
             );
         }
     }
@@ -65,12 +78,17 @@ fn recipes(root: &Path) -> Result<Vec<String>> {
 
 fn replace_generated(path: &Path, text: &str) -> Result<Option<Change>> {
     let old = SourceFile::read_if_present(path)?;
-    if old.as_ref().is_some_and(|old| !old.text.contains(MARK) && !old.body().0.trim().is_empty()) {
+    if old
+        .as_ref()
+        .is_some_and(|old| !old.text.contains(MARK) && !old.body().0.trim().is_empty())
+    {
         bail!(
             "{} is not marked as generated, so it may be hand-written; remove it to have it generated",
             path.display()
         );
     }
-    let new = old.as_ref().map_or_else(|| text.to_owned(), |old| old.in_same_style(text));
+    let new = old
+        .as_ref()
+        .map_or_else(|| text.to_owned(), |old| old.in_same_style(text));
     Ok(Change::between(path, old, new))
 }

@@ -18,7 +18,10 @@ fn caller(stdenv: Stdenv) -> &'static str {
 }
 
 fn folder_path(name: &str) -> String {
-    if name.chars().all(|c| c.is_ascii_alphanumeric() || "-_+.".contains(c)) {
+    if name
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_+.".contains(c))
+    {
         format!("./{name}")
     } else {
         format!("(./. + {})", nix_string(&format!("/{name}")))
@@ -26,21 +29,36 @@ fn folder_path(name: &str) -> String {
 }
 
 fn group(title: &str, lines: impl Iterator<Item = (String, String)>) -> String {
-    let body: String = lines.map(|(name, value)| format!("{} = {value};\n", nix_attr(&name))).collect();
-    if body.is_empty() { body } else { format!("\n# {title}\n{body}") }
+    let body: String = lines
+        .map(|(name, value)| format!("{} = {value};\n", nix_attr(&name)))
+        .collect();
+    if body.is_empty() {
+        body
+    } else {
+        format!("\n# {title}\n{body}")
+    }
 }
 
 /// Unformatted.
 pub fn render(settings: &Settings, recipes: &[String]) -> String {
     let own = recipes.iter().map(|name| {
-        let stdenv = settings.packages.get(name.as_str()).map(|recipe| recipe.stdenv).unwrap_or_default();
-        (name.clone(), format!("{} {}", caller(stdenv), folder_path(name)))
+        let stdenv = settings
+            .packages
+            .get(name.as_str())
+            .map(|recipe| recipe.stdenv)
+            .unwrap_or_default();
+        (
+            name.clone(),
+            format!("{} {}", caller(stdenv), folder_path(name)),
+        )
     });
     let reused = settings.reused.iter().map(|(name, reused)| {
         let file = nix_string(reused.file.as_ref().unwrap_or(name.get_ref()));
         let package = format!("{} (call.olderRecipe {file})", caller(reused.stdenv));
-        let adjusted =
-            reused.adjust.as_ref().map(|adjust| format!("({package}).overrideAttrs (import {})", folder_path(adjust)));
+        let adjusted = reused
+            .adjust
+            .as_ref()
+            .map(|adjust| format!("({package}).overrideAttrs (import {})", folder_path(adjust)));
         (name.get_ref().clone(), adjusted.unwrap_or(package))
     });
     let aliases = settings.aliases.iter().map(|(name, target)| {
@@ -53,10 +71,17 @@ pub fn render(settings: &Settings, recipes: &[String]) -> String {
         .iter()
         .map(|(name, targets)| format!("{} = {};\n", nix_attr(name.get_ref()), list(targets)))
         .collect();
-    let families = if families.is_empty() { families } else { format!("gpuFamilies = {{\n{families}}};\n") };
+    let families = if families.is_empty() {
+        families
+    } else {
+        format!("gpuFamilies = {{\n{families}}};\n")
+    };
     let members = [
         group("Recipes", own),
-        group("Recipes of nixpkgs' older set, called with this scope", reused),
+        group(
+            "Recipes of nixpkgs' older set, called with this scope",
+            reused,
+        ),
         group("Aliases", aliases),
     ];
     format!(

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../pkgs/gpus.json")).expect("the unit tests read the bundled GPU table")
+    serde_json::from_str(include_str!("../../pkgs/gpus.json"))
+        .expect("the unit tests read the bundled GPU table")
 });
 
 #[derive(Deserialize)]
@@ -48,19 +49,27 @@ impl Table {
     }
 
     pub fn is_generic(&self, name: &str) -> bool {
-        self.generic_targets.iter().any(|target| target.name == name)
+        self.generic_targets
+            .iter()
+            .any(|target| target.name == name)
     }
 
     /// The GPUs that have a scope of their own.
     pub fn scope_gpus(&self) -> impl Iterator<Item = &String> {
-        self.gpus.iter().filter(|gpu| gpu.scope).map(|gpu| &gpu.name)
+        self.gpus
+            .iter()
+            .filter(|gpu| gpu.scope)
+            .map(|gpu| &gpu.name)
     }
 
     pub fn families(&self) -> BTreeMap<String, Vec<String>> {
         let mut families: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for gpu in &self.gpus {
             for family in &gpu.families {
-                families.entry(family.clone()).or_default().push(gpu.name.clone());
+                families
+                    .entry(family.clone())
+                    .or_default()
+                    .push(gpu.name.clone());
             }
         }
         families
@@ -68,7 +77,10 @@ impl Table {
 
     /// The families that have a scope of their own.
     pub fn scope_families(&self) -> BTreeMap<String, Vec<String>> {
-        self.families().into_iter().filter(|(name, _)| self.family_scopes.contains(name)).collect()
+        self.families()
+            .into_iter()
+            .filter(|(name, _)| self.family_scopes.contains(name))
+            .collect()
     }
 
     /// A project that the table does not list supports every target.
@@ -91,7 +103,11 @@ mod tests {
     fn names_and_numbers_are_unique() {
         let families = TABLE.families();
         let mut names = BTreeSet::new();
-        for name in TABLE.processors().map(|processor| &processor.name).chain(families.keys()) {
+        for name in TABLE
+            .processors()
+            .map(|processor| &processor.name)
+            .chain(families.keys())
+        {
             assert!(names.insert(name.to_lowercase()), "{name}");
         }
         let mut numbers = BTreeSet::new();
@@ -106,7 +122,8 @@ mod tests {
             assert!(TABLE.is_generic(generic), "{generic}");
         }
         assert_eq!(TABLE.scope_families().len(), TABLE.family_scopes.len());
-        let sources: serde_json::Value = serde_json::from_str(include_str!("../../pkgs/rocm/sources.json")).unwrap();
+        let sources: serde_json::Value =
+            serde_json::from_str(include_str!("../../pkgs/rocm/sources.json")).unwrap();
         for (project, Support::Only(targets) | Support::Except(targets)) in &TABLE.projects {
             assert!(sources["pins"][project].is_object(), "{project}");
             for target in targets {

@@ -48,7 +48,11 @@ impl FileDiff {
 
 impl Hunk {
     pub fn without(&self, mark: u8) -> Vec<&[u8]> {
-        self.lines.iter().filter(|line| line.0 != mark).map(|line| line.1.as_slice()).collect()
+        self.lines
+            .iter()
+            .filter(|line| line.0 != mark)
+            .map(|line| line.1.as_slice())
+            .collect()
     }
 }
 
@@ -63,19 +67,29 @@ impl std::fmt::Display for Hunk {
             self.without(b'-').len()
         )?;
         self.lines.iter().try_for_each(|(mark, line)| {
-            write!(f, "\n{}{}", char::from(*mark), String::from_utf8_lossy(line).trim_end_matches(['\r', '\n']))
+            write!(
+                f,
+                "\n{}{}",
+                char::from(*mark),
+                String::from_utf8_lossy(line).trim_end_matches(['\r', '\n'])
+            )
         })
     }
 }
 
 /// The name in a `---` or `+++` line. `diff -N` marks an absent file with the date 1970-01-01.
 fn file_name(field: &str) -> Option<String> {
-    let (name, date) = match field.strip_prefix('"').and_then(|rest| rest.rsplit_once('"')) {
+    let (name, date) = match field
+        .strip_prefix('"')
+        .and_then(|rest| rest.rsplit_once('"'))
+    {
         Some((quoted, date)) => (unquoted(quoted), date),
         None => field
             .split_once('\t')
             .or_else(|| field.split_once(' '))
-            .map_or((field.to_owned(), ""), |(name, date)| (name.to_owned(), date)),
+            .map_or((field.to_owned(), ""), |(name, date)| {
+                (name.to_owned(), date)
+            }),
     };
     (name != "/dev/null" && !date.trim_start().starts_with("1970-01-01 00:00:00")).then_some(name)
 }
@@ -108,9 +122,11 @@ fn range(text: &str) -> Option<(usize, usize)> {
 pub fn parse(patch: &[u8]) -> Result<Vec<FileDiff>, String> {
     let lines: Vec<&[u8]> = patch.split_inclusive(|byte| *byte == b'\n').collect();
     let text_at = |index: usize| {
-        lines
-            .get(index)
-            .map_or_else(String::new, |line| String::from_utf8_lossy(line).trim_end_matches(['\r', '\n']).to_owned())
+        lines.get(index).map_or_else(String::new, |line| {
+            String::from_utf8_lossy(line)
+                .trim_end_matches(['\r', '\n'])
+                .to_owned()
+        })
     };
     let (mut files, mut index) = (Vec::<FileDiff>::new(), 0);
     let (mut in_git_header, mut is_crlf) = (false, false);
@@ -121,7 +137,9 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileDiff>, String> {
             let (old, new) = names
                 .split_once(" b/")
                 .map(|(old, new)| (old, format!("b/{new}")))
-                .or(names.split_once(' ').map(|(old, new)| (old, new.to_owned())))
+                .or(names
+                    .split_once(' ')
+                    .map(|(old, new)| (old, new.to_owned())))
                 .unwrap_or_default();
             files.push(FileDiff {
                 old: file_name(&format!("{old}\t")),
@@ -135,14 +153,21 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileDiff>, String> {
             .filter(|_| text_at(index + 1).starts_with("@@ -"))
         {
             let header = files.pop_if(|_| in_git_header).unwrap_or_default();
-            files.push(FileDiff { old: file_name(old), new: file_name(new), ..header });
+            files.push(FileDiff {
+                old: file_name(old),
+                new: file_name(new),
+                ..header
+            });
             // A patch that was saved with CRLF as a whole means the lines without it.
             (in_git_header, is_crlf) = (false, lines[index].ends_with(b"\r\n"));
             index += 1;
         } else if let Some(ranges) = line.strip_prefix("@@ -") {
-            let Some(file) = files.last_mut() else { continue };
+            let Some(file) = files.last_mut() else {
+                continue;
+            };
             file.hunks.push(
-                hunk(ranges, &lines, &mut index, is_crlf).ok_or_else(|| format!("malformed patch at line {index}"))?,
+                hunk(ranges, &lines, &mut index, is_crlf)
+                    .ok_or_else(|| format!("malformed patch at line {index}"))?,
             );
         } else if let Some(file) = files.last_mut().filter(|_| in_git_header) {
             file.old.take_if(|_| line.starts_with("new file mode"));
@@ -160,12 +185,21 @@ fn hunk(ranges: &str, lines: &[&[u8]], index: &mut usize, is_crlf: bool) -> Opti
     const CHOPPED_LINES: usize = 3;
     let (old, new) = ranges.split_once(" @")?.0.split_once(" +")?;
     let ((old_start, mut old_left), (new_start, mut new_left)) = (range(old)?, range(new)?);
-    let mut hunk = Hunk { old_start, new_start, lines: Vec::new() };
+    let mut hunk = Hunk {
+        old_start,
+        new_start,
+        lines: Vec::new(),
+    };
     while old_left + new_left > 0 {
-        let line = lines.get(*index).copied().or((new_left <= CHOPPED_LINES).then_some(b" \n"))?;
+        let line = lines
+            .get(*index)
+            .copied()
+            .or((new_left <= CHOPPED_LINES).then_some(b" \n"))?;
         *index += 1;
-        let mut line =
-            line.strip_suffix(b"\r\n").filter(|_| is_crlf).map_or_else(|| line.to_vec(), |bare| [bare, b"\n"].concat());
+        let mut line = line
+            .strip_suffix(b"\r\n")
+            .filter(|_| is_crlf)
+            .map_or_else(|| line.to_vec(), |bare| [bare, b"\n"].concat());
         let mark = match line.first()? {
             b' ' | b'+' | b'-' => line.remove(0),
             // The space of a context line was eaten.
@@ -175,7 +209,10 @@ fn hunk(ranges: &str, lines: &[&[u8]], index: &mut usize, is_crlf: bool) -> Opti
         old_left = old_left.checked_sub(usize::from(mark != b'+'))?;
         new_left = new_left.checked_sub(usize::from(mark != b'-'))?;
         line.ends_with(b"\n").then_some(())?;
-        if lines.get(*index).is_some_and(|next| next.starts_with(b"\\")) {
+        if lines
+            .get(*index)
+            .is_some_and(|next| next.starts_with(b"\\"))
+        {
             line.pop();
             *index += 1;
         }

@@ -18,14 +18,22 @@ pub struct Files<'t> {
 
 impl<'t> Files<'t> {
     pub fn new(top: &'t Path, cone: &'t Cone) -> Self {
-        Self { top, cone, changed: HashMap::new() }
+        Self {
+            top,
+            cone,
+            changed: HashMap::new(),
+        }
     }
 
     /// Where `path` is on disk, if the package has it.
     pub fn on_disk(&self, path: &Path) -> Option<PathBuf> {
         let real = self.top.join(normalized(path)).canonicalize().ok()?;
         let inside = real.strip_prefix(self.top).ok()?;
-        let folder = if real.is_dir() { inside } else { inside.parent()? };
+        let folder = if real.is_dir() {
+            inside
+        } else {
+            inside.parent()?
+        };
         (self.cone.has_files_of(folder) && !inside.starts_with(".git")).then_some(real)
     }
 
@@ -43,40 +51,58 @@ impl<'t> Files<'t> {
 
     pub fn exists(&self, path: &Path) -> bool {
         let path = normalized(path);
-        let holds_new_file =
-            || self.changed.iter().any(|(changed, bytes)| bytes.is_some() && changed.starts_with(&path));
-        self.changed.get(&path).map_or_else(|| self.on_disk(&path).is_some() || holds_new_file(), Option::is_some)
+        let holds_new_file = || {
+            self.changed
+                .iter()
+                .any(|(changed, bytes)| bytes.is_some() && changed.starts_with(&path))
+        };
+        self.changed.get(&path).map_or_else(
+            || self.on_disk(&path).is_some() || holds_new_file(),
+            Option::is_some,
+        )
     }
 
     /// What `pattern` matches, as paths from `cwd`.
     pub fn glob(&self, cwd: &Path, pattern: &str) -> Vec<PathBuf> {
-        pattern.split('/').fold(vec![PathBuf::new()], |found, part| {
-            let below = |folder: &PathBuf| -> Vec<PathBuf> {
-                if !part.contains(['*', '?']) {
-                    return vec![folder.join(part)];
-                }
-                let entries = self
-                    .on_disk(&cwd.join(folder))
-                    .and_then(|real| real.read_dir().ok())
-                    .into_iter()
-                    .flatten()
-                    .flatten();
-                let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
-                names
-                    .filter(|name| glob_matches(part, name) && name.starts_with('.') == part.starts_with('.'))
-                    .map(|name| folder.join(name))
-                    .collect()
-            };
-            let mut paths: Vec<PathBuf> =
-                found.iter().flat_map(below).filter(|path| self.exists(&cwd.join(path))).collect();
-            paths.sort();
-            paths
-        })
+        pattern
+            .split('/')
+            .fold(vec![PathBuf::new()], |found, part| {
+                let below = |folder: &PathBuf| -> Vec<PathBuf> {
+                    if !part.contains(['*', '?']) {
+                        return vec![folder.join(part)];
+                    }
+                    let entries = self
+                        .on_disk(&cwd.join(folder))
+                        .and_then(|real| real.read_dir().ok())
+                        .into_iter()
+                        .flatten()
+                        .flatten();
+                    let names =
+                        entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+                    names
+                        .filter(|name| {
+                            glob_matches(part, name)
+                                && name.starts_with('.') == part.starts_with('.')
+                        })
+                        .map(|name| folder.join(name))
+                        .collect()
+                };
+                let mut paths: Vec<PathBuf> = found
+                    .iter()
+                    .flat_map(below)
+                    .filter(|path| self.exists(&cwd.join(path)))
+                    .collect();
+                paths.sort();
+                paths
+            })
     }
 }
 
 /// `*` and `?` only, and `*` also matches `/`.
 pub fn glob_matches(pattern: &str, text: &str) -> bool {
-    let expression = regex_lite::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".");
-    regex_lite::Regex::new(&format!("^{expression}$")).is_ok_and(|expression| expression.is_match(text))
+    let expression = regex_lite::escape(pattern)
+        .replace(r"\*", ".*")
+        .replace(r"\?", ".");
+    regex_lite::Regex::new(&format!("^{expression}$"))
+        .is_ok_and(|expression| expression.is_match(text))
 }

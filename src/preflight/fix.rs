@@ -35,20 +35,34 @@ pub fn remove_upstream_patches(tree: &Tree, scope: &Scope, results: &[Checked]) 
             continue;
         }
         seen.push(patch);
-        let verdicts = || results.iter().filter(|checked| checked.patch.as_ref() == Some(patch));
+        let verdicts = || {
+            results
+                .iter()
+                .filter(|checked| checked.patch.as_ref() == Some(patch))
+        };
         let users = scope.packages.iter().filter(|package| {
-            package.alias_of.is_none() && package.builds.iter().any(|build| build.patches.contains(&Ok(patch.clone())))
+            package.alias_of.is_none()
+                && package
+                    .builds
+                    .iter()
+                    .any(|build| build.patches.contains(&Ok(patch.clone())))
         });
         // A variant that was passed over is checked through the package with the same source.
         let is_covered = |user: &crate::scope::model::Package| {
-            let sources =
-                |name: &str| scope.package(name).and_then(|package| package.known_source()).zip(user.known_source());
+            let sources = |name: &str| {
+                scope
+                    .package(name)
+                    .and_then(|package| package.known_source())
+                    .zip(user.known_source())
+            };
             verdicts().any(|checked| sources(&checked.package).is_some_and(|(a, b)| a.is_same(b)))
         };
-        let is_needed =
-            verdicts().any(|checked| checked.finding.status != Status::Upstream) || !users.into_iter().all(is_covered);
+        let is_needed = verdicts().any(|checked| checked.finding.status != Status::Upstream)
+            || !users.into_iter().all(is_covered);
         match removals(tree, &files, patch) {
-            _ if is_needed => fix.left.push((patch.name(), "another package may still need it")),
+            _ if is_needed => fix
+                .left
+                .push((patch.name(), "another package may still need it")),
             Err(reason) => fix.left.push((patch.name(), reason)),
             Ok(removals) => {
                 edits.extend(removals);
@@ -79,12 +93,21 @@ fn merged(mut edits: Vec<Edit>) -> Vec<Edit> {
     edits
 }
 
-fn removals(tree: &Tree, files: &BTreeMap<PathBuf, NixFile>, patch: &Patch) -> Result<Vec<Edit>, &'static str> {
+fn removals(
+    tree: &Tree,
+    files: &BTreeMap<PathBuf, NixFile>,
+    patch: &Patch,
+) -> Result<Vec<Edit>, &'static str> {
     let is_ours = |path: &Path| place_inside(&tree.root, path).is_some() && !path.is_symlink();
     let mut items = Vec::new();
     for NixFile { file, places } in files.values() {
         let mut around = |span: &Range<usize>, fits: &dyn Fn(&Range<usize>) -> bool| {
-            let item = places.list_items.iter().rev().find(|item| item.contains(&span.start)).filter(|item| fits(item));
+            let item = places
+                .list_items
+                .iter()
+                .rev()
+                .find(|item| item.contains(&span.start))
+                .filter(|item| fits(item));
             items.push(item.map(|item| (file, item.clone())));
         };
         match patch {
@@ -102,7 +125,9 @@ fn removals(tree: &Tree, files: &BTreeMap<PathBuf, NixFile>, patch: &Patch) -> R
                     .filter(|place| place.file.path == file.path);
                 hash.into_iter().for_each(|place| {
                     around(&place.range, &|item| {
-                        file.text[item.clone()].trim_start_matches(['(', ' ']).starts_with("fetch")
+                        file.text[item.clone()]
+                            .trim_start_matches(['(', ' '])
+                            .starts_with("fetch")
                     })
                 });
             }
@@ -113,12 +138,17 @@ fn removals(tree: &Tree, files: &BTreeMap<PathBuf, NixFile>, patch: &Patch) -> R
         .collect::<Option<_>>()
         .filter(|items: &Vec<_>| !items.is_empty())
         .ok_or("it is not written as an item of a list")?;
-    if !items.iter().all(|(file, _)| is_ours(&file.path)) || matches!(patch, Patch::Local(path) if !is_ours(path)) {
+    if !items.iter().all(|(file, _)| is_ours(&file.path))
+        || matches!(patch, Patch::Local(path) if !is_ours(path))
+    {
         return Err("it is outside the scope");
     }
     Ok(items
         .into_iter()
-        .map(|(file, item)| Edit { location: file.at(with_its_lines(file, item)), text: String::new() })
+        .map(|(file, item)| Edit {
+            location: file.at(with_its_lines(file, item)),
+            text: String::new(),
+        })
         .collect())
 }
 
@@ -126,11 +156,20 @@ fn removals(tree: &Tree, files: &BTreeMap<PathBuf, NixFile>, patch: &Patch) -> R
 fn with_its_lines(file: &Arc<SourceFile>, item: Range<usize>) -> Range<usize> {
     let text = &file.text;
     let line_start = |offset: usize| text[..offset].rfind('\n').map_or(0, |end| end + 1);
-    let (mut start, after) = (line_start(item.start), text[item.end..].split_inclusive('\n').next().unwrap_or(""));
-    if !text[start..item.start].trim().is_empty() || !(after.trim().is_empty() || after.trim().starts_with('#')) {
+    let (mut start, after) = (
+        line_start(item.start),
+        text[item.end..].split_inclusive('\n').next().unwrap_or(""),
+    );
+    if !text[start..item.start].trim().is_empty()
+        || !(after.trim().is_empty() || after.trim().starts_with('#'))
+    {
         return item.start..item.end + usize::from(after.starts_with(' '));
     }
-    while start > 0 && text[line_start(start - 1)..start].trim_start().starts_with('#') {
+    while start > 0
+        && text[line_start(start - 1)..start]
+            .trim_start()
+            .starts_with('#')
+    {
         start = line_start(start - 1);
     }
     start..item.end + after.len()

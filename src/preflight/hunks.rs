@@ -25,7 +25,12 @@ impl<'h> Pattern<'h> {
         let is_context = |line: &&(u8, Vec<u8>)| line.0 == b' ';
         Self {
             lines: hunk.without(if backwards { b'-' } else { b'+' }),
-            start: if backwards { hunk.new_start } else { hunk.old_start } as isize - 1,
+            start: if backwards {
+                hunk.new_start
+            } else {
+                hunk.old_start
+            } as isize
+                - 1,
             before: hunk.lines.iter().take_while(is_context).count(),
             after: hunk.lines.iter().rev().take_while(is_context).count(),
         }
@@ -33,26 +38,41 @@ impl<'h> Pattern<'h> {
 
     /// Where the pattern starts: the nearest place to `shift` lines from its own, and not before `done`.
     fn locate(&self, file: &[&[u8]], shift: isize, done: usize, fuzz: usize) -> Option<usize> {
-        let (guess, length, file_length) = (self.start + shift, self.lines.len() as isize, file.len() as isize);
+        let (guess, length, file_length) = (
+            self.start + shift,
+            self.lines.len() as isize,
+            file.len() as isize,
+        );
         if self.lines.is_empty() {
             return Some(guess.clamp(0, file_length) as usize);
         }
         // Less context on one side than on the other means that the file begins, or ends, there.
         let context = self.before.max(self.after);
-        let (skip_before, skip_after) =
-            ((fuzz + self.before).checked_sub(context), (fuzz + self.after).checked_sub(context));
-        let compared = skip_before.unwrap_or(0)..self.lines.len().saturating_sub(skip_after.unwrap_or(0));
+        let (skip_before, skip_after) = (
+            (fuzz + self.before).checked_sub(context),
+            (fuzz + self.after).checked_sub(context),
+        );
+        let compared =
+            skip_before.unwrap_or(0)..self.lines.len().saturating_sub(skip_after.unwrap_or(0));
         let fits = |at: &isize| {
-            *at >= 0 && compared.clone().all(|index| file.get(*at as usize + index) == Some(&self.lines[index]))
+            *at >= 0
+                && compared
+                    .clone()
+                    .all(|index| file.get(*at as usize + index) == Some(&self.lines[index]))
         };
         let found = if skip_before.is_none() && self.start <= 0 {
-            Some(0).filter(|at| done <= self.before && (skip_after.is_some() || length == file_length) && fits(at))
+            Some(0).filter(|at| {
+                done <= self.before && (skip_after.is_some() || length == file_length) && fits(at)
+            })
         } else if skip_after.is_none() {
             Some(file_length - length).filter(|at| *at >= done as isize && fits(at))
         } else {
             let later = (guess.max(0)..=file_length).find(fits);
             let earlier = (done as isize..guess.min(file_length + 1)).rev().find(fits);
-            [later, earlier].into_iter().flatten().min_by_key(|at| at.abs_diff(guess))
+            [later, earlier]
+                .into_iter()
+                .flatten()
+                .min_by_key(|at| at.abs_diff(guess))
         };
         found.map(|at| at as usize)
     }
@@ -60,14 +80,21 @@ impl<'h> Pattern<'h> {
 
 pub fn apply<'h>(text: &[u8], hunks: &'h [Hunk], max_fuzz: usize) -> Patched<'h> {
     let file: Vec<&[u8]> = text.split_inclusive(|byte| *byte == b'\n').collect();
-    let mut patched = Patched { text: Vec::new(), failed: Vec::new(), offset: 0, fuzz: 0, looks_reversed: false };
+    let mut patched = Patched {
+        text: Vec::new(),
+        failed: Vec::new(),
+        offset: 0,
+        fuzz: 0,
+        looks_reversed: false,
+    };
     let (mut done, mut shift) = (0, 0);
     for (number, hunk) in hunks.iter().enumerate() {
         let pattern = Pattern::new(hunk, false);
         let place = (0..=max_fuzz.min(pattern.before.max(pattern.after))).find_map(|fuzz| {
             let found = pattern.locate(&file, shift, done, fuzz);
-            patched.looks_reversed |=
-                number == 0 && found.is_none() && Pattern::new(hunk, true).locate(&file, 0, 0, fuzz).is_some();
+            patched.looks_reversed |= number == 0
+                && found.is_none()
+                && Pattern::new(hunk, true).locate(&file, 0, 0, fuzz).is_some();
             Some((found?, fuzz))
         });
         let Some((at, fuzz)) = place.filter(|(at, _)| at + pattern.before >= done) else {
@@ -81,7 +108,10 @@ pub fn apply<'h>(text: &[u8], hunks: &'h [Hunk], max_fuzz: usize) -> Patched<'h>
         let mut position = at;
         for (mark, line) in &hunk.lines {
             if *mark != b' ' {
-                file.iter().take(position).skip(done).for_each(|kept| push_line(&mut patched.text, kept));
+                file.iter()
+                    .take(position)
+                    .skip(done)
+                    .for_each(|kept| push_line(&mut patched.text, kept));
                 done = position + usize::from(*mark == b'-');
             }
             match mark {
@@ -90,7 +120,9 @@ pub fn apply<'h>(text: &[u8], hunks: &'h [Hunk], max_fuzz: usize) -> Patched<'h>
             }
         }
     }
-    file.iter().skip(done).for_each(|kept| push_line(&mut patched.text, kept));
+    file.iter()
+        .skip(done)
+        .for_each(|kept| push_line(&mut patched.text, kept));
     patched
 }
 

@@ -19,13 +19,23 @@ pub struct Flags {
 impl Flags {
     /// From `patchFlags`. The error is a flag that changes what `patch` does in another way.
     pub fn parse(flags: &[String]) -> Result<Self, String> {
-        let mut parsed = Self { strip: 1, fuzz: 2, folder: PathBuf::new() };
+        let mut parsed = Self {
+            strip: 1,
+            fuzz: 2,
+            folder: PathBuf::new(),
+        };
         let mut words = flags.iter().flat_map(|flag| flag.split_whitespace());
         while let Some(word) = words.next() {
             let refusal = || format!("`patchFlags` has {word}");
             let mut value = |short: &str, long: &str| {
-                let rest = word.strip_prefix(long).or_else(|| word.strip_prefix(short))?;
-                if rest.is_empty() { words.next() } else { Some(rest.trim_start_matches('=')) }
+                let rest = word
+                    .strip_prefix(long)
+                    .or_else(|| word.strip_prefix(short))?;
+                if rest.is_empty() {
+                    words.next()
+                } else {
+                    Some(rest.trim_start_matches('='))
+                }
             };
             if let Some(number) = value("-p", "--strip") {
                 parsed.strip = number.parse().map_err(|_| refusal())?;
@@ -33,7 +43,15 @@ impl Flags {
                 parsed.fuzz = number.parse().map_err(|_| refusal())?;
             } else if let Some(folder) = value("-d", "--directory") {
                 parsed.folder = folder.into();
-            } else if !["--no-backup-if-mismatch", "--verbose", "-N", "--forward", "-u"].contains(&word) {
+            } else if ![
+                "--no-backup-if-mismatch",
+                "--verbose",
+                "-N",
+                "--forward",
+                "-u",
+            ]
+            .contains(&word)
+            {
                 return Err(refusal());
             }
         }
@@ -42,18 +60,26 @@ impl Flags {
 }
 
 fn stripped(name: &str, count: usize) -> Option<&str> {
-    (0..count).try_fold(name, |rest, _| Some(rest.split_once('/')?.1.trim_start_matches('/')))
+    (0..count).try_fold(name, |rest, _| {
+        Some(rest.split_once('/')?.1.trim_start_matches('/'))
+    })
 }
 
 /// What `fetchpatch` makes of the download.
 fn filtered(files: Vec<FileDiff>, options: &FetchedPatch) -> Vec<FileDiff> {
-    let relative = options.relative.as_ref().map(|folder| format!("{}/", folder.trim_end_matches('/')));
+    let relative = options
+        .relative
+        .as_ref()
+        .map(|folder| format!("{}/", folder.trim_end_matches('/')));
     let rename = |name: &String| {
         let name = stripped(name, 1)?;
-        let below =
-            relative.as_ref().map_or_else(|| stripped(name, options.strip), |folder| name.strip_prefix(folder))?;
+        let below = relative.as_ref().map_or_else(
+            || stripped(name, options.strip),
+            |folder| name.strip_prefix(folder),
+        )?;
         let name = format!("{}{below}", options.prefix.as_deref().unwrap_or(""));
-        let is_in = |patterns: &[String]| patterns.iter().any(|pattern| glob_matches(pattern, &name));
+        let is_in =
+            |patterns: &[String]| patterns.iter().any(|pattern| glob_matches(pattern, &name));
         ((options.includes.is_empty() || is_in(&options.includes)) && !is_in(&options.excludes))
             .then(|| format!("a/{name}"))
     };
@@ -63,7 +89,11 @@ fn filtered(files: Vec<FileDiff>, options: &FetchedPatch) -> Vec<FileDiff> {
         ..file
     });
     let kept = kept.filter(|file| (file.old.is_some() || file.new.is_some()) && !file.is_binary);
-    if options.revert { kept.rev().map(|file| file.reversed()).collect() } else { kept.collect() }
+    if options.revert {
+        kept.rev().map(|file| file.reversed()).collect()
+    } else {
+        kept.collect()
+    }
 }
 
 #[derive(Default)]
@@ -87,8 +117,10 @@ pub fn try_patch(
         Err(problem) => return Finding::new(Status::Fails, problem),
     };
     if parsed.is_empty() {
-        let is_other_format =
-            bytes.windows(16).any(|window| window == b"***************\n") || std::str::from_utf8(bytes).is_err();
+        let is_other_format = bytes
+            .windows(16)
+            .any(|window| window == b"***************\n")
+            || std::str::from_utf8(bytes).is_err();
         return match (bytes.is_empty(), is_other_format) {
             (true, _) => Finding::new(Status::Applies, "it is empty"),
             (_, true) => Finding::new(Status::Unchecked, "it is no unified diff"),
@@ -112,29 +144,46 @@ pub fn try_patch(
     }
     let mut problems = forward.problems.join("; ");
     if reverse_fits(&before, &cwd, &diffs, flags) {
-        let Some(line) = diffs.iter().find_map(|diff| surviving_line(&before, &cwd, diff, flags)) else {
+        let Some(line) = diffs
+            .iter()
+            .find_map(|diff| surviving_line(&before, &cwd, diff, flags))
+        else {
             *files = before;
             return Finding::new(Status::Upstream, "the source already has this change");
         };
-        problems += &format!("; the source may have this change, but still has `{line}`, which the patch removes");
+        problems += &format!(
+            "; the source may have this change, but still has `{line}`, which the patch removes"
+        );
     }
-    Finding { excerpt: forward.hunk, ..Finding::new(Status::Fails, problems) }
+    Finding {
+        excerpt: forward.hunk,
+        ..Finding::new(Status::Fails, problems)
+    }
 }
 
 /// Without fuzz, with which any `endif()` and a blank line would do as proof.
 fn reverse_fits(files: &Files<'_>, cwd: &Path, diffs: &[FileDiff], flags: &Flags) -> bool {
     let backwards: Vec<FileDiff> = diffs.iter().rev().map(FileDiff::reversed).collect();
     // Without context, putting back removed lines fits any file, and proves nothing.
-    let fits_anywhere =
-        |file: &FileDiff| file.old.is_some() && file.hunks.iter().any(|hunk| hunk.without(b'+').is_empty());
-    let exact = Flags { fuzz: 0, ..flags.clone() };
+    let fits_anywhere = |file: &FileDiff| {
+        file.old.is_some() && file.hunks.iter().any(|hunk| hunk.without(b'+').is_empty())
+    };
+    let exact = Flags {
+        fuzz: 0,
+        ..flags.clone()
+    };
     !backwards.iter().any(fits_anywhere)
-        && attempt(&mut files.clone(), cwd, &backwards, &exact, false).problems.is_empty()
+        && attempt(&mut files.clone(), cwd, &backwards, &exact, false)
+            .problems
+            .is_empty()
 }
 
 /// The first line of a passage that `diff` removes, and that its file still has somewhere.
 fn surviving_line(files: &Files<'_>, cwd: &Path, diff: &FileDiff, flags: &Flags) -> Option<String> {
-    let mut names = [&diff.new, &diff.old].into_iter().flatten().filter_map(|name| stripped(name, flags.strip));
+    let mut names = [&diff.new, &diff.old]
+        .into_iter()
+        .flatten()
+        .filter_map(|name| stripped(name, flags.strip));
     let text = names.find_map(|name| files.read(&cwd.join(name)))?;
     // How often the file has each line, beyond the copies that the patch keeps or adds.
     let mut spare: HashMap<&[u8], isize> = HashMap::new();
@@ -144,19 +193,34 @@ fn surviving_line(files: &Files<'_>, cwd: &Path, diff: &FileDiff, flags: &Flags)
     for line in diff.hunks.iter().flat_map(|hunk| hunk.without(b'-')) {
         *spare.entry(line.trim_ascii()).or_default() -= 1;
     }
-    let passages = diff.hunks.iter().flat_map(|hunk| hunk.lines.split(|(mark, _)| *mark != b'-'));
+    let passages = diff
+        .hunks
+        .iter()
+        .flat_map(|hunk| hunk.lines.split(|(mark, _)| *mark != b'-'));
     for passage in passages {
         // Any file has blank lines and closing brackets.
         let lines = passage.iter().map(|(_, line)| line.trim_ascii());
-        let worded: Vec<&[u8]> = lines.filter(|line| line.iter().any(u8::is_ascii_alphanumeric)).collect();
-        if !worded.is_empty() && worded.iter().all(|line| spare.get(line).is_some_and(|copies| *copies > 0)) {
+        let worded: Vec<&[u8]> = lines
+            .filter(|line| line.iter().any(u8::is_ascii_alphanumeric))
+            .collect();
+        if !worded.is_empty()
+            && worded
+                .iter()
+                .all(|line| spare.get(line).is_some_and(|copies| *copies > 0))
+        {
             return Some(String::from_utf8_lossy(worded[0]).into_owned());
         }
     }
     None
 }
 
-fn attempt(files: &mut Files<'_>, cwd: &Path, diffs: &[FileDiff], flags: &Flags, detect_reversed: bool) -> Attempt {
+fn attempt(
+    files: &mut Files<'_>,
+    cwd: &Path,
+    diffs: &[FileDiff],
+    flags: &Flags,
+    detect_reversed: bool,
+) -> Attempt {
     let mut attempt = Attempt::default();
     for diff in diffs {
         if let Err(problem) = attempt_file(files, cwd, diff, flags, detect_reversed, &mut attempt) {
@@ -182,9 +246,16 @@ fn attempt_file(
             .then(|| name.to_owned())
     };
     let (old, new) = (name_in(&diff.old), name_in(&diff.new));
-    let existing = [&old, &new].into_iter().flatten().filter_map(|name| Some((name, files.read(&cwd.join(name))?)));
+    let existing = [&old, &new]
+        .into_iter()
+        .flatten()
+        .filter_map(|name| Some((name, files.read(&cwd.join(name))?)));
     let existing = existing.min_by_key(|(name, _)| {
-        if diff.is_rename || diff.is_copy { (0, 0) } else { (name.matches('/').count(), name.len()) }
+        if diff.is_rename || diff.is_copy {
+            (0, 0)
+        } else {
+            (name.matches('/').count(), name.len())
+        }
     });
     let shown = existing
         .as_ref()
@@ -193,32 +264,63 @@ fn attempt_file(
         .or(old.as_ref())
         .ok_or_else(|| format!("a file's name cannot be used with -p{}", flags.strip))?;
     let starts_empty = diff.old.is_none()
-        || diff.hunks.first().is_some_and(|hunk| hunk.old_start == 1 && hunk.without(b'+').is_empty());
+        || diff
+            .hunks
+            .first()
+            .is_some_and(|hunk| hunk.old_start == 1 && hunk.without(b'+').is_empty());
     match &existing {
-        _ if diff.is_binary => return Err(format!("{shown} has a binary diff, which GNU patch cannot apply")),
+        _ if diff.is_binary => {
+            return Err(format!(
+                "{shown} has a binary diff, which GNU patch cannot apply"
+            ));
+        }
         None if !starts_empty => return Err(format!("{shown} does not exist")),
-        Some((_, text)) if diff.old.is_none() && !text.is_empty() => return Err(format!("{shown} already exists")),
+        Some((_, text)) if diff.old.is_none() && !text.is_empty() => {
+            return Err(format!("{shown} already exists"));
+        }
         _ => {}
     }
-    let patched = hunks::apply(existing.as_ref().map_or(&[][..], |(_, text)| text), &diff.hunks, flags.fuzz);
+    let patched = hunks::apply(
+        existing.as_ref().map_or(&[][..], |(_, text)| text),
+        &diff.hunks,
+        flags.fuzz,
+    );
     attempt.offset = std::cmp::max_by_key(attempt.offset, patched.offset, |offset| offset.abs());
     attempt.fuzz = attempt.fuzz.max(patched.fuzz);
     let is_reversed = detect_reversed && patched.looks_reversed;
-    if let Some(hunk) = patched.failed.first().copied().or(diff.hunks.first().filter(|_| is_reversed)) {
-        attempt.hunk.get_or_insert_with(|| format!("--- {shown}\n{hunk}"));
+    if let Some(hunk) = patched
+        .failed
+        .first()
+        .copied()
+        .or(diff.hunks.first().filter(|_| is_reversed))
+    {
+        attempt
+            .hunk
+            .get_or_insert_with(|| format!("--- {shown}\n{hunk}"));
     }
     if is_reversed {
         return Err(format!("{shown} already has the first hunk's change"));
     }
     let is_whole = diff.new.is_some() || patched.text.is_empty();
-    let target = new.as_ref().filter(|_| diff.is_rename || diff.is_copy).unwrap_or(shown);
+    let target = new
+        .as_ref()
+        .filter(|_| diff.is_rename || diff.is_copy)
+        .unwrap_or(shown);
     if diff.is_rename {
         files.write(&cwd.join(shown), None);
     }
-    files.write(&cwd.join(target), (diff.new.is_some() || !is_whole).then_some(patched.text));
+    files.write(
+        &cwd.join(target),
+        (diff.new.is_some() || !is_whole).then_some(patched.text),
+    );
     match patched.failed.len() {
         0 if is_whole => Ok(()),
-        0 => Err(format!("{shown} has more than the lines that the patch deletes")),
-        failed => Err(format!("{failed} of {} in {shown} failed", crate::text::count(diff.hunks.len(), "hunk"))),
+        0 => Err(format!(
+            "{shown} has more than the lines that the patch deletes"
+        )),
+        failed => Err(format!(
+            "{failed} of {} in {shown} failed",
+            crate::text::count(diff.hunks.len(), "hunk")
+        )),
     }
 }

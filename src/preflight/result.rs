@@ -13,7 +13,13 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 5] = [Self::Applies, Self::Offset, Self::Upstream, Self::Fails, Self::Unchecked];
+    pub const ALL: [Self; 5] = [
+        Self::Applies,
+        Self::Offset,
+        Self::Upstream,
+        Self::Fails,
+        Self::Unchecked,
+    ];
 
     pub fn name(self) -> &'static str {
         ["applies", "offset", "upstream", "fails", "unchecked"][self as usize]
@@ -40,7 +46,11 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(status: Status, detail: impl Into<String>) -> Self {
-        Self { status, detail: detail.into(), excerpt: None }
+        Self {
+            status,
+            detail: detail.into(),
+            excerpt: None,
+        }
     }
 }
 

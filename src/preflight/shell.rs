@@ -90,16 +90,20 @@ impl Reader<'_> {
                 self.command.is_conditional = true;
             }
             '&' if self.takes('&') => {
-                let is_test =
-                    self.command.words.first().is_some_and(|word| ["[", "[[", "test", "grep"].contains(&&*word.text));
+                let is_test = self
+                    .command
+                    .words
+                    .first()
+                    .is_some_and(|word| ["[", "[[", "test", "grep"].contains(&&*word.text));
                 let is_conditional = is_test || self.command.is_conditional;
                 self.end_command();
                 self.command.is_conditional = is_conditional;
             }
             ';' | '&' | '|' | '(' | ')' => {
                 self.end_command();
-                self.depth = (self.depth + usize::from(next == '('))
-                    .saturating_sub(usize::from(next == ')' && !self.depth.is_multiple_of(CASE_DEPTH)));
+                self.depth = (self.depth + usize::from(next == '(')).saturating_sub(usize::from(
+                    next == ')' && !self.depth.is_multiple_of(CASE_DEPTH),
+                ));
             }
             _ => {}
         }
@@ -107,9 +111,13 @@ impl Reader<'_> {
 
     fn redirection(&mut self, first: char) {
         let operator = format!("{first}{}", self.take_while(|next| "<>&-|".contains(next)));
-        self.command.words.pop_if(|word| word.text.len() == 1 && word.text.starts_with(|c: char| c.is_ascii_digit()));
+        self.command.words.pop_if(|word| {
+            word.text.len() == 1 && word.text.starts_with(|c: char| c.is_ascii_digit())
+        });
         self.take_while(|next| next == ' ');
-        let Some(word) = self.word().pop() else { return };
+        let Some(word) = self.word().pop() else {
+            return;
+        };
         match &*operator {
             "<<" | "<<-" => self.heredoc_ends.push(word.text),
             ">" | ">>" | ">|" => self.command.written.push(word),
@@ -119,7 +127,11 @@ impl Reader<'_> {
 
     fn words(&mut self) {
         let words = self.word();
-        match words.first().filter(|_| self.command.words.is_empty()).map(|word| &*word.text) {
+        match words
+            .first()
+            .filter(|_| self.command.words.is_empty())
+            .map(|word| &*word.text)
+        {
             Some("if" | "for" | "while" | "until" | "{") => self.depth += 1,
             Some("fi" | "done" | "}") => self.depth = self.depth.saturating_sub(1),
             Some("case") => self.depth += CASE_DEPTH,
@@ -137,7 +149,9 @@ impl Reader<'_> {
         while let Some(next) = self.rest.next_if(|next| !" \t\r\n;&|()<>".contains(*next)) {
             was_quoted |= "'\"".contains(next);
             match next {
-                '\\' => word.text.extend(self.rest.next().filter(|escaped| *escaped != '\n')),
+                '\\' => word
+                    .text
+                    .extend(self.rest.next().filter(|escaped| *escaped != '\n')),
                 '\'' => {
                     word.text += &self.take_while(|next| next != '\'');
                     self.rest.next();
@@ -157,11 +171,25 @@ impl Reader<'_> {
                 if !commas.is_empty() && commas.iter().all(|(_, mark)| *mark == ',') =>
             {
                 let choice = |pair: &[(usize, char)]| {
-                    [&word.text[..open], &word.text[pair[0].0 + 1..pair[1].0], &word.text[close + 1..]].concat()
+                    [
+                        &word.text[..open],
+                        &word.text[pair[0].0 + 1..pair[1].0],
+                        &word.text[close + 1..],
+                    ]
+                    .concat()
                 };
-                braces.windows(2).map(|pair| Word { text: choice(pair), ..word.clone() }).collect()
+                braces
+                    .windows(2)
+                    .map(|pair| Word {
+                        text: choice(pair),
+                        ..word.clone()
+                    })
+                    .collect()
             }
-            [(_, '{'), _, _, ..] => vec![Word { text: format!("{}{HOLE}", word.text), ..word }],
+            [(_, '{'), _, _, ..] => vec![Word {
+                text: format!("{}{HOLE}", word.text),
+                ..word
+            }],
             _ => Vec::from_iter((was_quoted || !word.text.is_empty()).then_some(word)),
         }
     }
@@ -170,7 +198,11 @@ impl Reader<'_> {
         while let Some(next) = self.rest.next().filter(|next| *next != '"') {
             match next {
                 '\\' if self.takes('\n') => {}
-                '\\' => word.text.push(self.rest.next_if(|escaped| "$`\"\\".contains(*escaped)).unwrap_or('\\')),
+                '\\' => word.text.push(
+                    self.rest
+                        .next_if(|escaped| "$`\"\\".contains(*escaped))
+                        .unwrap_or('\\'),
+                ),
                 '$' | '`' => self.expansion(next, word),
                 _ => word.text.push(next),
             }
@@ -179,24 +211,31 @@ impl Reader<'_> {
 
     fn escaped_string(&mut self, word: &mut Word) {
         while let Some(next) = self.rest.next().filter(|next| *next != '\'') {
-            word.text.push(match (next, self.rest.next_if(|_| next == '\\')) {
-                (_, Some('n')) => '\n',
-                (_, Some('t')) => '\t',
-                (_, Some(plain @ ('\\' | '\'' | '"'))) => plain,
-                (_, Some(_)) => HOLE,
-                (plain, None) => plain,
-            });
+            word.text
+                .push(match (next, self.rest.next_if(|_| next == '\\')) {
+                    (_, Some('n')) => '\n',
+                    (_, Some('t')) => '\t',
+                    (_, Some(plain @ ('\\' | '\'' | '"'))) => plain,
+                    (_, Some(_)) => HOLE,
+                    (plain, None) => plain,
+                });
         }
     }
 
     fn expansion(&mut self, first: char, word: &mut Word) {
-        let name = match self.rest.next_if(|next| first == '$' && "({".contains(*next)) {
+        let name = match self
+            .rest
+            .next_if(|next| first == '$' && "({".contains(*next))
+        {
             Some(open) => self.up_to(open, if open == '(' { ')' } else { '}' }),
             None if first == '`' => self.up_to(HOLE, '`'),
             None => self
                 .rest
                 .next_if(|next| "@*#?$!-".contains(*next))
-                .map_or_else(|| self.take_while(|next| next.is_ascii_alphanumeric() || next == '_'), String::from),
+                .map_or_else(
+                    || self.take_while(|next| next.is_ascii_alphanumeric() || next == '_'),
+                    String::from,
+                ),
         };
         if word.text.is_empty() {
             word.variable = Some(name.clone());

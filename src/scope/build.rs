@@ -44,10 +44,17 @@ pub struct FetchedPatch {
 impl Patch {
     pub fn name(&self) -> String {
         match self {
-            Self::Local(path) => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            Self::Fetched(patch) => {
-                patch.name.as_deref().or(patch.url.text.rsplit('/').next()).unwrap_or("").to_owned()
-            }
+            Self::Local(path) => path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            Self::Fetched(patch) => patch
+                .name
+                .as_deref()
+                .or(patch.url.text.rsplit('/').next())
+                .unwrap_or("")
+                .to_owned(),
         }
     }
 }
@@ -65,17 +72,27 @@ pub fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>) -> Option<Build> {
 
     let is_script = |name: &str| {
         name.ends_with("Phase")
-            || ["pre", "post"]
-                .iter()
-                .any(|start| name.strip_prefix(start).is_some_and(|rest| rest.starts_with(char::is_uppercase)))
+            || ["pre", "post"].iter().any(|start| {
+                name.strip_prefix(start)
+                    .is_some_and(|rest| rest.starts_with(char::is_uppercase))
+            })
     };
     let script = |(name, lazy): &(&str, Lazy<'a>)| {
-        let lines: Vec<String> = leaves(machine, lazy).into_iter().map(|line| with_holes(machine, line).text).collect();
+        let lines: Vec<String> = leaves(machine, lazy)
+            .into_iter()
+            .map(|line| with_holes(machine, line).text)
+            .collect();
         ((*name).to_owned(), lines.join("\n"))
     };
-    let env = given("env").and_then(|env| machine.attrs(env).ok()).map_or(&[][..], |env| env.entries);
-    let flags = ["cmakeFlags", "configureFlags", "gpuTargetList", "makeFlags"].into_iter().filter_map(given);
-    let settings = flags.chain(env.iter().map(|entry| entry.1)).flat_map(|lazy| leaves(machine, lazy));
+    let env = given("env")
+        .and_then(|env| machine.attrs(env).ok())
+        .map_or(&[][..], |env| env.entries);
+    let flags = ["cmakeFlags", "configureFlags", "gpuTargetList", "makeFlags"]
+        .into_iter()
+        .filter_map(given);
+    let settings = flags
+        .chain(env.iter().map(|entry| entry.1))
+        .flat_map(|lazy| leaves(machine, lazy));
     Some(Build {
         source_root: given("sourceRoot")
             .map(|root| machine.text(root).map(|_| with_holes(machine, root)))
@@ -86,14 +103,23 @@ pub fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>) -> Option<Build> {
             .flat_map(|list| leaves(machine, list))
             .map(|item| patch(machine, item).map_err(fault))
             .collect(),
-        patch_flags: given("patchFlags").map_or(Ok(Vec::new()), |flags| strings(machine, flags)).map_err(fault),
-        scripts: inputs.entries.iter().filter(|entry| is_script(entry.0)).map(script).collect(),
+        patch_flags: given("patchFlags")
+            .map_or(Ok(Vec::new()), |flags| strings(machine, flags))
+            .map_err(fault),
+        scripts: inputs
+            .entries
+            .iter()
+            .filter(|entry| is_script(entry.0))
+            .map(script)
+            .collect(),
         settings: settings.map(|lazy| with_holes(machine, lazy)).collect(),
     })
 }
 
 fn unless_null<'a>(machine: &Machine<'a>, attrs: Attrs<'a>, name: &str) -> Option<Lazy<'a>> {
-    attrs.known(name).filter(|lazy| !matches!(machine.force(lazy), Ok(Value::Null)))
+    attrs
+        .known(name)
+        .filter(|lazy| !matches!(machine.force(lazy), Ok(Value::Null)))
 }
 
 /// The items of a list and of the lists in it, or else the value itself.
@@ -107,17 +133,24 @@ fn leaves<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Vec<Lazy<'a>> {
 }
 
 fn strings<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Outcome<'a, Vec<String>> {
-    leaves(machine, lazy).into_iter().map(|item| machine.str(item).map(str::to_owned)).collect()
+    leaves(machine, lazy)
+        .into_iter()
+        .map(|item| machine.str(item).map(str::to_owned))
+        .collect()
 }
 
 fn with_holes<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Traced {
-    let Ok(Value::Str(text)) = machine.force(lazy) else { return Traced::untraced(&HOLE.to_string()) };
+    let Ok(Value::Str(text)) = machine.force(lazy) else {
+        return Traced::untraced(&HOLE.to_string());
+    };
     let mut traced = Traced::default();
     for piece in text.0 {
         match *piece {
             Piece::Hole(_) => traced.text.push(HOLE),
             Piece::Known { text, origin } => {
-                traced.literals.extend(origin.map(|(file, at)| (traced.text.len(), file.at(at..at + text.len()))));
+                traced.literals.extend(
+                    origin.map(|(file, at)| (traced.text.len(), file.at(at..at + text.len()))),
+                );
                 traced.text.push_str(text);
             }
         }
@@ -128,7 +161,11 @@ fn with_holes<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Traced {
 fn patch<'a>(machine: &Machine<'a>, item: Lazy<'a>) -> Outcome<'a, Patch> {
     let arguments = match machine.force(item)? {
         Value::Path(path) => return Ok(Patch::Local(path.into())),
-        Value::Attrs(attrs) if ["__patch", "__fetcher"].iter().any(|mark| attrs.known(mark).is_some()) => {
+        Value::Attrs(attrs)
+            if ["__patch", "__fetcher"]
+                .iter()
+                .any(|mark| attrs.known(mark).is_some()) =>
+        {
             machine.attrs(machine.require(attrs, "__inputs")?)?
         }
         Value::Str(text) => {
@@ -140,17 +177,31 @@ fn patch<'a>(machine: &Machine<'a>, item: Lazy<'a>) -> Outcome<'a, Patch> {
         _ => return Err(machine.outside("the patch is the result of a build")),
     };
     let given = |name| unless_null(machine, arguments, name);
-    if let Some(name) = ["decode", "hunks", "postFetch"].into_iter().find(|name| given(name).is_some()) {
-        return Err(machine.outside(format_args!("its fetcher has `{name}`, which only Nix can act on")));
+    if let Some(name) = ["decode", "hunks", "postFetch"]
+        .into_iter()
+        .find(|name| given(name).is_some())
+    {
+        return Err(machine.outside(format_args!(
+            "its fetcher has `{name}`, which only Nix can act on"
+        )));
     }
-    let text = |name| given(name).map(|lazy| machine.str(lazy).map(str::to_owned)).transpose();
+    let text = |name| {
+        given(name)
+            .map(|lazy| machine.str(lazy).map(str::to_owned))
+            .transpose()
+    };
     let list = |name| given(name).map_or(Ok(Vec::new()), |lazy| strings(machine, lazy));
     Ok(Patch::Fetched(Box::new(FetchedPatch {
         name: text("name")?.filter(|name| name != "source"),
         url: traced(machine, machine.require(arguments, "url")?)?,
-        hash: given("hash").or(given("sha256")).and_then(|hash| traced(machine, hash).ok()),
+        hash: given("hash")
+            .or(given("sha256"))
+            .and_then(|hash| traced(machine, hash).ok()),
         relative: text("relative")?,
-        strip: given("stripLen").map_or(Ok(0), |number| machine.int(number))?.try_into().unwrap_or(0),
+        strip: given("stripLen")
+            .map_or(Ok(0), |number| machine.int(number))?
+            .try_into()
+            .unwrap_or(0),
         prefix: text("extraPrefix")?,
         includes: list("includes")?,
         excludes: list("excludes")?,

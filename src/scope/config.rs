@@ -122,7 +122,9 @@ pub fn unreadable_format(found: u32, supported: u32) -> Option<String> {
 
 impl Config {
     pub fn read(root: &Path) -> Result<Option<Self>> {
-        let Some(file) = SourceFile::read_if_present(&root.join(FILE_NAME))? else { return Ok(None) };
+        let Some(file) = SourceFile::read_if_present(&root.join(FILE_NAME))? else {
+            return Ok(None);
+        };
         let (body, malformed) = (file.body().0, |error| Fault::from_toml(&file, &error));
         let Header { format } = toml::from_str(body).map_err(malformed)?;
         if let Some(message) = unreadable_format(*format.get_ref(), FORMAT) {
@@ -139,5 +141,8 @@ impl Config {
 
 fn fault_at<T>(file: &Arc<SourceFile>, at: &Spanned<T>, message: impl Into<String>) -> Fault {
     let start = file.body().1;
-    Fault::new(file.at(start + at.span().start..start + at.span().end), message)
+    Fault::new(
+        file.at(start + at.span().start..start + at.span().end),
+        message,
+    )
 }

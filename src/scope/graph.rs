@@ -13,9 +13,18 @@ pub struct Graph<'s>(DiGraphMap<&'s str, ()>);
 impl<'s> Graph<'s> {
     pub fn of(scope: &'s Scope) -> Self {
         let mut graph = DiGraphMap::new();
-        for package in scope.packages.iter().filter(|package| package.alias_of.is_none()) {
+        for package in scope
+            .packages
+            .iter()
+            .filter(|package| package.alias_of.is_none())
+        {
             graph.add_node(package.name.as_str());
-            graph.extend(package.deps.iter().map(|dep| (package.name.as_str(), dep.as_str())));
+            graph.extend(
+                package
+                    .deps
+                    .iter()
+                    .map(|dep| (package.name.as_str(), dep.as_str())),
+            );
         }
         Self(graph)
     }
@@ -44,16 +53,28 @@ impl<'s> Graph<'s> {
     }
 
     pub fn edges(&self) -> Vec<(&'s str, &'s str)> {
-        self.0.all_edges().map(|(from, to, ())| (from, to)).collect()
+        self.0
+            .all_edges()
+            .map(|(from, to, ())| (from, to))
+            .collect()
     }
 
     /// The edges that no longer path implies. A cycle keeps all of its own.
     pub fn direct_edges(&self) -> Vec<(&'s str, &'s str)> {
-        let needs: BTreeMap<&str, Vec<&str>> = self.0.nodes().map(|name| (name, self.needs(name))).collect();
+        let needs: BTreeMap<&str, Vec<&str>> = self
+            .0
+            .nodes()
+            .map(|name| (name, self.needs(name)))
+            .collect();
         let leads = |from: &str, to: &str| needs[from].contains(&to) && !needs[to].contains(&from);
         self.edges()
             .into_iter()
-            .filter(|(from, to)| !self.0.neighbors(from).any(|via| leads(from, via) && leads(via, to)))
+            .filter(|(from, to)| {
+                !self
+                    .0
+                    .neighbors(from)
+                    .any(|via| leads(from, via) && leads(via, to))
+            })
             .collect()
     }
 
@@ -64,8 +85,14 @@ impl<'s> Graph<'s> {
 
     /// The part that a change of `name` rebuilds, `name` included.
     pub fn rebuilt_by(mut self, name: &'s str) -> Self {
-        let kept: Vec<&str> = Dfs::new(Reversed(&self.0), name).iter(Reversed(&self.0)).collect();
-        let others: Vec<&str> = self.0.nodes().filter(|other| !kept.contains(other)).collect();
+        let kept: Vec<&str> = Dfs::new(Reversed(&self.0), name)
+            .iter(Reversed(&self.0))
+            .collect();
+        let others: Vec<&str> = self
+            .0
+            .nodes()
+            .filter(|other| !kept.contains(other))
+            .collect();
         for other in others {
             self.0.remove_node(other);
         }
@@ -89,9 +116,17 @@ impl<'s> Graph<'s> {
     pub fn cycles(&self) -> Vec<Vec<&'s str>> {
         let round = |group: Vec<&'s str>| {
             let start = *group.iter().min()?;
-            let back = self.0.neighbors(start).filter_map(|next| self.path(next, start)).min_by_key(Vec::len)?;
+            let back = self
+                .0
+                .neighbors(start)
+                .filter_map(|next| self.path(next, start))
+                .min_by_key(Vec::len)?;
             Some([vec![start], back].concat())
         };
-        tarjan_scc(&self.0).into_iter().filter(|group| group.len() > 1).filter_map(round).collect()
+        tarjan_scc(&self.0)
+            .into_iter()
+            .filter(|group| group.len() > 1)
+            .filter_map(round)
+            .collect()
     }
 }

@@ -30,7 +30,13 @@ pub struct Walker<'o, 'a> {
 
 impl<'o, 'a> Walker<'o, 'a> {
     pub fn new(owners: &'o HashMap<Identity, &'a str>, own_name: &'o str) -> Self {
-        Self { owners, own_name, seen: FxHashSet::default(), deps: BTreeSet::new(), sources: Vec::new() }
+        Self {
+            owners,
+            own_name,
+            seen: FxHashSet::default(),
+            deps: BTreeSet::new(),
+            sources: Vec::new(),
+        }
     }
 
     pub fn deps(&self) -> Vec<String> {
@@ -44,10 +50,17 @@ impl<'o, 'a> Walker<'o, 'a> {
     }
 
     pub fn unknown(&mut self, reader: &mut Reader<'_, 'a>, unknown: &'a Unknown<'a>) {
-        if let Some(owner) = self.owners.get(&address(unknown)).filter(|owner| **owner != self.own_name) {
+        if let Some(owner) = self
+            .owners
+            .get(&address(unknown))
+            .filter(|owner| **owner != self.own_name)
+        {
             self.deps.insert(owner);
         } else if self.seen.insert(address(unknown)) {
-            unknown.inputs.iter().for_each(|input| self.lazy(reader, input, false));
+            unknown
+                .inputs
+                .iter()
+                .for_each(|input| self.lazy(reader, input, false));
         }
     }
 
@@ -79,7 +92,9 @@ impl<'o, 'a> Walker<'o, 'a> {
                     }
                 }
             }
-            Ok(Value::List(items)) => items.iter().for_each(|item| self.lazy(reader, item, certain)),
+            Ok(Value::List(items)) => items
+                .iter()
+                .for_each(|item| self.lazy(reader, item, certain)),
             Ok(Value::Attrs(attrs)) => self.attrs(reader, attrs, certain),
             Ok(_) => {}
         }
@@ -105,7 +120,10 @@ impl<'o, 'a> Walker<'o, 'a> {
         }
         // A whole package set that is handed on says nothing about which members are read.
         if attrs.known("callPackage").is_none() {
-            attrs.entries.iter().for_each(|entry| self.lazy(reader, entry.1, certain));
+            attrs
+                .entries
+                .iter()
+                .for_each(|entry| self.lazy(reader, entry.1, certain));
         }
     }
 }

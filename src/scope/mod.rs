@@ -41,15 +41,26 @@ pub fn locate(named: Option<&Path>) -> Result<PathBuf> {
         Some(folder) => folder.to_owned(),
         None => {
             let here = std::env::current_dir().context("cannot read the current folder")?;
-            let nearest = here.ancestors().map(|folder| folder.join(DEFAULT_FOLDER)).find(|folder| folder.is_dir());
+            let nearest = here
+                .ancestors()
+                .map(|folder| folder.join(DEFAULT_FOLDER))
+                .find(|folder| folder.is_dir());
             nearest.with_context(|| {
-                format!("there is no {DEFAULT_FOLDER} in or above {}; name a scope with --scope DIR", here.display())
+                format!(
+                    "there is no {DEFAULT_FOLDER} in or above {}; name a scope with --scope DIR",
+                    here.display()
+                )
             })?
         }
     };
-    let root = folder.canonicalize().with_context(|| format!("cannot open the scope {}", folder.display()))?;
+    let root = folder
+        .canonicalize()
+        .with_context(|| format!("cannot open the scope {}", folder.display()))?;
     if !root.is_dir() {
-        bail!("{} is not a folder; --scope names the folder that holds {ENTRY_FILE}", folder.display());
+        bail!(
+            "{} is not a folder; --scope names the folder that holds {ENTRY_FILE}",
+            folder.display()
+        );
     }
     Ok(root)
 }
@@ -58,18 +69,33 @@ impl Tree {
     pub fn open(root: PathBuf) -> Result<Self> {
         let config = Config::read(&root)?;
         // A sources.json in a tree without scope.toml may be another tool's.
-        let pins = if config.is_some() { PinsFile::read(&root)? } else { PinsFile::read_if_ours(&root)? };
-        Ok(Self { root, config, pins, unsaved: Unsaved::new() })
+        let pins = if config.is_some() {
+            PinsFile::read(&root)?
+        } else {
+            PinsFile::read_if_ours(&root)?
+        };
+        Ok(Self {
+            root,
+            config,
+            pins,
+            unsaved: Unsaved::new(),
+        })
     }
 
     /// The tree as it would be after `changes`.
     pub fn after(&self, changes: &[Change]) -> Result<Self> {
         let mut tree = Self::open(self.root.clone())?;
-        let texts = changes
-            .iter()
-            .filter_map(|change| Some((change.path.clone(), String::from_utf8(change.new.clone()?).ok()?)));
+        let texts = changes.iter().filter_map(|change| {
+            Some((
+                change.path.clone(),
+                String::from_utf8(change.new.clone()?).ok()?,
+            ))
+        });
         tree.unsaved = self.unsaved.clone().into_iter().chain(texts).collect();
-        if let Some((path, text)) = tree.unsaved.get_key_value(&self.root.join(pins_file::FILE_NAME)) {
+        if let Some((path, text)) = tree
+            .unsaved
+            .get_key_value(&self.root.join(pins_file::FILE_NAME))
+        {
             tree.pins = Some(PinsFile::parse(SourceFile::new(path, text))?);
         }
         Ok(tree)
@@ -77,21 +103,35 @@ impl Tree {
 
     /// Faults of single packages are collected in the result; a fault of the whole is an error.
     pub fn read_scope(&self) -> Result<Scope> {
-        Ok(evaluate(&self.root.join(ENTRY_FILE), &self.unsaved, |machine, scope| {
-            members::read(machine, scope, false)
-        })??)
+        Ok(evaluate(
+            &self.root.join(ENTRY_FILE),
+            &self.unsaved,
+            |machine, scope| members::read(machine, scope, false),
+        )??)
     }
 
     /// Like `read_scope`, with each package's patches, scripts and arguments.
     pub fn read_builds(&self) -> Result<Scope> {
-        Ok(evaluate(&self.root.join(ENTRY_FILE), &self.unsaved, |machine, scope| members::read(machine, scope, true))??)
+        Ok(evaluate(
+            &self.root.join(ENTRY_FILE),
+            &self.unsaved,
+            |machine, scope| members::read(machine, scope, true),
+        )??)
     }
 
     /// Like `read_builds`, for a scope inside this one, such as `gfx1151`.
     pub fn read_inner_builds(&self, name: &str) -> Result<Scope> {
-        Ok(evaluate(&self.root.join(ENTRY_FILE), &self.unsaved, |machine, scope| {
-            members::read(machine, scope.and_then(|outer| machine.select(outer, name)), true)
-        })??)
+        Ok(evaluate(
+            &self.root.join(ENTRY_FILE),
+            &self.unsaved,
+            |machine, scope| {
+                members::read(
+                    machine,
+                    scope.and_then(|outer| machine.select(outer, name)),
+                    true,
+                )
+            },
+        )??)
     }
 
     /// For commands that must not act on a partial picture.
@@ -104,22 +144,36 @@ impl Tree {
     /// From `scope.toml` and the GPU table, or else from the per-GPU scopes that the scope has.
     pub fn gpus(&self) -> Result<Gpus> {
         let Some(config) = &self.config else {
-            return Ok(evaluate(&self.root.join(ENTRY_FILE), &Unsaved::new(), gpu_scopes::read)??);
+            return Ok(evaluate(
+                &self.root.join(ENTRY_FILE),
+                &Unsaved::new(),
+                gpu_scopes::read,
+            )??);
         };
-        let plain = |names: &[config::Name]| names.iter().map(|name| name.get_ref().clone()).collect();
+        let plain =
+            |names: &[config::Name]| names.iter().map(|name| name.get_ref().clone()).collect();
         let gpus = &config.settings.gpus;
-        let families = gpus.families.iter().map(|(name, members)| (name.get_ref().clone(), plain(members)));
+        let families = gpus
+            .families
+            .iter()
+            .map(|(name, members)| (name.get_ref().clone(), plain(members)));
         Ok(Gpus::with_table(plain(&gpus.targets), families))
     }
 
     /// `[ck]`, with the file that it is in.
     pub fn ck_settings(&self) -> Option<(&Config, &config::Ck)> {
-        self.config.as_ref().and_then(|config| Some((config, config.settings.ck.as_ref()?)))
+        self.config
+            .as_ref()
+            .and_then(|config| Some((config, config.settings.ck.as_ref()?)))
     }
 
     /// `clr/default.nix:12`.
     pub fn place(&self, fault: &Fault) -> String {
-        format!("{}:{}", self.relative(&fault.location.file.path).display(), fault.location.line())
+        format!(
+            "{}:{}",
+            self.relative(&fault.location.file.path).display(),
+            fault.location.line()
+        )
     }
 
     pub fn relative<'p>(&self, path: &'p Path) -> &'p Path {

@@ -20,7 +20,12 @@ pub struct Scope {
 impl Scope {
     /// Like `owner_of`, with a suggestion if there is no such package.
     pub fn find_owner(&self, name: &str) -> anyhow::Result<&str> {
-        let hint = || crate::text::did_you_mean(name, self.packages.iter().map(|package| package.name.as_str()));
+        let hint = || {
+            crate::text::did_you_mean(
+                name,
+                self.packages.iter().map(|package| package.name.as_str()),
+            )
+        };
         self.owner_of(name)
             .map(String::as_str)
             .ok_or_else(|| anyhow::anyhow!("the scope has no package `{name}`{}", hint()))
@@ -28,7 +33,8 @@ impl Scope {
 
     /// The package that `name` is, or is an alias of.
     pub fn owner_of(&self, name: &str) -> Option<&String> {
-        self.package(name).map(|package| package.alias_of.as_ref().unwrap_or(&package.name))
+        self.package(name)
+            .map(|package| package.alias_of.as_ref().unwrap_or(&package.name))
     }
 
     pub fn package(&self, name: &str) -> Option<&Package> {
@@ -94,13 +100,21 @@ impl Source {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
-    GitHub { repo: Repo, rev: Traced, method: Method },
+    GitHub {
+        repo: Repo,
+        rev: Traced,
+        method: Method,
+    },
     Url(String),
 }
 
 impl Origin {
     pub fn revision(&self) -> Option<&Traced> {
-        if let Self::GitHub { rev, .. } = self { Some(rev) } else { None }
+        if let Self::GitHub { rev, .. } = self {
+            Some(rev)
+        } else {
+            None
+        }
     }
 }
 
@@ -145,7 +159,9 @@ pub enum Transport {
 impl Method {
     pub fn sparse_checkout(&self) -> &[String] {
         match &self.transport {
-            Transport::Git { sparse_checkout, .. } => sparse_checkout,
+            Transport::Git {
+                sparse_checkout, ..
+            } => sparse_checkout,
             _ => &[],
         }
     }
@@ -161,7 +177,10 @@ pub struct Traced {
 
 impl Traced {
     pub fn untraced(text: &str) -> Self {
-        Self { text: text.to_owned(), literals: Vec::new() }
+        Self {
+            text: text.to_owned(),
+            literals: Vec::new(),
+        }
     }
 
     /// Where the bytes `range` are written, if one literal holds them all.
@@ -179,12 +198,21 @@ impl Traced {
     pub fn slice(&self, range: Range<usize>) -> Self {
         let literals = self.literals.iter().filter_map(|(offset, literal)| {
             let shared = range.start.max(*offset)..range.end.min(offset + literal.range.len());
-            if shared.is_empty() { None } else { Some((shared.start - range.start, self.locate(shared)?)) }
+            if shared.is_empty() {
+                None
+            } else {
+                Some((shared.start - range.start, self.locate(shared)?))
+            }
         });
-        Self { literals: literals.collect(), text: self.text[range].to_owned() }
+        Self {
+            literals: literals.collect(),
+            text: self.text[range].to_owned(),
+        }
     }
 
     pub fn without_prefix(&self, prefix: &str) -> Option<Self> {
-        self.text.starts_with(prefix).then(|| self.slice(prefix.len()..self.text.len()))
+        self.text
+            .starts_with(prefix)
+            .then(|| self.slice(prefix.len()..self.text.len()))
     }
 }

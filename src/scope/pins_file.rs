@@ -97,26 +97,45 @@ enum Kind {
 
 impl Fields {
     fn origin(&self) -> Result<Origin, String> {
-        let need = |value: &Option<String>, name: &str| value.clone().ok_or_else(|| format!("has no `{name}`"));
+        let need = |value: &Option<String>, name: &str| {
+            value.clone().ok_or_else(|| format!("has no `{name}`"))
+        };
         let uses_git = !self.sparse_checkout.is_empty() || self.submodules || self.leave_dot_git;
         if self.kind != Kind::Github && (uses_git || self.post_fetch.is_some()) {
             return Err("has fetch options that only a pin of kind `github` can have".to_owned());
         }
         let transport = match self.kind {
             Kind::Url => return Ok(Origin::Url(need(&self.url, "url")?)),
-            Kind::Github if uses_git => {
-                Transport::Git { sparse_checkout: self.sparse_checkout.clone(), submodules: self.submodules }
-            }
+            Kind::Github if uses_git => Transport::Git {
+                sparse_checkout: self.sparse_checkout.clone(),
+                submodules: self.submodules,
+            },
             Kind::Github => Transport::Archive { unpack: true },
             Kind::GithubArchive => Transport::Archive { unpack: false },
-            Kind::GithubAsset => Transport::Asset { name: need(&self.asset, "asset")?, unpack: false },
+            Kind::GithubAsset => Transport::Asset {
+                name: need(&self.asset, "asset")?,
+                unpack: false,
+            },
         };
-        let leave_dot_git = self.leave_dot_git.then(|| ("leaveDotGit".to_owned(), String::new()));
-        let post_fetch = self.post_fetch.as_ref().map(|step| ("postFetch".to_owned(), step.script.clone()));
+        let leave_dot_git = self
+            .leave_dot_git
+            .then(|| ("leaveDotGit".to_owned(), String::new()));
+        let post_fetch = self
+            .post_fetch
+            .as_ref()
+            .map(|step| ("postFetch".to_owned(), step.script.clone()));
         Ok(Origin::GitHub {
-            repo: Repo { owner: need(&self.owner, "owner")?, name: need(&self.repo, "repo")? },
+            repo: Repo {
+                owner: need(&self.owner, "owner")?,
+                name: need(&self.repo, "repo")?,
+            },
             // A pin that has neither is waiting for its first `update`.
-            rev: Traced::untraced(self.tag.as_ref().or(self.commit.as_ref()).map_or("", String::as_str)),
+            rev: Traced::untraced(
+                self.tag
+                    .as_ref()
+                    .or(self.commit.as_ref())
+                    .map_or("", String::as_str),
+            ),
             method: Method {
                 transport,
                 full_ref: self.tag.is_some(),
@@ -139,12 +158,19 @@ impl PinsFile {
 
     /// This flake's, as they were when the program was built.
     pub fn bundled() -> Result<Self> {
-        Ok(Self::parse(SourceFile::new("<bundled>/sources.json", include_str!("../../pkgs/rocm/sources.json")))?)
+        Ok(Self::parse(SourceFile::new(
+            "<bundled>/sources.json",
+            include_str!("../../pkgs/rocm/sources.json"),
+        ))?)
     }
 
     /// Like `read`, but passes over a file that has no `format` and `pins`.
     pub fn read_if_ours(root: &Path) -> Result<Option<Self>> {
-        let is_ours = |file: &Arc<SourceFile>| ["\"format\"", "\"pins\""].iter().all(|key| file.text.contains(key));
+        let is_ours = |file: &Arc<SourceFile>| {
+            ["\"format\"", "\"pins\""]
+                .iter()
+                .all(|key| file.text.contains(key))
+        };
         let file = SourceFile::read_if_present(&root.join(FILE_NAME))?;
         Ok(file.filter(is_ours).map(Self::parse).transpose()?)
     }
@@ -164,13 +190,38 @@ impl PinsFile {
         let mut pins = BTreeMap::new();
         for ((name, fields), object) in typed.pins.into_iter().zip(raw.pins.into_values()) {
             let location = file.at(range_of(&file, object));
-            let refused = |problem: String| Fault::new(location.clone(), format!("pin `{name}` {problem}"));
+            let refused =
+                |problem: String| Fault::new(location.clone(), format!("pin `{name}` {problem}"));
             let origin = fields.origin().map_err(refused)?;
-            let values: BTreeMap<String, &RawValue> =
-                serde_json::from_str(object.get()).map_err(|_| refused("is not an object".to_owned()))?;
-            let Fields { version, commit, hash, root, target, extra_files, .. } = fields;
-            let fields = values.into_iter().map(|(key, value)| (key, range_of(&file, value))).collect();
-            pins.insert(name, StoredPin { version, origin, commit, hash, root, target, extra_files, location, fields });
+            let values: BTreeMap<String, &RawValue> = serde_json::from_str(object.get())
+                .map_err(|_| refused("is not an object".to_owned()))?;
+            let Fields {
+                version,
+                commit,
+                hash,
+                root,
+                target,
+                extra_files,
+                ..
+            } = fields;
+            let fields = values
+                .into_iter()
+                .map(|(key, value)| (key, range_of(&file, value)))
+                .collect();
+            pins.insert(
+                name,
+                StoredPin {
+                    version,
+                    origin,
+                    commit,
+                    hash,
+                    root,
+                    target,
+                    extra_files,
+                    location,
+                    fields,
+                },
+            );
         }
         Ok(Self { file, pins })
     }
@@ -184,15 +235,28 @@ impl StoredPin {
     /// Edits that give each of `extra_files` the new values at its position.
     pub fn set_extra_files(&self, files: &[Download]) -> Result<Vec<Edit>> {
         let file = &self.location.file;
-        let Some(list) = self.fields.get("extra_files") else { return Ok(Vec::new()) };
-        let entries: Vec<BTreeMap<String, &RawValue>> = serde_json::from_str(&file.text[list.clone()])?;
+        let Some(list) = self.fields.get("extra_files") else {
+            return Ok(Vec::new());
+        };
+        let entries: Vec<BTreeMap<String, &RawValue>> =
+            serde_json::from_str(&file.text[list.clone()])?;
         let mut edits = Vec::new();
         for (entry, Download { url, hash }) in entries.iter().zip(files) {
             let (url, hash) = (serde_json::to_string(url)?, serde_json::to_string(hash)?);
-            let edit =
-                |key: &str, text| entry.get(key).map(|old| Edit { location: file.at(range_of(file, old)), text });
-            edits
-                .extend(edit("url", if entry.contains_key("hash") { url } else { format!("{url}, \"hash\": {hash}") }));
+            let edit = |key: &str, text| {
+                entry.get(key).map(|old| Edit {
+                    location: file.at(range_of(file, old)),
+                    text,
+                })
+            };
+            edits.extend(edit(
+                "url",
+                if entry.contains_key("hash") {
+                    url
+                } else {
+                    format!("{url}, \"hash\": {hash}")
+                },
+            ));
             edits.extend(edit("hash", hash));
         }
         Ok(edits)
@@ -200,7 +264,12 @@ impl StoredPin {
 
     /// Edits that set these fields, and leave every other byte as it is.
     pub fn set(&self, values: &[(&str, Option<&str>)]) -> Result<Vec<Edit>> {
-        self.set_values(&values.iter().map(|(key, value)| (*key, serde_json::json!(value))).collect::<Vec<_>>())
+        self.set_values(
+            &values
+                .iter()
+                .map(|(key, value)| (*key, serde_json::json!(value)))
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn set_values(&self, values: &[(&str, serde_json::Value)]) -> Result<Vec<Edit>> {
@@ -211,7 +280,10 @@ impl StoredPin {
         for (key, value) in values {
             let text = serde_json::to_string(value)?;
             match self.fields.get(*key) {
-                Some(range) => edits.push(Edit { location: file.at(range.clone()), text }),
+                Some(range) => edits.push(Edit {
+                    location: file.at(range.clone()),
+                    text,
+                }),
                 None if !value.is_null() => added += &format!(",{separator}\"{key}\": {text}"),
                 None => {}
             }
@@ -223,7 +295,10 @@ impl StoredPin {
             .or(self.fields.get("kind"))
             .context("the pin has no fields")?
             .end;
-        edits.extend((!added.is_empty()).then(|| Edit { location: file.at(after..after), text: added }));
+        edits.extend((!added.is_empty()).then(|| Edit {
+            location: file.at(after..after),
+            text: added,
+        }));
         Ok(edits)
     }
 }

@@ -18,7 +18,10 @@ pub struct NixFile {
 impl NixFile {
     pub fn read(path: &Path) -> Result<Self> {
         let file = SourceFile::read(path)?;
-        Ok(Self { places: Places::of(&file)?, file })
+        Ok(Self {
+            places: Places::of(&file)?,
+            file,
+        })
     }
 }
 
@@ -30,11 +33,20 @@ fn is_scope(folder: &Path) -> bool {
 /// Each file below `folder`, without hidden ones and those of other scopes.
 pub fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_own = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !(entry.file_name().as_encoded_bytes().starts_with(b".") || is_scope(entry.path()))
+        entry.depth() == 0
+            || !(entry.file_name().as_encoded_bytes().starts_with(b".") || is_scope(entry.path()))
     };
     let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_own) {
-        files.extend(Some(entry?).filter(|entry| !entry.file_type().is_dir()).map(walkdir::DirEntry::into_path));
+    for entry in walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_own)
+    {
+        files.extend(
+            Some(entry?)
+                .filter(|entry| !entry.file_type().is_dir())
+                .map(walkdir::DirEntry::into_path),
+        );
     }
     Ok(files)
 }
@@ -46,9 +58,14 @@ pub fn nix_files(root: &Path) -> Result<BTreeMap<PathBuf, NixFile>> {
         let is_new = path.starts_with(root)
             && path.extension().is_some_and(|extension| extension == "nix")
             && !files.contains_key(&path);
-        let Some(nix) = is_new.then(|| NixFile::read(&path).ok()).flatten() else { continue };
+        let Some(nix) = is_new.then(|| NixFile::read(&path).ok()).flatten() else {
+            continue;
+        };
         for literal in &nix.places.paths {
-            match (literal.target.is_dir(), literal.is_prefix && literal.target.starts_with(root)) {
+            match (
+                literal.target.is_dir(),
+                literal.is_prefix && literal.target.starts_with(root),
+            ) {
                 (true, true) => queue.extend(files_below(&literal.target)?),
                 (true, false) => queue.push(literal.target.join(ENTRY_FILE)),
                 (false, _) => queue.push(literal.target.clone()),

@@ -36,7 +36,9 @@ pub fn traced<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Outcome<'a, Traced> 
         match *piece {
             Piece::Hole(unknown) => return Err(unknown),
             Piece::Known { text, origin } => {
-                traced.literals.extend(origin.map(|(file, at)| (traced.text.len(), file.at(at..at + text.len()))));
+                traced.literals.extend(
+                    origin.map(|(file, at)| (traced.text.len(), file.at(at..at + text.len()))),
+                );
                 traced.text.push_str(text);
             }
         }
@@ -50,7 +52,9 @@ pub fn read_source<'a>(reader: &mut Reader<'_, 'a>, source: Attrs<'a>) -> Source
         .require(source, "__inputs")
         .and_then(|inputs| machine.attrs(inputs))
         .map(|attrs| Arguments { machine, attrs });
-    let fetcher = machine.require(source, "__fetcher").and_then(|name| machine.str(name));
+    let fetcher = machine
+        .require(source, "__fetcher")
+        .and_then(|name| machine.str(name));
     let origin = reader.known(arguments.and_then(|arguments| arguments.origin(fetcher?)));
     Source {
         outline: match &origin {
@@ -62,7 +66,10 @@ pub fn read_source<'a>(reader: &mut Reader<'_, 'a>, source: Attrs<'a>) -> Source
             },
             _ => arguments.map(Arguments::outline).unwrap_or_default(),
         },
-        pin: source.known("rocmPin").and_then(|pin| machine.str(pin).ok()).map(str::to_owned),
+        pin: source
+            .known("rocmPin")
+            .and_then(|pin| machine.str(pin).ok())
+            .map(str::to_owned),
         origin,
         hash: reader.known(arguments.and_then(Arguments::hash)),
         attr_path: None,
@@ -78,7 +85,9 @@ struct Arguments<'m, 'a> {
 impl<'a> Arguments<'_, 'a> {
     /// The argument, unless it is absent, null, false or empty.
     fn given(self, name: &str) -> Outcome<'a, Option<Lazy<'a>>> {
-        let Some(lazy) = self.machine.lookup(self.attrs, name)? else { return Ok(None) };
+        let Some(lazy) = self.machine.lookup(self.attrs, name)? else {
+            return Ok(None);
+        };
         let unset = match self.machine.force(lazy)? {
             Value::Null | Value::Bool(false) | Value::List([]) => true,
             Value::Str(text) => self.machine.flatten(text).is_ok_and(str::is_empty),
@@ -92,12 +101,19 @@ impl<'a> Arguments<'_, 'a> {
     }
 
     fn is_false(self, name: &str) -> Outcome<'a, bool> {
-        let value = self.machine.lookup(self.attrs, name)?.map(|lazy| self.machine.force(lazy)).transpose()?;
+        let value = self
+            .machine
+            .lookup(self.attrs, name)?
+            .map(|lazy| self.machine.force(lazy))
+            .transpose()?;
         Ok(matches!(value, Some(Value::Bool(false))))
     }
 
     fn hash(self) -> Outcome<'a, Traced> {
-        match ["hash", "sha256"].into_iter().find(|name| self.attrs.known(name).is_some()) {
+        match ["hash", "sha256"]
+            .into_iter()
+            .find(|name| self.attrs.known(name).is_some())
+        {
             Some(name) => self.string(name),
             None => Err(self.machine.outside("the source has no `hash`")),
         }
@@ -105,7 +121,10 @@ impl<'a> Arguments<'_, 'a> {
 
     fn origin(self, fetcher: &str) -> Outcome<'a, Origin> {
         if fetcher == "fetchFromGitHub" {
-            let repo = Repo { owner: self.string("owner")?.text, name: self.string("repo")?.text };
+            let repo = Repo {
+                owner: self.string("owner")?.text,
+                name: self.string("repo")?.text,
+            };
             if let Some(base) = self
                 .given("githubBase")?
                 .map(|base| self.machine.str(base))
@@ -114,8 +133,9 @@ impl<'a> Arguments<'_, 'a> {
             {
                 return Ok(Origin::Url(format!("https://{base}/{repo}")));
             }
-            let uses_git =
-                GIT_ARGUMENTS.iter().try_fold(false, |found, name| Ok(found || self.given(name)?.is_some()))?;
+            let uses_git = GIT_ARGUMENTS.iter().try_fold(false, |found, name| {
+                Ok(found || self.given(name)?.is_some())
+            })?;
             let transport = if uses_git {
                 self.git(self.given("fetchSubmodules")?.is_some())?
             } else {
@@ -127,9 +147,15 @@ impl<'a> Arguments<'_, 'a> {
             Some(urls) => traced(self.machine, self.machine.list(urls)?[0])?,
             None => self.string("url")?,
         };
-        let Some((repo, below)) = split_github_url(&url) else { return Ok(Origin::Url(url.text)) };
+        let Some((repo, below)) = split_github_url(&url) else {
+            return Ok(Origin::Url(url.text));
+        };
         if fetcher == "fetchgit" {
-            return self.github(repo, self.revision()?, self.git(!self.is_false("fetchSubmodules")?)?);
+            return self.github(
+                repo,
+                self.revision()?,
+                self.git(!self.is_false("fetchSubmodules")?)?,
+            );
         }
         match download_below_repo(&below, fetcher == "fetchzip") {
             Some((rev, transport)) => self.github(repo, (rev, false), transport),
@@ -145,37 +171,77 @@ impl<'a> Arguments<'_, 'a> {
 
     fn outline(self) -> Outline {
         let text = |name| self.string(name).ok().map(|value| value.text);
-        let rev = self.revision().ok().map(|(rev, _)| rev.without_prefix(TAG_REFS).unwrap_or(rev).text);
-        Outline { owner: text("owner"), repo: text("repo"), rev, sparse_checkout: self.sparse_checkout().ok() }
+        let rev = self
+            .revision()
+            .ok()
+            .map(|(rev, _)| rev.without_prefix(TAG_REFS).unwrap_or(rev).text);
+        Outline {
+            owner: text("owner"),
+            repo: text("repo"),
+            rev,
+            sparse_checkout: self.sparse_checkout().ok(),
+        }
     }
 
     fn git(self, submodules: bool) -> Outcome<'a, Transport> {
-        Ok(Transport::Git { sparse_checkout: self.sparse_checkout()?, submodules })
+        Ok(Transport::Git {
+            sparse_checkout: self.sparse_checkout()?,
+            submodules,
+        })
     }
 
     fn sparse_checkout(self) -> Outcome<'a, Vec<String>> {
-        let paths = self.given("sparseCheckout")?.map(|paths| self.machine.list(paths)).transpose()?;
-        paths.unwrap_or_default().iter().map(|path| self.machine.str(path).map(str::to_owned)).collect()
+        let paths = self
+            .given("sparseCheckout")?
+            .map(|paths| self.machine.list(paths))
+            .transpose()?;
+        paths
+            .unwrap_or_default()
+            .iter()
+            .map(|path| self.machine.str(path).map(str::to_owned))
+            .collect()
     }
 
-    fn github(self, repo: Repo, (rev, is_tag): (Traced, bool), transport: Transport) -> Outcome<'a, Origin> {
+    fn github(
+        self,
+        repo: Repo,
+        (rev, is_tag): (Traced, bool),
+        transport: Transport,
+    ) -> Outcome<'a, Origin> {
         let mut nix_only = Vec::new();
         for name in NIX_ONLY_ARGUMENTS {
-            nix_only.extend(self.given(name)?.map(|lazy| (name.to_owned(), self.known_text(lazy))));
+            nix_only.extend(
+                self.given(name)?
+                    .map(|lazy| (name.to_owned(), self.known_text(lazy))),
+            );
         }
         if self.is_false("stripRoot")? {
             nix_only.push(("stripRoot".to_owned(), String::new()));
         }
         let bare = rev.without_prefix(TAG_REFS);
-        let method = Method { transport, full_ref: is_tag || bare.is_some(), nix_only };
-        Ok(Origin::GitHub { repo, rev: bare.unwrap_or(rev), method })
+        let method = Method {
+            transport,
+            full_ref: is_tag || bare.is_some(),
+            nix_only,
+        };
+        Ok(Origin::GitHub {
+            repo,
+            rev: bare.unwrap_or(rev),
+            method,
+        })
     }
 
     fn known_text(self, lazy: Lazy<'a>) -> String {
         let pieces = self.machine.text(lazy).map_or(&[][..], |text| text.0);
         pieces
             .iter()
-            .filter_map(|piece| if let Piece::Known { text, .. } = piece { Some(*text) } else { None })
+            .filter_map(|piece| {
+                if let Piece::Known { text, .. } = piece {
+                    Some(*text)
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 }
@@ -183,16 +249,35 @@ impl<'a> Arguments<'_, 'a> {
 /// The repository, and the rest of the URL below it.
 fn split_github_url(url: &Traced) -> Option<(Repo, Traced)> {
     let mut segments = url.text.strip_prefix(GITHUB)?.splitn(3, '/');
-    let (owner, name, below) = (segments.next()?, segments.next()?, segments.next().unwrap_or(""));
-    let repo = Repo { owner: owner.to_owned(), name: name.strip_suffix(".git").unwrap_or(name).to_owned() };
-    Some((repo, url.slice(url.text.len() - below.len()..url.text.len())))
+    let (owner, name, below) = (
+        segments.next()?,
+        segments.next()?,
+        segments.next().unwrap_or(""),
+    );
+    let repo = Repo {
+        owner: owner.to_owned(),
+        name: name.strip_suffix(".git").unwrap_or(name).to_owned(),
+    };
+    Some((
+        repo,
+        url.slice(url.text.len() - below.len()..url.text.len()),
+    ))
 }
 
 fn download_below_repo(below: &Traced, unpack: bool) -> Option<(Traced, Transport)> {
     if let Some(file) = below.without_prefix("archive/") {
-        return Some((file.slice(0..file.text.strip_suffix(".tar.gz")?.len()), Transport::Archive { unpack }));
+        return Some((
+            file.slice(0..file.text.strip_suffix(".tar.gz")?.len()),
+            Transport::Archive { unpack },
+        ));
     }
     let file = below.without_prefix("releases/download/")?;
     let (tag, name) = file.text.rsplit_once('/')?;
-    Some((file.slice(0..tag.len()), Transport::Asset { name: name.to_owned(), unpack }))
+    Some((
+        file.slice(0..tag.len()),
+        Transport::Asset {
+            name: name.to_owned(),
+            unpack,
+        },
+    ))
 }

@@ -13,8 +13,7 @@ use sha2::{Digest, Sha256};
 use super::Sdk;
 
 /// `sinf` is in the device library, so this links only if that is found.
-const KERNEL: &str =
-    "#include <hip/hip_runtime.h>\n__global__ void sine(float* x) { x[threadIdx.x] = sinf(x[threadIdx.x]); }\n";
+const KERNEL: &str = "#include <hip/hip_runtime.h>\n__global__ void sine(float* x) { x[threadIdx.x] = sinf(x[threadIdx.x]); }\n";
 const CODE_OBJECT_MAGICS: [&[u8]; 3] = [b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
 
 #[derive(Serialize)]
@@ -35,21 +34,48 @@ pub struct Item {
 impl Item {
     fn new(name: &str, path: &Path, outcome: Result<Option<String>>) -> Self {
         let problem = outcome.as_ref().err().map(|error| format!("{error:#}"));
-        Self { name: name.to_owned(), path: path.display().to_string(), sha256: outcome.ok().flatten(), problem }
+        Self {
+            name: name.to_owned(),
+            path: path.display().to_string(),
+            sha256: outcome.ok().flatten(),
+            problem,
+        }
     }
 }
 
 /// With `gpu`, a kernel is compiled for it.
 pub fn check(sdk: &Sdk, gpu: Option<&str>) -> Report {
-    let bitcode = || ["ocml.bc", "ockl.bc"].iter().try_for_each(|name| open(&sdk.device_lib.join(name)).map(drop));
+    let bitcode = || {
+        ["ocml.bc", "ockl.bc"]
+            .iter()
+            .try_for_each(|name| open(&sdk.device_lib.join(name)).map(drop))
+    };
     let mut items = vec![
         Item::new("hipcc", &sdk.hipcc, program(&sdk.hipcc).map(|()| None)),
-        Item::new("amdclang++", &sdk.compiler, program(&sdk.compiler).map(|()| None)),
+        Item::new(
+            "amdclang++",
+            &sdk.compiler,
+            program(&sdk.compiler).map(|()| None),
+        ),
         Item::new("device library", &sdk.device_lib, bitcode().map(|()| None)),
-        Item::new("HSA runtime", &sdk.hsa_runtime, sha256(&sdk.hsa_runtime).map(Some)),
+        Item::new(
+            "HSA runtime",
+            &sdk.hsa_runtime,
+            sha256(&sdk.hsa_runtime).map(Some),
+        ),
     ];
-    items.extend(gpu.map(|gpu| Item::new(&format!("{gpu} kernel"), &sdk.compiler, compile(sdk, gpu).map(|()| None))));
-    Report { ok: items.iter().all(|item| item.problem.is_none()), root: sdk.root.display().to_string(), items }
+    items.extend(gpu.map(|gpu| {
+        Item::new(
+            &format!("{gpu} kernel"),
+            &sdk.compiler,
+            compile(sdk, gpu).map(|()| None),
+        )
+    }));
+    Report {
+        ok: items.iter().all(|item| item.problem.is_none()),
+        root: sdk.root.display().to_string(),
+        items,
+    }
 }
 
 fn open(path: &Path) -> Result<File> {
@@ -63,22 +89,44 @@ fn open(path: &Path) -> Result<File> {
 }
 
 fn program(path: &Path) -> Result<()> {
-    ensure!(open(path)?.metadata()?.permissions().mode() & 0o111 != 0, "{} is not executable", path.display());
+    ensure!(
+        open(path)?.metadata()?.permissions().mode() & 0o111 != 0,
+        "{} is not executable",
+        path.display()
+    );
     Ok(())
 }
 
 fn sha256(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
-    open(path)?.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect())
+    open(path)?
+        .read_to_end(&mut bytes)
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(Sha256::digest(bytes)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect())
 }
 
 fn compile(sdk: &Sdk, gpu: &str) -> Result<()> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("kernel.hip"), KERNEL)?;
     let mut command = Command::new(&sdk.compiler);
-    command.env_clear().current_dir(folder.path()).args(sdk.compile_flags()).arg(format!("--offload-arch={gpu}"));
-    let output = command.args(["--offload-device-only", "-x", "hip", "kernel.hip", "-o", "kernel"]).output();
+    command
+        .env_clear()
+        .current_dir(folder.path())
+        .args(sdk.compile_flags())
+        .arg(format!("--offload-arch={gpu}"));
+    let output = command
+        .args([
+            "--offload-device-only",
+            "-x",
+            "hip",
+            "kernel.hip",
+            "-o",
+            "kernel",
+        ])
+        .output();
     let output = output.with_context(|| format!("cannot run {}", sdk.compiler.display()))?;
     ensure!(
         output.status.success(),
@@ -87,6 +135,11 @@ fn compile(sdk: &Sdk, gpu: &str) -> Result<()> {
         String::from_utf8_lossy(&output.stderr).trim_end()
     );
     let code = fs::read(folder.path().join("kernel")).unwrap_or_default();
-    ensure!(CODE_OBJECT_MAGICS.iter().any(|magic| code.starts_with(magic)), "the compiler wrote no code object");
+    ensure!(
+        CODE_OBJECT_MAGICS
+            .iter()
+            .any(|magic| code.starts_with(magic)),
+        "the compiler wrote no code object"
+    );
     Ok(())
 }

@@ -15,25 +15,49 @@ pub struct Sdk {
 }
 
 fn root_in(tree: &Path) -> Option<PathBuf> {
-    let is_root =
-        |folder: &PathBuf| ["include/hip/hip_runtime.h", "bin/hipcc"].iter().any(|mark| folder.join(mark).exists());
-    WHEEL_ROOTS.iter().map(|name| tree.join(name)).chain([tree.to_owned()]).find(is_root)
+    let is_root = |folder: &PathBuf| {
+        ["include/hip/hip_runtime.h", "bin/hipcc"]
+            .iter()
+            .any(|mark| folder.join(mark).exists())
+    };
+    WHEEL_ROOTS
+        .iter()
+        .map(|name| tree.join(name))
+        .chain([tree.to_owned()])
+        .find(is_root)
 }
 
 fn only_folder_in(tree: &Path) -> Option<PathBuf> {
-    let folders: Vec<PathBuf> =
-        tree.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+    let folders: Vec<PathBuf> = tree
+        .read_dir()
+        .ok()?
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.is_dir())
+        .collect();
     <[PathBuf; 1]>::try_from(folders).ok().map(|[only]| only)
 }
 
 impl Sdk {
     pub fn in_tree(tree: &Path) -> Self {
-        let root = root_in(tree).or_else(|| root_in(&only_folder_in(tree)?)).unwrap_or_else(|| tree.to_owned());
-        let first =
-            |places: &[&str]| root.join(places.iter().find(|place| root.join(place).exists()).unwrap_or(&places[0]));
+        let root = root_in(tree)
+            .or_else(|| root_in(&only_folder_in(tree)?))
+            .unwrap_or_else(|| tree.to_owned());
+        let first = |places: &[&str]| {
+            root.join(
+                places
+                    .iter()
+                    .find(|place| root.join(place).exists())
+                    .unwrap_or(&places[0]),
+            )
+        };
         Self {
             hipcc: root.join("bin/hipcc"),
-            compiler: first(&["lib/llvm/bin/amdclang++", "llvm/bin/amdclang++", "bin/amdclang++"]),
+            compiler: first(&[
+                "lib/llvm/bin/amdclang++",
+                "llvm/bin/amdclang++",
+                "bin/amdclang++",
+            ]),
             device_lib: first(&["lib/llvm/amdgcn/bitcode", "amdgcn/bitcode"]),
             hsa_runtime: root.join("lib/libhsa-runtime64.so.1"),
             root,

@@ -16,7 +16,11 @@ pub enum Channel {
 impl Channel {
     /// Nightlies are `10.3.0a20261031`.
     pub fn of(version: &str) -> Self {
-        if version.contains('a') { Self::Nightly } else { Self::Stable }
+        if version.contains('a') {
+            Self::Nightly
+        } else {
+            Self::Stable
+        }
     }
 
     pub fn name(self) -> &'static str {
@@ -40,13 +44,21 @@ pub struct Pin {
 impl Pin {
     /// `None` for a pin of something else.
     pub fn of(name: &str, stored: &StoredPin) -> Option<Self> {
-        let Origin::Url(url) = &stored.origin else { return None };
-        let first = Download { url: url.clone(), hash: stored.hash.clone() };
+        let Origin::Url(url) = &stored.origin else {
+            return None;
+        };
+        let first = Download {
+            url: url.clone(),
+            hash: stored.hash.clone(),
+        };
         Some(Self {
             name: name.to_owned(),
             version: stored.version.clone()?,
             target: stored.target.clone()?,
-            files: [first].into_iter().chain(stored.extra_files.iter().cloned()).collect(),
+            files: [first]
+                .into_iter()
+                .chain(stored.extra_files.iter().cloned())
+                .collect(),
         })
     }
 
@@ -58,28 +70,59 @@ impl Pin {
                 did_you_mean(name, file.pins.keys().map(String::as_str))
             );
         };
-        Self::of(name, stored)
-            .with_context(|| format!("the pin `{name}` is no SDK: it needs the kind `url`, a `version` and a `target`"))
+        Self::of(name, stored).with_context(|| {
+            format!(
+                "the pin `{name}` is no SDK: it needs the kind `url`, a `version` and a `target`"
+            )
+        })
     }
 
     pub fn hashes(&self) -> Result<Vec<&str>> {
-        let unpinned = || format!("the SDK is not pinned. Pin it with: rocm-scope update {}", self.name);
-        self.files.iter().map(|file| file.hash.as_deref().with_context(unpinned)).collect()
+        let unpinned = || {
+            format!(
+                "the SDK is not pinned. Pin it with: rocm-scope update {}",
+                self.name
+            )
+        };
+        self.files
+            .iter()
+            .map(|file| file.hash.as_deref().with_context(unpinned))
+            .collect()
     }
 
     /// Differs for any two pins with different contents.
     pub fn folder_name(&self) -> Result<String> {
-        let digest: String =
-            Sha256::digest(self.hashes()?.join(" "))[..6].iter().map(|byte| format!("{byte:02x}")).collect();
-        let plain = |c: char| if c.is_ascii_alphanumeric() || "-_.".contains(c) { c } else { '_' };
-        let readable: String = format!("{}-{}", self.version, self.target).chars().map(plain).take(100).collect();
+        let digest: String = Sha256::digest(self.hashes()?.join(" "))[..6]
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
+        let plain = |c: char| {
+            if c.is_ascii_alphanumeric() || "-_.".contains(c) {
+                c
+            } else {
+                '_'
+            }
+        };
+        let readable: String = format!("{}-{}", self.version, self.target)
+            .chars()
+            .map(plain)
+            .take(100)
+            .collect();
         Ok(format!("rocm-sdk-{readable}-{digest}"))
     }
 
     /// A GPU that the SDK serves. `None` for one that serves all.
     pub fn processor(&self) -> Option<String> {
-        let name = self.target.split('-').next().filter(|name| name.starts_with("gfx"))?;
-        Some(if name == "gfx94X" { "gfx942".to_owned() } else { name.replace('X', "0") })
+        let name = self
+            .target
+            .split('-')
+            .next()
+            .filter(|name| name.starts_with("gfx"))?;
+        Some(if name == "gfx94X" {
+            "gfx942".to_owned()
+        } else {
+            name.replace('X', "0")
+        })
     }
 
     pub fn expiry_warning(&self) -> Option<String> {

@@ -25,9 +25,12 @@ pub struct Fetched {
 }
 
 fn is_ours(tree: &Path) -> bool {
-    let is_folder = tree.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+    let is_folder = tree
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir());
     is_folder
-        && fs::read_to_string(tree.join(RECEIPT)).is_ok_and(|name| tree.file_name() == Some(name.trim_end().as_ref()))
+        && fs::read_to_string(tree.join(RECEIPT))
+            .is_ok_and(|name| tree.file_name() == Some(name.trim_end().as_ref()))
 }
 
 fn remove(path: &Path) -> Result<()> {
@@ -68,13 +71,23 @@ impl Store {
             );
             self.install(pin, &name, upstream)?;
         }
-        Ok(Fetched { sdk: Sdk::in_tree(&tree), installed, removed: self.tidy(&tree, keep_stale)? })
+        Ok(Fetched {
+            sdk: Sdk::in_tree(&tree),
+            installed,
+            removed: self.tidy(&tree, keep_stale)?,
+        })
     }
 
     fn install(&self, pin: &Pin, name: &str, upstream: &Upstream<'_>) -> Result<()> {
-        let download =
-            |(file, hash): (&crate::scope::pins_file::Download, &str)| self.download(&file.url, hash, upstream);
-        let archives = pin.files.iter().zip(pin.hashes()?).map(download).collect::<Result<Vec<_>>>()?;
+        let download = |(file, hash): (&crate::scope::pins_file::Download, &str)| {
+            self.download(&file.url, hash, upstream)
+        };
+        let archives = pin
+            .files
+            .iter()
+            .zip(pin.hashes()?)
+            .map(download)
+            .collect::<Result<Vec<_>>>()?;
 
         let staged = self.0.join(format!("{WORK}unpacking"));
         remove(&staged)?;
@@ -92,14 +105,19 @@ impl Store {
     }
 
     fn download(&self, url: &str, expected: &str, upstream: &Upstream<'_>) -> Result<PathBuf> {
-        let (file, parsed) = (self.download_path(url), Url::parse(url).with_context(|| format!("`{url}` is no URL"))?);
+        let (file, parsed) = (
+            self.download_path(url),
+            Url::parse(url).with_context(|| format!("`{url}` is no URL"))?,
+        );
         let was_begun = file.exists();
         if was_begun && upstream.hash_file(&file)? == expected {
             return Ok(file);
         }
         let mut found = upstream.resume(&parsed, &file)?;
         if found != expected && was_begun {
-            upstream.progress.note("what an earlier run left does not fit the rest; starting again");
+            upstream
+                .progress
+                .note("what an earlier run left does not fit the rest; starting again");
             remove(&file)?;
             found = upstream.resume(&parsed, &file)?;
         }
@@ -112,17 +130,23 @@ impl Store {
 
     /// Returns the stale trees that were removed.
     fn tidy(&self, current: &Path, keep_stale: bool) -> Result<Vec<PathBuf>> {
-        let mut entries = self.0.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        let mut entries = self
+            .0
+            .read_dir()?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<Result<Vec<_>>>()?;
         entries.sort();
-        let (work, mut stale): (Vec<_>, Vec<_>) = entries
-            .into_iter()
-            .partition(|path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(WORK)));
+        let (work, mut stale): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| {
+            path.file_name()
+                .is_some_and(|name| name.to_string_lossy().starts_with(WORK))
+        });
         work.iter().try_for_each(|path| remove(path))?;
         stale.retain(|tree| !keep_stale && tree != current && is_ours(tree));
         for tree in &stale {
             // Renamed first, so that a killed run leaves no half tree that looks whole.
             let doomed = self.0.join(format!("{WORK}removing"));
-            fs::rename(tree, &doomed).with_context(|| format!("cannot remove {}", tree.display()))?;
+            fs::rename(tree, &doomed)
+                .with_context(|| format!("cannot remove {}", tree.display()))?;
             remove(&doomed)?;
         }
         Ok(stale)

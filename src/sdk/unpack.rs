@@ -25,9 +25,19 @@ struct Unpacker<'u> {
 }
 
 pub fn unpack(archives: &[PathBuf], folder: &Path, task: &dyn Task) -> Result<()> {
-    let mut unpacker = Unpacker { folder, links: BTreeMap::new(), task };
-    archives.iter().try_for_each(|archive| unpacker.archive(archive))?;
-    for inner in DEVEL_ARCHIVES.iter().map(|name| folder.join(name)).filter(|inner| inner.is_file()) {
+    let mut unpacker = Unpacker {
+        folder,
+        links: BTreeMap::new(),
+        task,
+    };
+    archives
+        .iter()
+        .try_for_each(|archive| unpacker.archive(archive))?;
+    for inner in DEVEL_ARCHIVES
+        .iter()
+        .map(|name| folder.join(name))
+        .filter(|inner| inner.is_file())
+    {
         unpacker.archive(&inner)?;
         fs::remove_file(inner)?;
     }
@@ -69,7 +79,10 @@ impl Unpacker<'_> {
                 EntryType::Symlink => drop(self.links.insert(path, target)),
                 EntryType::Link => self.hard_link(&path, &inside(&target)?)?,
                 EntryType::XGlobalHeader => {}
-                _ => bail!("its entry {} is neither a file, a folder nor a link", path.display()),
+                _ => bail!(
+                    "its entry {} is neither a file, a folder nor a link",
+                    path.display()
+                ),
             }
         }
         Ok(())
@@ -83,7 +96,8 @@ impl Unpacker<'_> {
             if entry.is_dir() {
                 fs::create_dir_all(self.folder.join(path))?;
             } else if entry.is_symlink() {
-                self.links.insert(path, io::read_to_string(entry.take(4096))?.into());
+                self.links
+                    .insert(path, io::read_to_string(entry.take(4096))?.into());
             } else {
                 self.file(&path, entry.unix_mode().unwrap_or(0), &mut entry)?;
             }
@@ -106,7 +120,14 @@ impl Unpacker<'_> {
         self.task.status(&path.to_string_lossy());
         let mode = if mode & 0o100 == 0 { 0o644 } else { 0o755 };
         let mut write = || {
-            io::copy(content, &mut File::options().write(true).create_new(true).mode(mode).open(self.make_room(path)?)?)
+            io::copy(
+                content,
+                &mut File::options()
+                    .write(true)
+                    .create_new(true)
+                    .mode(mode)
+                    .open(self.make_room(path)?)?,
+            )
         };
         write().with_context(|| format!("cannot write {}", path.display()))?;
         Ok(())
@@ -150,8 +171,14 @@ impl Unpacker<'_> {
                 "its link {shown} to {} would escape the destination, or loops",
                 target.display()
             );
-            let below_link = path.ancestors().skip(1).any(|folder| self.links.contains_key(folder));
-            ensure!(!below_link && !place.is_dir(), "it has entries that would be written through the link {shown}");
+            let below_link = path
+                .ancestors()
+                .skip(1)
+                .any(|folder| self.links.contains_key(folder));
+            ensure!(
+                !below_link && !place.is_dir(),
+                "it has entries that would be written through the link {shown}"
+            );
             fs::create_dir_all(place.parent().unwrap_or(self.folder))?;
             if place.is_file() {
                 fs::remove_file(&place)?;
@@ -167,5 +194,8 @@ pub fn is_archive(path: &Path) -> Result<bool> {
     let mut file = BufReader::new(File::open(path)?);
     let start = file.fill_buf()?;
     let magics: [&[u8]; 4] = [b"PK\x03\x04", b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ"];
-    Ok(magics.iter().any(|magic| start.starts_with(magic)) || start.get(257..262) == Some(b"ustar"))
+    Ok(
+        magics.iter().any(|magic| start.starts_with(magic))
+            || start.get(257..262) == Some(b"ustar"),
+    )
 }

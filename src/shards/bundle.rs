@@ -41,13 +41,18 @@ pub fn starts_bundle(bytes: &[u8]) -> bool {
 
 fn number<const BYTES: usize>(input: &mut dyn Read) -> Result<u64> {
     let mut bytes = [0; 8];
-    input.read_exact(&mut bytes[..BYTES]).context("a bundle's header is cut short")?;
+    input
+        .read_exact(&mut bytes[..BYTES])
+        .context("a bundle's header is cut short")?;
     Ok(u64::from_le_bytes(bytes))
 }
 
 fn bytes(input: &mut dyn Read, length: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    input.take(length).read_to_end(&mut bytes).context("a bundle cannot be decoded")?;
+    input
+        .take(length)
+        .read_to_end(&mut bytes)
+        .context("a bundle cannot be decoded")?;
     ensure!(bytes.len() as u64 == length, "a bundle is cut short");
     Ok(bytes)
 }
@@ -76,18 +81,36 @@ pub fn read(input: &mut dyn BufRead, available: u64, depth: Depth) -> Result<Bun
         input.set_limit(length - header);
     }
     // Version 1 states no length, so only decoding finds its end.
-    let depth = if length.is_none() { Depth::Contents } else { depth };
+    let depth = if length.is_none() {
+        Depth::Contents
+    } else {
+        depth
+    };
     let entries = read_compressed(&mut input, method, plain_size, depth)?;
-    Ok(Bundle { entries, length: length.unwrap_or(available - input.limit()) })
+    Ok(Bundle {
+        entries,
+        length: length.unwrap_or(available - input.limit()),
+    })
 }
 
-fn read_compressed(input: &mut dyn BufRead, method: u64, plain_size: u64, depth: Depth) -> Result<Vec<Entry>> {
-    let wrong_size = || format!("a compressed bundle does not hold the {plain_size} bytes that it claims");
+fn read_compressed(
+    input: &mut dyn BufRead,
+    method: u64,
+    plain_size: u64,
+    depth: Depth,
+) -> Result<Vec<Entry>> {
+    let wrong_size =
+        || format!("a compressed bundle does not hold the {plain_size} bytes that it claims");
     let decoder: Box<dyn Read + '_> = match method {
         0 => Box::new(flate2::bufread::ZlibDecoder::new(input)),
         1 => {
-            let stated = zstd::zstd_safe::get_frame_content_size(input.fill_buf()?).ok().flatten();
-            ensure!(stated.is_none_or(|stated| stated == plain_size), wrong_size());
+            let stated = zstd::zstd_safe::get_frame_content_size(input.fill_buf()?)
+                .ok()
+                .flatten();
+            ensure!(
+                stated.is_none_or(|stated| stated == plain_size),
+                wrong_size()
+            );
             let mut decoder = zstd::Decoder::with_buffer(input)?.single_frame();
             decoder.window_log_max(MAX_WINDOW_LOG)?;
             Box::new(decoder)
@@ -105,26 +128,48 @@ fn read_compressed(input: &mut dyn BufRead, method: u64, plain_size: u64, depth:
 
 fn read_plain(input: &mut dyn Read, available: u64, depth: Depth) -> Result<Bundle> {
     let mut input = input.take(available);
-    ensure!(bytes(&mut input, PLAIN_MAGIC.len() as u64)? == PLAIN_MAGIC, "this is no offload bundle");
+    ensure!(
+        bytes(&mut input, PLAIN_MAGIC.len() as u64)? == PLAIN_MAGIC,
+        "this is no offload bundle"
+    );
     let count = number::<8>(&mut input)?;
     ensure!(count <= MAX_ENTRIES, "a bundle claims {count} entries");
     let mut entries = Vec::new();
     for _ in 0..count {
-        let (offset, size, id_length) = (number::<8>(&mut input)?, number::<8>(&mut input)?, number::<8>(&mut input)?);
-        ensure!(id_length <= MAX_ID_BYTES, "a bundle claims an entry name of {id_length} bytes");
+        let (offset, size, id_length) = (
+            number::<8>(&mut input)?,
+            number::<8>(&mut input)?,
+            number::<8>(&mut input)?,
+        );
+        ensure!(
+            id_length <= MAX_ID_BYTES,
+            "a bundle claims an entry name of {id_length} bytes"
+        );
         let id = String::from_utf8_lossy(&bytes(&mut input, id_length)?).into_owned();
         ensure!(
             offset.checked_add(size).is_some_and(|end| end <= available),
             "the bundle entry {id:?} reaches past the end"
         );
-        entries.push(Entry { id, size, offset, head: Vec::new() });
+        entries.push(Entry {
+            id,
+            size,
+            offset,
+            head: Vec::new(),
+        });
     }
-    let length = entries.iter().map(|entry| entry.offset + entry.size).fold(available - input.limit(), u64::max);
+    let length = entries
+        .iter()
+        .map(|entry| entry.offset + entry.size)
+        .fold(available - input.limit(), u64::max);
     entries.retain(|entry| entry.size > 0);
     entries.sort_by_key(|entry| entry.offset);
     for entry in entries.iter_mut().filter(|_| depth == Depth::Contents) {
-        let gap = entry.offset.checked_sub(available - input.limit()).context("a bundle's entries overlap")?;
-        io::copy(&mut (&mut input).take(gap), &mut io::sink()).context("a bundle cannot be decoded")?;
+        let gap = entry
+            .offset
+            .checked_sub(available - input.limit())
+            .context("a bundle's entries overlap")?;
+        io::copy(&mut (&mut input).take(gap), &mut io::sink())
+            .context("a bundle cannot be decoded")?;
         entry.head = bytes(&mut input, entry.size.min(HEAD_BYTES))?;
     }
     Ok(Bundle { entries, length })

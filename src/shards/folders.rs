@@ -26,22 +26,36 @@ type Contents = BTreeMap<PathBuf, PathBuf>;
 /// Everything below `folder`, parents first, as relative paths.
 pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     ensure!(folder.is_dir(), "{} is not a folder", folder.display());
-    let relative =
-        |entry: Result<walkdir::DirEntry, walkdir::Error>| anyhow::Ok(entry?.path().strip_prefix(folder)?.to_owned());
-    let listed = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().map(relative);
-    listed.collect::<Result<_>>().with_context(|| format!("cannot read {}", folder.display()))
+    let relative = |entry: Result<walkdir::DirEntry, walkdir::Error>| {
+        anyhow::Ok(entry?.path().strip_prefix(folder)?.to_owned())
+    };
+    let listed = WalkDir::new(folder)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter()
+        .map(relative);
+    listed
+        .collect::<Result<_>>()
+        .with_context(|| format!("cannot read {}", folder.display()))
 }
 
 /// The target that a file belongs to: that of its folder, else that of its name.
 pub fn owner(relative: &Path) -> Option<Target> {
-    relative.iter().find_map(|part| Target::named_in(&part.to_string_lossy()))
+    relative
+        .iter()
+        .find_map(|part| Target::named_in(&part.to_string_lossy()))
 }
 
 /// Files that name no target, such as the older fallback files, go to every shard.
 pub fn split(library: &Path, out: &Path, progress: &dyn Progress) -> Result<Vec<Written>> {
-    let owned: Vec<_> =
-        entries(library)?.into_iter().map(|path| (owner(&path).map(|target| target.processor), path)).collect();
-    let targets: BTreeSet<&String> = owned.iter().filter_map(|(target, _)| target.as_ref()).collect();
+    let owned: Vec<_> = entries(library)?
+        .into_iter()
+        .map(|path| (owner(&path).map(|target| target.processor), path))
+        .collect();
+    let targets: BTreeSet<&String> = owned
+        .iter()
+        .filter_map(|(target, _)| target.as_ref())
+        .collect();
     ensure!(
         !targets.is_empty(),
         "no file in {} names a GPU target; is it a Tensile library folder?",
@@ -49,9 +63,13 @@ pub fn split(library: &Path, out: &Path, progress: &dyn Progress) -> Result<Vec<
     );
     publish(out, &[library], progress, |staging| {
         let shard = |target: &&String| {
-            let wanted = owned.iter().filter(|(owner, _)| owner.as_ref().is_none_or(|owner| owner == *target));
+            let wanted = owned
+                .iter()
+                .filter(|(owner, _)| owner.as_ref().is_none_or(|owner| owner == *target));
             copy_all(
-                &wanted.map(|(_, path)| (path.clone(), library.join(path))).collect(),
+                &wanted
+                    .map(|(_, path)| (path.clone(), library.join(path)))
+                    .collect(),
                 &staging.join(target),
                 target,
             )
@@ -67,7 +85,8 @@ pub fn join(shards: &[PathBuf], out: &Path, progress: &dyn Progress) -> Result<W
             let source = shard.join(&path);
             let first = contents.entry(path).or_insert_with(|| source.clone());
             if *first != source
-                && !same_content(first, &source).with_context(|| format!("cannot compare {}", source.display()))?
+                && !same_content(first, &source)
+                    .with_context(|| format!("cannot compare {}", source.display()))?
             {
                 clashes.push(format!("\n  {} and {}", first.display(), source.display()));
             }
@@ -80,7 +99,9 @@ pub fn join(shards: &[PathBuf], out: &Path, progress: &dyn Progress) -> Result<W
     );
     ensure!(!contents.is_empty(), "the shards are empty");
     let inputs: Vec<&Path> = shards.iter().map(PathBuf::as_path).collect();
-    publish(out, &inputs, progress, |staging| copy_all(&contents, staging, &out.to_string_lossy()))
+    publish(out, &inputs, progress, |staging| {
+        copy_all(&contents, staging, &out.to_string_lossy())
+    })
 }
 
 fn same_content(a: &Path, b: &Path) -> Result<bool> {
@@ -91,7 +112,10 @@ fn same_content(a: &Path, b: &Path) -> Result<bool> {
     if !(kind_a.is_file() && kind_b.is_file() && kind_a.len() == kind_b.len()) {
         return Ok(kind_a.is_dir() && kind_b.is_dir());
     }
-    let (mut a, mut b) = (BufReader::new(File::open(a)?), BufReader::new(File::open(b)?));
+    let (mut a, mut b) = (
+        BufReader::new(File::open(a)?),
+        BufReader::new(File::open(b)?),
+    );
     loop {
         let (left, right) = (a.fill_buf()?, b.fill_buf()?);
         let size = left.len().min(right.len());
@@ -105,7 +129,11 @@ fn same_content(a: &Path, b: &Path) -> Result<bool> {
 
 fn copy_all(contents: &Contents, folder: &Path, name: &str) -> Result<Written> {
     fs::create_dir_all(folder)?;
-    let mut written = Written { name: name.to_owned(), files: 0, bytes: 0 };
+    let mut written = Written {
+        name: name.to_owned(),
+        files: 0,
+        bytes: 0,
+    };
     for (relative, source) in contents {
         let mut copy = || {
             let (kind, target) = (source.symlink_metadata()?, folder.join(relative));
@@ -134,9 +162,14 @@ fn publish<T>(
     fill: impl FnOnce(&Path) -> Result<T>,
 ) -> Result<T> {
     let out = out.canonicalize().or_else(|_| std::path::absolute(out))?;
-    let (parent, name) =
-        out.parent().zip(out.file_name()).with_context(|| format!("{} cannot be the output", out.display()))?;
-    let nearest = out.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
+    let (parent, name) = out
+        .parent()
+        .zip(out.file_name())
+        .with_context(|| format!("{} cannot be the output", out.display()))?;
+    let nearest = out
+        .ancestors()
+        .find_map(|folder| folder.canonicalize().ok())
+        .unwrap_or_default();
     for input in inputs {
         ensure!(
             !nearest.starts_with(input.canonicalize()?),
@@ -149,7 +182,13 @@ fn publish<T>(
     let _lock = lock_folder(parent, progress)?;
     // One fixed name, so that the next run clears what a killed one left.
     let staging = parent.join(format!(".{}.rocm-scope-partial", name.to_string_lossy()));
-    let clear = || if staging.exists() { fs::remove_dir_all(&staging) } else { Ok(()) };
+    let clear = || {
+        if staging.exists() {
+            fs::remove_dir_all(&staging)
+        } else {
+            Ok(())
+        }
+    };
     let attempt = || {
         clear()?;
         fs::create_dir(&staging)?;

@@ -18,12 +18,24 @@ const SECTION: &str = ".hip_fatbin";
 /// The real file, since rocBLAS looks for its kernels beside that.
 pub fn find(prefix: &Path) -> Result<PathBuf> {
     ensure!(prefix.is_dir(), "{} is not a folder", prefix.display());
-    let may_lead_there = |name: &str| name.starts_with("lib") || name == "usr" || name.contains("-linux-");
-    let walk = WalkDir::new(prefix).max_depth(4).follow_links(true).sort_by_file_name().into_iter();
-    let found =
-        walk.filter_entry(|entry| entry.depth() == 0 || may_lead_there(&entry.file_name().to_string_lossy())).flatten();
+    let may_lead_there =
+        |name: &str| name.starts_with("lib") || name == "usr" || name.contains("-linux-");
+    let walk = WalkDir::new(prefix)
+        .max_depth(4)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter();
+    let found = walk
+        .filter_entry(|entry| {
+            entry.depth() == 0 || may_lead_there(&entry.file_name().to_string_lossy())
+        })
+        .flatten();
     let libraries = found.filter(|entry| {
-        entry.file_type().is_file() && entry.file_name().to_string_lossy().starts_with("librocblas.so")
+        entry.file_type().is_file()
+            && entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with("librocblas.so")
     });
     let nearest = libraries
         .min_by_key(walkdir::DirEntry::depth)
@@ -43,16 +55,24 @@ pub fn kernels_beside(library: &Path) -> Option<PathBuf> {
         .map(|entry| entry.path().join("library"))
         .collect();
     versions.sort();
-    let usual = ["rocblas/library", "library", "../rocblas/library"].map(|folder| beside.join(folder));
-    usual.into_iter().chain(versions.into_iter().rev()).find(|folder| folder.is_dir())
+    let usual =
+        ["rocblas/library", "library", "../rocblas/library"].map(|folder| beside.join(folder));
+    usual
+        .into_iter()
+        .chain(versions.into_iter().rev())
+        .find(|folder| folder.is_dir())
 }
 
 /// For each bundle, the targets that it has code for, with the size of that code unpacked.
 pub fn bundles(library: &Path) -> Result<Vec<Vec<(Target, u64)>>> {
     let (start, size) = section(library)?;
-    let end = start.checked_add(size).filter(|end| library.metadata().is_ok_and(|file| *end <= file.len()));
-    let end = end.with_context(|| format!("its {SECTION} section reaches past the end of the file"))?;
-    let (mut file, mut position, mut bundles) = (BufReader::new(File::open(library)?), start, Vec::new());
+    let end = start
+        .checked_add(size)
+        .filter(|end| library.metadata().is_ok_and(|file| *end <= file.len()));
+    let end =
+        end.with_context(|| format!("its {SECTION} section reaches past the end of the file"))?;
+    let (mut file, mut position, mut bundles) =
+        (BufReader::new(File::open(library)?), start, Vec::new());
     while position < end {
         file.seek(SeekFrom::Start(position))?;
         let buffered = file.fill_buf()?;
@@ -65,7 +85,11 @@ pub fn bundles(library: &Path) -> Result<Vec<Vec<(Target, u64)>>> {
                 .with_context(|| format!("at byte {position}"))?;
             position += bundle.length;
             bundles.push(
-                bundle.entries.iter().filter_map(|entry| Some((Target::named_in(&entry.id)?, entry.size))).collect(),
+                bundle
+                    .entries
+                    .iter()
+                    .filter_map(|entry| Some((Target::named_in(&entry.id)?, entry.size)))
+                    .collect(),
             );
         }
     }
@@ -78,6 +102,8 @@ fn section(library: &Path) -> Result<(u64, u64)> {
     let sections = FileHeader64::<LE>::parse(&data)
         .and_then(|header| header.sections(LE, &data))
         .context("it is no whole ELF file")?;
-    let found = sections.section_by_name(LE, SECTION.as_bytes()).and_then(|(_, section)| section.file_range(LE));
+    let found = sections
+        .section_by_name(LE, SECTION.as_bytes())
+        .and_then(|(_, section)| section.file_range(LE));
     found.with_context(|| format!("it has no {SECTION} section, and so no GPU code"))
 }

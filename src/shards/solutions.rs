@@ -32,9 +32,14 @@ pub fn read(path: &Path) -> Result<Needs> {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Needs> {
-    let (mut needs, mut reader) = (Needs::default(), rmp_serde::Deserializer::from_read_ref(bytes));
+    let (mut needs, mut reader) = (
+        Needs::default(),
+        rmp_serde::Deserializer::from_read_ref(bytes),
+    );
     reader.set_max_depth(MAX_DEPTH);
-    let top = Walk(&mut needs).deserialize(&mut reader).context("it is no whole MessagePack file")?;
+    let top = Walk(&mut needs)
+        .deserialize(&mut reader)
+        .context("it is no whole MessagePack file")?;
     ensure!(matches!(top, Seen::Map), "it is no Tensile library");
     Ok(needs)
 }
@@ -72,7 +77,13 @@ impl<'d> Visitor<'d> for Walk<'_> {
         f.write_str("a value of a Tensile library")
     }
 
-    pass_over!(visit_unit(), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_bytes(&[u8]));
+    pass_over!(
+        visit_unit(),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_bytes(&[u8])
+    );
 
     fn visit_bool<E>(self, flag: bool) -> Result<Seen<'d>, E> {
         Ok(Seen::Flag(flag))
@@ -98,7 +109,9 @@ impl<'d> Visitor<'d> for Walk<'_> {
                 _ => {}
             }
         }
-        self.0.placeholders.extend(name.filter(|_| is_placeholder).map(str::to_owned));
+        self.0
+            .placeholders
+            .extend(name.filter(|_| is_placeholder).map(str::to_owned));
         Ok(Seen::Map)
     }
 }

@@ -29,7 +29,8 @@ pub struct Findings {
 }
 
 fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|ending| endings.iter().any(|wanted| ending == *wanted))
+    path.extension()
+        .is_some_and(|ending| endings.iter().any(|wanted| ending == *wanted))
 }
 
 fn mode_suffix(xnack: Option<bool>) -> &'static str {
@@ -39,10 +40,14 @@ fn mode_suffix(xnack: Option<bool>) -> &'static str {
 /// The processors that have an index in `folder`.
 pub fn indexed_targets(folder: &Path) -> Result<Vec<Target>> {
     let is_index = |path: &PathBuf| {
-        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("TensileLibrary_lazy_"))
+        path.file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with("TensileLibrary_lazy_"))
     };
-    let targets: BTreeSet<Target> =
-        entries(folder)?.into_iter().filter(is_index).filter_map(|path| owner(&path)).collect();
+    let targets: BTreeSet<Target> = entries(folder)?
+        .into_iter()
+        .filter(is_index)
+        .filter_map(|path| owner(&path))
+        .collect();
     Ok(targets.into_iter().collect())
 }
 
@@ -50,19 +55,30 @@ impl Library {
     pub fn read(folder: &Path, targets: &[Target]) -> Result<Self> {
         // Through links, so that one which leads nowhere counts as missing.
         let size = |path: PathBuf| {
-            folder.join(&path).metadata().ok().filter(|file| !file.is_dir()).map(|file| (path, file.len()))
+            folder
+                .join(&path)
+                .metadata()
+                .ok()
+                .filter(|file| !file.is_dir())
+                .map(|file| (path, file.len()))
         };
         let sizes: BTreeMap<PathBuf, u64> = entries(folder)?.into_iter().filter_map(size).collect();
         let read_one = |(path, _): (&PathBuf, &u64)| {
             let belongs_to = owner(path);
-            if belongs_to.as_ref().is_some_and(|owner| targets.iter().all(|target| target.processor != owner.processor))
-            {
+            if belongs_to.as_ref().is_some_and(|owner| {
+                targets
+                    .iter()
+                    .all(|target| target.processor != owner.processor)
+            }) {
                 return None;
             }
             let outcome = if has_ending(path, &["dat"]) {
                 solutions::read(&folder.join(path))
             } else {
-                let named = path.file_name().and_then(|name| Target::named_in(&name.to_string_lossy())).or(belongs_to);
+                let named = path
+                    .file_name()
+                    .and_then(|name| Target::named_in(&name.to_string_lossy()))
+                    .or(belongs_to);
                 let named = named.filter(|_| has_ending(path, &["co", "hsaco"]))?;
                 code_object::check(&folder.join(path), &named).map(|()| Needs::default())
             };
@@ -88,22 +104,39 @@ impl Library {
         // Where the target has a folder of its own, rocBLAS looks nowhere else.
         let has_folder = self.sizes.keys().any(|path| path.starts_with(processor));
         let folder = Path::new(if has_folder { processor.as_str() } else { "" });
-        let indexes = [format!("TensileLibrary_lazy_{processor}.dat"), format!("TensileLibrary_{processor}.dat")]
-            .map(|name| folder.join(name));
-        let Some((index, outcome)) = indexes.iter().find_map(|index| self.read.get_key_value(index)) else {
-            findings.problems.push(format!("the Tensile index {} is missing", indexes[0].display()));
+        let indexes = [
+            format!("TensileLibrary_lazy_{processor}.dat"),
+            format!("TensileLibrary_{processor}.dat"),
+        ]
+        .map(|name| folder.join(name));
+        let Some((index, outcome)) = indexes
+            .iter()
+            .find_map(|index| self.read.get_key_value(index))
+        else {
+            findings.problems.push(format!(
+                "the Tensile index {} is missing",
+                indexes[0].display()
+            ));
             return findings;
         };
 
         let helpers = folder.join(format!("Kernels.so-000-{processor}"));
         let has_helpers = |xnack: &Option<bool>| self.has(&helpers, mode_suffix(*xnack), "hsaco");
-        let built_modes: Vec<Option<bool>> = [None, Some(true), Some(false)].into_iter().filter(has_helpers).collect();
+        let built_modes: Vec<Option<bool>> = [None, Some(true), Some(false)]
+            .into_iter()
+            .filter(has_helpers)
+            .collect();
         if built_modes.is_empty() {
-            findings
-                .warnings
-                .push(format!("{}.hsaco, which holds Tensile's helper kernels, is missing", helpers.display()));
+            findings.warnings.push(format!(
+                "{}.hsaco, which holds Tensile's helper kernels, is missing",
+                helpers.display()
+            ));
         }
-        let modes = if target.xnack.is_some() || built_modes.is_empty() { vec![target.xnack] } else { built_modes };
+        let modes = if target.xnack.is_some() || built_modes.is_empty() {
+            vec![target.xnack]
+        } else {
+            built_modes
+        };
 
         for name in outcome.iter().flat_map(|needs| &needs.placeholders) {
             let solutions = folder.join(format!("{name}.dat"));
@@ -111,23 +144,34 @@ impl Library {
                 None => vec![solutions],
                 Some(Ok(needs)) => self.missing_code(folder, name, needs, processor, &modes),
                 Some(Err(_)) => {
-                    findings.problems.extend(self.fault_of(&solutions).filter(|_| !own(&solutions)));
+                    findings
+                        .problems
+                        .extend(self.fault_of(&solutions).filter(|_| !own(&solutions)));
                     continue;
                 }
             };
-            findings.problems.extend(
-                missing.iter().map(|file| format!("{} is missing, and {} needs it", file.display(), index.display())),
-            );
+            findings.problems.extend(missing.iter().map(|file| {
+                format!(
+                    "{} is missing, and {} needs it",
+                    file.display(),
+                    index.display()
+                )
+            }));
         }
         findings
     }
 
     fn fault_of(&self, path: &Path) -> Option<String> {
-        self.read.get(path)?.as_ref().err().map(|error| format!("{}: {error:#}", path.display()))
+        self.read
+            .get(path)?
+            .as_ref()
+            .err()
+            .map(|error| format!("{}: {error:#}", path.display()))
     }
 
     fn has(&self, stem: &Path, mode: &str, ending: &str) -> bool {
-        self.sizes.contains_key(Path::new(&format!("{}{mode}.{ending}", stem.display())))
+        self.sizes
+            .contains_key(Path::new(&format!("{}{mode}.{ending}", stem.display())))
     }
 
     fn missing_code(
@@ -139,8 +183,11 @@ impl Library {
         modes: &[Option<bool>],
     ) -> Vec<PathBuf> {
         // Before ROCm 10 the fallback solutions serve all targets, and only their code names one.
-        let stem =
-            folder.join(if Target::named_in(name).is_some() { name.to_owned() } else { format!("{name}_{processor}") });
+        let stem = folder.join(if Target::named_in(name).is_some() {
+            name.to_owned()
+        } else {
+            format!("{name}_{processor}")
+        });
         let found = |ending: &str, mode: Option<bool>| {
             let mut fitting = [None, Some(true), Some(false)]
                 .into_iter()
@@ -153,7 +200,8 @@ impl Library {
             if needs.assembly_kernels && !found("co", mode) {
                 missing.push(format!("{}.co", stem.display()).into());
             }
-            if !found("hsaco", mode) && (needs.source_kernels || says_nothing && !found("co", mode)) {
+            if !found("hsaco", mode) && (needs.source_kernels || says_nothing && !found("co", mode))
+            {
                 missing.push(format!("{}{}.hsaco", stem.display(), mode_suffix(mode)).into());
             }
         }

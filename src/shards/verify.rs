@@ -40,7 +40,8 @@ pub struct Row {
 /// Without `targets`, those that have a Tensile index are checked.
 pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verification> {
     let library = host_library::find(prefix)?;
-    let bundles = host_library::bundles(&library).with_context(|| format!("cannot read {}", library.display()))?;
+    let bundles = host_library::bundles(&library)
+        .with_context(|| format!("cannot read {}", library.display()))?;
     let folder = host_library::kernels_beside(&library);
     let targets = match (targets, &folder) {
         (None, Some(folder)) => tensile::indexed_targets(folder)?,
@@ -51,17 +52,30 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
         "there is no Tensile index beside {}; name the GPUs with --targets",
         library.display()
     );
-    let kernels = folder.as_deref().map(|folder| tensile::Library::read(folder, &targets)).transpose()?;
+    let kernels = folder
+        .as_deref()
+        .map(|folder| tensile::Library::read(folder, &targets))
+        .transpose()?;
 
     let (mut rows, mut warnings) = (Vec::new(), Vec::new());
     for target in &targets {
         let code_size = |bundle: &Vec<(Target, u64)>| {
-            bundle.iter().filter(|(built, _)| built.runs_on(target)).map(|(_, size)| *size).max()
+            bundle
+                .iter()
+                .filter(|(built, _)| built.runs_on(target))
+                .map(|(_, size)| *size)
+                .max()
         };
         let sizes: Vec<u64> = bundles.iter().filter_map(code_size).collect();
-        let mut findings = kernels.as_ref().map(|kernels| kernels.check(target)).unwrap_or_default();
+        let mut findings = kernels
+            .as_ref()
+            .map(|kernels| kernels.check(target))
+            .unwrap_or_default();
         if kernels.is_none() {
-            findings.problems.push(format!("there is no rocblas/library folder beside {}", library.display()));
+            findings.problems.push(format!(
+                "there is no rocblas/library folder beside {}",
+                library.display()
+            ));
         }
         if sizes.len() < bundles.len() {
             let lacking = bundles.len() - sizes.len();
@@ -79,7 +93,11 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
     }
     let bytes = library.metadata()?.len() + kernels.map_or(0, |kernels| kernels.bytes());
     if bytes >= HYDRA_OUTPUT_LIMIT / 100 * WARN_FROM_PERCENT {
-        let relation = if bytes > HYDRA_OUTPUT_LIMIT { "exceed" } else { "are close to" };
+        let relation = if bytes > HYDRA_OUTPUT_LIMIT {
+            "exceed"
+        } else {
+            "are close to"
+        };
         warnings.push(format!("these {bytes} bytes {relation} Hydra's limit of {HYDRA_OUTPUT_LIMIT} for one output; build for fewer targets"));
     }
     Ok(Verification {

@@ -14,7 +14,10 @@ pub struct Span {
 impl Span {
     /// Offsets fit in 32 bits because the size of a file is limited.
     pub fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
+        Self {
+            start: start as u32,
+            end: end as u32,
+        }
     }
 
     pub fn range(self) -> Range<usize> {

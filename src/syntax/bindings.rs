@@ -11,7 +11,10 @@ use super::lower::{Depth, Lowered, malformed, nth};
 
 impl Depth {
     pub fn bindings(self, node: Node<'_>, recursive: bool) -> Lowered<Box<Bindings>> {
-        let mut bindings = Box::new(Bindings { recursive, ..Bindings::default() });
+        let mut bindings = Box::new(Bindings {
+            recursive,
+            ..Bindings::default()
+        });
         for entry in node.nodes() {
             match entry.kind() {
                 NODE_INHERIT => self.inherit(entry, &mut bindings)?,
@@ -25,14 +28,19 @@ impl Depth {
     fn assignment(self, entry: Node<'_>, bindings: &mut Bindings) -> Lowered<()> {
         let path = nth(entry, 0)?;
         let mut keys = self.keys(path)?;
-        let mut value = self.below(keys.len().saturating_sub(1), path)?.child(entry, 1)?;
+        let mut value = self
+            .below(keys.len().saturating_sub(1), path)?
+            .child(entry, 1)?;
         while let Some(key) = keys.pop() {
             if keys.is_empty() {
                 return bindings.assign(key, value, path.span());
             }
             let mut inner = Box::<Bindings>::default();
             inner.assign(key, value, path.span())?;
-            value = Expr { span: entry.span(), kind: Kind::Attrs(inner) };
+            value = Expr {
+                span: entry.span(),
+                kind: Kind::Attrs(inner),
+            };
         }
         Err(malformed(entry, "expected a name"))
     }
@@ -51,7 +59,10 @@ impl Depth {
             let span = item.span();
             let binding = match from {
                 Some(set) => Binding::InheritFrom { set, span },
-                None => Binding::Inherit(Expr { span, kind: Kind::Var(name.clone()) }),
+                None => Binding::Inherit(Expr {
+                    span,
+                    kind: Kind::Var(name.clone()),
+                }),
             };
             bindings.insert(name, binding, span)?;
         }
@@ -78,12 +89,21 @@ impl Bindings {
             }
             Entry::Occupied(existing) => existing,
         };
-        if let Binding::Value(Expr { kind: Kind::Attrs(old), .. }) = existing.get_mut()
-            && let Binding::Value(Expr { kind: Kind::Attrs(new), .. }) = binding
+        if let Binding::Value(Expr {
+            kind: Kind::Attrs(old),
+            ..
+        }) = existing.get_mut()
+            && let Binding::Value(Expr {
+                kind: Kind::Attrs(new),
+                ..
+            }) = binding
         {
             return old.merge(*new, span);
         }
-        Err(Problem(span, format!("attribute `{}` is defined twice", existing.key())))
+        Err(Problem(
+            span,
+            format!("attribute `{}` is defined twice", existing.key()),
+        ))
     }
 
     fn merge(&mut self, other: Self, span: Span) -> Lowered<()> {

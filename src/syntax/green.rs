@@ -52,7 +52,9 @@ impl<'g> Node<'g> {
 
     /// This node's own tokens, without white space and comments.
     pub fn tokens(self) -> impl Iterator<Item = Token<'g>> {
-        self.elements().filter_map(NodeOrToken::into_token).filter(|token| !token.kind.is_trivia())
+        self.elements()
+            .filter_map(NodeOrToken::into_token)
+            .filter(|token| !token.kind.is_trivia())
     }
 
     pub fn first_text(self) -> &'g str {

@@ -22,13 +22,19 @@ pub fn malformed(node: Node<'_>, what: &str) -> Problem {
 }
 
 pub fn nth(node: Node<'_>, index: usize) -> Lowered<Node<'_>> {
-    node.nodes().nth(index).ok_or_else(|| malformed(node, "incomplete expression"))
+    node.nodes()
+        .nth(index)
+        .ok_or_else(|| malformed(node, "incomplete expression"))
 }
 
 impl Depth {
     pub fn below(self, levels: usize, node: Node<'_>) -> Lowered<Self> {
         let depth = self.0 + levels;
-        if depth > nesting::MAX_DEPTH { Err(nesting::too_deep(node.span())) } else { Ok(Self(depth)) }
+        if depth > nesting::MAX_DEPTH {
+            Err(nesting::too_deep(node.span()))
+        } else {
+            Ok(Self(depth))
+        }
     }
 
     pub fn child(self, node: Node<'_>, index: usize) -> Lowered<Expr> {
@@ -40,7 +46,10 @@ impl Depth {
     }
 
     pub fn expr(self, node: Node<'_>) -> Lowered<Expr> {
-        Ok(Expr { span: node.span(), kind: self.below(1, node)?.kind(node)? })
+        Ok(Expr {
+            span: node.span(),
+            kind: self.below(1, node)?.kind(node)?,
+        })
     }
 
     fn kind(self, node: Node<'_>) -> Lowered<Kind> {
@@ -55,31 +64,54 @@ impl Depth {
             NODE_STRING => Kind::Str(self.string(node)?),
             NODE_PATH_ABS | NODE_PATH_REL => Kind::Path(self.string(node)?),
             NODE_PATH_HOME | NODE_PATH_SEARCH | NODE_CUR_POS => Kind::Ambient,
-            NODE_LIST => Kind::List(node.nodes().map(|item| self.expr(item)).collect::<Lowered<_>>()?),
+            NODE_LIST => Kind::List(
+                node.nodes()
+                    .map(|item| self.expr(item))
+                    .collect::<Lowered<_>>()?,
+            ),
             NODE_ATTR_SET => Kind::Attrs(self.bindings(node, node.first_text() == "rec")?),
             NODE_LET_IN => {
-                let body = node.nodes().last().ok_or_else(|| malformed(node, "`let` has no body"))?;
+                let body = node
+                    .nodes()
+                    .last()
+                    .ok_or_else(|| malformed(node, "`let` has no body"))?;
                 Kind::Let(self.bindings(node, true)?, Box::new(self.expr(body)?))
             }
             NODE_LEGACY_LET => Kind::Select {
-                set: Box::new(Expr { span: node.span(), kind: Kind::Attrs(self.bindings(node, true)?) }),
+                set: Box::new(Expr {
+                    span: node.span(),
+                    kind: Kind::Attrs(self.bindings(node, true)?),
+                }),
                 path: vec![Key::Static("body".into())],
                 default: None,
             },
             NODE_WITH => Kind::With(self.pair(node)?),
             NODE_ASSERT => Kind::Assert(self.pair(node)?),
             NODE_APPLY => Kind::Apply(self.pair(node)?),
-            NODE_IF_ELSE => Kind::If(Box::new([self.child(node, 0)?, self.child(node, 1)?, self.child(node, 2)?])),
+            NODE_IF_ELSE => Kind::If(Box::new([
+                self.child(node, 0)?,
+                self.child(node, 1)?,
+                self.child(node, 2)?,
+            ])),
             NODE_LAMBDA => Kind::Lambda(Box::new(self.lambda(node)?)),
             NODE_SELECT => Kind::Select {
                 set: Box::new(self.child(node, 0)?),
                 path: self.keys(nth(node, 1)?)?,
-                default: node.nodes().nth(2).map(|default| self.expr(default).map(Box::new)).transpose()?,
+                default: node
+                    .nodes()
+                    .nth(2)
+                    .map(|default| self.expr(default).map(Box::new))
+                    .transpose()?,
             },
-            NODE_HAS_ATTR => Kind::HasAttr(Box::new(self.child(node, 0)?), self.keys(nth(node, 1)?)?),
+            NODE_HAS_ATTR => {
+                Kind::HasAttr(Box::new(self.child(node, 0)?), self.keys(nth(node, 1)?)?)
+            }
             NODE_UNARY_OP if node.first_text() == "!" => Kind::Not(Box::new(self.child(node, 0)?)),
             NODE_UNARY_OP => {
-                let zero = Expr { span: node.span(), kind: Kind::Int(0) };
+                let zero = Expr {
+                    span: node.span(),
+                    kind: Kind::Int(0),
+                };
                 Kind::Binary(Operator::Subtract, Box::new([zero, self.child(node, 0)?]))
             }
             NODE_BIN_OP => self.binary(node)?,
@@ -119,23 +151,41 @@ impl Depth {
         let parameter = nth(node, 0)?;
         let body = self.child(node, 1)?;
         if parameter.kind() == NODE_IDENT_PARAM {
-            return Ok(Lambda { whole: Some(nth(parameter, 0)?.first_text().into()), pattern: None, body });
+            return Ok(Lambda {
+                whole: Some(nth(parameter, 0)?.first_text().into()),
+                pattern: None,
+                body,
+            });
         }
         let mut whole = None;
         let ellipsis = parameter.tokens().any(|token| token.kind == TOKEN_ELLIPSIS);
-        let mut pattern = Pattern { ellipsis, ..Pattern::default() };
+        let mut pattern = Pattern {
+            ellipsis,
+            ..Pattern::default()
+        };
         for entry in parameter.nodes() {
             let name = nth(entry, 0)?.first_text();
             if entry.kind() == NODE_PAT_BIND {
                 whole = Some(name.into());
                 continue;
             }
-            let default = entry.nodes().nth(1).map(|default| self.expr(default)).transpose()?;
+            let default = entry
+                .nodes()
+                .nth(1)
+                .map(|default| self.expr(default))
+                .transpose()?;
             if pattern.formals.insert(name.into(), default).is_some() {
-                return Err(malformed(entry, &format!("argument `{name}` is named twice")));
+                return Err(malformed(
+                    entry,
+                    &format!("argument `{name}` is named twice"),
+                ));
             }
         }
-        Ok(Lambda { whole, pattern: Some(pattern), body })
+        Ok(Lambda {
+            whole,
+            pattern: Some(pattern),
+            body,
+        })
     }
 
     pub fn keys(self, path: Node<'_>) -> Lowered<Vec<Key>> {
@@ -160,7 +210,9 @@ impl Depth {
         let mut raw = Vec::new();
         for element in node.elements() {
             match element {
-                NodeOrToken::Node(inner) => raw.push(strings::Raw::Interpolation(self.child(inner, 0)?)),
+                NodeOrToken::Node(inner) => {
+                    raw.push(strings::Raw::Interpolation(self.child(inner, 0)?))
+                }
                 NodeOrToken::Token(token) => match token.kind {
                     TOKEN_STRING_START | TOKEN_STRING_END | TOKEN_WHITESPACE | TOKEN_COMMENT => {}
                     _ => raw.push(strings::Raw::Text(token)),
@@ -170,9 +222,16 @@ impl Depth {
         let opening = node.first_text();
         if raw.is_empty() {
             let verbatim_at = Some(node.span().range().start + opening.len());
-            return Ok(vec![Part::Literal { text: "".into(), verbatim_at }]);
+            return Ok(vec![Part::Literal {
+                text: "".into(),
+                verbatim_at,
+            }]);
         }
-        Ok(if opening == "''" { strings::indented(raw) } else { strings::quoted(raw) })
+        Ok(if opening == "''" {
+            strings::indented(raw)
+        } else {
+            strings::quoted(raw)
+        })
     }
 }
 
@@ -181,7 +240,10 @@ fn literal(node: Node<'_>) -> Lowered<Kind> {
     let kind = match node.tokens().next().map(|token| token.kind) {
         Some(TOKEN_INTEGER) => text.parse().ok().map(Kind::Int),
         Some(TOKEN_FLOAT) => text.parse().ok().map(Kind::Float),
-        _ => Some(Kind::Str(vec![Part::Literal { text: text.into(), verbatim_at: None }])),
+        _ => Some(Kind::Str(vec![Part::Literal {
+            text: text.into(),
+            verbatim_at: None,
+        }])),
     };
     kind.ok_or_else(|| malformed(node, "the number is out of range"))
 }

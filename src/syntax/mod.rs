@@ -52,8 +52,12 @@ fn describe(error: &ParseError, text: &str) -> Problem {
         ParseError::Unexpected(range)
         | ParseError::UnexpectedExtra(range)
         | ParseError::UnexpectedDoubleBind(range) => (span_of(range), "unexpected text".to_owned()),
-        ParseError::DuplicatedArgs(range, name) => (span_of(range), format!("argument `{name}` is named twice")),
-        ParseError::UnexpectedEOFWanted(wanted) => (at_end, format!("the file ends early; {}", expected(wanted))),
+        ParseError::DuplicatedArgs(range, name) => {
+            (span_of(range), format!("argument `{name}` is named twice"))
+        }
+        ParseError::UnexpectedEOFWanted(wanted) => {
+            (at_end, format!("the file ends early; {}", expected(wanted)))
+        }
         ParseError::RecursionLimitExceeded => return nesting::too_deep(Span::new(0, 0)),
         _ => (at_end, "the file ends early".to_owned()),
     };

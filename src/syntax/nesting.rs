@@ -10,7 +10,10 @@ pub const MAX_DEPTH: usize = 2000;
 const ALWAYS_SAFE_BYTES: usize = 12_000;
 
 pub fn too_deep(span: Span) -> Problem {
-    Problem(span, "expressions are nested or chained deeper than the limit".to_owned())
+    Problem(
+        span,
+        "expressions are nested or chained deeper than the limit".to_owned(),
+    )
 }
 
 /// Counts open brackets, plus the tokens of the unfinished expression within each.
@@ -23,16 +26,29 @@ pub fn check(text: &str) -> Result<(), Problem> {
     for (kind, token) in rnix::tokenize(text) {
         match (kind, open.last().copied()) {
             (TOKEN_WHITESPACE | TOKEN_COMMENT | TOKEN_STRING_CONTENT, _) => {}
-            (TOKEN_L_BRACE | TOKEN_L_BRACK | TOKEN_L_PAREN | TOKEN_INTERPOL_START | TOKEN_STRING_START, inside) => {
+            (
+                TOKEN_L_BRACE | TOKEN_L_BRACK | TOKEN_L_PAREN | TOKEN_INTERPOL_START
+                | TOKEN_STRING_START,
+                inside,
+            ) => {
                 // Bracketed arguments chain like any others; list items and string parts do not.
-                depth += usize::from(!matches!(inside, Some((TOKEN_L_BRACK | TOKEN_STRING_START, _))));
+                depth += usize::from(!matches!(
+                    inside,
+                    Some((TOKEN_L_BRACK | TOKEN_STRING_START, _))
+                ));
                 open.push((kind, depth));
                 depth += 1;
             }
-            (TOKEN_R_BRACE | TOKEN_R_BRACK | TOKEN_R_PAREN | TOKEN_INTERPOL_END | TOKEN_STRING_END, _) => {
+            (
+                TOKEN_R_BRACE | TOKEN_R_BRACK | TOKEN_R_PAREN | TOKEN_INTERPOL_END
+                | TOKEN_STRING_END,
+                _,
+            ) => {
                 depth = open.pop().map_or(depth, |(_, outside)| outside);
             }
-            (TOKEN_SEMICOLON | TOKEN_COMMA, inside) => depth = inside.map_or(0, |(_, outside)| outside + 1),
+            (TOKEN_SEMICOLON | TOKEN_COMMA, inside) => {
+                depth = inside.map_or(0, |(_, outside)| outside + 1)
+            }
             (_, Some((TOKEN_L_BRACK, _))) => depth += usize::from(kind == TOKEN_OR),
             _ => depth += 1,
         }

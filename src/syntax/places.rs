@@ -62,21 +62,35 @@ impl Places {
         with_stack(READER_STACK_BYTES, || {
             super::parse(file)?;
             // Spaces in place of the BOM keep every offset.
-            let root = rnix::Root::parse(&file.text.replacen(BOM, "   ", usize::from(file.body().1 > 0))).syntax();
-            let mut places = Self { formals: formals(&root), ..Self::default() };
-            root.descendants().for_each(|node| places.note(&node, &file.path));
+            let root = rnix::Root::parse(&file.text.replacen(
+                BOM,
+                "   ",
+                usize::from(file.body().1 > 0),
+            ))
+            .syntax();
+            let mut places = Self {
+                formals: formals(&root),
+                ..Self::default()
+            };
+            root.descendants()
+                .for_each(|node| places.note(&node, &file.path));
             Ok(places)
         })?
     }
 
     /// The sets around `offset`, from the inside out.
     pub fn sets_around(&self, offset: usize) -> impl Iterator<Item = &Set> {
-        self.sets.iter().rev().filter(move |set| set.span.contains(&offset))
+        self.sets
+            .iter()
+            .rev()
+            .filter(move |set| set.span.contains(&offset))
     }
 
     fn note(&mut self, node: &SyntaxNode, file: &Path) {
         match node.kind() {
-            SyntaxKind::NODE_LIST => self.list_items.extend(node.children().map(|item| span(&item))),
+            SyntaxKind::NODE_LIST => self
+                .list_items
+                .extend(node.children().map(|item| span(&item))),
             SyntaxKind::NODE_SELECT => self.selections.push(span(node)),
             SyntaxKind::NODE_ATTR_SET => {
                 let binding = |entry: SyntaxNode| {
@@ -86,15 +100,22 @@ impl Places {
                         value: span(&entry.last_child()?),
                     })
                 };
-                let entries = node.children().filter(|child| child.kind() == SyntaxKind::NODE_ATTRPATH_VALUE);
-                self.sets.push(Set { span: span(node), bindings: entries.filter_map(binding).collect() });
+                let entries = node
+                    .children()
+                    .filter(|child| child.kind() == SyntaxKind::NODE_ATTRPATH_VALUE);
+                self.sets.push(Set {
+                    span: span(node),
+                    bindings: entries.filter_map(binding).collect(),
+                });
             }
             SyntaxKind::NODE_PATH_REL => {
                 let (text, span) = (node.to_string(), span(node));
-                let known = text
-                    .split_once("${")
-                    .map_or(&*text, |(before, _)| before.rsplit_once('/').map_or(".", |(folder, _)| folder));
-                let is_added_to = node.parent().is_some_and(|parent| parent.kind() == SyntaxKind::NODE_BIN_OP);
+                let known = text.split_once("${").map_or(&*text, |(before, _)| {
+                    before.rsplit_once('/').map_or(".", |(folder, _)| folder)
+                });
+                let is_added_to = node
+                    .parent()
+                    .is_some_and(|parent| parent.kind() == SyntaxKind::NODE_BIN_OP);
                 self.paths.push(PathLiteral {
                     target: normalized(&file.with_file_name(known)),
                     known: span.start..span.start + known.len(),
@@ -116,8 +137,10 @@ fn formals(root: &SyntaxNode) -> Vec<Formal> {
         .first_child()
         .and_then(|function| function.first_child())
         .filter(|first| first.kind() == SyntaxKind::NODE_PATTERN);
-    let entries =
-        pattern.iter().flat_map(SyntaxNode::children).filter(|entry| entry.kind() == SyntaxKind::NODE_PAT_ENTRY);
+    let entries = pattern
+        .iter()
+        .flat_map(SyntaxNode::children)
+        .filter(|entry| entry.kind() == SyntaxKind::NODE_PAT_ENTRY);
     let formal = |entry: SyntaxNode| {
         let name = entry.first_child()?;
         Some(Formal {

@@ -13,7 +13,10 @@ pub enum Raw<'g> {
 /// `source` is the text at offset `start` that stands for `text`.
 fn literal(text: String, source: &str, start: usize) -> Part {
     let verbatim_at = (text == source).then_some(start);
-    Part::Literal { text: text.into(), verbatim_at }
+    Part::Literal {
+        text: text.into(),
+        verbatim_at,
+    }
 }
 
 fn unescaped(letter: char) -> char {
@@ -73,9 +76,18 @@ pub fn indented(mut raw: Vec<Raw<'_>>) -> Vec<Part> {
             Raw::Text(token) => {
                 let mut text = String::with_capacity(token.text.len());
                 // As in Nix, indentation is also dropped after an escaped line break.
-                for (number, line) in unescape_indented(token.text).split_inclusive('\n').enumerate() {
+                for (number, line) in unescape_indented(token.text)
+                    .split_inclusive('\n')
+                    .enumerate()
+                {
                     let starts_line = index == 0 || number > 0;
-                    text.push_str(&line[if starts_line { leading_spaces(line).min(indent) } else { 0 }..]);
+                    text.push_str(
+                        &line[if starts_line {
+                            leading_spaces(line).min(indent)
+                        } else {
+                            0
+                        }..],
+                    );
                 }
                 literal(text, token.text, token.start)
             }
@@ -97,7 +109,11 @@ fn common_indent(raw: &[Raw<'_>]) -> usize {
             }
             continue;
         };
-        let mut lines = token.text.split('\n').skip(usize::from(index > 0)).peekable();
+        let mut lines = token
+            .text
+            .split('\n')
+            .skip(usize::from(index > 0))
+            .peekable();
         while let Some(line) = lines.next() {
             let spaces = leading_spaces(line);
             let before_interpolation = lines.peek().is_none() && index + 1 < raw.len();

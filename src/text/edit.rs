@@ -27,13 +27,26 @@ pub struct Change {
 impl Change {
     /// `None` when the file already holds `new`.
     pub fn between(path: &Path, old: Option<Arc<SourceFile>>, new: String) -> Option<Self> {
-        let (old, new) = (old.map(|old| old.text.clone().into_bytes()), Some(new.into_bytes()));
-        (old != new).then(|| Self { path: path.to_owned(), old, new, is_executable: false })
+        let (old, new) = (
+            old.map(|old| old.text.clone().into_bytes()),
+            Some(new.into_bytes()),
+        );
+        (old != new).then(|| Self {
+            path: path.to_owned(),
+            old,
+            new,
+            is_executable: false,
+        })
     }
 
     pub fn removal(path: &Path) -> Result<Self> {
         let old = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self { path: path.to_owned(), old: Some(old), new: None, is_executable: false })
+        Ok(Self {
+            path: path.to_owned(),
+            old: Some(old),
+            new: None,
+            is_executable: false,
+        })
     }
 
     /// `later` was planned from the result of `earlier`.
@@ -49,8 +62,8 @@ impl Change {
 
     pub fn diff(&self, root: &Path) -> String {
         let name = self.path.strip_prefix(root).unwrap_or(&self.path).display();
-        let [old, new] =
-            [&self.old, &self.new].map(|bytes| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()));
+        let [old, new] = [&self.old, &self.new]
+            .map(|bytes| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()));
         similar::TextDiff::from_lines(&*old, &*new)
             .unified_diff()
             .header(&format!("a/{name}"), &format!("b/{name}"))
@@ -62,7 +75,10 @@ impl Change {
 pub fn changes_from_edits(edits: &[Edit]) -> Result<Vec<Change>> {
     let mut by_file: BTreeMap<&Path, Vec<&Edit>> = BTreeMap::new();
     for edit in edits {
-        by_file.entry(&edit.location.file.path).or_default().push(edit);
+        by_file
+            .entry(&edit.location.file.path)
+            .or_default()
+            .push(edit);
     }
     let mut changes = Vec::new();
     for (path, mut edits) in by_file {
@@ -94,15 +110,25 @@ mod tests {
     use super::*;
 
     fn edit(file: &Arc<SourceFile>, range: std::ops::Range<usize>, text: &str) -> Edit {
-        Edit { location: file.at(range), text: text.into() }
+        Edit {
+            location: file.at(range),
+            text: text.into(),
+        }
     }
 
     #[test]
     fn only_the_ranges_change_and_equal_edits_count_once() {
         let file = SourceFile::new("a.nix", "\u{feff}é = \"1\";\r\nb = \"2\";\r\n");
-        let edits = [edit(&file, 19..20, "20"), edit(&file, 9..10, "10"), edit(&file, 9..10, "10")];
+        let edits = [
+            edit(&file, 19..20, "20"),
+            edit(&file, 9..10, "10"),
+            edit(&file, 9..10, "10"),
+        ];
         let changes = changes_from_edits(&edits).unwrap();
-        assert_eq!(changes[0].new, Some("\u{feff}é = \"10\";\r\nb = \"20\";\r\n".into()));
+        assert_eq!(
+            changes[0].new,
+            Some("\u{feff}é = \"10\";\r\nb = \"20\";\r\n".into())
+        );
     }
 
     #[test]
@@ -111,27 +137,35 @@ mod tests {
         for _ in 0..500 {
             let mut piece = || {
                 String::from_iter(
-                    (0..random.usize(1..5)).filter_map(|_| random.choice(['a', 'é', '"', '\r', '\n', '😀'])),
+                    (0..random.usize(1..5))
+                        .filter_map(|_| random.choice(['a', 'é', '"', '\r', '\n', '😀'])),
                 )
             };
             let pieces: Vec<[String; 3]> = (0..6).map(|_| [piece(), piece(), piece()]).collect();
-            let file =
-                SourceFile::new("a.nix", String::from_iter(pieces.iter().flat_map(|[kept, old, _]| [&**kept, old])));
+            let file = SourceFile::new(
+                "a.nix",
+                String::from_iter(pieces.iter().flat_map(|[kept, old, _]| [&**kept, old])),
+            );
             let (mut edits, mut end) = (Vec::new(), 0);
             for [kept, old, new] in &pieces {
                 end += kept.len() + old.len();
                 edits.push(edit(&file, end - old.len()..end, new));
             }
             random.shuffle(&mut edits);
-            let expected = String::from_iter(pieces.iter().flat_map(|[kept, _, new]| [&**kept, new]));
-            assert_eq!(changes_from_edits(&edits).unwrap()[0].new, Some(expected.into()));
+            let expected =
+                String::from_iter(pieces.iter().flat_map(|[kept, _, new]| [&**kept, new]));
+            assert_eq!(
+                changes_from_edits(&edits).unwrap()[0].new,
+                Some(expected.into())
+            );
         }
     }
 
     #[test]
     fn edits_that_disagree_are_refused() {
         let file = SourceFile::new("a.nix", "\n7.2.3");
-        let error = changes_from_edits(&[edit(&file, 1..6, "10.1"), edit(&file, 1..6, "10.1.0")]).unwrap_err();
+        let error = changes_from_edits(&[edit(&file, 1..6, "10.1"), edit(&file, 1..6, "10.1.0")])
+            .unwrap_err();
         assert!(error.to_string().contains("a.nix:2 is shared"), "{error}");
     }
 }

@@ -18,22 +18,33 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(location: Location, message: impl Into<String>) -> Self {
-        Self { location, message: message.into() }
+        Self {
+            location,
+            message: message.into(),
+        }
     }
 
     pub fn from_json(file: &Arc<SourceFile>, error: &serde_json::Error) -> Self {
         let (body, start) = file.body();
-        let earlier_lines = body.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let offset = start + earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+        let earlier_lines = body
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1));
+        let offset =
+            start + earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
         let message = error.to_string();
-        let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        let message = message
+            .rsplit_once(" at line ")
+            .map_or(&*message, |(cause, _)| cause);
         Self::new(file.at(offset..offset + 1), message)
     }
 
     pub fn from_toml(file: &Arc<SourceFile>, error: &toml::de::Error) -> Self {
         let start = file.body().1;
         let span = error.span().unwrap_or(0..0);
-        Self::new(file.at(start + span.start..start + span.end), error.message())
+        Self::new(
+            file.at(start + span.start..start + span.end),
+            error.message(),
+        )
     }
 
     pub fn as_warning(&self) -> String {
@@ -46,17 +57,29 @@ impl Fault {
 
     fn render(&self, level: Level<'_>, code: Option<&str>) -> String {
         let Location { file, range } = &self.location;
-        let line_start = file.text[..range.start].rfind('\n').map_or(file.body().1, |index| index + 1);
-        let line_end = file.text[range.start..].find(['\r', '\n']).map_or(file.text.len(), |n| range.start + n);
-        let from = line_start.min(range.start).max(range.start.saturating_sub(EXCERPT_REACH));
-        let shown = file.at(from..line_end.min(range.start + EXCERPT_REACH)).range;
+        let line_start = file.text[..range.start]
+            .rfind('\n')
+            .map_or(file.body().1, |index| index + 1);
+        let line_end = file.text[range.start..]
+            .find(['\r', '\n'])
+            .map_or(file.text.len(), |n| range.start + n);
+        let from = line_start
+            .min(range.start)
+            .max(range.start.saturating_sub(EXCERPT_REACH));
+        let shown = file
+            .at(from..line_end.min(range.start + EXCERPT_REACH))
+            .range;
         let marked = range.start - shown.start..range.end.min(shown.end) - shown.start;
         let path = file.path.to_string_lossy();
         let snippet = Snippet::source(&file.text[shown])
             .path(&*path)
             .line_start(self.location.line())
             .annotation(AnnotationKind::Primary.span(marked));
-        let title = code.into_iter().fold(level.primary_title(&self.message), |title, code| title.id(code));
+        let title = code
+            .into_iter()
+            .fold(level.primary_title(&self.message), |title, code| {
+                title.id(code)
+            });
         Renderer::plain().render(&[title.element(snippet)])
     }
 }
@@ -73,13 +96,21 @@ impl From<Fault> for anyhow::Error {
 
 impl Faults {
     pub fn check(faults: &[Fault]) -> anyhow::Result<()> {
-        if faults.is_empty() { Ok(()) } else { Err(Self(faults.to_vec()).into()) }
+        if faults.is_empty() {
+            Ok(())
+        } else {
+            Err(Self(faults.to_vec()).into())
+        }
     }
 }
 
 impl fmt::Display for Faults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rendered: Vec<String> = self.0.iter().map(|fault| fault.render(Level::ERROR, None)).collect();
+        let rendered: Vec<String> = self
+            .0
+            .iter()
+            .map(|fault| fault.render(Level::ERROR, None))
+            .collect();
         f.write_str(&rendered.join("\n\n"))
     }
 }

@@ -20,7 +20,10 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: text.into() })
+        Arc::new(Self {
+            path: path.into(),
+            text: text.into(),
+        })
     }
 
     pub fn read(path: &Path) -> Result<Arc<Self>> {
@@ -28,13 +31,17 @@ impl SourceFile {
     }
 
     pub fn read_up_to(path: &Path, max_mib: u64) -> Result<Arc<Self>> {
-        let text = read_text(path, max_mib).with_context(|| format!("cannot read {}", path.display()))?;
+        let text =
+            read_text(path, max_mib).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self::new(path, text))
     }
 
     /// Like `read`, but a missing file is no error.
     pub fn read_if_present(path: &Path) -> Result<Option<Arc<Self>>> {
-        path.symlink_metadata().is_ok().then(|| Self::read(path)).transpose()
+        path.symlink_metadata()
+            .is_ok()
+            .then(|| Self::read(path))
+            .transpose()
     }
 
     /// The text after the BOM, and the offset at which it starts.
@@ -49,23 +56,35 @@ impl SourceFile {
     }
 
     pub fn with_same_endings(&self, text: &str) -> String {
-        if self.text.contains("\r\n") { text.replace('\n', "\r\n") } else { text.to_owned() }
+        if self.text.contains("\r\n") {
+            text.replace('\n', "\r\n")
+        } else {
+            text.to_owned()
+        }
     }
 
     /// The range is clamped to the text, since parsers report positions past the end.
     pub fn at(self: &Arc<Self>, range: Range<usize>) -> Location {
         let clamp = |offset: usize| {
-            (0..=offset.min(self.text.len())).rfind(|&index| self.text.is_char_boundary(index)).unwrap_or(0)
+            (0..=offset.min(self.text.len()))
+                .rfind(|&index| self.text.is_char_boundary(index))
+                .unwrap_or(0)
         };
         let start = clamp(range.start);
-        Location { file: Arc::clone(self), range: start..clamp(range.end).max(start) }
+        Location {
+            file: Arc::clone(self),
+            range: start..clamp(range.end).max(start),
+        }
     }
 }
 
 fn read_text(path: &Path, max_mib: u64) -> Result<String> {
     let metadata = fs::metadata(path)?;
     ensure!(metadata.is_file(), "it is not a regular file");
-    ensure!(metadata.len() <= max_mib << 20, "it is larger than the limit of {max_mib} MiB");
+    ensure!(
+        metadata.len() <= max_mib << 20,
+        "it is larger than the limit of {max_mib} MiB"
+    );
     String::from_utf8(fs::read(path)?).map_err(|error| {
         let bytes = error.as_bytes();
         if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {

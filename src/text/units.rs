@@ -6,22 +6,31 @@ pub const MIB: u64 = 1 << 20;
 
 /// In bytes. `G`, `GB` and `GiB` all mean 2^30, as they do for memory.
 pub fn parse_size(text: &str) -> Result<u64, String> {
-    let refusal = || format!("`{text}` is no size above zero; write it with a unit, as in 64G or 512 MiB");
+    let refusal =
+        || format!("`{text}` is no size above zero; write it with a unit, as in 64G or 512 MiB");
     let has_unit = text.trim().ends_with(char::is_alphabetic);
-    let size = parse_size::Config::new().with_binary().parse_size(text.trim().replace(',', "."));
-    size.ok().filter(|size| has_unit && *size > 0).ok_or_else(refusal)
+    let size = parse_size::Config::new()
+        .with_binary()
+        .parse_size(text.trim().replace(',', "."));
+    size.ok()
+        .filter(|size| has_unit && *size > 0)
+        .ok_or_else(refusal)
 }
 
 pub fn parse_time(text: &str) -> Result<Duration, String> {
     // To humantime a capital M is a month.
     let time = humantime::parse_duration(&text.trim().to_lowercase().replace(',', "."));
-    time.ok()
-        .filter(|time| !time.is_zero())
-        .ok_or_else(|| format!("`{text}` is no time above zero; write it with a unit, as in 90m or 2h"))
+    time.ok().filter(|time| !time.is_zero()).ok_or_else(|| {
+        format!("`{text}` is no time above zero; write it with a unit, as in 90m or 2h")
+    })
 }
 
 pub fn show_mib(mib: u64) -> String {
-    if mib < 1024 { format!("{mib} MiB") } else { format!("{:.1} GiB", mib as f64 / 1024.0) }
+    if mib < 1024 {
+        format!("{mib} MiB")
+    } else {
+        format!("{:.1} GiB", mib as f64 / 1024.0)
+    }
 }
 
 pub fn show_time(seconds: f64) -> String {
@@ -45,7 +54,10 @@ mod tests {
             assert_eq!(parse_time(text), Ok(Duration::from_secs(5400)), "{text}");
         }
         for text in ["", "64", "0s", "0G", "-1h", "lots", "1e99G"] {
-            assert!(parse_size(text).is_err() && parse_time(text).is_err(), "{text}");
+            assert!(
+                parse_size(text).is_err() && parse_time(text).is_err(),
+                "{text}"
+            );
         }
     }
 }

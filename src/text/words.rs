@@ -14,11 +14,17 @@ pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str
         // Of equally close ones, swapped letters are likelier than a wrong one.
         .map(|candidate| {
             let other = candidate.to_lowercase();
-            (strsim::damerau_levenshtein(&lower, &other), letters(&other) != letters(&lower), candidate)
+            (
+                strsim::damerau_levenshtein(&lower, &other),
+                letters(&other) != letters(&lower),
+                candidate,
+            )
         })
         .filter(|(distance, ..)| *distance <= word.len().div_ceil(3))
         .min()
-        .map_or_else(String::new, |(.., best)| format!("; did you mean `{best}`?"))
+        .map_or_else(String::new, |(.., best)| {
+            format!("; did you mean `{best}`?")
+        })
 }
 
 /// `amount` as a share of `limit`.

@@ -31,14 +31,27 @@ impl Move<'_> {
     }
 
     fn has_submodules(&self) -> bool {
-        matches!(self.method.transport, Transport::Git { submodules: true, .. })
+        matches!(
+            self.method.transport,
+            Transport::Git {
+                submodules: true,
+                ..
+            }
+        )
     }
 
     /// What keeps this from being hashed in-process, if anything does.
     fn nix_only(&self) -> Option<String> {
-        let mut reasons: Vec<&str> = self.method.nix_only.iter().map(|(name, _)| name.as_str()).collect();
+        let mut reasons: Vec<&str> = self
+            .method
+            .nix_only
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .collect();
         if let Transport::Asset { name, unpack: true } = &self.method.transport
-            && ![".tar.gz", ".tgz", ".tar"].iter().any(|ending| name.ends_with(ending))
+            && ![".tar.gz", ".tgz", ".tar"]
+                .iter()
+                .any(|ending| name.ends_with(ending))
         {
             reasons.push(name);
         }
@@ -47,8 +60,16 @@ impl Move<'_> {
 }
 
 /// Nix, if a move needs it. Moves that need it in vain are refused.
-pub fn nix_for(tree: &Tree, moves: &[Move<'_>], nixpkgs: Option<&PathBuf>, refusals: &mut Vec<Refusal>) -> Option<Nix> {
-    let needy: Vec<_> = moves.iter().filter_map(|step| Some((step.pin, step.nix_only()?))).collect();
+pub fn nix_for(
+    tree: &Tree,
+    moves: &[Move<'_>],
+    nixpkgs: Option<&PathBuf>,
+    refusals: &mut Vec<Refusal>,
+) -> Option<Nix> {
+    let needy: Vec<_> = moves
+        .iter()
+        .filter_map(|step| Some((step.pin, step.nix_only()?)))
+        .collect();
     let nix = (!needy.is_empty()).then(|| Nix::find(&tree.root, nixpkgs))?;
     for (pin, why) in needy {
         let lack = match (&nix, &pin.attr_path) {
@@ -64,7 +85,9 @@ pub fn nix_for(tree: &Tree, moves: &[Move<'_>], nixpkgs: Option<&PathBuf>, refus
     nix.ok()
 }
 
-fn by_revision<'m, 's>(moves: impl Iterator<Item = &'m Move<'s>>) -> BTreeMap<&'m Revision, Vec<&'m Move<'s>>> {
+fn by_revision<'m, 's>(
+    moves: impl Iterator<Item = &'m Move<'s>>,
+) -> BTreeMap<&'m Revision, Vec<&'m Move<'s>>> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     moves.for_each(|step| groups.entry(&step.to).or_default().push(step));
     groups
@@ -74,23 +97,35 @@ fn by_revision<'m, 's>(moves: impl Iterator<Item = &'m Move<'s>>) -> BTreeMap<&'
 pub fn missing_paths(upstream: &Upstream<'_>, plan: &Plan<'_>) -> Result<Vec<Refusal>> {
     // Outside cone mode the entries are patterns.
     let has_paths = |step: &&Move<'_>| {
-        !step.cone().is_everything() && step.method.nix_only.iter().all(|(name, _)| name != "nonConeMode")
+        !step.cone().is_everything()
+            && step
+                .method
+                .nix_only
+                .iter()
+                .all(|(name, _)| name != "nonConeMode")
     };
     let mut refusals = Vec::new();
     for (revision, moves) in by_revision(plan.moves.iter().filter(has_paths)) {
         let cones: Vec<Cone> = moves.iter().map(|step| step.cone()).collect();
         cones.iter().try_for_each(Cone::check_names)?;
-        let missing = upstream.checkout(revision)?.missing(Cone::union(&cones).folders())?;
+        let missing = upstream
+            .checkout(revision)?
+            .missing(Cone::union(&cones).folders())?;
         if missing.is_empty() {
             continue;
         }
         let homes = Homes::among(
             upstream,
-            [revision].into_iter().chain(plan.anchors.iter().filter(|anchor| *anchor != revision)),
+            [revision]
+                .into_iter()
+                .chain(plan.anchors.iter().filter(|anchor| *anchor != revision)),
         );
         for (step, cone) in moves.iter().zip(&cones) {
             for path in cone.folders().iter().filter(|path| missing.contains(path)) {
-                let hint = homes.hint(&step.pin.name, &[&path.file_name().unwrap_or_default().to_string_lossy()]);
+                let hint = homes.hint(
+                    &step.pin.name,
+                    &[&path.file_name().unwrap_or_default().to_string_lossy()],
+                );
                 refusals.push(Refusal {
                     name: step.pin.name.clone(),
                     reason: format!("{} does not exist in {revision}{hint}", path.display()),
@@ -102,9 +137,15 @@ pub fn missing_paths(upstream: &Upstream<'_>, plan: &Plan<'_>) -> Result<Vec<Ref
 }
 
 /// The results are in the order of `moves`.
-pub fn hash_all(upstream: &Upstream<'_>, nix: Option<&Nix>, moves: &[Move<'_>]) -> Result<Vec<Fetched>> {
+pub fn hash_all(
+    upstream: &Upstream<'_>,
+    nix: Option<&Nix>,
+    moves: &[Move<'_>],
+) -> Result<Vec<Fetched>> {
     let mut repos: BTreeMap<&Repo, Vec<&Move<'_>>> = BTreeMap::new();
-    moves.iter().for_each(|step| repos.entry(&step.to.repo).or_default().push(step));
+    moves
+        .iter()
+        .for_each(|step| repos.entry(&step.to.repo).or_default().push(step));
     let queue = std::sync::Mutex::new(repos.into_values().collect::<Vec<_>>());
     // Plain threads: a rayon worker that waits for a repository's lock could be asked to take it again.
     let work = || {
@@ -124,14 +165,24 @@ pub fn hash_all(upstream: &Upstream<'_>, nix: Option<&Nix>, moves: &[Move<'_>]) 
         let workers: Vec<_> = (0..REPOS_AT_ONCE).map(|_| threads.spawn(work)).collect();
         workers
             .into_iter()
-            .map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .map(|worker| {
+                worker
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
             .collect::<Result<Vec<_>>>()
     })?;
     let results = results.concat();
     let result_of = |step: &Move<'_>| {
-        results.iter().find(|(done, _)| std::ptr::eq(*done, step)).map(|(_, fetched)| fetched.clone())
+        results
+            .iter()
+            .find(|(done, _)| std::ptr::eq(*done, step))
+            .map(|(_, fetched)| fetched.clone())
     };
-    moves.iter().map(|step| result_of(step).context("a source was not fetched")).collect()
+    moves
+        .iter()
+        .map(|step| result_of(step).context("a source was not fetched"))
+        .collect()
 }
 
 fn hash_repo<'m, 's>(
@@ -139,25 +190,39 @@ fn hash_repo<'m, 's>(
     nix: Option<&Nix>,
     moves: &[&'m Move<'s>],
 ) -> Result<Vec<(&'m Move<'s>, Fetched)>> {
-    let from_checkout =
-        |step: &&Move<'_>| matches!(step.method.transport, Transport::Git { .. }) && step.nix_only().is_none();
+    let from_checkout = |step: &&Move<'_>| {
+        matches!(step.method.transport, Transport::Git { .. }) && step.nix_only().is_none()
+    };
     let mut results = Vec::new();
     for (revision, moves) in by_revision(moves.iter().copied().filter(from_checkout)) {
         let cones: Vec<Cone> = moves.iter().map(|step| step.cone()).collect();
         let mut checkout = upstream.checkout(revision)?;
-        checkout.populate(&Cone::union(&cones), moves.iter().any(|step| step.has_submodules()))?;
+        checkout.populate(
+            &Cone::union(&cones),
+            moves.iter().any(|step| step.has_submodules()),
+        )?;
         let llvm_version = llvm::version_in(&checkout.root());
-        let _task = upstream.progress.start(&format!("hashing {} of {revision}", count(moves.len(), "source")));
+        let _task = upstream.progress.start(&format!(
+            "hashing {} of {revision}",
+            count(moves.len(), "source")
+        ));
         let hashed = moves.par_iter().zip(&cones).map(|(step, cone)| {
             let hash = checkout.hash(cone, step.has_submodules())?;
-            Ok((*step, Fetched { hash, commit: Some(checkout.commit.clone()), llvm_version: llvm_version.clone() }))
+            Ok((
+                *step,
+                Fetched {
+                    hash,
+                    commit: Some(checkout.commit.clone()),
+                    llvm_version: llvm_version.clone(),
+                },
+            ))
         });
         results.extend(hashed.collect::<Result<Vec<_>>>()?);
     }
     for step in moves.iter().copied().filter(|step| !from_checkout(step)) {
-        let twin = results
-            .iter()
-            .find(|(done, _)| step.nix_only().is_none() && (&done.to, &done.method) == (&step.to, &step.method));
+        let twin = results.iter().find(|(done, _)| {
+            step.nix_only().is_none() && (&done.to, &done.method) == (&step.to, &step.method)
+        });
         let fetched = match twin {
             Some((_, fetched)) => fetched.clone(),
             None => hash_alone(upstream, nix, step)
@@ -170,7 +235,9 @@ fn hash_repo<'m, 's>(
 
 fn hash_alone(upstream: &Upstream<'_>, nix: Option<&Nix>, step: &Move<'_>) -> Result<Fetched> {
     let (hash, llvm_version) = if step.nix_only().is_some() {
-        let (nix, attr_path) = nix.zip(step.pin.attr_path.as_ref()).context("it needs Nix")?;
+        let (nix, attr_path) = nix
+            .zip(step.pin.attr_path.as_ref())
+            .context("it needs Nix")?;
         (nix.hash(upstream, attr_path, &step.to, &step.method)?, None)
     } else {
         let download = upstream.download(&step.as_fetched()?, &step.method)?;
@@ -181,5 +248,9 @@ fn hash_alone(upstream: &Upstream<'_>, nix: Option<&Nix>, step: &Move<'_>) -> Re
             _ => (download.hash, None),
         }
     };
-    Ok(Fetched { hash, commit: step.to.commit.clone(), llvm_version })
+    Ok(Fetched {
+        hash,
+        commit: step.to.commit.clone(),
+        llvm_version,
+    })
 }

@@ -44,19 +44,36 @@ pub fn is_on_release(tree: &Tree, name: &str) -> Result<bool> {
     }
     let scope = tree.read_sound_scope()?;
     let pins = pins::collect(tree, &scope);
-    Ok(is_on(find(tree, &scope, &pins, name)?, current_release(&pins, &configured_prefixes(tree))))
+    Ok(is_on(
+        find(tree, &scope, &pins, name)?,
+        current_release(&pins, &configured_prefixes(tree)),
+    ))
 }
 
 /// Those on another tag of the set's kind, or on a commit of a repository that the others take by tag.
 pub fn stragglers<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<Straggler<'s>> {
     let (pins, prefixes) = (pins::collect(tree, scope), configured_prefixes(tree));
-    let Some(release) = current_release(&pins, &prefixes) else { return Vec::new() };
-    let (members, others): (Vec<&Pin<'s>>, Vec<_>) =
-        pins.iter().filter(|pin| !pin.is_borrowed).partition(|pin| is_on(pin, Some(release)));
+    let Some(release) = current_release(&pins, &prefixes) else {
+        return Vec::new();
+    };
+    let (members, others): (Vec<&Pin<'s>>, Vec<_>) = pins
+        .iter()
+        .filter(|pin| !pin.is_borrowed)
+        .partition(|pin| is_on(pin, Some(release)));
     let is_of_the_set = |pin: &&Pin<'_>| {
-        let prefix = pin.tag.as_ref().filter(|tag| tag.has_named_prefix()).map(|tag| tag.prefix());
-        let in_use = members.iter().filter_map(|member| member.tag.as_ref()).map(|tag| tag.prefix());
-        in_use.chain(prefixes.iter().map(String::as_str)).chain(["rocm", "therock"]).any(|own| Some(own) == prefix)
+        let prefix = pin
+            .tag
+            .as_ref()
+            .filter(|tag| tag.has_named_prefix())
+            .map(|tag| tag.prefix());
+        let in_use = members
+            .iter()
+            .filter_map(|member| member.tag.as_ref())
+            .map(|tag| tag.prefix());
+        in_use
+            .chain(prefixes.iter().map(String::as_str))
+            .chain(["rocm", "therock"])
+            .any(|own| Some(own) == prefix)
             || !pin.rev.text.is_empty() && members.iter().any(|member| member.repo == pin.repo)
     };
     let straggler = |pin: &Pin<'s>| {
@@ -73,5 +90,9 @@ pub fn stragglers<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<Straggler<'s>> {
             place,
         })
     };
-    others.into_iter().filter(is_of_the_set).filter_map(straggler).collect()
+    others
+        .into_iter()
+        .filter(is_of_the_set)
+        .filter_map(straggler)
+        .collect()
 }

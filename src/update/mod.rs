@@ -60,8 +60,14 @@ fn refuse(refusals: &[Refusal], request: &Request) -> Result<()> {
     if refusals.is_empty() {
         return Ok(());
     }
-    let lines: String = refusals.iter().map(|Refusal { name, reason }| format!("\n  {name}: {reason}")).collect();
-    let mut holds: Vec<String> = refusals.iter().map(|refusal| format!("--hold {}", refusal.name)).collect();
+    let lines: String = refusals
+        .iter()
+        .map(|Refusal { name, reason }| format!("\n  {name}: {reason}"))
+        .collect();
+    let mut holds: Vec<String> = refusals
+        .iter()
+        .map(|refusal| format!("--hold {}", refusal.name))
+        .collect();
     holds.dedup();
     let way_out = if request.names.is_empty() {
         format!("\nTo move the rest without them, add: {}", holds.join(" "))
@@ -72,35 +78,82 @@ fn refuse(refusals: &[Refusal], request: &Request) -> Result<()> {
 }
 
 /// Works out the new text of every file, and writes none.
-pub fn prepare(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<(Report, Vec<Change>)> {
+pub fn prepare(
+    tree: &Tree,
+    upstream: &Upstream<'_>,
+    request: &Request,
+) -> Result<(Report, Vec<Change>)> {
     if request.relocations.is_empty() {
         return move_pins(tree, upstream, request);
     }
-    let moved = request.relocations.iter().map(|relocation| relocation.name.clone());
+    let moved = request
+        .relocations
+        .iter()
+        .map(|relocation| relocation.name.clone());
     if let Some(name) = moved.clone().find(|name| request.hold.contains(name)) {
         bail!("`{name}` is both moved and held");
     }
-    let names = request.names.iter().cloned().chain(moved.filter(|_| !request.names.is_empty())).collect();
-    let rewritten = changes_from_edits(&relocate::edits(tree, &tree.read_sound_scope()?, &request.relocations)?)?;
-    let (report, pinned) = move_pins(&tree.after(&rewritten)?, upstream, &Request { names, ..request.clone() })?;
+    let names = request
+        .names
+        .iter()
+        .cloned()
+        .chain(moved.filter(|_| !request.names.is_empty()))
+        .collect();
+    let rewritten = changes_from_edits(&relocate::edits(
+        tree,
+        &tree.read_sound_scope()?,
+        &request.relocations,
+    )?)?;
+    let (report, pinned) = move_pins(
+        &tree.after(&rewritten)?,
+        upstream,
+        &Request {
+            names,
+            ..request.clone()
+        },
+    )?;
     Ok((report, Change::chain(rewritten, pinned)))
 }
 
-fn move_pins(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<(Report, Vec<Change>)> {
-    let without_sdks = |names: &[String]| names.iter().filter(|name| !sdk::is_sdk(tree, name)).cloned().collect();
-    let tagged = Request { names: without_sdks(&request.names), hold: without_sdks(&request.hold), ..request.clone() };
+fn move_pins(
+    tree: &Tree,
+    upstream: &Upstream<'_>,
+    request: &Request,
+) -> Result<(Report, Vec<Change>)> {
+    let without_sdks = |names: &[String]| {
+        names
+            .iter()
+            .filter(|name| !sdk::is_sdk(tree, name))
+            .cloned()
+            .collect()
+    };
+    let tagged = Request {
+        names: without_sdks(&request.names),
+        hold: without_sdks(&request.hold),
+        ..request.clone()
+    };
     if tagged.names == request.names && (request.channel.is_some() || request.sdk_url.is_some()) {
-        bail!("--channel and --sdk-url are for the SDK; name it, as in `rocm-scope update rocm-sdk`");
+        bail!(
+            "--channel and --sdk-url are for the SDK; name it, as in `rocm-scope update rocm-sdk`"
+        );
     }
     let only_sdks = tagged.names.is_empty() && !request.names.is_empty();
-    let (mut report, mut edits) = if only_sdks { Default::default() } else { move_tags(tree, upstream, &tagged)? };
+    let (mut report, mut edits) = if only_sdks {
+        Default::default()
+    } else {
+        move_tags(tree, upstream, &tagged)?
+    };
     let (sdks, sdk_edits) = sdk::moves(tree, upstream, request)?;
     report.add_sdks(&sdks);
     edits.extend(sdk_edits);
     Ok((report, changes_from_edits(&edits)?))
 }
 
-fn move_tags(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<(Report, Vec<Edit>)> {
+fn move_tags(
+    tree: &Tree,
+    upstream: &Upstream<'_>,
+    request: &Request,
+) -> Result<(Report, Vec<Edit>)> {
     let scope = tree.read_sound_scope()?;
     let pins = pins::collect(tree, &scope);
     let planner = Planner::new(tree, &scope, &pins, request)?;
@@ -123,7 +176,13 @@ fn move_tags(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<
 
     let fetched = fetch::hash_all(upstream, nix.as_ref(), &plan.moves)?;
     let edits = rewrite::edits(&plan.moves, &fetched)?;
-    let breakage = verify::edited_scope(tree, &scope, &plan.moves, &fetched, &changes_from_edits(&edits)?)?;
+    let breakage = verify::edited_scope(
+        tree,
+        &scope,
+        &plan.moves,
+        &fetched,
+        &changes_from_edits(&edits)?,
+    )?;
     let mut report = Report::new(tree, &scope, plan, &fetched);
     report.add_breakage(tree, &breakage);
     Ok((report, edits))

@@ -28,8 +28,15 @@ pub enum Store<'s> {
 }
 
 impl<'s> Pin<'s> {
-    fn new(name: &str, origin: &'s Origin, store: Store<'s>, attr_path: Option<Vec<String>>) -> Option<Self> {
-        let Origin::GitHub { repo, rev, method } = origin else { return None };
+    fn new(
+        name: &str,
+        origin: &'s Origin,
+        store: Store<'s>,
+        attr_path: Option<Vec<String>>,
+    ) -> Option<Self> {
+        let Origin::GitHub { repo, rev, method } = origin else {
+            return None;
+        };
         let tag = Tag::parse(&rev.text);
         Some(Self {
             name: name.to_owned(),
@@ -65,7 +72,11 @@ impl<'s> Pin<'s> {
     pub fn versions(&self) -> Vec<Traced> {
         match self.store {
             Store::Json(stored) => vec![Traced::untraced(stored.version.as_deref().unwrap_or(""))],
-            Store::Inline(_) => self.packages.iter().filter_map(|package| package.known_version().cloned()).collect(),
+            Store::Inline(_) => self
+                .packages
+                .iter()
+                .filter_map(|package| package.known_version().cloned())
+                .collect(),
         }
     }
 
@@ -87,22 +98,36 @@ impl<'s> Pin<'s> {
 
 /// Empty, or all zeros.
 pub fn is_placeholder(hash: &str) -> bool {
-    hash.rsplit(['-', ':']).next().unwrap_or(hash).chars().all(|c| "A0=".contains(c))
+    hash.rsplit(['-', ':'])
+        .next()
+        .unwrap_or(hash)
+        .chars()
+        .all(|c| "A0=".contains(c))
 }
 
 pub fn collect<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<Pin<'s>> {
     let stored = tree.pins.iter().flat_map(|file| &file.pins);
     let mut pins: Vec<Pin<'s>> = stored
         .filter_map(|(name, pin)| {
-            Pin::new(name, &pin.origin, Store::Json(pin), Some(vec!["sources".to_owned(), name.clone()]))
+            Pin::new(
+                name,
+                &pin.origin,
+                Store::Json(pin),
+                Some(vec!["sources".to_owned(), name.clone()]),
+            )
         })
         .collect();
 
-    let own = scope.packages.iter().filter_map(|package| Some((package, package.known_source()?, true)));
-    let extra = scope
+    let own = scope
         .packages
         .iter()
-        .flat_map(|package| package.extra_sources.iter().map(move |source| (package, source, false)));
+        .filter_map(|package| Some((package, package.known_source()?, true)));
+    let extra = scope.packages.iter().flat_map(|package| {
+        package
+            .extra_sources
+            .iter()
+            .map(move |source| (package, source, false))
+    });
     for (package, source, is_own) in own.chain(extra) {
         if !pins.iter().any(|pin| pin.holds(source)) {
             pins.extend(inline_pin(package, source, is_own));
@@ -114,7 +139,12 @@ pub fn collect<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<Pin<'s>> {
         }
     }
     for pin in &mut pins {
-        let is_elsewhere = |package: &Package| package.file.as_ref().is_some_and(|file| !file.starts_with(&tree.root));
+        let is_elsewhere = |package: &Package| {
+            package
+                .file
+                .as_ref()
+                .is_some_and(|file| !file.starts_with(&tree.root))
+        };
         let reader = writer_of(pin).or_else(|| scope.package(pin.also_read_by.first()?));
         pin.is_borrowed = matches!(pin.store, Store::Inline(_)) && reader.is_some_and(is_elsewhere);
         if let (Store::Inline(_), Some(package)) = (&pin.store, writer_of(pin)) {
@@ -127,7 +157,10 @@ pub fn collect<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<Pin<'s>> {
 
 fn inline_pin<'s>(package: &Package, source: &'s Source, is_own: bool) -> Option<Pin<'s>> {
     let origin = source.origin.as_ref().ok()?;
-    let attr_path = source.attr_path.as_ref().map(|path| [std::slice::from_ref(&package.name), path].concat());
+    let attr_path = source
+        .attr_path
+        .as_ref()
+        .map(|path| [std::slice::from_ref(&package.name), path].concat());
     let mut pin = Pin::new(&package.name, origin, Store::Inline(source), attr_path)?;
     if !is_own {
         pin.name = format!("{}.{}", package.name, pin.repo.name);
@@ -138,10 +171,16 @@ fn inline_pin<'s>(package: &Package, source: &'s Source, is_own: bool) -> Option
 /// Of the packages that share an inline source, the one whose recipe spells it out.
 fn writer_of<'s>(pin: &Pin<'s>) -> Option<&'s Package> {
     let written_in = |package: &Package| {
-        pin.rev.literals.iter().any(|(_, literal)| package.file.as_ref() == Some(&literal.file.path))
+        pin.rev
+            .literals
+            .iter()
+            .any(|(_, literal)| package.file.as_ref() == Some(&literal.file.path))
     };
-    pin.packages
-        .iter()
-        .copied()
-        .min_by_key(|package| (package.alias_of.is_some(), !written_in(package), package.name.len()))
+    pin.packages.iter().copied().min_by_key(|package| {
+        (
+            package.alias_of.is_some(),
+            !written_in(package),
+            package.name.len(),
+        )
+    })
 }

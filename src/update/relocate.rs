@@ -24,18 +24,29 @@ impl std::str::FromStr for Relocation {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parts = text.split_once('=').and_then(|(name, rest)| Some((name, rest.split_once(':')?)));
-        let (name, (repo, path)) =
-            parts.ok_or("write it as NAME=REPO:PATH, such as rccl=ROCm/rocm-systems:projects/rccl")?;
+        let parts = text
+            .split_once('=')
+            .and_then(|(name, rest)| Some((name, rest.split_once(':')?)));
+        let (name, (repo, path)) = parts
+            .ok_or("write it as NAME=REPO:PATH, such as rccl=ROCm/rocm-systems:projects/rccl")?;
         let path = path.trim_start_matches("./").trim_end_matches('/');
         if path.is_empty()
             || path.contains('\n')
-            || !Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+            || !Path::new(path)
+                .components()
+                .all(|part| matches!(part, Component::Normal(_)))
         {
             return Err(format!("`{path}` is no plain path inside a repository"));
         }
-        let (owner, repo) = repo.split_once('/').map_or((None, repo), |(owner, repo)| (Some(owner.to_owned()), repo));
-        Ok(Self { name: name.to_owned(), owner, repo: repo.to_owned(), path: path.to_owned() })
+        let (owner, repo) = repo
+            .split_once('/')
+            .map_or((None, repo), |(owner, repo)| (Some(owner.to_owned()), repo));
+        Ok(Self {
+            name: name.to_owned(),
+            owner,
+            repo: repo.to_owned(),
+            path: path.to_owned(),
+        })
     }
 }
 
@@ -45,15 +56,24 @@ pub fn edits(tree: &Tree, scope: &Scope, relocations: &[Relocation]) -> Result<V
     for relocation in relocations {
         let pin = find(tree, scope, &pins, &relocation.name)?;
         ensure!(
-            !matches!(pin.method.transport, Transport::Asset { .. } | Transport::Archive { unpack: false }),
+            !matches!(
+                pin.method.transport,
+                Transport::Asset { .. } | Transport::Archive { unpack: false }
+            ),
             "`{}` is a packed file, and not a tree of a repository",
             pin.name
         );
         let repo = Repo {
-            owner: relocation.owner.clone().unwrap_or_else(|| pin.repo.owner.clone()),
+            owner: relocation
+                .owner
+                .clone()
+                .unwrap_or_else(|| pin.repo.owner.clone()),
             name: relocation.repo.clone(),
         };
-        let sparse: Vec<&str> = [&*relocation.path].into_iter().chain(shared_folders(&pins, &repo)).collect();
+        let sparse: Vec<&str> = [&*relocation.path]
+            .into_iter()
+            .chain(shared_folders(&pins, &repo))
+            .collect();
         // A project that had its own repository keeps its layout below the new folder.
         let root = |old: &str| {
             if pin.method.sparse_checkout().is_empty() && !old.is_empty() {
@@ -71,8 +91,12 @@ pub fn edits(tree: &Tree, scope: &Scope, relocations: &[Relocation]) -> Result<V
                 ("root", json!(root(stored.root.as_deref().unwrap_or("")))),
                 ("hash", json!(null)),
             ])?,
-            Store::Inline(source) => inline(source, &repo, &sparse, &root)
-                .with_context(|| format!("cannot rewrite the source of `{}`; edit it by hand", pin.name))?,
+            Store::Inline(source) => inline(source, &repo, &sparse, &root).with_context(|| {
+                format!(
+                    "cannot rewrite the source of `{}`; edit it by hand",
+                    pin.name
+                )
+            })?,
         });
     }
     Ok(edits)
@@ -86,58 +110,97 @@ fn shared_folders<'s>(pins: &[Pin<'s>], repo: &Repo) -> Vec<&'s str> {
         .map(|pin| pin.method.sparse_checkout())
         .filter(|list| !list.is_empty())
         .collect();
-    let is_common =
-        |folder: &&String| 2 * lists.iter().filter(|list| list.contains(folder)).count() > lists.len().max(2);
-    let common: std::collections::BTreeSet<&str> =
-        lists.iter().copied().flatten().filter(is_common).map(String::as_str).collect();
+    let is_common = |folder: &&String| {
+        2 * lists.iter().filter(|list| list.contains(folder)).count() > lists.len().max(2)
+    };
+    let common: std::collections::BTreeSet<&str> = lists
+        .iter()
+        .copied()
+        .flatten()
+        .filter(is_common)
+        .map(String::as_str)
+        .collect();
     common.into_iter().collect()
 }
 
-fn inline(source: &Source, repo: &Repo, sparse: &[&str], root: &dyn Fn(&str) -> String) -> Result<Vec<Edit>> {
-    let hash =
-        source.hash.as_ref().ok().and_then(|hash| hash.locate_all()).context("its hash is not one string literal")?;
+fn inline(
+    source: &Source,
+    repo: &Repo,
+    sparse: &[&str],
+    root: &dyn Fn(&str) -> String,
+) -> Result<Vec<Edit>> {
+    let hash = source
+        .hash
+        .as_ref()
+        .ok()
+        .and_then(|hash| hash.locate_all())
+        .context("its hash is not one string literal")?;
     let (file, places) = (&hash.file, Places::of(&hash.file)?);
     let mut sets = places.sets_around(hash.range.start);
-    let (fetcher, recipe) = sets.next().zip(sets.next()).context("it is not written inside its recipe")?;
-    let (Some(src), Some(name)) =
-        (recipe.binding("src").filter(|src| src.span.contains(&hash.range.start)), fetcher.binding("repo"))
-    else {
+    let (fetcher, recipe) = sets
+        .next()
+        .zip(sets.next())
+        .context("it is not written inside its recipe")?;
+    let (Some(src), Some(name)) = (
+        recipe
+            .binding("src")
+            .filter(|src| src.span.contains(&hash.range.start)),
+        fetcher.binding("repo"),
+    ) else {
         bail!("it is not of the form `src = fetchFromGitHub {{ repo = …; }}`");
     };
-    let replace = |binding: &Binding, text: String| Edit { location: file.at(binding.value.clone()), text };
+    let replace = |binding: &Binding, text: String| Edit {
+        location: file.at(binding.value.clone()),
+        text,
+    };
     let add_after = |binding: &Binding, line: String| {
         let before = &file.text[..binding.span.start];
         let space = before[before.trim_end().len()..]
             .rsplit_once('\n')
             .map_or_else(|| " ".to_owned(), |(_, indent)| format!("\n{indent}"));
-        Edit { location: file.at(binding.span.end..binding.span.end), text: file.with_same_endings(&space) + &line }
+        Edit {
+            location: file.at(binding.span.end..binding.span.end),
+            text: file.with_same_endings(&space) + &line,
+        }
     };
 
-    let mut edits = vec![replace(name, nix_string(&repo.name)), Edit { location: hash.clone(), text: String::new() }];
+    let mut edits = vec![
+        replace(name, nix_string(&repo.name)),
+        Edit {
+            location: hash.clone(),
+            text: String::new(),
+        },
+    ];
     if source.outline.owner.as_ref() != Some(&repo.owner) {
         edits.push(replace(
-            fetcher.binding("owner").context("its owner is not written there")?,
+            fetcher
+                .binding("owner")
+                .context("its owner is not written there")?,
             nix_string(&repo.owner),
         ));
     }
     let list = nix_list(sparse.iter().copied());
-    edits.push(
-        fetcher
-            .binding("sparseCheckout")
-            .map_or_else(|| add_after(name, format!("sparseCheckout = {list};")), |old| replace(old, list.clone())),
-    );
+    edits.push(fetcher.binding("sparseCheckout").map_or_else(
+        || add_after(name, format!("sparseCheckout = {list};")),
+        |old| replace(old, list.clone()),
+    ));
 
     let old_root = recipe.binding("sourceRoot");
     let written = old_root.map(|old| file.text[old.value.clone()].trim_matches('"'));
     let (top, below) = match written {
         Some(written) => written.split_once('/').unwrap_or((written, "")),
-        None if file.text[..recipe.span.start].trim_end().ends_with("finalAttrs:") => ("${finalAttrs.src.name}", ""),
+        None if file.text[..recipe.span.start]
+            .trim_end()
+            .ends_with("finalAttrs:") =>
+        {
+            ("${finalAttrs.src.name}", "")
+        }
         None => ("source", ""),
     };
     let new_root = format!("\"{top}/{}", &nix_string(&root(below))[1..]);
-    edits.push(
-        old_root
-            .map_or_else(|| add_after(src, format!("sourceRoot = {new_root};")), |old| replace(old, new_root.clone())),
-    );
+    edits.push(old_root.map_or_else(
+        || add_after(src, format!("sourceRoot = {new_root};")),
+        |old| replace(old, new_root.clone()),
+    ));
     Ok(edits)
 }

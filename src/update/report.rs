@@ -61,7 +61,10 @@ struct MovedTag {
 }
 
 fn remark(name: &str, reason: String) -> Remark {
-    Remark { name: name.to_owned(), reason }
+    Remark {
+        name: name.to_owned(),
+        reason,
+    }
 }
 
 impl Report {
@@ -71,26 +74,42 @@ impl Report {
         for (step, fetched) in plan.moves.iter().zip(fetched) {
             let pin = step.pin;
             let mut own_version = None;
-            for old in pin.versions().iter().map(|version| &version.text).collect::<BTreeSet<_>>() {
+            for old in pin
+                .versions()
+                .iter()
+                .map(|version| &version.text)
+                .collect::<BTreeSet<_>>()
+            {
                 match new_version(step, old, fetched.llvm_version.as_deref()) {
                     Some(new) if new_version(step, old, None).is_none() => own_version = Some(new),
-                    None if step.to.rev != pin.rev.text => {
-                        check_by_hand.push(remark(&pin.name, format!("its version, {old}, does not follow the tag")))
-                    }
+                    None if step.to.rev != pin.rev.text => check_by_hand.push(remark(
+                        &pin.name,
+                        format!("its version, {old}, does not follow the tag"),
+                    )),
                     _ => {}
                 }
             }
-            let packages = || pin.packages.iter().filter(|package| package.alias_of.is_none());
-            for (package, source) in
-                packages().flat_map(|package| package.extra_sources.iter().map(move |source| (package, source)))
-            {
+            let packages = || {
+                pin.packages
+                    .iter()
+                    .filter(|package| package.alias_of.is_none())
+            };
+            for (package, source) in packages().flat_map(|package| {
+                package
+                    .extra_sources
+                    .iter()
+                    .map(move |source| (package, source))
+            }) {
                 let what = match &source.origin {
                     _ if plan.moves.iter().any(|other| other.pin.holds(source)) => continue,
                     Ok(Origin::GitHub { repo, rev, .. }) => format!("{repo} {}", rev.text),
                     Ok(Origin::Url(url)) => url.clone(),
                     Err(fault) => format!("at {}", tree.place(fault)),
                 };
-                check_by_hand.push(remark(&package.name, format!("its second source stays: {what}")));
+                check_by_hand.push(remark(
+                    &package.name,
+                    format!("its second source stays: {what}"),
+                ));
             }
             moved.push(Moved {
                 name: pin.name.clone(),
@@ -105,7 +124,10 @@ impl Report {
         }
         let order = Graph::of(scope).build_order();
         moved.sort_by_key(|step| {
-            order.iter().position(|name| step.packages.iter().any(|package| package == name)).unwrap_or(usize::MAX)
+            order
+                .iter()
+                .position(|name| step.packages.iter().any(|package| package == name))
+                .unwrap_or(usize::MAX)
         });
 
         let stays = plan.stays.iter().filter(|(pin, _)| !pin.is_second_source());
@@ -113,20 +135,38 @@ impl Report {
             .map(|(pin, why)| {
                 remark(
                     &pin.name,
-                    format!("{why} ({})", if pin.rev.text.is_empty() { "unpinned" } else { &pin.rev.text }),
+                    format!(
+                        "{why} ({})",
+                        if pin.rev.text.is_empty() {
+                            "unpinned"
+                        } else {
+                            &pin.rev.text
+                        }
+                    ),
                 )
             })
             .collect();
-        for package in scope.packages.iter().filter(|package| package.alias_of.is_none() && plan.release.is_some()) {
+        for package in scope
+            .packages
+            .iter()
+            .filter(|package| package.alias_of.is_none() && plan.release.is_some())
+        {
             match package.known_source().map(|source| &source.origin) {
-                Some(Ok(Origin::Url(_))) => stayed.push(remark(&package.name, "it is not on GitHub".to_owned())),
+                Some(Ok(Origin::Url(_))) => {
+                    stayed.push(remark(&package.name, "it is not on GitHub".to_owned()))
+                }
                 Some(Err(fault)) => check_by_hand.push(remark(
                     &package.name,
-                    format!("its source is unknown at {}: {}", tree.place(fault), fault.message),
+                    format!(
+                        "its source is unknown at {}: {}",
+                        tree.place(fault),
+                        fault.message
+                    ),
                 )),
-                None if package.source.is_err() => {
-                    stayed.push(remark(&package.name, "its source comes from outside the scope".to_owned()))
-                }
+                None if package.source.is_err() => stayed.push(remark(
+                    &package.name,
+                    "its source comes from outside the scope".to_owned(),
+                )),
                 _ => {}
             }
         }
@@ -140,12 +180,23 @@ impl Report {
         });
         let moved_tags = moved_tags.collect();
         let (from, to) = plan.release.unzip();
-        Self { from, to, moved, stayed, passed_over: plan.passed_over, moved_tags, check_by_hand }
+        Self {
+            from,
+            to,
+            moved,
+            stayed,
+            passed_over: plan.passed_over,
+            moved_tags,
+            check_by_hand,
+        }
     }
 
     pub(super) fn add_sdks(&mut self, moves: &[(sdk::Pin, sdk::Pin)]) {
         for (old, new) in moves {
-            self.check_by_hand.extend(new.expiry_warning().map(|warning| remark(&new.name, warning)));
+            self.check_by_hand.extend(
+                new.expiry_warning()
+                    .map(|warning| remark(&new.name, warning)),
+            );
             self.moved.push(Moved {
                 name: new.name.clone(),
                 packages: Vec::new(),
@@ -170,52 +221,106 @@ impl Report {
     }
 
     fn subject(&self) -> String {
-        match (self.moved.as_slice(), self.from.as_ref().zip(self.to.as_ref())) {
-            ([], Some((release, _))) => format!("Nothing to move: the set is up to date at {release}"),
+        match (
+            self.moved.as_slice(),
+            self.from.as_ref().zip(self.to.as_ref()),
+        ) {
+            ([], Some((release, _))) => {
+                format!("Nothing to move: the set is up to date at {release}")
+            }
             ([], None) => "Nothing to move: up to date".to_owned(),
             (_, Some((from, to))) if from != to => format!("rocmPackages: {from} -> {to}"),
-            ([only], _) if only.from != only.to => format!("rocmPackages.{}: {} -> {}", only.name, only.from, only.to),
+            ([only], _) if only.from != only.to => {
+                format!("rocmPackages.{}: {} -> {}", only.name, only.from, only.to)
+            }
             (moved, _) => format!("rocmPackages: repin {}", count(moved.len(), "source")),
         }
     }
 }
 
-fn section(f: &mut fmt::Formatter<'_>, title: &str, lines: impl Iterator<Item = String>) -> fmt::Result {
+fn section(
+    f: &mut fmt::Formatter<'_>,
+    title: &str,
+    lines: impl Iterator<Item = String>,
+) -> fmt::Result {
     let body: String = lines.map(|line| format!("- {line}\n")).collect();
-    if body.is_empty() { Ok(()) } else { write!(f, "\n{title}:\n{body}") }
+    if body.is_empty() {
+        Ok(())
+    } else {
+        write!(f, "\n{title}:\n{body}")
+    }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.subject())?;
         let moved = |step: &Moved| {
-            let others: Vec<&str> =
-                step.packages.iter().map(String::as_str).filter(|package| *package != step.name).collect();
-            let shared = if others.is_empty() { String::new() } else { format!(" (with {})", others.join(", ")) };
-            let version = step.own_version.as_ref().map_or_else(String::new, |version| format!(", version {version}"));
-            format!("{}{shared}: {} -> {}{version}", step.name, step.from, step.to)
+            let others: Vec<&str> = step
+                .packages
+                .iter()
+                .map(String::as_str)
+                .filter(|package| *package != step.name)
+                .collect();
+            let shared = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" (with {})", others.join(", "))
+            };
+            let version = step
+                .own_version
+                .as_ref()
+                .map_or_else(String::new, |version| format!(", version {version}"));
+            format!(
+                "{}{shared}: {} -> {}{version}",
+                step.name, step.from, step.to
+            )
         };
         let remarks = |remarks: &[Remark]| {
-            remarks.iter().map(|Remark { name, reason }| format!("{name}: {reason}")).collect::<Vec<_>>().into_iter()
+            remarks
+                .iter()
+                .map(|Remark { name, reason }| format!("{name}: {reason}"))
+                .collect::<Vec<_>>()
+                .into_iter()
         };
-        let passed_over = self.passed_over.chunk_by(|a, b| a.reason == b.reason).map(|group| {
-            let tags: Vec<&str> = group.iter().take(TAGS_PER_REASON).map(|passed| passed.tag.as_str()).collect();
-            let more = if group.len() > tags.len() {
-                format!(" and {} more", group.len() - tags.len())
-            } else {
-                String::new()
-            };
-            format!("{}{more}: {}", tags.join(", "), group[0].reason)
-        });
-        let moved_tags = self.moved_tags.iter().map(|MovedTag { name, repo, tag, recorded, now, repinned }| {
-            let now = now.as_ref().map_or_else(|| "is gone".to_owned(), |now| format!("has moved to {now}"));
-            let mend = if *repinned {
-                String::new()
-            } else {
-                format!("; review it, then run `rocm-scope update {name} --to {tag}`")
-            };
-            format!("{name}: {repo} {tag} was {} and {now}{mend}", recorded.as_deref().unwrap_or("unrecorded"))
-        });
+        let passed_over = self
+            .passed_over
+            .chunk_by(|a, b| a.reason == b.reason)
+            .map(|group| {
+                let tags: Vec<&str> = group
+                    .iter()
+                    .take(TAGS_PER_REASON)
+                    .map(|passed| passed.tag.as_str())
+                    .collect();
+                let more = if group.len() > tags.len() {
+                    format!(" and {} more", group.len() - tags.len())
+                } else {
+                    String::new()
+                };
+                format!("{}{more}: {}", tags.join(", "), group[0].reason)
+            });
+        let moved_tags = self.moved_tags.iter().map(
+            |MovedTag {
+                 name,
+                 repo,
+                 tag,
+                 recorded,
+                 now,
+                 repinned,
+             }| {
+                let now = now
+                    .as_ref()
+                    .map_or_else(|| "is gone".to_owned(), |now| format!("has moved to {now}"));
+                let mend = if *repinned {
+                    String::new()
+                } else {
+                    format!("; review it, then run `rocm-scope update {name} --to {tag}`")
+                };
+                format!(
+                    "{name}: {repo} {tag} was {} and {now}{mend}",
+                    recorded.as_deref().unwrap_or("unrecorded")
+                )
+            },
+        );
         section(f, "Moved", self.moved.iter().map(moved))?;
         section(f, "Left as they are", remarks(&self.stayed))?;
         section(f, "Passed over", passed_over)?;

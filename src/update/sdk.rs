@@ -11,7 +11,11 @@ use crate::upstream::Upstream;
 type FromTo = (Pin, Pin);
 
 /// Each pin that was named and moves, before and after, and the edits for them.
-pub fn moves(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<(Vec<FromTo>, Vec<Edit>)> {
+pub fn moves(
+    tree: &Tree,
+    upstream: &Upstream<'_>,
+    request: &Request,
+) -> Result<(Vec<FromTo>, Vec<Edit>)> {
     let wish = Wish {
         version: request.to.as_deref(),
         channel: request.channel,
@@ -20,7 +24,8 @@ pub fn moves(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<
     };
     let (mut moved, mut edits) = (Vec::new(), Vec::new());
     for (name, stored) in tree.pins.iter().flat_map(|file| &file.pins) {
-        let Some(old) = Pin::of(name, stored).filter(|_| request.names.contains(name) && !request.hold.contains(name))
+        let Some(old) = Pin::of(name, stored)
+            .filter(|_| request.names.contains(name) && !request.hold.contains(name))
         else {
             continue;
         };
@@ -38,5 +43,8 @@ pub fn moves(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<
 }
 
 pub fn is_sdk(tree: &Tree, name: &str) -> bool {
-    tree.pins.as_ref().and_then(|file| Pin::of(name, file.pins.get(name)?)).is_some()
+    tree.pins
+        .as_ref()
+        .and_then(|file| Pin::of(name, file.pins.get(name)?))
+        .is_some()
 }

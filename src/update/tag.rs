@@ -40,16 +40,35 @@ impl Tag {
             let after_separator = start == 0 || text[..start].ends_with(['-', '_', '/', 'v', 'V']);
             after_separator && text[start..start + numbers_length(&text[start..])].contains('.')
         };
-        let number_start = text.char_indices().map(|(index, _)| index).find(starts_number)?;
+        let number_start = text
+            .char_indices()
+            .map(|(index, _)| index)
+            .find(starts_number)?;
         let suffix_start = number_start + numbers_length(&text[number_start..]);
-        let numbers: Vec<u64> =
-            text[number_start..suffix_start].split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
-        let mut version = Version::new(numbers[0], numbers[1], numbers.get(2).copied().unwrap_or(0));
-        let significant = numbers.iter().rposition(|number| *number != 0).map_or(0, |index| index + 1);
-        let extra: Vec<String> = numbers.iter().take(significant).skip(3).map(u64::to_string).collect();
+        let numbers: Vec<u64> = text[number_start..suffix_start]
+            .split('.')
+            .map(|part| part.parse().ok())
+            .collect::<Option<_>>()?;
+        let mut version =
+            Version::new(numbers[0], numbers[1], numbers.get(2).copied().unwrap_or(0));
+        let significant = numbers
+            .iter()
+            .rposition(|number| *number != 0)
+            .map_or(0, |index| index + 1);
+        let extra: Vec<String> = numbers
+            .iter()
+            .take(significant)
+            .skip(3)
+            .map(u64::to_string)
+            .collect();
         version.build = BuildMetadata::new(&extra.join(".")).ok()?;
         version.pre = prerelease(&text[suffix_start..])?;
-        Some(Self { text: text.to_owned(), version, number_start, suffix_start })
+        Some(Self {
+            text: text.to_owned(),
+            version,
+            number_start,
+            suffix_start,
+        })
     }
 
     /// `therock` in `therock-10.1`.
@@ -87,11 +106,18 @@ pub fn plain_prefix(prefix: &str) -> &str {
 /// `rc2` becomes `rc.2`, so that it sorts before `rc10`.
 fn prerelease(suffix: &str) -> Option<Prerelease> {
     let runs = suffix.as_bytes().chunk_by(|a, b| {
-        (a.is_ascii_digit(), a.is_ascii_alphabetic()) == (b.is_ascii_digit(), b.is_ascii_alphabetic())
+        (a.is_ascii_digit(), a.is_ascii_alphabetic())
+            == (b.is_ascii_digit(), b.is_ascii_alphabetic())
     });
-    let words = runs.filter(|run| run[0].is_ascii_alphanumeric()).map(String::from_utf8_lossy);
-    let mut words: Vec<String> =
-        words.map(|word| word.parse::<u128>().map_or_else(|_| word.to_string(), |number| number.to_string())).collect();
+    let words = runs
+        .filter(|run| run[0].is_ascii_alphanumeric())
+        .map(String::from_utf8_lossy);
+    let mut words: Vec<String> = words
+        .map(|word| {
+            word.parse::<u128>()
+                .map_or_else(|_| word.to_string(), |number| number.to_string())
+        })
+        .collect();
     if words.is_empty() && !suffix.is_empty() {
         words.push("other".to_owned());
     }
@@ -115,8 +141,14 @@ mod tests {
             let tag = Tag::parse(text).unwrap();
             assert_eq!((tag.prefix(), tag.number()), (prefix, number));
         }
-        for text in ["main", "v1", "", "x1.2", "1.99999999999999999999999", "7da43026e4f2ef7600433c38c820732f7a205d22"]
-        {
+        for text in [
+            "main",
+            "v1",
+            "",
+            "x1.2",
+            "1.99999999999999999999999",
+            "7da43026e4f2ef7600433c38c820732f7a205d22",
+        ] {
             assert_eq!(Tag::parse(text), None, "{text}");
         }
     }
@@ -125,23 +157,44 @@ mod tests {
     fn the_order_is_total_and_follows_the_numbers() {
         let mut random = fastrand::Rng::with_seed(1);
         let mut tag = |_| {
-            let mut numbers = Vec::from_iter((0..random.usize(2..6)).filter_map(|_| random.choice([0, 1, 9, 10])));
-            let digits =
-                Vec::from_iter(numbers.iter().map(|number| format!("{number:0width$}", width = random.usize(1..3))));
-            let suffix = random.choice(["", "", "rc2", "-rc10", "a20261225", "-+"]).unwrap();
+            let mut numbers = Vec::from_iter(
+                (0..random.usize(2..6)).filter_map(|_| random.choice([0, 1, 9, 10])),
+            );
+            let digits = Vec::from_iter(
+                numbers
+                    .iter()
+                    .map(|number| format!("{number:0width$}", width = random.usize(1..3))),
+            );
+            let suffix = random
+                .choice(["", "", "rc2", "-rc10", "a20261225", "-+"])
+                .unwrap();
             numbers.resize(5, 0);
-            (Tag::parse(&format!("rocm-{}{suffix}", digits.join("."))).unwrap(), numbers)
+            (
+                Tag::parse(&format!("rocm-{}{suffix}", digits.join("."))).unwrap(),
+                numbers,
+            )
         };
         let mut tags = Vec::from_iter((0..400).map(&mut tag));
         tags.sort_by(|a, b| a.0.version.cmp(&b.0.version));
         for (index, (lower, lower_numbers)) in tags.iter().enumerate() {
             for (higher, higher_numbers) in &tags[index..] {
-                let (order, pair) = (lower.version.cmp(&higher.version), [&lower.text, &higher.text]);
-                assert!(order.is_le() && higher.version.cmp(&lower.version) == order.reverse(), "{pair:?}");
-                let same_suffix = lower.suffix() == higher.suffix();
-                assert_eq!(order.is_eq(), same_suffix && lower_numbers == higher_numbers, "{pair:?}");
+                let (order, pair) = (
+                    lower.version.cmp(&higher.version),
+                    [&lower.text, &higher.text],
+                );
                 assert!(
-                    lower_numbers[..3] <= higher_numbers[..3] && (!same_suffix || lower_numbers <= higher_numbers),
+                    order.is_le() && higher.version.cmp(&lower.version) == order.reverse(),
+                    "{pair:?}"
+                );
+                let same_suffix = lower.suffix() == higher.suffix();
+                assert_eq!(
+                    order.is_eq(),
+                    same_suffix && lower_numbers == higher_numbers,
+                    "{pair:?}"
+                );
+                assert!(
+                    lower_numbers[..3] <= higher_numbers[..3]
+                        && (!same_suffix || lower_numbers <= higher_numbers),
                     "{pair:?}"
                 );
             }
@@ -150,9 +203,22 @@ mod tests {
 
     #[test]
     fn versions_sort_by_number() {
-        let ascending = ["7.9.0", "7.10.0rc2", "7.10-rc10", "7.10", "7.14.1", "7.14.1.2", "7.14.1.10", "10.0", "10.1"];
+        let ascending = [
+            "7.9.0",
+            "7.10.0rc2",
+            "7.10-rc10",
+            "7.10",
+            "7.14.1",
+            "7.14.1.2",
+            "7.14.1.10",
+            "10.0",
+            "10.1",
+        ];
         let versions = ascending.map(|text| Tag::parse(text).unwrap().version);
         assert!(versions.windows(2).all(|pair| pair[0] < pair[1]));
-        assert_eq!(Tag::parse("rocm-10.1.0").unwrap().version, Tag::parse("therock-10.1").unwrap().version);
+        assert_eq!(
+            Tag::parse("rocm-10.1.0").unwrap().version,
+            Tag::parse("therock-10.1").unwrap().version
+        );
     }
 }

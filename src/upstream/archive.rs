@@ -32,7 +32,9 @@ impl Upstream<'_> {
         let path = match &method.transport {
             Transport::Git { .. } => return self.clone_url(repo),
             Transport::Asset { name, .. } => format!("{repo}/releases/download/{rev}/{name}"),
-            Transport::Archive { .. } if method.full_ref => format!("{repo}/archive/{}.tar.gz", revision.git_ref()),
+            Transport::Archive { .. } if method.full_ref => {
+                format!("{repo}/archive/{}.tar.gz", revision.git_ref())
+            }
             Transport::Archive { .. } => format!("{repo}/archive/{rev}.tar.gz"),
         };
         below(&self.settings.git_url, &path)
@@ -40,37 +42,63 @@ impl Upstream<'_> {
 
     pub fn download(&self, revision: &Revision, method: &Method) -> Result<Download> {
         let (url, slot) = (self.fetch_url(revision, method)?, self.slot(revision)?);
-        let task = self.progress.start(&format!("getting the archive of {revision}"));
+        let task = self
+            .progress
+            .start(&format!("getting the archive of {revision}"));
         let file = slot.folder.join(file_name_for(url.path()));
-        let receipt = slot.folder.join(format!("receipt-{}", file_name_for(url.path())));
+        let receipt = slot
+            .folder
+            .join(format!("receipt-{}", file_name_for(url.path())));
         // An asset can be replaced without its tag moving, so only archives are reused.
-        let commit = revision.commit.as_ref().filter(|_| matches!(method.transport, Transport::Archive { .. }));
+        let commit = revision
+            .commit
+            .as_ref()
+            .filter(|_| matches!(method.transport, Transport::Archive { .. }));
         let receipt_for = |hash: &str| commit.map(|commit| format!("{commit} {hash}"));
 
-        let cached = File::open(&file).ok().and_then(|mut file| copy(&mut file, &mut io::sink(), &*task).ok());
-        let hash =
-            match cached.filter(|hash| commit.is_some() && fs::read_to_string(&receipt).ok() == receipt_for(hash)) {
-                Some(hash) => hash,
-                None => self.save(&url, &file, &*task).or_else(|error| {
-                    self.archive_from_local_repo(revision, method, &file, &*task).unwrap_or(Err(error))
-                })?,
-            };
+        let cached = File::open(&file)
+            .ok()
+            .and_then(|mut file| copy(&mut file, &mut io::sink(), &*task).ok());
+        let hash = match cached.filter(|hash| {
+            commit.is_some() && fs::read_to_string(&receipt).ok() == receipt_for(hash)
+        }) {
+            Some(hash) => hash,
+            None => self.save(&url, &file, &*task).or_else(|error| {
+                self.archive_from_local_repo(revision, method, &file, &*task)
+                    .unwrap_or(Err(error))
+            })?,
+        };
         if method.transport == (Transport::Archive { unpack: false }) {
-            ensure!(is_gzip(&mut BufReader::new(File::open(&file)?))?, "{} is no gzip archive", shown(&url));
+            ensure!(
+                is_gzip(&mut BufReader::new(File::open(&file)?))?,
+                "{} is no gzip archive",
+                shown(&url)
+            );
         }
         fs::write(&receipt, receipt_for(&hash).unwrap_or_default())
             .with_context(|| format!("cannot write {}", receipt.display()))?;
-        Ok(Download { slot, file, receipt, task, hash })
+        Ok(Download {
+            slot,
+            file,
+            receipt,
+            task,
+            hash,
+        })
     }
 
     fn save(&self, url: &Url, file: &Path, task: &dyn Task) -> Result<String> {
-        let store = |source: &mut dyn Read| copy(source, &mut File::create(file).map_err(unwritable)?, task);
+        let store = |source: &mut dyn Read| {
+            copy(source, &mut File::create(file).map_err(unwritable)?, task)
+        };
         match url.to_file_path() {
             Ok(path) if url.scheme() == "file" => {
-                let mut source = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
+                let mut source =
+                    File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
                 store(&mut source).map_err(Failure::into_error)
             }
-            _ => self.client.get(url, Purpose::Download, |mut response| store(&mut response)),
+            _ => self
+                .client
+                .get(url, Purpose::Download, |mut response| store(&mut response)),
         }
     }
 
@@ -82,11 +110,23 @@ impl Upstream<'_> {
         file: &Path,
         task: &dyn Task,
     ) -> Option<Result<String>> {
-        let applies =
-            self.settings.git_url.scheme() == "file" && method.transport == Transport::Archive { unpack: true };
-        let repo = self.clone_url(&revision.repo).ok()?.to_file_path().ok().filter(|repo| applies && repo.is_dir())?;
-        let git = self.git(Some(&repo)).args(["archive", "--format=tar", "--prefix=source/", &revision.git_ref()]);
-        Some(git.stream(|mut tar| copy(&mut tar, &mut File::create(file)?, task).map_err(Failure::into_error)))
+        let applies = self.settings.git_url.scheme() == "file"
+            && method.transport == Transport::Archive { unpack: true };
+        let repo = self
+            .clone_url(&revision.repo)
+            .ok()?
+            .to_file_path()
+            .ok()
+            .filter(|repo| applies && repo.is_dir())?;
+        let git = self.git(Some(&repo)).args([
+            "archive",
+            "--format=tar",
+            "--prefix=source/",
+            &revision.git_ref(),
+        ]);
+        Some(git.stream(|mut tar| {
+            copy(&mut tar, &mut File::create(file)?, task).map_err(Failure::into_error)
+        }))
     }
 }
 
@@ -96,7 +136,15 @@ fn listing_digest(tree: &Path) -> Result<Vec<u8>> {
     for entry in walkdir::WalkDir::new(tree).sort_by_file_name() {
         let entry = entry?;
         let metadata = entry.metadata()?;
-        digest.update(format!("{:?}", (entry.file_name(), entry.depth(), metadata.len(), metadata.modified()?)));
+        digest.update(format!(
+            "{:?}",
+            (
+                entry.file_name(),
+                entry.depth(),
+                metadata.len(),
+                metadata.modified()?
+            )
+        ));
     }
     Ok(digest.finalize().to_vec())
 }
@@ -110,12 +158,16 @@ fn unwritable(error: io::Error) -> Failure {
 }
 
 /// Returns the hash of what was copied.
-pub fn copy(source: &mut dyn Read, sink: &mut dyn Write, task: &dyn Task) -> Result<String, Failure> {
+pub fn copy(
+    source: &mut dyn Read,
+    sink: &mut dyn Write,
+    task: &dyn Task,
+) -> Result<String, Failure> {
     let (mut digest, mut buffer, mut total) = (Sha256::new(), vec![0; 128 << 10], 0);
     loop {
-        let size = source
-            .read(&mut buffer)
-            .map_err(|error| Failure::passing(anyhow!(error).context("the download was cut off")))?;
+        let size = source.read(&mut buffer).map_err(|error| {
+            Failure::passing(anyhow!(error).context("the download was cut off"))
+        })?;
         if size == 0 {
             return Ok(sri(&digest.finalize()));
         }
@@ -131,20 +183,31 @@ impl Download {
     pub fn unpacked<T>(&self, read: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
         self.task.status("unpacking");
         let folder = self.slot.fresh(UNPACKED)?;
-        let outcome = self.unpack_into(&folder).context("cannot unpack the archive").and_then(|root| read(&root));
+        let outcome = self
+            .unpack_into(&folder)
+            .context("cannot unpack the archive")
+            .and_then(|root| read(&root));
         if outcome.is_err() {
             // The next run downloads it again.
             fs::remove_file(&self.receipt)?;
         }
-        fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+        fs::remove_dir_all(&folder)
+            .with_context(|| format!("cannot remove {}", folder.display()))?;
         outcome
     }
 
     /// Like `unpacked`, but the tree stays in the cache, and may be read while this lives.
     pub fn kept_tree(&self) -> Result<PathBuf> {
         let name = format!("tree-{}", file_name_for(&self.hash));
-        let (tree, receipt) = (self.slot.folder.join(&name), self.slot.folder.join(format!("receipt-{name}")));
-        if fs::read(&receipt).ok().zip(listing_digest(&tree).ok()).is_none_or(|(kept, found)| kept != found) {
+        let (tree, receipt) = (
+            self.slot.folder.join(&name),
+            self.slot.folder.join(format!("receipt-{name}")),
+        );
+        if fs::read(&receipt)
+            .ok()
+            .zip(listing_digest(&tree).ok())
+            .is_none_or(|(kept, found)| kept != found)
+        {
             self.slot.fresh(&name)?;
             self.unpacked(|root| Ok(fs::rename(root, &tree)?))?;
             fs::write(&receipt, listing_digest(&tree)?)
@@ -156,8 +219,11 @@ impl Download {
     fn unpack_into(&self, folder: &Path) -> Result<PathBuf> {
         let mut file = BufReader::new(File::open(&self.file)?);
 
-        let mut tar: Box<dyn Read> =
-            if is_gzip(&mut file)? { Box::new(flate2::bufread::MultiGzDecoder::new(file)) } else { Box::new(file) };
+        let mut tar: Box<dyn Read> = if is_gzip(&mut file)? {
+            Box::new(flate2::bufread::MultiGzDecoder::new(file))
+        } else {
+            Box::new(file)
+        };
         for entry in tar::Archive::new(&mut tar).entries()? {
             let mut entry = entry?;
             let path = entry.path()?.into_owned();
@@ -173,7 +239,11 @@ impl Download {
         }
         // Only reading to the end checks gzip's checksum.
         io::copy(&mut tar, &mut io::sink())?;
-        match folder.read_dir()?.collect::<io::Result<Vec<_>>>()?.as_slice() {
+        match folder
+            .read_dir()?
+            .collect::<io::Result<Vec<_>>>()?
+            .as_slice()
+        {
             [only] if only.file_type()?.is_dir() => Ok(only.path()),
             _ => bail!("it does not hold exactly one top folder"),
         }

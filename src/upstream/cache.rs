@@ -21,8 +21,15 @@ pub struct Slot {
 
 /// A file name that stands for `text`: readable, and different for different texts.
 pub fn file_name_for(text: &str) -> String {
-    let readable: String = text.chars().filter(|c| c.is_ascii_alphanumeric() || "-_.".contains(*c)).take(48).collect();
-    let digest: String = Sha256::digest(text)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+    let readable: String = text
+        .chars()
+        .filter(|c| c.is_ascii_alphanumeric() || "-_.".contains(*c))
+        .take(48)
+        .collect();
+    let digest: String = Sha256::digest(text)[..6]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
     format!("{digest}-{readable}")
 }
 
@@ -38,7 +45,12 @@ pub fn remove_if_present(path: &Path) -> std::io::Result<()> {
 impl Upstream<'_> {
     pub(super) fn slot(&self, revision: &Revision) -> Result<Slot> {
         check_name(&revision.repo)?;
-        let home = self.settings.cache.join("sources").join(&revision.repo.owner).join(&revision.repo.name);
+        let home = self
+            .settings
+            .cache
+            .join("sources")
+            .join(&revision.repo.owner)
+            .join(&revision.repo.name);
         let unusable = || format!("cannot use the cache folder {}", home.display());
         fs::create_dir_all(&home).with_context(unusable)?;
         let lock = lock_folder(&home, self.progress)?;
@@ -46,15 +58,30 @@ impl Upstream<'_> {
         let prepare = || -> std::io::Result<()> {
             fs::create_dir_all(&folder)?;
             File::open(&folder)?.set_modified(SystemTime::now())?;
-            let mut others: Vec<PathBuf> =
-                home.read_dir()?.flatten().map(|entry| entry.path()).filter(|path| *path != folder).collect();
+            let mut others: Vec<PathBuf> = home
+                .read_dir()?
+                .flatten()
+                .map(|entry| entry.path())
+                .filter(|path| *path != folder)
+                .collect();
             others.sort_by_cached_key(|path| {
-                std::cmp::Reverse(path.metadata().and_then(|metadata| metadata.modified()).ok())
+                std::cmp::Reverse(
+                    path.metadata()
+                        .and_then(|metadata| metadata.modified())
+                        .ok(),
+                )
             });
-            others.iter().skip(REVISIONS_KEPT - 1).filter(|path| path.is_dir()).try_for_each(fs::remove_dir_all)
+            others
+                .iter()
+                .skip(REVISIONS_KEPT - 1)
+                .filter(|path| path.is_dir())
+                .try_for_each(fs::remove_dir_all)
         };
         prepare().with_context(unusable)?;
-        Ok(Slot { folder, _lock: lock })
+        Ok(Slot {
+            folder,
+            _lock: lock,
+        })
     }
 }
 

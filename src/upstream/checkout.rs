@@ -56,7 +56,11 @@ impl Checkout<'_> {
 
     fn fetched_commit(&self) -> Result<String> {
         Ok(self
-            .git(["rev-parse", "--verify", &format!("{FETCHED_REF}^{{commit}}")])
+            .git([
+                "rev-parse",
+                "--verify",
+                &format!("{FETCHED_REF}^{{commit}}"),
+            ])
             .without_lazy_fetch()
             .output()?
             .trim()
@@ -64,20 +68,36 @@ impl Checkout<'_> {
     }
 
     fn point_at_upstream(&self) -> Result<String> {
-        self.git(["config", "remote.origin.url", self.upstream.clone_url(&self.revision.repo)?.as_str()]).output()
+        self.git([
+            "config",
+            "remote.origin.url",
+            self.upstream.clone_url(&self.revision.repo)?.as_str(),
+        ])
+        .output()
     }
 
     fn fetch(&mut self) -> Result<()> {
         self.from_cache = false;
         self.slot.fresh(FOLDER)?;
-        let task = self.upstream.progress.start(&format!("fetching {}", self.revision));
+        let task = self
+            .upstream
+            .progress
+            .start(&format!("fetching {}", self.revision));
         let fetch = || {
             self.git(["init", "--quiet", "--template="]).output()?;
             self.point_at_upstream()?;
             let refspec = format!("+{}:{FETCHED_REF}", self.revision.git_ref());
-            self.git(["fetch", "--progress", "--no-tags", "--depth=1", "--filter=blob:none", "origin", &refspec])
-                .reporting_to(&*task)
-                .output()?;
+            self.git([
+                "fetch",
+                "--progress",
+                "--no-tags",
+                "--depth=1",
+                "--filter=blob:none",
+                "origin",
+                &refspec,
+            ])
+            .reporting_to(&*task)
+            .output()?;
             self.fetched_commit()
         };
         self.commit = fetch().with_context(|| format!("cannot fetch {}", self.revision))?;
@@ -88,9 +108,10 @@ impl Checkout<'_> {
     fn mending<T>(&mut self, step: impl Fn(&Self) -> Result<T>) -> Result<T> {
         let mut outcome = step(self);
         if outcome.is_err() && self.from_cache {
-            self.upstream
-                .progress
-                .note(&format!("the cached copy of {} does not work; fetching it again", self.revision));
+            self.upstream.progress.note(&format!(
+                "the cached copy of {} does not work; fetching it again",
+                self.revision
+            ));
             self.fetch()?;
             outcome = step(self);
         }
@@ -99,11 +120,13 @@ impl Checkout<'_> {
 
     /// Those of `paths` that the revision lacks. Git would take them without complaint.
     pub fn missing(&mut self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let plain = |path: &&PathBuf| path.file_name().is_some() && path.iter().all(|part| part != "..");
+        let plain =
+            |path: &&PathBuf| path.file_name().is_some() && path.iter().all(|part| part != "..");
         self.mending(|this| {
             let mut missing: BTreeSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
-            let listing =
-                this.git(["ls-tree", "-z", "-t", "--name-only", FETCHED_REF, "--"]).args(paths.iter().filter(plain));
+            let listing = this
+                .git(["ls-tree", "-z", "-t", "--name-only", FETCHED_REF, "--"])
+                .args(paths.iter().filter(plain));
             listing.records(|path| {
                 missing.remove(Path::new(OsStr::from_bytes(path)));
             })?;
@@ -116,51 +139,92 @@ impl Checkout<'_> {
         const DEPTH: usize = 3;
         self.mending(|this| {
             let mut folders = Vec::new();
-            this.git(["ls-tree", "-z", "-r", "-d", "--name-only", FETCHED_REF]).records(|path| {
-                if path.split(|byte| *byte == b'/').count() <= DEPTH {
-                    folders.push(String::from_utf8_lossy(path).into_owned());
-                }
-            })?;
+            this.git(["ls-tree", "-z", "-r", "-d", "--name-only", FETCHED_REF])
+                .records(|path| {
+                    if path.split(|byte| *byte == b'/').count() <= DEPTH {
+                        folders.push(String::from_utf8_lossy(path).into_owned());
+                    }
+                })?;
             Ok(folders)
         })
     }
 
     /// Fetches and writes the files of `cone`, undoing any change to those already there.
     pub fn populate(&mut self, cone: &Cone, with_submodules: bool) -> Result<()> {
-        let task = self.upstream.progress.start(&format!("checking out {}", self.revision));
+        let task = self
+            .upstream
+            .progress
+            .start(&format!("checking out {}", self.revision));
         self.submodules = self.mending(|this| this.write_files(cone, with_submodules, &*task))?;
         Ok(())
     }
 
-    fn write_files(&self, cone: &Cone, with_submodules: bool, task: &dyn Task) -> Result<BTreeSet<PathBuf>> {
+    fn write_files(
+        &self,
+        cone: &Cone,
+        with_submodules: bool,
+        task: &dyn Task,
+    ) -> Result<BTreeSet<PathBuf>> {
         self.point_at_upstream()?;
         if cone.is_everything() {
             self.git(["sparse-checkout", "disable"]).output()?;
         } else {
-            let lines: String = cone.folders().iter().map(|folder| format!("{}\n", folder.display())).collect();
+            let lines: String = cone
+                .folders()
+                .iter()
+                .map(|folder| format!("{}\n", folder.display()))
+                .collect();
             // The sparse index keeps git from holding an entry for every file outside the cone.
-            let index = if with_submodules { "--no-sparse-index" } else { "--sparse-index" };
-            self.git(["sparse-checkout", "set", "--cone", index, "--stdin"]).input(lines).output()?;
+            let index = if with_submodules {
+                "--no-sparse-index"
+            } else {
+                "--sparse-index"
+            };
+            self.git(["sparse-checkout", "set", "--cone", index, "--stdin"])
+                .input(lines)
+                .output()?;
         }
-        self.git(["checkout", "--progress", "--force", "--detach", FETCHED_REF]).reporting_to(task).output()?;
+        self.git(["checkout", "--progress", "--force", "--detach", FETCHED_REF])
+            .reporting_to(task)
+            .output()?;
         self.git(["clean", "-ffdxq"]).output()?;
         if with_submodules {
             let update = || {
-                self.git(["submodule", "update", "--init", "--recursive", "--checkout", "--force", "--progress"])
-                    .reporting_to(task)
+                self.git([
+                    "submodule",
+                    "update",
+                    "--init",
+                    "--recursive",
+                    "--checkout",
+                    "--force",
+                    "--progress",
+                ])
+                .reporting_to(task)
             };
             // Not every server hands out a commit that no branch ends in.
-            update().args(["--depth=1"]).output().or_else(|_| update().output())?;
-            self.git(["submodule", "foreach", "--quiet", "--recursive", "git clean -ffdxq"]).output()?;
+            update()
+                .args(["--depth=1"])
+                .output()
+                .or_else(|_| update().output())?;
+            self.git([
+                "submodule",
+                "foreach",
+                "--quiet",
+                "--recursive",
+                "git clean -ffdxq",
+            ])
+            .output()?;
         }
         let mut submodules = BTreeSet::new();
-        self.git(["ls-files", "-z", "--stage", "--sparse"]).records(|entry| {
-            if let Some(path) =
-                entry.strip_prefix(b"160000 ").and_then(|rest| rest.splitn(2, |byte| *byte == b'\t').nth(1))
-            {
-                submodules.insert(OsStr::from_bytes(path).into());
-            }
-        })?;
+        self.git(["ls-files", "-z", "--stage", "--sparse"])
+            .records(|entry| {
+                if let Some(path) = entry
+                    .strip_prefix(b"160000 ")
+                    .and_then(|rest| rest.splitn(2, |byte| *byte == b'\t').nth(1))
+                {
+                    submodules.insert(OsStr::from_bytes(path).into());
+                }
+            })?;
         Ok(submodules)
     }
 
@@ -168,16 +232,26 @@ impl Checkout<'_> {
     pub fn hash(&self, cone: &Cone, with_submodules: bool) -> Result<String> {
         let take = |wanted| if wanted { Take::Yes } else { Take::No };
         hash_part(&self.root(), &|path, is_folder| {
-            let beside_taken_files = || path.parent().is_some_and(|parent| cone.has_files_of(parent));
+            let beside_taken_files = || {
+                path.parent()
+                    .is_some_and(|parent| cone.has_files_of(parent))
+            };
             if path.ends_with(".git") {
                 Take::No
             } else if with_submodules
-                && self.submodules.iter().any(|module| path.starts_with(module) || module.starts_with(path))
+                && self
+                    .submodules
+                    .iter()
+                    .any(|module| path.starts_with(module) || module.starts_with(path))
             {
                 // Git clones every submodule, also those outside the cone.
                 Take::Yes
             } else if self.submodules.contains(path) {
-                if beside_taken_files() { Take::Empty } else { Take::No }
+                if beside_taken_files() {
+                    Take::Empty
+                } else {
+                    Take::No
+                }
             } else if is_folder {
                 take(cone.has_files_of(path))
             } else {

@@ -26,7 +26,10 @@ impl Upstream<'_> {
         let folder = self.settings.cache.join("files");
         let place = folder.join(file_name_for(&format!("{hash} {url}")));
         // Each copy starts with its own digest, so that a damaged one is fetched again.
-        if let Some((digest, bytes)) = fs::read(&place).ok().as_deref().and_then(|copy| copy.split_at_checked(32))
+        if let Some((digest, bytes)) = fs::read(&place)
+            .ok()
+            .as_deref()
+            .and_then(|copy| copy.split_at_checked(32))
             && Sha256::digest(bytes)[..] == *digest
         {
             return Ok(bytes.to_vec());
@@ -34,13 +37,25 @@ impl Upstream<'_> {
         let mirrored = url
             .strip_prefix(GITHUB)
             .filter(|path| path.starts_with('/'))
-            .map(|path| format!("{}{path}", self.settings.git_url.as_str().trim_end_matches('/')));
-        let url = Url::parse(mirrored.as_deref().unwrap_or(url)).with_context(|| format!("`{url}` is no URL"))?;
+            .map(|path| {
+                format!(
+                    "{}{path}",
+                    self.settings.git_url.as_str().trim_end_matches('/')
+                )
+            });
+        let url = Url::parse(mirrored.as_deref().unwrap_or(url))
+            .with_context(|| format!("`{url}` is no URL"))?;
         let bytes = match url.to_file_path().ok().filter(|_| url.scheme() == "file") {
-            Some(path) => fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?,
+            Some(path) => {
+                fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?
+            }
             None => self.bytes(&url)?,
         };
-        anyhow::ensure!(!bytes.trim_ascii_start().starts_with(b"<"), "{} is HTML", shown(&url));
+        anyhow::ensure!(
+            !bytes.trim_ascii_start().starts_with(b"<"),
+            "{} is HTML",
+            shown(&url)
+        );
         let kept = fs::create_dir_all(&folder)
             .and_then(|()| fs::write(&place, [&Sha256::digest(&bytes)[..], &bytes].concat()));
         kept.with_context(|| format!("cannot write {}", place.display()))?;
@@ -51,27 +66,38 @@ impl Upstream<'_> {
         self.client.get(url, Purpose::Download, |response| {
             let mut body = Vec::new();
             let read = response.take(MAX_PAGE_BYTES).read_to_end(&mut body);
-            read.map_err(|error| Failure::passing(anyhow!(error).context("the answer was cut off")))?;
+            read.map_err(|error| {
+                Failure::passing(anyhow!(error).context("the answer was cut off"))
+            })?;
             Ok(body)
         })
     }
 
     pub fn hash_file(&self, path: &Path) -> Result<String> {
-        let mut file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        copy(&mut file, &mut io::sink(), &*self.progress.start("checking the download")).map_err(Failure::into_error)
+        let mut file =
+            File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        copy(
+            &mut file,
+            &mut io::sink(),
+            &*self.progress.start("checking the download"),
+        )
+        .map_err(Failure::into_error)
     }
 
     /// Downloads what `path` still lacks of `url`, and returns the hash of the whole.
     pub fn resume(&self, url: &Url, path: &Path) -> Result<String> {
         if let Some(local) = url.to_file_path().ok().filter(|_| url.scheme() == "file") {
-            let mut source = File::open(&local).with_context(|| format!("cannot read {}", local.display()))?;
+            let mut source =
+                File::open(&local).with_context(|| format!("cannot read {}", local.display()))?;
             io::copy(&mut source, &mut File::create(path)?)
                 .with_context(|| format!("cannot write {}", path.display()))?;
         } else {
             let task = self.progress.start(&format!("downloading {}", shown(url)));
             let length = || fs::metadata(path).map_or(0, |metadata| metadata.len());
             self.client
-                .get_from(url, Purpose::Download, &length, |response| append(response, path, length(), &*task))?;
+                .get_from(url, Purpose::Download, &length, |response| {
+                    append(response, path, length(), &*task)
+                })?;
         }
         self.hash_file(path)
     }
@@ -83,22 +109,39 @@ fn append(mut response: Response, path: &Path, have: u64, task: &dyn Task) -> Re
         // There is nothing after what is here. The hash tells whether that is right.
         StatusCode::RANGE_NOT_SATISFIABLE => return Ok(()),
         StatusCode::PARTIAL_CONTENT => {
-            let start = header_text(&response, "content-range")
-                .and_then(|range| range.strip_prefix("bytes ")?.split('-').next()?.parse().ok());
-            start
-                .filter(|start| *start <= have)
-                .ok_or_else(|| Failure::Lasting(anyhow!("the server sent another range than was asked for")))?
+            let start = header_text(&response, "content-range").and_then(|range| {
+                range
+                    .strip_prefix("bytes ")?
+                    .split('-')
+                    .next()?
+                    .parse()
+                    .ok()
+            });
+            start.filter(|start| *start <= have).ok_or_else(|| {
+                Failure::Lasting(anyhow!("the server sent another range than was asked for"))
+            })?
         }
         _ => 0,
     };
-    let mut file = File::options().write(true).create(true).truncate(false).open(path).map_err(unwritable)?;
-    file.set_len(done).and_then(|()| file.seek(SeekFrom::End(0))).map_err(unwritable)?;
-    let total = response.content_length().map(|rest| done.saturating_add(rest));
+    let mut file = File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
+        .map_err(unwritable)?;
+    file.set_len(done)
+        .and_then(|()| file.seek(SeekFrom::End(0)))
+        .map_err(unwritable)?;
+    let total = response
+        .content_length()
+        .map(|rest| done.saturating_add(rest));
     let mut buffer = vec![0; 128 << 10];
     loop {
         let read = response.read(&mut buffer);
         let size = read.map_err(|error| {
-            Failure::passing(anyhow!(error).context("the download was cut off; another run goes on from there"))
+            Failure::passing(
+                anyhow!(error).context("the download was cut off; another run goes on from there"),
+            )
         })?;
         if size == 0 {
             return Ok(());

@@ -42,7 +42,8 @@ impl Upstream<'_> {
         let mut command = Command::new("git");
         for (name, _) in std::env::vars_os() {
             let text = name.to_string_lossy();
-            if text.starts_with("GIT_") && !KEPT_VARIABLES.iter().any(|kept| text.starts_with(kept)) {
+            if text.starts_with("GIT_") && !KEPT_VARIABLES.iter().any(|kept| text.starts_with(kept))
+            {
                 command.env_remove(&name);
             }
         }
@@ -51,11 +52,22 @@ impl Upstream<'_> {
             .current_dir(folder)
             .env("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder))
             .env_remove("GITHUB_TOKEN")
-            .envs([("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_ATTR_NOSYSTEM", "1")])
-            .envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_LITERAL_PATHSPECS", "1"), ("LC_ALL", "C")]);
+            .envs([
+                ("GIT_CONFIG_GLOBAL", "/dev/null"),
+                ("GIT_CONFIG_NOSYSTEM", "1"),
+                ("GIT_ATTR_NOSYSTEM", "1"),
+            ])
+            .envs([
+                ("GIT_TERMINAL_PROMPT", "0"),
+                ("GIT_LITERAL_PATHSPECS", "1"),
+                ("LC_ALL", "C"),
+            ]);
 
         let mut settings = SETTINGS.map(str::to_owned).to_vec();
-        settings.push(format!("http.lowSpeedTime={}", self.settings.timeout.as_secs()));
+        settings.push(format!(
+            "http.lowSpeedTime={}",
+            self.settings.timeout.as_secs()
+        ));
         let base = self.settings.git_url.as_str().trim_end_matches('/');
         if base != GITHUB {
             // Submodules name GitHub in full.
@@ -65,7 +77,12 @@ impl Upstream<'_> {
             settings.push("protocol.file.allow=always".to_owned());
         }
         command.args(settings.iter().flat_map(|setting| ["-c", setting]));
-        Git { command, name: String::new(), input: Vec::new(), task: None }
+        Git {
+            command,
+            name: String::new(),
+            input: Vec::new(),
+            task: None,
+        }
     }
 }
 
@@ -81,7 +98,10 @@ impl<'t> Git<'t> {
     }
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
-        Self { input: input.into(), ..self }
+        Self {
+            input: input.into(),
+            ..self
+        }
     }
 
     /// With a damaged pack, git's fetch for a missing commit would start itself over and over.
@@ -92,7 +112,10 @@ impl<'t> Git<'t> {
 
     /// Shows what git writes to stderr as the status of `task`.
     pub fn reporting_to(self, task: &'t dyn Task) -> Self {
-        Self { task: Some(task), ..self }
+        Self {
+            task: Some(task),
+            ..self
+        }
     }
 
     pub fn output(self) -> Result<String> {
@@ -114,10 +137,18 @@ impl<'t> Git<'t> {
     }
 
     pub fn stream<T>(mut self, read: impl FnOnce(ChildStdout) -> Result<T>) -> Result<T> {
-        let piped = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let piped = self
+            .command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut child = piped.spawn().context("cannot run git; is it installed?")?;
-        let ((mut stdin, stdout), stderr) =
-            child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take()).context("git has no pipes")?;
+        let ((mut stdin, stdout), stderr) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .zip(child.stderr.take())
+            .context("git has no pipes")?;
         let (value, complaint) = std::thread::scope(|threads| {
             // If git stops reading, its exit status says why.
             threads.spawn(move || stdin.write_all(&self.input));
@@ -127,7 +158,11 @@ impl<'t> Git<'t> {
         let status = child.wait()?;
         // Without an exit code git was killed, most likely because `read` gave up.
         if !status.success() && (value.is_ok() || status.code().is_some()) {
-            let cause = self.command.get_current_dir().and_then(lack_of_space).unwrap_or_default();
+            let cause = self
+                .command
+                .get_current_dir()
+                .and_then(lack_of_space)
+                .unwrap_or_default();
             bail!("git {} failed ({status}): {complaint}{cause}", self.name);
         }
         value
@@ -136,8 +171,13 @@ impl<'t> Git<'t> {
 
 /// Git often says only that it could not write.
 fn lack_of_space(folder: &Path) -> Option<String> {
-    let error = tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(&[0; 64 << 10])).err()?;
-    let is_full = matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
+    let error = tempfile::tempfile_in(folder)
+        .and_then(|mut file| file.write_all(&[0; 64 << 10]))
+        .err()?;
+    let is_full = matches!(
+        error.kind(),
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded
+    );
     is_full.then(|| format!("; in {}: {error}", folder.display()))
 }
 
@@ -145,12 +185,18 @@ fn lack_of_space(folder: &Path) -> Option<String> {
 fn last_lines(stderr: ChildStderr, task: Option<&dyn Task>) -> String {
     let mut kept = VecDeque::new();
     let mut line = Vec::new();
-    for byte in BufReader::new(stderr).bytes().map_while(Result::ok).chain([b'\n']) {
+    for byte in BufReader::new(stderr)
+        .bytes()
+        .map_while(Result::ok)
+        .chain([b'\n'])
+    {
         if !matches!(byte, b'\r' | b'\n') {
             line.push(byte);
             continue;
         }
-        let text = String::from_utf8_lossy(&std::mem::take(&mut line)).trim().to_owned();
+        let text = String::from_utf8_lossy(&std::mem::take(&mut line))
+            .trim()
+            .to_owned();
         if let Some(task) = task.filter(|_| !text.is_empty()) {
             task.status(&text);
         }

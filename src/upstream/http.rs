@@ -95,16 +95,23 @@ impl Client {
                 .timeout(self.timeout)
         };
         let built = match url.scheme() {
-            "http" => self.plain.get_or_init(|| builder().tls_certs_only([]).build()),
+            "http" => self
+                .plain
+                .get_or_init(|| builder().tls_certs_only([]).build()),
             _ => self.secure.get_or_init(|| builder().build()),
         };
-        built
-            .as_ref()
-            .map_err(|error| anyhow!("cannot set up HTTPS; are the system's CA certificates installed? ({error:?})"))
+        built.as_ref().map_err(|error| {
+            anyhow!("cannot set up HTTPS; are the system's CA certificates installed? ({error:?})")
+        })
     }
 
     /// Requests `url` and hands the response to `read`; the two are retried together.
-    pub fn get<T>(&self, url: &Url, purpose: Purpose, read: impl FnMut(Response) -> Result<T, Failure>) -> Result<T> {
+    pub fn get<T>(
+        &self,
+        url: &Url,
+        purpose: Purpose,
+        read: impl FnMut(Response) -> Result<T, Failure>,
+    ) -> Result<T> {
         self.get_from(url, purpose, &|| 0, read)
     }
 
@@ -125,7 +132,9 @@ impl Client {
                     attempt += 1;
                     continue;
                 }
-                Err(Failure::Passing(error, _)) => error.context(format!("{ATTEMPTS} attempts failed")),
+                Err(Failure::Passing(error, _)) => {
+                    error.context(format!("{ATTEMPTS} attempts failed"))
+                }
                 Err(Failure::Lasting(error)) => error,
             };
             return Err(error.context(format!("cannot get {}", shown(url))));
@@ -145,23 +154,39 @@ impl Client {
             if offset > 0 {
                 request = request.header(header::RANGE, format!("bytes={offset}-"));
             }
-            let response = request.send().map_err(|error| Failure::passing(error.without_url()))?;
+            let response = request
+                .send()
+                .map_err(|error| Failure::passing(error.without_url()))?;
             if offset > 0
-                && matches!(response.status(), StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE)
+                && matches!(
+                    response.status(),
+                    StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE
+                )
             {
                 return Ok(response);
             }
-            let target = header_text(&response, "location").filter(|_| response.status().is_redirection());
-            let Some(next) = target.and_then(|target| url.join(target).ok()) else { return accept(response) };
+            let target =
+                header_text(&response, "location").filter(|_| response.status().is_redirection());
+            let Some(next) = target.and_then(|target| url.join(target).ok()) else {
+                return accept(response);
+            };
             if purpose == Purpose::Api && next.origin() != first.origin() {
-                return Err(Failure::Lasting(anyhow!("it redirects to another origin, {}", shown(&next))));
+                return Err(Failure::Lasting(anyhow!(
+                    "it redirects to another origin, {}",
+                    shown(&next)
+                )));
             }
             if url.scheme() == "https" && next.scheme() != "https" {
-                return Err(Failure::Lasting(anyhow!("it redirects from HTTPS to {}", shown(&next))));
+                return Err(Failure::Lasting(anyhow!(
+                    "it redirects from HTTPS to {}",
+                    shown(&next)
+                )));
             }
             url = next;
         }
-        Err(Failure::Lasting(anyhow!("it redirects more than {MAX_REDIRECTS} times")))
+        Err(Failure::Lasting(anyhow!(
+            "it redirects more than {MAX_REDIRECTS} times"
+        )))
     }
 }
 
@@ -178,19 +203,37 @@ fn accept(response: Response) -> Result<Response, Failure> {
         return Err(Failure::passing(anyhow!("HTTP {status}")));
     }
     if status == StatusCode::UNAUTHORIZED {
-        return Err(Failure::Lasting(anyhow!("HTTP {status}; is GITHUB_TOKEN valid?")));
+        return Err(Failure::Lasting(anyhow!(
+            "HTTP {status}; is GITHUB_TOKEN valid?"
+        )));
     }
-    if matches!(status, StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS) {
-        let seconds =
-            |name| header_text(&response, name).and_then(|text| text.trim().parse().ok()).map(Duration::from_secs);
+    if matches!(
+        status,
+        StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS
+    ) {
+        let seconds = |name| {
+            header_text(&response, name)
+                .and_then(|text| text.trim().parse().ok())
+                .map(Duration::from_secs)
+        };
         let spent = header_text(&response, "x-ratelimit-remaining") == Some("0");
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        let pause = seconds("retry-after")
-            .or(seconds("x-ratelimit-reset").filter(|_| spent).map(|reset| reset.saturating_sub(now)));
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default();
+        let pause = seconds("retry-after").or(seconds("x-ratelimit-reset")
+            .filter(|_| spent)
+            .map(|reset| reset.saturating_sub(now)));
         if let Some(pause) = pause.filter(|pause| *pause <= LONGEST_PAUSE) {
-            return Err(Failure::Passing(RateLimited(status).into(), Some(pause.max(FIRST_PAUSE))));
+            return Err(Failure::Passing(
+                RateLimited(status).into(),
+                Some(pause.max(FIRST_PAUSE)),
+            ));
         }
-        if spent || pause.is_some() || status == StatusCode::TOO_MANY_REQUESTS || mentions_rate_limit(response) {
+        if spent
+            || pause.is_some()
+            || status == StatusCode::TOO_MANY_REQUESTS
+            || mentions_rate_limit(response)
+        {
             return Err(Failure::Lasting(RateLimited(status).into()));
         }
     }
@@ -200,5 +243,6 @@ fn accept(response: Response) -> Result<Response, Failure> {
 /// GitHub's secondary limits may come without any header.
 fn mentions_rate_limit(response: Response) -> bool {
     let mut body = String::new();
-    response.take(4096).read_to_string(&mut body).is_ok() && body.to_lowercase().contains("rate limit")
+    response.take(4096).read_to_string(&mut body).is_ok()
+        && body.to_lowercase().contains("rate limit")
 }

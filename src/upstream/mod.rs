@@ -61,7 +61,11 @@ pub struct Revision {
 
 impl Revision {
     pub fn git_ref(&self) -> String {
-        if is_commit(&self.rev) { self.rev.clone() } else { format!("refs/tags/{}", self.rev) }
+        if is_commit(&self.rev) {
+            self.rev.clone()
+        } else {
+            format!("refs/tags/{}", self.rev)
+        }
     }
 }
 
@@ -77,30 +81,50 @@ pub fn is_commit(rev: &str) -> bool {
 
 /// A SHA-256 digest as Nix writes it.
 pub fn sri(digest: &[u8]) -> String {
-    format!("sha256-{}", base64::engine::general_purpose::STANDARD.encode(digest))
+    format!(
+        "sha256-{}",
+        base64::engine::general_purpose::STANDARD.encode(digest)
+    )
 }
 
 /// Names go into URLs and cache paths, so only those that GitHub allows pass.
 fn check_name(repo: &Repo) -> Result<()> {
     let allowed = |name: &str| {
         !matches!(name, "" | "." | "..")
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
     };
-    ensure!(allowed(&repo.owner) && allowed(&repo.name), "`{repo}` is not the name of a GitHub repository");
+    ensure!(
+        allowed(&repo.owner) && allowed(&repo.name),
+        "`{repo}` is not the name of a GitHub repository"
+    );
     Ok(())
 }
 
 /// `base` with `path` appended, each segment escaped.
 fn below(base: &Url, path: &str) -> Result<Url> {
-    ensure!(path.split('/').all(|segment| !matches!(segment, "." | "..")), "`{path}` is not a plain path");
+    ensure!(
+        path.split('/')
+            .all(|segment| !matches!(segment, "." | "..")),
+        "`{path}` is not a plain path"
+    );
     let mut url = base.clone();
-    url.path_segments_mut().map_err(|()| anyhow!("{base} cannot have a path"))?.pop_if_empty().extend(path.split('/'));
+    url.path_segments_mut()
+        .map_err(|()| anyhow!("{base} cannot have a path"))?
+        .pop_if_empty()
+        .extend(path.split('/'));
     Ok(url)
 }
 
 impl<'p> Upstream<'p> {
     pub fn new(settings: Settings, progress: &'p dyn Progress) -> Result<Self> {
-        Ok(Self { client: http::Client::new(&settings)?, settings, api_limit_spent: AtomicBool::new(false), progress })
+        Ok(Self {
+            client: http::Client::new(&settings)?,
+            settings,
+            api_limit_spent: AtomicBool::new(false),
+            progress,
+        })
     }
 
     pub fn sdk_folder(&self) -> PathBuf {

@@ -28,7 +28,12 @@ pub fn hash_tree(root: &Path) -> Result<String> {
 }
 
 pub fn hash_part(root: &Path, filter: Filter<'_>) -> Result<String> {
-    let mut archive = Archive { root, filter, digest: Sha256::new(), buffer: vec![0; 128 << 10] };
+    let mut archive = Archive {
+        root,
+        filter,
+        digest: Sha256::new(),
+        buffer: vec![0; 128 << 10],
+    };
     archive.words(&["nix-archive-1"]);
     let mut write = || archive.node(Path::new(""), root.metadata()?.file_type(), Take::Yes);
     write().with_context(|| format!("cannot hash {}", root.display()))?;
@@ -44,7 +49,8 @@ struct Archive<'f> {
 
 impl Archive<'_> {
     fn pad(&mut self, length: u64) {
-        self.digest.update(&[0; 8][..(length.wrapping_neg() % 8) as usize]);
+        self.digest
+            .update(&[0; 8][..(length.wrapping_neg() % 8) as usize]);
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
@@ -58,7 +64,11 @@ impl Archive<'_> {
     }
 
     fn node(&mut self, relative: &Path, kind: fs::FileType, take: Take) -> Result<()> {
-        let path = if relative.as_os_str().is_empty() { self.root.to_owned() } else { self.root.join(relative) };
+        let path = if relative.as_os_str().is_empty() {
+            self.root.to_owned()
+        } else {
+            self.root.join(relative)
+        };
         self.words(&["(", "type"]);
         if kind.is_symlink() {
             self.words(&["symlink", "target"]);
@@ -69,16 +79,21 @@ impl Archive<'_> {
                 self.entries(&path, relative)?;
             }
         } else {
-            ensure!(kind.is_file(), "{} is neither a file, a folder nor a link", relative.display());
-            self.file(&path).with_context(|| relative.display().to_string())?;
+            ensure!(
+                kind.is_file(),
+                "{} is neither a file, a folder nor a link",
+                relative.display()
+            );
+            self.file(&path)
+                .with_context(|| relative.display().to_string())?;
         }
         self.words(&[")"]);
         Ok(())
     }
 
     fn entries(&mut self, folder: &Path, relative: &Path) -> Result<()> {
-        let listed =
-            fs::read_dir(folder)?.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))));
+        let listed = fs::read_dir(folder)?
+            .map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))));
         let mut entries = listed.collect::<std::io::Result<Vec<_>>>()?;
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         for (name, kind) in entries {

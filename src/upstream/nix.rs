@@ -18,7 +18,10 @@ pub struct Nix {
 }
 
 fn nix_path(path: &Path) -> Result<String> {
-    Ok(format!("(/. + {})", nix_string(&std::path::absolute(path)?.to_string_lossy())))
+    Ok(format!(
+        "(/. + {})",
+        nix_string(&std::path::absolute(path)?.to_string_lossy())
+    ))
 }
 
 /// The nixpkgs that holds `scope`, or else the one that the nearest flake has locked.
@@ -27,9 +30,16 @@ fn nixpkgs_around(scope: &Path) -> Option<Result<String>> {
         if folder.join("pkgs/top-level/all-packages.nix").is_file() {
             return Some(nix_path(folder));
         }
-        let lock: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.join("flake.lock")).ok()?).ok()?;
+        let lock: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(folder.join("flake.lock")).ok()?).ok()?;
         let field = |name: &str| lock["nodes"]["nixpkgs"]["locked"][name].as_str();
-        let url = format!("{}/{}/{}/archive/{}.tar.gz", super::GITHUB, field("owner")?, field("repo")?, field("rev")?);
+        let url = format!(
+            "{}/{}/{}/archive/{}.tar.gz",
+            super::GITHUB,
+            field("owner")?,
+            field("repo")?,
+            field("rev")?
+        );
         Some(Ok(format!(
             "(fetchTarball {{ url = {}; sha256 = {}; }})",
             nix_string(&url),
@@ -44,7 +54,9 @@ impl Nix {
         if Command::new("nix-build").arg("--version").output().is_err() {
             bail!("nix-build is not on the PATH; install Nix");
         }
-        let nixpkgs = nixpkgs.map(|path| nix_path(path)).or_else(|| nixpkgs_around(scope));
+        let nixpkgs = nixpkgs
+            .map(|path| nix_path(path))
+            .or_else(|| nixpkgs_around(scope));
         Ok(Self {
             nixpkgs: nixpkgs.context("no nixpkgs was found; name one with --nixpkgs DIR")??,
             scope: nix_path(scope)?,
@@ -60,7 +72,9 @@ impl Nix {
         revision: &Revision,
         method: &Method,
     ) -> Result<String> {
-        let _task = upstream.progress.start(&format!("hashing {revision} with Nix"));
+        let _task = upstream
+            .progress
+            .start(&format!("hashing {revision} with Nix"));
         let url = nix_string(upstream.fetch_url(revision, method)?.as_str());
         let place = if matches!(method.transport, Transport::Git { .. }) {
             let tag = if method.full_ref && !is_commit(&revision.rev) {
@@ -68,7 +82,11 @@ impl Nix {
             } else {
                 "null".to_owned()
             };
-            let rev = if method.full_ref { revision.git_ref() } else { revision.rev.clone() };
+            let rev = if method.full_ref {
+                revision.git_ref()
+            } else {
+                revision.rev.clone()
+            };
             format!("url = {url}; tag = {tag}; rev = {};", nix_string(&rev))
         } else {
             format!("url = {url}; urls = [ {url} ];")
@@ -86,7 +104,8 @@ impl Nix {
             .env_remove("GITHUB_TOKEN")
             .stdin(Stdio::null())
             .output();
-        let log = String::from_utf8_lossy(&output.context("cannot run nix-build")?.stderr).into_owned();
+        let log =
+            String::from_utf8_lossy(&output.context("cannot run nix-build")?.stderr).into_owned();
         hash_in_complaint(&log).with_context(|| {
             let lines: Vec<&str> = log.lines().collect();
             format!(

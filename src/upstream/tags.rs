@@ -49,7 +49,9 @@ impl Upstream<'_> {
                 other => return other.with_context(failed),
             }
         }
-        self.tags_from_git(repo).context("the API's rate limit is spent, and git failed too").with_context(failed)
+        self.tags_from_git(repo)
+            .context("the API's rate limit is spent, and git failed too")
+            .with_context(failed)
     }
 
     fn tags_from_api(&self, repo: &Repo) -> Result<Tags> {
@@ -58,33 +60,69 @@ impl Upstream<'_> {
         url.set_query(Some("per_page=100"));
         let (mut tags, mut visited) = (Tags::new(), HashSet::new());
         loop {
-            ensure!(visited.insert(url.clone()), "the pages form a loop at {}", shown(&url));
-            ensure!(visited.len() <= MAX_PAGES, "there are more than {MAX_PAGES} pages; the pagination may be a loop");
+            ensure!(
+                visited.insert(url.clone()),
+                "the pages form a loop at {}",
+                shown(&url)
+            );
+            ensure!(
+                visited.len() <= MAX_PAGES,
+                "there are more than {MAX_PAGES} pages; the pagination may be a loop"
+            );
             let (page, next) = self.client.get(&url, Purpose::Api, read_page)?;
             for ListedTag { name, commit } in page {
-                tags.insert(name, commit.and_then(|commit| commit.sha).filter(|sha| is_commit(sha)));
+                tags.insert(
+                    name,
+                    commit
+                        .and_then(|commit| commit.sha)
+                        .filter(|sha| is_commit(sha)),
+                );
             }
             let Some(next) = next else { return Ok(tags) };
-            url = url.join(&next).with_context(|| format!("the link to the next page, `{next}`, is no URL"))?;
-            ensure!(url.origin() == api.origin(), "the link to the next page leads to another origin, {}", shown(&url));
+            url = url
+                .join(&next)
+                .with_context(|| format!("the link to the next page, `{next}`, is no URL"))?;
+            ensure!(
+                url.origin() == api.origin(),
+                "the link to the next page leads to another origin, {}",
+                shown(&url)
+            );
         }
     }
 
     fn tags_from_git(&self, repo: &Repo) -> Result<Tags> {
-        let listing = self.git(None).args(["ls-remote", "--tags", "--", self.clone_url(repo)?.as_str()]).output()?;
+        let listing = self
+            .git(None)
+            .args(["ls-remote", "--tags", "--", self.clone_url(repo)?.as_str()])
+            .output()?;
         // An annotated tag is followed by its peeled form, which names the commit.
-        let entries = listing.lines().filter_map(|line| line.split_once("\trefs/tags/"));
-        Ok(entries.map(|(commit, name)| (name.trim_end_matches("^{}").to_owned(), Some(commit.to_owned()))).collect())
+        let entries = listing
+            .lines()
+            .filter_map(|line| line.split_once("\trefs/tags/"));
+        Ok(entries
+            .map(|(commit, name)| {
+                (
+                    name.trim_end_matches("^{}").to_owned(),
+                    Some(commit.to_owned()),
+                )
+            })
+            .collect())
     }
 }
 
 fn read_page(response: Response) -> Result<(Vec<ListedTag>, Option<String>), Failure> {
-    let next = header_text(&response, "link").and_then(next_link).map(str::to_owned);
+    let next = header_text(&response, "link")
+        .and_then(next_link)
+        .map(str::to_owned);
     let mut body = Vec::new();
     let read = response.take(MAX_PAGE_BYTES).read_to_end(&mut body);
     read.map_err(|error| Failure::passing(anyhow!(error).context("the answer was cut off")))?;
     let page = serde_json::from_slice(&body).map_err(|error| {
-        let what = if body.trim_ascii_start().starts_with(b"<") { "HTML, not JSON" } else { "not a JSON list of tags" };
+        let what = if body.trim_ascii_start().starts_with(b"<") {
+            "HTML, not JSON"
+        } else {
+            "not a JSON list of tags"
+        };
         Failure::passing(anyhow!("the answer is {what} ({error})"))
     })?;
     Ok((page, next))
@@ -92,5 +130,7 @@ fn read_page(response: Response) -> Result<(Vec<ListedTag>, Option<String>), Fai
 
 fn next_link(header: &str) -> Option<&str> {
     let mut links = header.split('<').filter_map(|link| link.split_once('>'));
-    links.find(|(_, parameters)| parameters.replace(['"', ' '], "").contains("rel=next")).map(|(url, _)| url)
+    links
+        .find(|(_, parameters)| parameters.replace(['"', ' '], "").contains("rel=next"))
+        .map(|(url, _)| url)
 }

@@ -10,9 +10,16 @@ tests! {
 }
 
 fn every_file_is_parsed() {
-    let entries = walkdir::WalkDir::new(nix::nixpkgs()).sort_by_file_name().into_iter().map(Result::unwrap);
-    let files = entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
-    let files: Vec<PathBuf> = files.filter(|path| path.extension().is_some_and(|kind| kind == "nix")).collect();
+    let entries = walkdir::WalkDir::new(nix::nixpkgs())
+        .sort_by_file_name()
+        .into_iter()
+        .map(Result::unwrap);
+    let files = entries
+        .filter(|entry| entry.file_type().is_file())
+        .map(walkdir::DirEntry::into_path);
+    let files: Vec<PathBuf> = files
+        .filter(|path| path.extension().is_some_and(|kind| kind == "nix"))
+        .collect();
     let (mut understood, mut done) = (0, 0);
     while done < files.len() {
         let batch = &files[done..files.len().min(done + 1000)];
@@ -22,8 +29,9 @@ fn every_file_is_parsed() {
             )
         };
         let members: String = batch.iter().enumerate().map(member).collect();
-        let scope =
-            Scope::of_file(format!("{{ lib, newScope, stdenv }}: lib.makeScope newScope (self: {{\n{members}}})"));
+        let scope = Scope::of_file(format!(
+            "{{ lib, newScope, stdenv }}: lib.makeScope newScope (self: {{\n{members}}})"
+        ));
         let outcome = scope.run(&["list", "--json"]);
         assert!(matches!(outcome.code, Some(0 | 1)), "{}", outcome.stderr);
         let listed = outcome.json()["packages"].take();
@@ -37,7 +45,10 @@ fn every_file_is_parsed() {
             if reason.contains("more than the limit") {
                 break;
             }
-            if ["syntax error", "already defined", "nested or chained"].iter().any(|words| reason.contains(words)) {
+            if ["syntax error", "already defined", "nested or chained"]
+                .iter()
+                .any(|words| reason.contains(words))
+            {
                 let real = Outcome::of(nix::command("nix-instantiate").arg("--parse").arg(file));
                 assert_ne!(real.code, Some(0), "Nix reads {}: {reason}", file.display());
             }

@@ -18,9 +18,20 @@ tests! {
 
 fn a_syntax_error_shows_its_place_and_spares_other_packages() {
     let (github, scope) = small_set(&["rocm-7.3.0"]);
-    replace_in(scope.recipe("half"), r#"pname = "any";"#, r#"pname = "äny" ];"#);
-    let place = ["half/default.nix:3:", r#"pname = "äny" ];"#, "syntax error: expected `;`"];
-    scope.run(&["list"]).prints(&["rocm-7.2.3 projects/clr"]).fails(&place);
+    replace_in(
+        scope.recipe("half"),
+        r#"pname = "any";"#,
+        r#"pname = "äny" ];"#,
+    );
+    let place = [
+        "half/default.nix:3:",
+        r#"pname = "äny" ];"#,
+        "syntax error: expected `;`",
+    ];
+    scope
+        .run(&["list"])
+        .prints(&["rocm-7.2.3 projects/clr"])
+        .fails(&place);
     let before = snapshot(&scope.dir);
     github.update(&scope.dir, &[]).fails(&place);
     assert_eq!(snapshot(&scope.dir), before);
@@ -34,79 +45,151 @@ fn evaluation_errors_name_their_cause() {
         ("{ a = 1; a = 2; }", "`a` is defined twice"),
         ("{ a = 99999999999999999999; }", "out of range"),
         ("{ a = b; }", "undefined variable `b`"),
-        ("{ a = { version = 1; }.verison; }", "did you mean `version`?"),
+        (
+            "{ a = { version = 1; }.verison; }",
+            "did you mean `version`?",
+        ),
         ("{ a = import ./gone.nix; }", "cannot read"),
         ("{ a = 1 / 0; }", "division by zero"),
-        ("{ a = ({ x }: x) { x = 1; y = 2; }; }", "takes no argument `y`"),
+        (
+            "{ a = ({ x }: x) { x = 1; y = 2; }; }",
+            "takes no argument `y`",
+        ),
         ("[ ]", "expected a set"),
     ] {
-        Scope::of_file(text).run(&["list"]).fails(&["default.nix:1", cause]);
+        Scope::of_file(text)
+            .run(&["list"])
+            .fails(&["default.nix:1", cause]);
     }
 }
 
 fn malformed_data_files_show_their_place() {
     for (file, from, to, cause) in [
-        ("scope.toml", "max_major = 10", "max_major = ", "max_major ="),
-        ("scope.toml", "max_major = 10", "max_major = \"ten\"", "invalid type"),
-        ("scope.toml", "max_major", "max_mayor", "unknown field `max_mayor`"),
-        ("sources.json", r#""repo": "half","#, r#""repo": "half",,"#, r#""half",,"#),
-        ("sources.json", r#""repo": "half","#, r#""repo": 5,"#, "expected a string"),
+        (
+            "scope.toml",
+            "max_major = 10",
+            "max_major = ",
+            "max_major =",
+        ),
+        (
+            "scope.toml",
+            "max_major = 10",
+            "max_major = \"ten\"",
+            "invalid type",
+        ),
+        (
+            "scope.toml",
+            "max_major",
+            "max_mayor",
+            "unknown field `max_mayor`",
+        ),
+        (
+            "sources.json",
+            r#""repo": "half","#,
+            r#""repo": "half",,"#,
+            r#""half",,"#,
+        ),
+        (
+            "sources.json",
+            r#""repo": "half","#,
+            r#""repo": 5,"#,
+            "expected a string",
+        ),
     ] {
         let scope = Scope::flake();
         let path = scope.dir.join(file);
-        let line = 1 + read(&path).lines().position(|line| line.contains(from)).unwrap();
+        let line = 1 + read(&path)
+            .lines()
+            .position(|line| line.contains(from))
+            .unwrap();
         replace_in(&path, from, to);
-        write(&path, format!("\u{feff}{}", read(&path).replace('\n', "\r\n")));
+        write(
+            &path,
+            format!("\u{feff}{}", read(&path).replace('\n', "\r\n")),
+        );
         for command in ["list", "generate"] {
-            scope.run(&[command]).fails(&[&format!("{file}:{line}:"), cause]);
+            scope
+                .run(&[command])
+                .fails(&[&format!("{file}:{line}:"), cause]);
         }
     }
     let scope = Scope::flake();
     replace_in(scope.dir.join("sources.json"), r#""repo": "half","#, "");
-    scope.run(&["list"]).fails(&["sources.json:", "pin `half` has no `repo`"]);
+    scope
+        .run(&["list"])
+        .fails(&["sources.json:", "pin `half` has no `repo`"]);
 }
 
 fn a_newer_format_is_refused() {
-    for (file, from, to) in
-        [("scope.toml", "format = 1", "format = 2\nnew = 1"), ("sources.json", r#""format": 1"#, r#""format": 2"#)]
-    {
+    for (file, from, to) in [
+        ("scope.toml", "format = 1", "format = 2\nnew = 1"),
+        ("sources.json", r#""format": 1"#, r#""format": 2"#),
+    ] {
         let scope = Scope::flake();
         replace_in(scope.dir.join(file), from, to);
-        scope.run(&["list"]).fails(&[file, "has format 2", "newer rocm-scope"]);
+        scope
+            .run(&["list"])
+            .fails(&[file, "has format 2", "newer rocm-scope"]);
     }
 }
 
 fn other_encodings_are_named() {
-    Scope::of_file(b"\xff\xfe{\0}\0").run(&["list"]).fails(&["default.nix", "UTF-16"]);
-    Scope::of_file(b"{\n# caf\xe9\n}").run(&["list"]).fails(&["default.nix", "line 2 is not valid UTF-8"]);
+    Scope::of_file(b"\xff\xfe{\0}\0")
+        .run(&["list"])
+        .fails(&["default.nix", "UTF-16"]);
+    Scope::of_file(b"{\n# caf\xe9\n}")
+        .run(&["list"])
+        .fails(&["default.nix", "line 2 is not valid UTF-8"]);
 }
 
 fn input_past_a_limit_names_the_file() {
-    let doubling =
-        |seed: &str, step: &str| format!("let f = n: x: if n == 0 then x else f (n - 1) ({step}); in f 60 {seed}");
+    let doubling = |seed: &str, step: &str| {
+        format!("let f = n: x: if n == 0 then x else f (n - 1) ({step}); in f 60 {seed}")
+    };
     let chain = |link: &str| link.repeat(200_000) + "1";
     for (text, cause) in [
-        ("[".repeat(200_000) + &"]".repeat(200_000), "deeper than the limit"),
-        ("[".repeat(5000) + &"]".repeat(5000), "deeper than the limit"),
+        (
+            "[".repeat(200_000) + &"]".repeat(200_000),
+            "deeper than the limit",
+        ),
+        (
+            "[".repeat(5000) + &"]".repeat(5000),
+            "deeper than the limit",
+        ),
         (chain("("), "deeper than the limit"),
         (chain("1 + "), "deeper than the limit"),
         (chain("- "), "deeper than the limit"),
         (chain("x: "), "deeper than the limit"),
         (chain("with x; "), "deeper than the limit"),
         (chain("{ } "), "deeper than the limit"),
-        (format!("{{ {} = 1; }}", "a . ".repeat(200_000) + "a"), "deeper than the limit"),
+        (
+            format!("{{ {} = 1; }}", "a . ".repeat(200_000) + "a"),
+            "deeper than the limit",
+        ),
         ("let a = a; in a".to_owned(), "infinite recursion"),
         ("import ./default.nix { }".to_owned(), "limit"),
         ("let f = x: f x; in f 1".to_owned(), "is a call endless?"),
-        ("let f = { __functor = self: self; }; in f 1".to_owned(), "is a call endless?"),
+        (
+            "let f = { __functor = self: self; }; in f 1".to_owned(),
+            "is a call endless?",
+        ),
         ("let a = [ a ]; in a == [ a ]".to_owned(), "limit"),
         (doubling("\"ab\"", "x + x"), "larger than the limit"),
         (doubling("[ 1 ]", "x ++ x"), "larger than the limit"),
-        ("builtins.genList (x: x) 1000000000000".to_owned(), "larger than the limit"),
-        ("let f = n: if n == 0 then 0 else f (n - 1) + f (n - 1); in f 60".to_owned(), "more than the limit"),
+        (
+            "builtins.genList (x: x) 1000000000000".to_owned(),
+            "larger than the limit",
+        ),
+        (
+            "let f = n: if n == 0 then 0 else f (n - 1) + f (n - 1); in f 60".to_owned(),
+            "more than the limit",
+        ),
         (" ".repeat(33 << 20), "limit of 32 MiB"),
     ] {
-        let scope = Scope::inline(&[("big", format!("{{ }}: {text}")), ("fine", recipe("fine", "1.0", ""))]);
+        let scope = Scope::inline(&[
+            ("big", format!("{{ }}: {text}")),
+            ("fine", recipe("fine", "1.0", "")),
+        ]);
         let outcome = scope.run(&["list"]).fails(&["big/default.nix", cause]);
         assert!(outcome.stderr.len() < 2000, "{}", outcome.stderr);
     }

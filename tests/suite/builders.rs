@@ -23,7 +23,16 @@ fn each_package_has_its_stdenv() {
     let compilers = nix::eval_flake(
         "map (name: rocm.${name}.stdenv.cc.pname) [ \"half\" \"clr\" \"rocm-core\" \"amdsmi\" \"tensile\" ]",
     );
-    assert_eq!(compilers, json!(["rocm-toolchain", "rocm-toolchain", "gcc-wrapper", "gcc-wrapper", "gcc-wrapper"]));
+    assert_eq!(
+        compilers,
+        json!([
+            "rocm-toolchain",
+            "rocm-toolchain",
+            "gcc-wrapper",
+            "gcc-wrapper",
+            "gcc-wrapper"
+        ])
+    );
     assert_eq!(
         nix::eval_flake(
             "with rocm.rocm-core.overrideAttrs { version = \"10.1\"; }; [ ROCM_VERSION ROCM_LIBPATCH_VERSION ]"
@@ -44,7 +53,15 @@ fn a_recipes_own_attributes_are_kept() {
           cmakeOptions.OPTION = true; cmakeFlags = [ "-DFLAG=1" ]; compileFlags = [ "-O1" ]; env.CXXFLAGS = "-g";
         }}); [ version src.rocmPin sourceRoot (lib.last cmakeFlags) (lib.elem "-DOPTION=ON" cmakeFlags) CFLAGS CXXFLAGS ]) {BUILDERS}"#
     ));
-    assert_eq!(views, json!(vec![json!(["0.5", "half", "own-0.5", "-DFLAG=1", true, "-O1", "-O1 -g"]); 4]));
+    assert_eq!(
+        views,
+        json!(vec![
+            json!([
+                "0.5", "half", "own-0.5", "-DFLAG=1", true, "-O1", "-O1 -g"
+            ]);
+            4
+        ])
+    );
     let without_cmake = r#"(rocm.mkRocmPackage rocm.stdenv.mkDerivation { pname = "half"; useCmake = false; cmakeOptions.A = 1; }).cmakeFlags"#;
     assert_eq!(nix::eval_flake(without_cmake), json!(["-DA=1"]));
 }
@@ -68,7 +85,13 @@ fn edits_and_scripts_can_be_overridden() {
           passthru = old.passthru // {{ edits = [ {{ file = "f"; from = "a"; to = "b"; }} ]; scripts = [ "new" ]; }};
         }})).postPatch) {BUILDERS}"#
     ));
-    assert_eq!(scripts, json!(vec!["substituteInPlace f --replace-fail a b\npatchShebangs --build new\nlast\n"; 4]));
+    assert_eq!(
+        scripts,
+        json!(vec![
+            "substituteInPlace f --replace-fail a b\npatchShebangs --build new\nlast\n";
+            4
+        ])
+    );
 }
 
 fn an_unsupported_option_throws_only_in_the_derivation() {
@@ -83,9 +106,15 @@ fn an_unsupported_option_throws_only_in_the_derivation() {
         "with withDocs true; [ meta.description passthru.edits version (builtins.tryEval drvPath).success ((withDocs false).drvPath == (build plain).drvPath) ]",
     ));
     let version = nix::eval_flake("rocm.half.version");
-    assert_eq!(views, json!(vec![json!(["Half", [], version, false, true]); 4]));
-    nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), &with_options("(withDocs true).drvPath")))
-        .fails(&["half does not support `buildDocs`;"]);
+    assert_eq!(
+        views,
+        json!(vec![json!(["Half", [], version, false, true]); 4])
+    );
+    nix::try_eval(&nix::with_overlay(
+        PROJECT.as_ref(),
+        &with_options("(withDocs true).drvPath"),
+    ))
+    .fails(&["half does not support `buildDocs`;"]);
 }
 
 fn the_gpu_builder_takes_what_is_supported_from_the_table() {
@@ -122,7 +151,14 @@ fn a_recipe_that_takes_clr_is_built_with_that_one() {
          in lib.mapAttrs follows (lib.filterAttrs takesClr recipes)"#
     ));
     assert_eq!(compilers_follow["rocblas_base"], true);
-    assert!(compilers_follow.as_object().unwrap().values().all(|follows| follows == true), "{compilers_follow:#}");
+    assert!(
+        compilers_follow
+            .as_object()
+            .unwrap()
+            .values()
+            .all(|follows| follows == true),
+        "{compilers_follow:#}"
+    );
 }
 
 fn update_scripts_call_the_tool() {
@@ -130,10 +166,21 @@ fn update_scripts_call_the_tool() {
         "{ tool = lib.getExe pkgs.rocm-scope; install = pkgs.rocm-scope.postInstall; scripts = map (package: package.updateScript)
            [ rocm.clr rocm.half rocm.rocblas rocm.composable_kernel rocm.hiprt pkgs.kyojin pkgs.rocm-sdk ]; }",
     );
-    let pins = ["clr", "half", "rocblas", "composable_kernel", "hiprt", "kyojin", "rocm-sdk"];
+    let pins = [
+        "clr",
+        "half",
+        "rocblas",
+        "composable_kernel",
+        "hiprt",
+        "kyojin",
+        "rocm-sdk",
+    ];
     let expected = pins.map(|pin| json!([found["tool"], "update", "--for", pin]));
     assert_eq!(found["scripts"], json!(expected));
-    assert_has(found["install"].as_str().unwrap(), &["installManPage", "installShellCompletion"]);
+    assert_has(
+        found["install"].as_str().unwrap(),
+        &["installManPage", "installShellCompletion"],
+    );
 }
 
 fn overriding_a_member_changes_exactly_its_dependents() {
@@ -145,7 +192,10 @@ fn overriding_a_member_changes_exactly_its_dependents() {
         let old = before[member].as_str().unwrap();
         assert_ne!(after[member], old);
         let new_closure = nix::requisites(after.values().map(|path| path.as_str().unwrap()));
-        assert!(!new_closure.iter().any(|path| path == old), "something still uses the old {member}");
+        assert!(
+            !new_closure.iter().any(|path| path == old),
+            "something still uses the old {member}"
+        );
         assert_eq!(after["rocm-toolchain"], before["rocm-toolchain"]);
     }
 }

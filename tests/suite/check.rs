@@ -10,13 +10,25 @@ tests! {
 
 fn found(outcome: &Outcome) -> Vec<String> {
     let line = |finding: &serde_json::Value| {
-        format!("{} {}", finding["code"].as_str().unwrap(), finding["file"].as_str().unwrap())
+        format!(
+            "{} {}",
+            finding["code"].as_str().unwrap(),
+            finding["file"].as_str().unwrap()
+        )
     };
-    outcome.json()["findings"].as_array().unwrap().iter().map(line).collect()
+    outcome.json()["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect()
 }
 
 fn our_scope_is_clean() {
-    assert_eq!(found(&Outcome::of(tool().args(["check", "--json"]).current_dir(PROJECT)).ok()), [""; 0]);
+    assert_eq!(
+        found(&Outcome::of(tool().args(["check", "--json"]).current_dir(PROJECT)).ok()),
+        [""; 0]
+    );
 }
 
 fn faulty() -> Scope {
@@ -29,15 +41,27 @@ fn faulty() -> Scope {
         )
     };
     let scope = Scope::inline(&[
-        with("clr", "localGpuTargets ? null,", "passthru = { inherit localGpuTargets; };"),
+        with(
+            "clr",
+            "localGpuTargets ? null,",
+            "passthru = { inherit localGpuTargets; };",
+        ),
         with(
             "follows",
             "clr,",
             "cmakeFlags = [ \"-DGPU_TARGETS=${toString clr.localGpuTargets}\" ]; patches = [ ./used.patch ];",
         ),
-        with("fixed", "", "cmakeFlags = [ \"-DGPU_TARGETS=gfx90a;gfx942\" ];"),
+        with(
+            "fixed",
+            "",
+            "cmakeFlags = [ \"-DGPU_TARGETS=gfx90a;gfx942\" ];",
+        ),
         with("empty", "gpuTargets ? [ ],", ""),
-        with("outside", "rocmPackages,", "buildInputs = [ rocmPackages.clr ];"),
+        with(
+            "outside",
+            "rocmPackages,",
+            "buildInputs = [ rocmPackages.clr ];",
+        ),
         with("ping", "pong,", "buildInputs = [ pong ];"),
         with("pong", "ping,", "buildInputs = [ ping ];"),
         with("lost", "", "patches = [ ./gone.patch ]; # ./stray.patch"),
@@ -48,11 +72,15 @@ fn faulty() -> Scope {
         ("fake", recipe("fake", "7.2.3", "").replace(OLD_HASH, "")),
         (
             "short",
-            with("short", "", "env.PATCH = lib.versions.patch finalAttrs.version;")
-                .1
-                .replace("7.2.3", "1.2")
-                .replace("rocm-", "v")
-                .replace("systems", "own"),
+            with(
+                "short",
+                "",
+                "env.PATCH = lib.versions.patch finalAttrs.version;",
+            )
+            .1
+            .replace("7.2.3", "1.2")
+            .replace("rocm-", "v")
+            .replace("systems", "own"),
         ),
     ]);
     replace_in(
@@ -99,13 +127,24 @@ fn every_fault_is_found_at_once() {
 
 fn findings_can_be_allowed() {
     let scope = faulty();
-    replace_in(scope.recipe("fixed"), "{ lib,", "# rocm-scope: allow fixed-targets\n{ lib,");
+    replace_in(
+        scope.recipe("fixed"),
+        "{ lib,",
+        "# rocm-scope: allow fixed-targets\n{ lib,",
+    );
     replace_in(
         scope.dir.join("default.nix"),
         "{ lib,",
         "# rocm-scope: allow unused-file stray.patch, no: allow it\n# rocm-scope: allow cycle ping because\n{ lib,",
     );
-    let outcome = scope.run(&["check", "--json", "--allow", "shared-hash", "--allow", "off-release:twin"]);
+    let outcome = scope.run(&[
+        "check",
+        "--json",
+        "--allow",
+        "shared-hash",
+        "--allow",
+        "off-release:twin",
+    ]);
     assert_eq!(outcome.json()["allowed"], 4);
     assert!(found(&outcome).contains(&"fixed-targets empty/default.nix".into()));
     scope.run(&["check", "--allow", "cycles"]).exits(2);
@@ -114,11 +153,16 @@ fn findings_can_be_allowed() {
 fn annotations_are_escaped() {
     let scope = Scope::of_file("{ }");
     write(scope.dir.join("a,b:\n::c.patch"), "x");
-    let outcome =
-        Outcome::of(tool().args(["check", "--format", "github", "--scope", "scope"]).current_dir(scope.top.path()))
-            .exits(1);
+    let outcome = Outcome::of(
+        tool()
+            .args(["check", "--format", "github", "--scope", "scope"])
+            .current_dir(scope.top.path()),
+    )
+    .exits(1);
     assert!(
-        outcome.stdout.starts_with("::error file=scope/a%2Cb%3A%0A%3A%3Ac.patch,line=1,title=unused-file::")
+        outcome
+            .stdout
+            .starts_with("::error file=scope/a%2Cb%3A%0A%3A%3Ac.patch,line=1,title=unused-file::")
             && outcome.stdout.lines().count() == 1,
         "{}",
         outcome.stdout
@@ -130,25 +174,48 @@ fn faults_of_this_flakes_kind_are_found() {
     let mut pins = scope.pins();
     pins["half"]["tag"] = "rocm-7.2.3".into();
     pins["rocrand"]["root"] = "projects/hiprand".into();
-    write(scope.dir.join("sources.json"), format!("{:#}", serde_json::json!({ "format": 1, "pins": pins })));
+    write(
+        scope.dir.join("sources.json"),
+        format!("{:#}", serde_json::json!({ "format": 1, "pins": pins })),
+    );
     write(scope.recipe("extra"), recipe("extra", "1.0", ""));
     assert_eq!(
         found(&scope.run(&["check", "--json"])),
-        ["stale-file default.nix", "off-release sources.json", "source-root sources.json"]
+        [
+            "stale-file default.nix",
+            "off-release sources.json",
+            "source-root sources.json"
+        ]
     );
 }
 
 /// Each was read, in the nixpkgs of July 2026. A later nixpkgs may have mended some.
 fn nixpkgs_set_has_its_known_faults() {
-    let lines = found(&Outcome::of(tool().args(["check", "--json", "--scope"]).arg(rocm_modules())));
+    let lines = found(&Outcome::of(
+        tool()
+            .args(["check", "--json", "--scope"])
+            .arg(rocm_modules()),
+    ));
     let takes_top_level =
-        crate::support::read(rocm_modules().join("rocprof-trace-decoder/default.nix")).contains("  rocmPackages,");
-    assert_eq!(lines.contains(&"outside-member rocprof-trace-decoder/default.nix".into()), takes_top_level);
+        crate::support::read(rocm_modules().join("rocprof-trace-decoder/default.nix"))
+            .contains("  rocmPackages,");
+    assert_eq!(
+        lines.contains(&"outside-member rocprof-trace-decoder/default.nix".into()),
+        takes_top_level
+    );
     // Its data names a script, which names this file.
     assert!(!lines.contains(&"unused-file release-attrPaths-gen.nix".into()));
-    let plausible = ["fixed-targets", "off-release", "outside-member", "unused-file"];
+    let plausible = [
+        "fixed-targets",
+        "off-release",
+        "outside-member",
+        "unused-file",
+    ];
     assert!(
-        lines.len() < 12 && lines.iter().all(|line| plausible.iter().any(|code| line.starts_with(code))),
+        lines.len() < 12
+            && lines
+                .iter()
+                .all(|line| plausible.iter().any(|code| line.starts_with(code))),
         "{lines:#?}"
     );
 }

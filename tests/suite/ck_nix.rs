@@ -26,20 +26,31 @@ fn the_part_runner_passes_its_tests() {
 
 fn the_plan_follows_the_settings_and_the_records() {
     let scope = Scope::flake();
-    let (settings, plan) = (scope.dir.join("scope.toml"), scope.dir.join("composable_kernel/plan.json"));
+    let (settings, plan) = (
+        scope.dir.join("scope.toml"),
+        scope.dir.join("composable_kernel/plan.json"),
+    );
     write(
         scope.dir.join("records.csv"),
         "target,object,cpu_seconds,peak_mib\nnew_conv,x/CMakeFiles/new_conv.dir/a.o,70,9000\n",
     );
-    replace_in(&settings, "[ck]", "[ck]\ninventory = \"records.csv\"\nprofile = \"records.csv\"");
-    scope.run(&["generate", "--check"]).fails(&["stale: composable_kernel/plan.json"]);
+    replace_in(
+        &settings,
+        "[ck]",
+        "[ck]\ninventory = \"records.csv\"\nprofile = \"records.csv\"",
+    );
+    scope
+        .run(&["generate", "--check"])
+        .fails(&["stale: composable_kernel/plan.json"]);
     scope.run(&["generate"]).ok();
     assert!(read(&plan).contains(r#""new_conv/a.o": [70, 9000]"#));
 
     replace_in(&settings, "hydra-big", "hydra-small");
     scope.run(&["generate"]).fails(&["a.o needs 9000 MiB"]);
     replace_in(&settings, "\"3h\"", "\"soon\"");
-    scope.run(&["generate"]).fails(&["`soon` is no time", "scope.toml:"]);
+    scope
+        .run(&["generate"])
+        .fails(&["`soon` is no time", "scope.toml:"]);
 }
 
 fn each_scope_gets_a_plan_that_suits_it() {
@@ -49,7 +60,10 @@ fn each_scope_gets_a_plan_that_suits_it() {
          ++ [ (rocm.composable_kernel.override { miOpenReqLibsOnly = false; }) ])"#,
     );
     assert_eq!(views[0], json!([1, false, false, []]));
-    assert_eq!(views[1].as_array().unwrap()[1..], [json!(true), json!(false), json!(["big-parallel"])]);
+    assert_eq!(
+        views[1].as_array().unwrap()[1..],
+        [json!(true), json!(false), json!(["big-parallel"])]
+    );
     assert_eq!(views[2], views[3]);
     let counts = [0, 1, 2, 4, 5].map(|index| views[index][0].as_u64().unwrap());
     assert!(counts.is_sorted_by(|a, b| a < b), "{counts:?}");
@@ -68,7 +82,10 @@ fn ck_plan_shows_the_parts_that_the_flake_builds() {
         "gfx1100,gfx942",
         "dgpu-all,dcgpu-all",
     ];
-    for (build, options) in [("default", "{ }"), ("full", "{ miOpenReqLibsOnly = false; }")] {
+    for (build, options) in [
+        ("default", "{ }"),
+        ("full", "{ miOpenReqLibsOnly = false; }"),
+    ] {
         let built = nix::eval_flake(&format!(
             r#"map (list: let scope = if list == "" then rocm else rocm.forGpuTargets (lib.splitString "," list);
               in lib.mapAttrs (_: part: [ (lib.toInt (lib.head (builtins.match ".*--memory-mib ([0-9]+).*" part.buildPhase))) (part.requiredSystemFeatures != [ ]) ])
@@ -77,12 +94,24 @@ fn ck_plan_shows_the_parts_that_the_flake_builds() {
         ));
         for (list, built) in lists.iter().zip(built.as_array().unwrap()) {
             let mut command = tool();
-            command.args(["ck", "plan", "--json", "--build", build]).current_dir(PROJECT);
-            let plan = Outcome::of(command.args((!list.is_empty()).then(|| format!("--targets={list}")))).ok().json();
+            command
+                .args(["ck", "plan", "--json", "--build", build])
+                .current_dir(PROJECT);
+            let plan =
+                Outcome::of(command.args((!list.is_empty()).then(|| format!("--targets={list}"))))
+                    .ok()
+                    .json();
             let shown = plan["parts"].as_array().unwrap().iter().map(|part| {
-                (part["name"].as_str().unwrap().to_owned(), json!([part["memory_mib"], part["big_parallel"]]))
+                (
+                    part["name"].as_str().unwrap().to_owned(),
+                    json!([part["memory_mib"], part["big_parallel"]]),
+                )
             });
-            assert_eq!(&Value::Object(shown.collect()), built, "{build} for `{list}`");
+            assert_eq!(
+                &Value::Object(shown.collect()),
+                built,
+                "{build} for `{list}`"
+            );
         }
     }
 }
@@ -95,9 +124,14 @@ fn the_merge_forbids_its_parts() {
         ]"#,
     );
     assert_eq!(view, json!([true, ["out", "records"], true, true]));
-    let jobs =
-        nix::eval(&format!("with {}.hydraJobs; builtins.attrNames composable_kernel-parts", nix::flake_outputs()));
-    assert_eq!(jobs, nix::eval_flake("lib.attrNames rocm.composable_kernel.parts"));
+    let jobs = nix::eval(&format!(
+        "with {}.hydraJobs; builtins.attrNames composable_kernel-parts",
+        nix::flake_outputs()
+    ));
+    assert_eq!(
+        jobs,
+        nix::eval_flake("lib.attrNames rocm.composable_kernel.parts")
+    );
 }
 
 fn override_attrs_reaches_the_parts() {
@@ -151,14 +185,18 @@ fn cmake_must_confirm_each_gpu() {
         flags,
         json!([
             ["-DGPU_ARCHS=gfx1030", "-DREQUIRED_GPU_TARGETS=gfx1030"],
-            ["-DGPU_ARCHS=gfx1030;gfx1151", "-DREQUIRED_GPU_TARGETS=gfx1151"]
+            [
+                "-DGPU_ARCHS=gfx1030;gfx1151",
+                "-DREQUIRED_GPU_TARGETS=gfx1151"
+            ]
         ])
     );
 }
 
 fn consumers_get_the_projects_own_folder() {
-    let folder =
-        nix::eval_flake(r#"with rocm.composable_kernel; lib.removePrefix "${src}" "${composable_kernel_src}""#);
+    let folder = nix::eval_flake(
+        r#"with rocm.composable_kernel; lib.removePrefix "${src}" "${composable_kernel_src}""#,
+    );
     assert_eq!(folder, "/projects/composablekernel");
 }
 

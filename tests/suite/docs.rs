@@ -10,10 +10,20 @@ tests! {
 
 fn every_link_leads_to_a_file() {
     let project = Path::new(PROJECT);
-    let pages = snapshot(&project.join("docs")).into_keys().map(|page| project.join("docs").join(page));
+    let pages = snapshot(&project.join("docs"))
+        .into_keys()
+        .map(|page| project.join("docs").join(page));
     for page in pages.chain([project.join("README.md")]) {
-        for link in read(&page).split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            assert!(link.starts_with("https:") || page.with_file_name(link).exists(), "{link} in {}", page.display());
+        for link in read(&page)
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split([')', '#']).next())
+        {
+            assert!(
+                link.starts_with("https:") || page.with_file_name(link).exists(),
+                "{link} in {}",
+                page.display()
+            );
         }
     }
 }
@@ -27,15 +37,36 @@ pub fn assert_current(page: &str, text: &str) {
 }
 
 fn the_picture_is_current() {
-    let picture = Outcome::of(tool().args(["graph", "--format", "mermaid"]).current_dir(PROJECT)).ok().stdout;
+    let picture = Outcome::of(
+        tool()
+            .args(["graph", "--format", "mermaid"])
+            .current_dir(PROJECT),
+    )
+    .ok()
+    .stdout;
     let page = read(Path::new(PROJECT).join("docs/graph.md"));
-    assert_current("docs/graph.md", &format!("{}```mermaid\n{picture}```\n", page.split_once("```mermaid").unwrap().0));
+    assert_current(
+        "docs/graph.md",
+        &format!(
+            "{}```mermaid\n{picture}```\n",
+            page.split_once("```mermaid").unwrap().0
+        ),
+    );
 }
 
 fn every_check_code_is_explained() {
-    let [source, page] = ["src/check/finding.rs", "docs/checks.md"].map(|file| read(Path::new(PROJECT).join(file)));
-    let list = source.split_once("CODES").unwrap().1.split_once("];").unwrap().0;
+    let [source, page] =
+        ["src/check/finding.rs", "docs/checks.md"].map(|file| read(Path::new(PROJECT).join(file)));
+    let list = source
+        .split_once("CODES")
+        .unwrap()
+        .1
+        .split_once("];")
+        .unwrap()
+        .0;
     let codes = Vec::from_iter(list.split('"').skip(1).step_by(2));
-    codes.iter().for_each(|code| assert_has(&page, &[&format!("\n| `{code}` |")]));
+    codes
+        .iter()
+        .for_each(|code| assert_has(&page, &[&format!("\n| `{code}` |")]));
     assert_eq!(page.matches("\n| `").count(), codes.len());
 }

@@ -21,19 +21,38 @@ tests! {
 
 fn shell_blocks() -> Vec<String> {
     let project = Path::new(PROJECT);
-    let pages = snapshot(&project.join("docs")).into_values().map(|page| String::from_utf8(page).unwrap());
+    let pages = snapshot(&project.join("docs"))
+        .into_values()
+        .map(|page| String::from_utf8(page).unwrap());
     let blocks = |page: String| {
-        Vec::from_iter(page.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0.to_owned()))
+        Vec::from_iter(
+            page.split("```sh\n")
+                .skip(1)
+                .map(|rest| rest.split_once("```").unwrap().0.to_owned()),
+        )
     };
-    pages.chain([read(project.join("README.md"))]).flat_map(blocks).collect()
+    pages
+        .chain([read(project.join("README.md"))])
+        .flat_map(blocks)
+        .collect()
 }
 
 /// A repository with a small hand-written set, in this flake's place and in nixpkgs'.
 fn with_small_set(top: &Path, github: &GitHub) {
     let monorepo = |name| (name, in_monorepo("rocm-systems", name));
-    let scope = Scope::inline(&[monorepo("clr"), monorepo("hip"), ("rccl", recipe("rccl", "7.2.3", ""))]);
-    github.repo("ROCm/rocm-systems").file("projects/rccl/CMakeLists.txt", "");
-    scope.publish(github, "rocm-", &["rocm-7.2.3", "rocm-7.2.4", "therock-10.1", "therock-10.2"]);
+    let scope = Scope::inline(&[
+        monorepo("clr"),
+        monorepo("hip"),
+        ("rccl", recipe("rccl", "7.2.3", "")),
+    ]);
+    github
+        .repo("ROCm/rocm-systems")
+        .file("projects/rccl/CMakeLists.txt", "");
+    scope.publish(
+        github,
+        "rocm-",
+        &["rocm-7.2.3", "rocm-7.2.4", "therock-10.1", "therock-10.2"],
+    );
     copy(&scope.dir, top.join("pkgs/rocm"));
     copy(&scope.dir, top.join("pkgs/development/rocm-modules"));
     write(
@@ -49,7 +68,8 @@ fn with_flake(top: &Path, github: &GitHub, sdk: &Setup) {
     for part in ["nix", "pkgs"] {
         copy(Path::new(PROJECT).join(part), top.join(part));
     }
-    let mut sources: serde_json::Value = serde_json::from_str(&read(top.join("pkgs/rocm/sources.json"))).unwrap();
+    let mut sources: serde_json::Value =
+        serde_json::from_str(&read(top.join("pkgs/rocm/sources.json"))).unwrap();
     sources["pins"]["rocm-sdk"] = sdk.scope.pins()["rocm-sdk"].take();
     write(top.join("pkgs/rocm/sources.json"), format!("{sources:#}"));
 
@@ -64,8 +84,11 @@ fn the_tools_commands_run() {
     }
     let mut count = 0;
     for block in shell_blocks() {
-        let lines =
-            block.lines().filter(|line| ["rocm-scope ", "git ", "eval "].iter().any(|start| line.starts_with(start)));
+        let lines = block.lines().filter(|line| {
+            ["rocm-scope ", "git ", "eval "]
+                .iter()
+                .any(|start| line.starts_with(start))
+        });
         let script = Vec::from_iter(lines).join("\n");
         if script.is_empty() {
             continue;
@@ -73,7 +96,9 @@ fn the_tools_commands_run() {
         count += script.lines().count();
         let (work, github) = (temp(), GitHub::start());
         let top = work.path().join("top");
-        let moves_a_set = ["preflight", "update -"].iter().any(|words| script.contains(words));
+        let moves_a_set = ["preflight", "update -"]
+            .iter()
+            .any(|words| script.contains(words));
         if moves_a_set {
             with_small_set(&top, &github)
         } else {
@@ -96,9 +121,21 @@ fn the_tools_commands_run() {
         let prelude = "git() { command git -c user.name=test -c user.email=test@example.invalid \"$@\"; }\n\
                        cmake() { test $# -gt 3; }";
         let mut shell = Command::new("bash");
-        shell.args(["-e", "-x", "-c", &format!("{prelude}\n{script}")]).current_dir(&top);
-        shell.env("PATH", format!("{}/bin:{}", work.path().display(), std::env::var("PATH").unwrap()));
-        shell.env("XDG_CACHE_HOME", github.cache()).env("NO_PROXY", "127.0.0.1").env("GIT_CONFIG_GLOBAL", "/dev/null");
+        shell
+            .args(["-e", "-x", "-c", &format!("{prelude}\n{script}")])
+            .current_dir(&top);
+        shell.env(
+            "PATH",
+            format!(
+                "{}/bin:{}",
+                work.path().display(),
+                std::env::var("PATH").unwrap()
+            ),
+        );
+        shell
+            .env("XDG_CACHE_HOME", github.cache())
+            .env("NO_PROXY", "127.0.0.1")
+            .env("GIT_CONFIG_GLOBAL", "/dev/null");
         Outcome::of(shell.env_remove("GITHUB_TOKEN")).ok();
     }
     assert!(count > 30, "{count}");
@@ -106,14 +143,22 @@ fn the_tools_commands_run() {
 
 fn the_flake_attributes_exist() {
     let mut paths = BTreeSet::new();
-    for line in shell_blocks().concat().lines().filter(|line| line.starts_with("nix ")) {
+    for line in shell_blocks()
+        .concat()
+        .lines()
+        .filter(|line| line.starts_with("nix "))
+    {
         let outputs: &[&str] = match line.split(' ').nth(1).unwrap() {
             "run" => &["apps"],
             "develop" => &["devShells"],
             "flake" => &["templates"],
             _ => &["packages", "legacyPackages"],
         };
-        paths.extend(line.split(' ').filter_map(|word| word.strip_prefix(".#")).map(|path| (path.to_owned(), outputs)));
+        paths.extend(
+            line.split(' ')
+                .filter_map(|word| word.strip_prefix(".#"))
+                .map(|path| (path.to_owned(), outputs)),
+        );
     }
     let missing = nix::eval(&format!(
         r#"let flake = {}; lib = import {}/lib;

@@ -18,14 +18,20 @@ const SHOW: &str = r#"show = v:
 
 /// Each expression's value as ours and as Nix's evaluator sees it. Ours is `None` if unknown.
 fn evaluate_both(expressions: &[String], lib: &str) -> Vec<(Option<String>, String)> {
-    let entries: String =
-        expressions.iter().enumerate().map(|(index, text)| format!("e{index} = show (\n{text}\n);\n")).collect();
+    let entries: String = expressions
+        .iter()
+        .enumerate()
+        .map(|(index, text)| format!("e{index} = show (\n{text}\n);\n"))
+        .collect();
     let values = format!("lib: let {SHOW} in {{\n{entries}}}");
     let scope = Scope::of_file(
         "{ lib, stdenv }: builtins.mapAttrs (pname: version: stdenv.mkDerivation { inherit pname version; }) (import ./values.nix lib)",
     );
     write(scope.dir.join("values.nix"), values);
-    let (ours, theirs) = (scope.packages(), nix::eval(&format!("import {}/values.nix {lib}", scope.dir.display())));
+    let (ours, theirs) = (
+        scope.packages(),
+        nix::eval(&format!("import {}/values.nix {lib}", scope.dir.display())),
+    );
     let text = |value: &Value| value.as_str().map(str::to_owned);
     (0..expressions.len())
         .map(|index| format!("e{index}"))
@@ -43,16 +49,25 @@ fn assert_all_agree(cases: &str, lib: &str) {
 
 fn language_agrees_with_nix() {
     let folder = temp();
-    write(folder.path().join("data.json"), r#"{ "a": [1, true, null, "é\n"], "a": 2, "b": { "c": 1.5 } }"#);
+    write(
+        folder.path().join("data.json"),
+        r#"{ "a": [1, true, null, "é\n"], "a": 2, "b": { "c": 1.5 } }"#,
+    );
     let extra = format!(
         "\n\n\"a\r\nb\rc\"\n\n''\r\n  a\r\n  b''\n\nbuiltins.fromJSON (builtins.readFile {}/data.json)",
         folder.path().display()
     );
-    assert_all_agree(&(include_str!("cases/language.txt").to_owned() + &extra), "null");
+    assert_all_agree(
+        &(include_str!("cases/language.txt").to_owned() + &extra),
+        "null",
+    );
 }
 
 fn lib_agrees_with_nixpkgs() {
-    assert_all_agree(include_str!("cases/lib.txt"), &format!("(import {}/lib)", nix::nixpkgs().display()));
+    assert_all_agree(
+        include_str!("cases/lib.txt"),
+        &format!("(import {}/lib)", nix::nixpkgs().display()),
+    );
 }
 
 #[derive(Clone, Copy)]
@@ -142,7 +157,11 @@ fn random_expression(random: &mut Random, wanted: Type, depth: usize) -> String 
         "(s: <T>) <S>",
         "({ n ? 2, ... }: <T>) <A>",
     ];
-    let template = if random.below(4) == 0 { *random.pick(&any_type) } else { *random.pick(templates) };
+    let template = if random.below(4) == 0 {
+        *random.pick(&any_type)
+    } else {
+        *random.pick(templates)
+    };
     let holes = [
         ("<I>", Type::Int),
         ("<B>", Type::Bool),
@@ -155,7 +174,11 @@ fn random_expression(random: &mut Random, wanted: Type, depth: usize) -> String 
     for (hole, kind) in holes {
         while text.contains(hole) {
             let inner_depth = random.below(depth);
-            text = text.replacen(hole, &format!("({})", random_expression(random, kind, inner_depth)), 1);
+            text = text.replacen(
+                hole,
+                &format!("({})", random_expression(random, kind, inner_depth)),
+                1,
+            );
         }
     }
     text
@@ -175,7 +198,10 @@ fn random_programs_agree_with_nix_or_are_unknown() {
     for (program, (ours, theirs)) in programs.iter().zip(&results) {
         match ours {
             Some(ours) => assert_eq!(ours, theirs, "{program}"),
-            None => assert!(program.matches("outside").count() > 1, "unknown for no reason: {program}"),
+            None => assert!(
+                program.matches("outside").count() > 1,
+                "unknown for no reason: {program}"
+            ),
         }
     }
     assert!(results.iter().any(|(ours, _)| ours.is_none()));

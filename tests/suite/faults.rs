@@ -22,7 +22,12 @@ const POINTS: usize = 50;
 static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
     let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("faults.so");
     let source = Path::new(PROJECT).join("tests/suite/support/faults.c");
-    Outcome::of(Command::new("cc").args(["-shared", "-fPIC", "-Wall", "-Werror", "-o"]).args([&library, &source])).ok();
+    Outcome::of(
+        Command::new("cc")
+            .args(["-shared", "-fPIC", "-Wall", "-Werror", "-o"])
+            .args([&library, &source]),
+    )
+    .ok();
     library
 });
 
@@ -30,8 +35,18 @@ static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
 type State = BTreeMap<PathBuf, Option<Vec<u8>>>;
 
 fn state(root: &Path) -> State {
-    let entries = walkdir::WalkDir::new(root).min_depth(1).into_iter().flatten();
-    entries.map(|entry| (entry.path().strip_prefix(root).unwrap().to_owned(), fs::read(entry.path()).ok())).collect()
+    let entries = walkdir::WalkDir::new(root)
+        .min_depth(1)
+        .into_iter()
+        .flatten();
+    entries
+        .map(|entry| {
+            (
+                entry.path().strip_prefix(root).unwrap().to_owned(),
+                fs::read(entry.path()).ok(),
+            )
+        })
+        .collect()
 }
 
 fn restore(root: &Path, state: &State) {
@@ -42,7 +57,10 @@ fn restore(root: &Path, state: &State) {
     for (path, bytes) in state {
         bytes
             .as_ref()
-            .map_or_else(|| fs::create_dir(root.join(path)), |bytes| fs::write(root.join(path), bytes))
+            .map_or_else(
+                || fs::create_dir(root.join(path)),
+                |bytes| fs::write(root.join(path), bytes),
+            )
             .unwrap();
     }
 }
@@ -52,14 +70,23 @@ fn with_fault(mut command: Command, fault: &str, at: usize) -> (Outcome, usize) 
     let folder = temp();
     let counter = folder.path().join("counter");
     write(&counter, [0; 8]);
-    command.env("LD_PRELOAD", &*LIBRARY).env("FAULT_COUNTER", &counter).env("FAULT", fault);
+    command
+        .env("LD_PRELOAD", &*LIBRARY)
+        .env("FAULT_COUNTER", &counter)
+        .env("FAULT", fault);
     let outcome = Outcome::of(command.env("FAULT_AT", at.to_string()).process_group(0));
-    (outcome, usize::from_le_bytes(fs::read(counter).unwrap().try_into().unwrap()))
+    (
+        outcome,
+        usize::from_le_bytes(fs::read(counter).unwrap().try_into().unwrap()),
+    )
 }
 
 /// All of a few calls. Of more, the last ones, where the tree is written, and seeded ones before them.
 fn points(calls: usize) -> BTreeSet<usize> {
-    let (mut chosen, mut random) = (BTreeSet::from_iter((1..=calls).rev().take(POINTS / 2)), Random(9));
+    let (mut chosen, mut random) = (
+        BTreeSet::from_iter((1..=calls).rev().take(POINTS / 2)),
+        Random(9),
+    );
     while chosen.len() < POINTS.min(calls) {
         chosen.insert(1 + random.below(calls));
     }
@@ -80,25 +107,48 @@ fn assert_survives(root: &Path, cache: Option<&Path>, command: &dyn Fn() -> Comm
     assert!(new != old && calls >= 10, "{calls}");
 
     let mut struck = BTreeSet::new();
-    for (fault, at) in points(calls).into_iter().flat_map(|at| [("kill", at), ("full", at)]) {
-        let (outcome, context) = (attempt(fault, at).0, format!("{fault} at call {at} of {calls}"));
+    for (fault, at) in points(calls)
+        .into_iter()
+        .flat_map(|at| [("kill", at), ("full", at)])
+    {
+        let (outcome, context) = (
+            attempt(fault, at).0,
+            format!("{fault} at call {at} of {calls}"),
+        );
         let mut left = state(root);
         match outcome.code {
             Some(0) => assert!(left == new, "{context}"),
             Some(1) if fault == "full" => {
-                assert!(outcome.stderr.contains("No space left"), "{context}: {}", outcome.stderr);
+                assert!(
+                    outcome.stderr.contains("No space left"),
+                    "{context}: {}",
+                    outcome.stderr
+                );
                 // A download that was begun is kept, to be resumed.
                 left.retain(|path, _| !path.to_string_lossy().starts_with(".rocm-scope-work-"));
                 // A whole old SDK may still stand beside the new one.
                 let both = State::from_iter(old.clone().into_iter().chain(new.clone()));
-                assert!([&old, &new, &both].contains(&&left), "{context}: {:?}", left.keys());
+                assert!(
+                    [&old, &new, &both].contains(&&left),
+                    "{context}: {:?}",
+                    left.keys()
+                );
             }
-            code => assert_eq!((code, fault), (None, "kill"), "{context}: {}", outcome.stderr),
+            code => assert_eq!(
+                (code, fault),
+                (None, "kill"),
+                "{context}: {}",
+                outcome.stderr
+            ),
         }
         struck.extend((outcome.code != Some(0)).then_some(fault));
 
         let again = Outcome::of(&mut command());
-        assert!(again.code == Some(0) || again.stderr.contains("already exists"), "{context}: {}", again.stderr);
+        assert!(
+            again.code == Some(0) || again.stderr.contains("already exists"),
+            "{context}: {}",
+            again.stderr
+        );
         assert!(state(root) == new, "{context}: {:?}", state(root).keys());
     }
     assert_eq!(struck.len(), 2);
@@ -112,13 +162,18 @@ fn in_scope(scope: &Path, arguments: &[&str]) -> Command {
 
 fn update_survives() {
     let (github, scope) = small_set(&["rocm-7.3.0"]);
-    assert_survives(&scope.dir, Some(&github.cache()), &|| github.command("update", &scope.dir, &[]));
+    assert_survives(&scope.dir, Some(&github.cache()), &|| {
+        github.command("update", &scope.dir, &[])
+    });
 }
 
 /// Two files are stale, and one of them is missing.
 fn stale_scope() -> Scope {
     let scope = Scope::of_file("{ }");
-    copy(Path::new(PROJECT).join("tests/host/small-ck/plan/."), &scope.dir);
+    copy(
+        Path::new(PROJECT).join("tests/host/small-ck/plan/."),
+        &scope.dir,
+    );
     fs::remove_file(scope.dir.join("default.nix")).unwrap();
     scope.run(&["generate"]).ok();
     fs::remove_file(scope.dir.join("plan.json")).unwrap();
@@ -139,10 +194,19 @@ fn fork_survives() {
 fn join_survives() {
     let (prefix, out) = (temp(), temp());
     let shards = prefix.path().join("shards");
-    Outcome::of(tool().args(["shards", "split"]).arg(install(prefix.path())).arg("--out").arg(&shards)).ok();
+    Outcome::of(
+        tool()
+            .args(["shards", "split"])
+            .arg(install(prefix.path()))
+            .arg("--out")
+            .arg(&shards),
+    )
+    .ok();
     assert_survives(out.path(), None, &|| {
         let mut command = tool();
-        command.args(["shards", "join", "gfx90a", "gfx1100", "gfx1151", "--out"]).arg(out.path().join("library"));
+        command
+            .args(["shards", "join", "gfx90a", "gfx1100", "gfx1151", "--out"])
+            .arg(out.path().join("library"));
         command.current_dir(&shards);
         command
     });
@@ -151,13 +215,19 @@ fn join_survives() {
 fn sdk_fetch_survives() {
     let setup = Setup::new("10.0.0");
     setup.run("sdk fetch").ok();
-    setup.pin("10.1.0", &[(&tarball_path("10.1.0"), sdk_tarball("10.1.0"))]);
+    setup.pin(
+        "10.1.0",
+        &[(&tarball_path("10.1.0"), sdk_tarball("10.1.0"))],
+    );
     assert_survives(&setup.store(), None, &|| setup.command("sdk fetch"));
 }
 
 fn at_once(commands: impl IntoIterator<Item = Command>) -> Vec<Outcome> {
-    let runs =
-        Vec::from_iter(commands.into_iter().map(|mut command| std::thread::spawn(move || Outcome::of(&mut command))));
+    let runs = Vec::from_iter(
+        commands
+            .into_iter()
+            .map(|mut command| std::thread::spawn(move || Outcome::of(&mut command))),
+    );
     runs.into_iter().map(|run| run.join().unwrap()).collect()
 }
 
@@ -182,10 +252,24 @@ fn runs_at_once_give_one_result() {
 
 /// More releases than the cache keeps, so that each run also clears what another has fetched.
 fn scopes_share_a_cache_at_once() {
-    let tags = ["rocm-7.3.0", "rocm-7.4.0", "rocm-7.5.0", "rocm-7.6.0", "rocm-7.7.0"];
+    let tags = [
+        "rocm-7.3.0",
+        "rocm-7.4.0",
+        "rocm-7.5.0",
+        "rocm-7.6.0",
+        "rocm-7.7.0",
+    ];
     let (github, scope) = small_set(&tags);
-    let commands = || tags.map(|tag| github.command("update", &scope.dir, &["--dry-run", "--to", tag]));
-    let together = Vec::from_iter(at_once(commands()).into_iter().map(|outcome| outcome.ok().stdout));
+    let commands =
+        || tags.map(|tag| github.command("update", &scope.dir, &["--dry-run", "--to", tag]));
+    let together = Vec::from_iter(
+        at_once(commands())
+            .into_iter()
+            .map(|outcome| outcome.ok().stdout),
+    );
     fs::remove_dir_all(github.cache()).unwrap();
-    assert_eq!(together, commands().map(|mut command| Outcome::of(&mut command).ok().stdout));
+    assert_eq!(
+        together,
+        commands().map(|mut command| Outcome::of(&mut command).ok().stdout)
+    );
 }

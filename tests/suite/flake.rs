@@ -6,5 +6,13 @@ mod patched_sources;
 mod scope;
 
 pub fn all() -> Vec<crate::Test> {
-    [outputs::all, overlays::all, patched_sources::all, scope::all].into_iter().flat_map(|all| all()).collect()
+    [
+        outputs::all,
+        overlays::all,
+        patched_sources::all,
+        scope::all,
+    ]
+    .into_iter()
+    .flat_map(|all| all())
+    .collect()
 }

@@ -23,7 +23,9 @@ struct Case {
 fn gnu_verdict(case: &Case, patch: &Path) -> &'static str {
     let run = |flags: &[&str]| {
         let folder = temp();
-        case.text.iter().for_each(|text| write(folder.path().join(&case.file), text));
+        case.text
+            .iter()
+            .for_each(|text| write(folder.path().join(&case.file), text));
         Outcome::of(
             Command::new("patch")
                 .arg("-p1")
@@ -50,9 +52,14 @@ fn gnu_verdict(case: &Case, patch: &Path) -> &'static str {
 fn reverse_proves_nothing(case: &Case, detail: &str) -> bool {
     let patch = String::from_utf8_lossy(&case.patch);
     let text = String::from_utf8_lossy(case.text.as_deref().unwrap_or_default());
-    let named = detail.split_once("still has `").and_then(|(_, rest)| Some(rest.rsplit_once('`')?.0));
+    let named = detail
+        .split_once("still has `")
+        .and_then(|(_, rest)| Some(rest.rsplit_once('`')?.0));
     let survives = |named| {
-        patch.lines().filter_map(|line| line.strip_prefix('-')).any(|line| line.trim() == named)
+        patch
+            .lines()
+            .filter_map(|line| line.strip_prefix('-'))
+            .any(|line| line.trim() == named)
             && text.lines().any(|line| line.trim() == named)
     };
     patch.contains(",0 @@") || named.is_some_and(survives)
@@ -65,19 +72,30 @@ fn assert_agreement(cases: &[Case]) -> [usize; 4] {
     let package = |index| {
         (
             format!("p{index}"),
-            recipe("cases", "7.2.3", "")
-                .replace("})\n", &format!("sourceRoot = \"source/{index}\"; patches = [ ./the.patch ]; }})")),
+            recipe("cases", "7.2.3", "").replace(
+                "})\n",
+                &format!("sourceRoot = \"source/{index}\"; patches = [ ./the.patch ]; }})"),
+            ),
         )
     };
     let scope = Scope::inline(&Vec::from_iter((0..cases.len()).map(package)));
     for (index, case) in cases.iter().enumerate() {
         repo.file(&format!("{index}/.keep"), "");
-        case.text.iter().for_each(|text| write(repo.0.join(format!("{index}/{}", case.file)), text));
+        case.text
+            .iter()
+            .for_each(|text| write(repo.0.join(format!("{index}/{}", case.file)), text));
         write(scope.dir.join(format!("p{index}/the.patch")), &case.patch);
     }
     repo.release("rocm-7.2.3");
-    let results = Outcome::of(&mut github.command("preflight", &scope.dir, &["--json"])).json()["results"].take();
-    let ours: Vec<_> = results.as_array().unwrap().iter().filter(|result| result["kind"] == "patch").collect();
+    let results =
+        Outcome::of(&mut github.command("preflight", &scope.dir, &["--json"])).json()["results"]
+            .take();
+    let ours: Vec<_> = results
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|result| result["kind"] == "patch")
+        .collect();
     assert_eq!(ours.len(), cases.len());
     for result in &ours {
         let name = result["package"].as_str().unwrap();
@@ -86,7 +104,12 @@ fn assert_agreement(cases: &[Case]) -> [usize; 4] {
         let is_weak_proof = gnu == "upstream"
             && result["status"] == "fails"
             && reverse_proves_nothing(case, result["detail"].as_str().unwrap());
-        let shown = |bytes: &[u8]| String::from_utf8_lossy(bytes).chars().take(1500).collect::<String>();
+        let shown = |bytes: &[u8]| {
+            String::from_utf8_lossy(bytes)
+                .chars()
+                .take(1500)
+                .collect::<String>()
+        };
         assert!(
             result["status"] == gnu || is_weak_proof,
             "GNU: {gnu}\n{result}\n{}\n{}",
@@ -94,8 +117,11 @@ fn assert_agreement(cases: &[Case]) -> [usize; 4] {
             shown(case.text.as_deref().unwrap_or_default())
         );
     }
-    ["applies", "offset", "upstream", "fails"]
-        .map(|status| ours.iter().filter(|result| result["status"] == status).count())
+    ["applies", "offset", "upstream", "fails"].map(|status| {
+        ours.iter()
+            .filter(|result| result["status"] == status)
+            .count()
+    })
 }
 
 fn diff(file: &str, old: &[u8], new: &[u8], context: usize) -> Vec<u8> {
@@ -112,13 +138,18 @@ fn diff(file: &str, old: &[u8], new: &[u8], context: usize) -> Vec<u8> {
 }
 
 fn edited(random: &mut Random, text: &[u8], edits: usize) -> Vec<u8> {
-    let mut lines: Vec<Vec<u8>> = text.split_inclusive(|byte| *byte == b'\n').map(<[u8]>::to_vec).collect();
+    let mut lines: Vec<Vec<u8>> = text
+        .split_inclusive(|byte| *byte == b'\n')
+        .map(<[u8]>::to_vec)
+        .collect();
     for _ in 0..edits {
         let at = random.below(lines.len().max(1));
         let end = (at + random.below(2)).min(lines.len());
         lines.splice(
             at..end,
-            (0..random.below(3)).map(|_| format!("new {}\n", random.below(9)).into_bytes()).collect::<Vec<_>>(),
+            (0..random.below(3))
+                .map(|_| format!("new {}\n", random.below(9)).into_bytes())
+                .collect::<Vec<_>>(),
         );
     }
     lines.concat()
@@ -130,8 +161,10 @@ fn seeded_patches_agree() {
         let random = &mut Random(seed);
         // Few kinds of line make many places that nearly fit.
         let kinds = *random.pick(&[3, 1000]);
-        let mut old =
-            (0..=random.below(30)).map(|_| format!("line {}\n", random.below(kinds))).collect::<String>().into_bytes();
+        let mut old = (0..=random.below(30))
+            .map(|_| format!("line {}\n", random.below(kinds)))
+            .collect::<String>()
+            .into_bytes();
         old.truncate(old.len() - usize::from(random.below(8) == 0));
         let new = edited(random, &old, 3);
         let (base, drift) = (*random.pick(&[&old, &old, &new]), random.below(4));
@@ -141,7 +174,9 @@ fn seeded_patches_agree() {
             patch: diff("f", &old, &new, *random.pick(&[0, 1, 3, 3, 3])),
         }
     };
-    let counts = assert_agreement(&Vec::from_iter((0..count).map(case).filter(|case| !case.patch.is_empty())));
+    let counts = assert_agreement(&Vec::from_iter(
+        (0..count).map(case).filter(|case| !case.patch.is_empty()),
+    ));
     assert!(counts.iter().all(|count| *count >= 10), "{counts:?}");
 }
 
@@ -164,49 +199,95 @@ fn odd_patches_agree() {
         "diff --git a/f b/f\nold mode 100644\nnew mode 100755\n".into(),
         "only words\n".into(),
     ];
-    let texts = [None, Some("a\nb\n\n"), Some("a\nc\n\n"), Some("a\r\nb\r\n\r\n"), Some("x\na\nb\n\n")];
+    let texts = [
+        None,
+        Some("a\nb\n\n"),
+        Some("a\nc\n\n"),
+        Some("a\r\nb\r\n\r\n"),
+        Some("x\na\nb\n\n"),
+    ];
     let cases = patches.iter().flat_map(|patch| {
-        texts.map(|text| Case { file: "f".into(), text: text.map(Into::into), patch: patch.clone().into() })
+        texts.map(|text| Case {
+            file: "f".into(),
+            text: text.map(Into::into),
+            patch: patch.clone().into(),
+        })
     });
     assert_agreement(&Vec::from_iter(cases));
 }
 
 /// Patches made against the older release, some of them upstream's own hunks, are tried on the newer one.
 fn patches_between_real_releases_agree() {
-    for pair in [["rocr-runtime_6.1.2", "rocr-runtime_6.4.3"], ["rocm-hipamd_5.7.1", "rocm-hipamd_6.4.3"]] {
+    for pair in [
+        ["rocr-runtime_6.1.2", "rocr-runtime_6.4.3"],
+        ["rocm-hipamd_5.7.1", "rocm-hipamd_6.4.3"],
+    ] {
         let [old, new] = pair.map(|release| {
             let folder = temp();
-            let mut tarballs = debian_sources().unwrap().read_dir().unwrap().map(|entry| entry.unwrap().path());
+            let mut tarballs = debian_sources()
+                .unwrap()
+                .read_dir()
+                .unwrap()
+                .map(|entry| entry.unwrap().path());
             let tarball = tarballs
-                .find(|path| [release, ".orig."].iter().all(|part| path.to_string_lossy().contains(part)))
+                .find(|path| {
+                    [release, ".orig."]
+                        .iter()
+                        .all(|part| path.to_string_lossy().contains(part))
+                })
                 .unwrap();
             Outcome::of(
-                Command::new("tar").arg("-xf").arg(tarball).arg("--strip-components=1").current_dir(folder.path()),
+                Command::new("tar")
+                    .arg("-xf")
+                    .arg(tarball)
+                    .arg("--strip-components=1")
+                    .current_dir(folder.path()),
             )
             .ok();
             // By name, since the runtime's files moved between these releases.
             let sources = snapshot(folder.path())
                 .into_iter()
                 .filter(|(path, _)| path.extension().is_some_and(|kind| kind == "cpp"));
-            std::collections::BTreeMap::from_iter(
-                sources.map(|(path, text)| (path.file_name().unwrap().to_string_lossy().into_owned(), text)),
-            )
+            std::collections::BTreeMap::from_iter(sources.map(|(path, text)| {
+                (
+                    path.file_name().unwrap().to_string_lossy().into_owned(),
+                    text,
+                )
+            }))
         });
         let (random, mut cases) = (&mut Random(1), Vec::new());
         for (file, before, after) in old
             .iter()
-            .filter_map(|(file, before)| Some((file, before, new.get(file).filter(|after| *after != before)?)))
+            .filter_map(|(file, before)| {
+                Some((
+                    file,
+                    before,
+                    new.get(file).filter(|after| *after != before)?,
+                ))
+            })
             .take(120)
         {
             let upstreams = String::from_utf8_lossy(&diff(file, before, after, 3)).into_owned();
             let parts: Vec<&str> = upstreams.split("\n@@ ").collect();
-            let one_hunk = format!("{}\n@@ {}\n", parts[0], random.pick(&parts[1..]).trim_end_matches('\n'));
-            let patches = [one_hunk.into_bytes(), diff(file, before, &edited(random, before, 3), 3)];
-            cases.extend(patches.into_iter().filter(|patch| !patch.is_empty()).map(|patch| Case {
-                file: file.clone(),
-                text: Some(after.clone()),
-                patch,
-            }));
+            let one_hunk = format!(
+                "{}\n@@ {}\n",
+                parts[0],
+                random.pick(&parts[1..]).trim_end_matches('\n')
+            );
+            let patches = [
+                one_hunk.into_bytes(),
+                diff(file, before, &edited(random, before, 3), 3),
+            ];
+            cases.extend(
+                patches
+                    .into_iter()
+                    .filter(|patch| !patch.is_empty())
+                    .map(|patch| Case {
+                        file: file.clone(),
+                        text: Some(after.clone()),
+                        patch,
+                    }),
+            );
         }
         let counts = assert_agreement(&cases);
         println!("{pair:?}: applies, offset, upstream, fails: {counts:?}");

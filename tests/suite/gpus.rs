@@ -33,7 +33,13 @@ fn clr_tells_consumers_the_targets() {
         json!([
             [16, "absent", "", ["gfx942", "gfx1201"], []],
             [16, ["gfx1151"], "-gfx1151", [], ["gfx1151"]],
-            [16, ["gfx1200", "gfx1201"], "-gfx1200-gfx1201", ["gfx1201"], ["gfx1200", "gfx1201"]],
+            [
+                16,
+                ["gfx1200", "gfx1201"],
+                "-gfx1200-gfx1201",
+                ["gfx1201"],
+                ["gfx1200", "gfx1201"]
+            ],
             [16, ["gfx90a"], "-gfx90a", [], ["gfx90a"]],
         ])
     );
@@ -64,7 +70,16 @@ fn each_gpu_that_amd_builds_for_has_a_scope() {
         r#"[ rocm.gfx1035.rocblas.gpuTargets rocm.gfx1250-strict.clr.localGpuTargets rocm.gfx9.clr.localGpuTargets
           (lib.length rocm.rocblas.gpuTargets) (rocm ? gfx803) ]"#,
     );
-    assert_eq!(views, json!([["gfx1035"], ["gfx1250-strict"], ["gfx906", "gfx908", "gfx90a", "gfx942"], 16, false]));
+    assert_eq!(
+        views,
+        json!([
+            ["gfx1035"],
+            ["gfx1250-strict"],
+            ["gfx906", "gfx908", "gfx90a", "gfx942"],
+            16,
+            false
+        ])
+    );
     assert_eq!(
         nix::eval_flake("lib.sort lib.lessThan rocm.gpuScopeNames"),
         nix::eval_flake(r#"lib.filter (lib.hasPrefix "gfx") (lib.attrNames rocm)"#)
@@ -75,7 +90,10 @@ fn families_expand_in_any_letter_case() {
     let lists = nix::eval_flake(
         r#"map (name: (rocm.forGpuTargets [ name ]).rocblas.gpuTargets) [ "gfx110X-all" "gfx110x-all" "GFX110X-ALL:xnack-" ]"#,
     );
-    assert_eq!(lists, json!(vec![["gfx1100", "gfx1101", "gfx1102", "gfx1103"]; 3]));
+    assert_eq!(
+        lists,
+        json!(vec![["gfx1100", "gfx1101", "gfx1102", "gfx1103"]; 3])
+    );
 }
 
 fn nix_refuses_a_mistyped_name() {
@@ -84,14 +102,35 @@ fn nix_refuses_a_mistyped_name() {
             r#"rocm.forGpuTargets [ "gfx1115" ] ? clr"#,
             "`gfx1115` is no known GPU target or family; did you mean `gfx1151`?",
         ),
-        (r#"rocm.forGpuTargets [ "gfx110x-al" ] ? clr"#, "did you mean `gfx110X-all`?"),
-        (r#"rocm.forGpuTargets [ "1151" ] ? clr"#, "did you mean `gfx1151`?"),
-        (r#"rocm.forGpuTargets [ "a radeon card" ] ? clr"#, "is no known GPU target or family."),
-        (r#"rocm.forGpuTargets [ "gfx90a:xnack" ] ? clr"#, "the unknown feature `xnack`"),
-        (r#"rocm.forGpuTargets "gfx1151" ? clr"#, "are a list of strings"),
+        (
+            r#"rocm.forGpuTargets [ "gfx110x-al" ] ? clr"#,
+            "did you mean `gfx110X-all`?",
+        ),
+        (
+            r#"rocm.forGpuTargets [ "1151" ] ? clr"#,
+            "did you mean `gfx1151`?",
+        ),
+        (
+            r#"rocm.forGpuTargets [ "a radeon card" ] ? clr"#,
+            "is no known GPU target or family.",
+        ),
+        (
+            r#"rocm.forGpuTargets [ "gfx90a:xnack" ] ? clr"#,
+            "the unknown feature `xnack`",
+        ),
+        (
+            r#"rocm.forGpuTargets "gfx1151" ? clr"#,
+            "are a list of strings",
+        ),
         ("rocm.forGpuTargets [ ] ? clr", "is empty"),
-        (r#"(rocm.rocblas.override { gpuTargets = [ "gfx1210" ]; }).drvPath"#, "did you mean `gfx1201`?"),
-        (r#"(rocm.clr.override { localGpuTargets = [ "gfx924" ]; }).gpuArchSuffix"#, "did you mean `gfx942`?"),
+        (
+            r#"(rocm.rocblas.override { gpuTargets = [ "gfx1210" ]; }).drvPath"#,
+            "did you mean `gfx1201`?",
+        ),
+        (
+            r#"(rocm.clr.override { localGpuTargets = [ "gfx924" ]; }).gpuArchSuffix"#,
+            "did you mean `gfx942`?",
+        ),
     ] {
         nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), body)).fails(&[message]);
     }
@@ -102,7 +141,10 @@ fn a_gpu_scope_wins_over_an_earlier_override_of_clr() {
         r#"let scope = rocm.overrideScope (_: prev: { clr = (prev.clr.override { localGpuTargets = [ "gfx1201" ]; }).overrideAttrs { kept = true; }; });
         in map ({ rocblas, clr, ... }: assert clr.kept; rocblas.gpuTargets) [ scope scope.gfx1151 scope.gfx1151.gfx942 (scope.forGpuTargets [ "gfx1030" ]) ]"#,
     );
-    assert_eq!(lists, json!([["gfx1201"], ["gfx1151"], ["gfx942"], ["gfx1030"]]));
+    assert_eq!(
+        lists,
+        json!([["gfx1201"], ["gfx1151"], ["gfx942"], ["gfx1030"]])
+    );
 }
 
 fn device_code_follows_the_scopes_targets() {
@@ -118,38 +160,84 @@ fn device_code_follows_the_scopes_targets() {
         .filter(|(_, view)| view["gpus"] != json!([]) && view["supported"] == true)
         .collect();
     for (name, view) in &with_gpus {
-        let expected = if *name == "mscclpp" { json!(["gfx1100"]) } else { json!(["gfx1100", "gfx1151"]) };
+        let expected = if *name == "mscclpp" {
+            json!(["gfx1100"])
+        } else {
+            json!(["gfx1100", "gfx1151"])
+        };
         assert_eq!(view["gpus"], expected, "{name}");
     }
     let libraries = "aotriton composable_kernel hipblaslt hipfile hiprt migraphx miopen rccl rocalution rocblas rocfft rocrand rocshmem rocsolver rocsparse rpp";
-    libraries.split(' ').for_each(|library| assert!(with_gpus.iter().any(|(name, _)| *name == library), "{library}"));
+    libraries.split(' ').for_each(|library| {
+        assert!(
+            with_gpus.iter().any(|(name, _)| *name == library),
+            "{library}"
+        )
+    });
 }
 
 fn shards(list: &str) -> Outcome {
-    Outcome::of(tool().args(["shards", "--json", "--targets", list]).current_dir(PROJECT))
+    Outcome::of(
+        tool()
+            .args(["shards", "--json", "--targets", list])
+            .current_dir(PROJECT),
+    )
 }
 
 fn the_tool_knows_newer_gpus_and_amds_families() {
     let targets = |list| shards(list).ok().json()["targets"].take();
-    assert_eq!(targets("gfx1154 gfx1170 gfx1310"), json!(["gfx1154", "gfx1170", "gfx1310"]));
-    assert_eq!(targets("GFX110X-dgpu"), json!(["gfx1100", "gfx1101", "gfx1102"]));
-    assert_has(&shards("gfx110x-al").exits(2).stderr, &["did you mean `gfx110X-all`?"]);
-    assert_has(&shards("gfx11-generic").exits(2).stderr, &["is a generic target"]);
-    assert_eq!(shards("gfx1035").ok().json()["join"], "rocmPackages_10.gfx1035.rocblas");
+    assert_eq!(
+        targets("gfx1154 gfx1170 gfx1310"),
+        json!(["gfx1154", "gfx1170", "gfx1310"])
+    );
+    assert_eq!(
+        targets("GFX110X-dgpu"),
+        json!(["gfx1100", "gfx1101", "gfx1102"])
+    );
+    assert_has(
+        &shards("gfx110x-al").exits(2).stderr,
+        &["did you mean `gfx110X-all`?"],
+    );
+    assert_has(
+        &shards("gfx11-generic").exits(2).stderr,
+        &["is a generic target"],
+    );
+    assert_eq!(
+        shards("gfx1035").ok().json()["join"],
+        "rocmPackages_10.gfx1035.rocblas"
+    );
 }
 
 fn a_target_that_the_table_lacks_gets_a_warning() {
     let scope = Scope::flake();
-    replace_in(scope.dir.join("scope.toml"), r#""gfx1150", "gfx1151""#, r#""gfx1150", "gfx1115""#);
+    replace_in(
+        scope.dir.join("scope.toml"),
+        r#""gfx1150", "gfx1151""#,
+        r#""gfx1150", "gfx1115""#,
+    );
     let warning = scope.run(&["generate"]).ok().stderr;
-    assert_has(&warning, &["`gfx1115` is not in the GPU table; did you mean `gfx1151`?", "scope.toml:"]);
+    assert_has(
+        &warning,
+        &[
+            "`gfx1115` is not in the GPU table; did you mean `gfx1151`?",
+            "scope.toml:",
+        ],
+    );
 }
 
 fn nix_and_the_tool_read_every_name_alike() {
     let table: Value = serde_json::from_str(&read(format!("{PROJECT}/pkgs/gpus.json"))).unwrap();
     let gpus = table["gpus"].as_array().unwrap().iter();
-    let names = gpus.flat_map(|gpu| gpu["families"].as_array().unwrap().iter().chain([&gpu["name"]]));
-    let names = std::collections::BTreeSet::from_iter(names.map(|name| name.as_str().unwrap().to_uppercase()));
+    let names = gpus.flat_map(|gpu| {
+        gpu["families"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .chain([&gpu["name"]])
+    });
+    let names = std::collections::BTreeSet::from_iter(
+        names.map(|name| name.as_str().unwrap().to_uppercase()),
+    );
     let in_nix = nix::eval_flake(&format!(
         "lib.genAttrs (builtins.fromJSON ''{}'') (name: rocm.clr.normalizeGpuTargets [ name ])",
         json!(names)
@@ -163,20 +251,33 @@ fn nix_and_the_tool_read_every_name_alike() {
 fn settings_of_the_first_format_still_make_a_scope() {
     let scope = Scope::flake();
     let settings = scope.dir.join("scope.toml");
-    replace_in(&settings, "[ck]", "[ck]\ninstance_targets = [\"gfx94\", \"gfx12\"]");
+    replace_in(
+        &settings,
+        "[ck]",
+        "[ck]\ninstance_targets = [\"gfx94\", \"gfx12\"]",
+    );
     write(
         &settings,
-        read(&settings) + "[gpus.families]\ngfx11 = [\"gfx1100\", \"gfx1151\"]\nmine = [\"gfx1151\", \"gfx1201\"]\n",
+        read(&settings)
+            + "[gpus.families]\ngfx11 = [\"gfx1100\", \"gfx1151\"]\nmine = [\"gfx1151\", \"gfx1201\"]\n",
     );
     scope.run(&["generate"]).ok();
     let body = "with rocm; builtins.seq mine.miopen.drvPath
         [ gfx11.rocblas.gpuTargets gfx12.rocblas.gpuTargets mine.composable_kernel.instanceTargets (lib.last gpuScopeNames) ]";
     assert_eq!(
         nix::eval(&nix::with_overlay(scope.top.path(), body)),
-        json!([["gfx1100", "gfx1151"], ["gfx1200", "gfx1201"], ["gfx1201"], "mine"])
+        json!([
+            ["gfx1100", "gfx1151"],
+            ["gfx1200", "gfx1201"],
+            ["gfx1201"],
+            "mine"
+        ])
     );
     assert_eq!(
-        scope.run(&["shards", "--json", "--targets", "gfx11"]).ok().json()["targets"],
+        scope
+            .run(&["shards", "--json", "--targets", "gfx11"])
+            .ok()
+            .json()["targets"],
         json!(["gfx1100", "gfx1151"])
     );
 }

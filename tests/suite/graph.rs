@@ -20,31 +20,61 @@ fn scope_of(members: &str) -> Scope {
 }
 
 fn tiers_rebuilds_and_reasons() {
-    let scope = scope_of("a = of [ ]; b = of [ a ]; c = of [ a b ]; d = of [ alias ]; e = of [ ]; alias = self.c;");
-    let tiers = |arguments: &[&str]| scope.run(&[&["graph", "--json"], arguments].concat()).ok().json()["tiers"].take();
+    let scope = scope_of(
+        "a = of [ ]; b = of [ a ]; c = of [ a b ]; d = of [ alias ]; e = of [ ]; alias = self.c;",
+    );
+    let tiers = |arguments: &[&str]| {
+        scope
+            .run(&[&["graph", "--json"], arguments].concat())
+            .ok()
+            .json()["tiers"]
+            .take()
+    };
     assert_eq!(tiers(&[]), json!([["a", "e"], ["b"], ["c"], ["d"]]));
     assert_eq!(tiers(&["--rebuilds", "alias"]), json!([["c"], ["d"]]));
-    assert_eq!(scope.run(&["graph", "--why", "d", "a"]).ok().stdout, "d -> c -> a\n");
-    scope.run(&["graph", "--why", "a", "d"]).fails(&["a does not depend on d"]);
+    assert_eq!(
+        scope.run(&["graph", "--why", "d", "a"]).ok().stdout,
+        "d -> c -> a\n"
+    );
+    scope
+        .run(&["graph", "--why", "a", "d"])
+        .fails(&["a does not depend on d"]);
     let edges = |arguments: &[&str]| {
-        scope.run(&[&["graph", "--format", "dot"], arguments].concat()).stdout.matches("->").count()
+        scope
+            .run(&[&["graph", "--format", "dot"], arguments].concat())
+            .stdout
+            .matches("->")
+            .count()
     };
     assert_eq!((edges(&[]), edges(&["--all-edges"])), (3, 4));
-    scope_of("a = of [ b ]; b = of [ a ];").run(&["graph"]).fails(&["a -> b -> a"]);
+    scope_of("a = of [ b ]; b = of [ a ];")
+        .run(&["graph"])
+        .fails(&["a -> b -> a"]);
 }
 
 fn names_stay_data_in_pictures() {
     let scope = scope_of(r#""a\"]; -> \\" = of [ ];"#);
-    scope.run(&["graph", "--format", "dot"]).ok().prints(&[r#"  "a\"]; -> \\";"#]);
-    scope.run(&["graph", "--format", "mermaid"]).ok().prints(&[r#"n0["a#34;#93;#59; -#62; #92;"]"#]);
+    scope
+        .run(&["graph", "--format", "dot"])
+        .ok()
+        .prints(&[r#"  "a\"]; -> \\";"#]);
+    scope
+        .run(&["graph", "--format", "mermaid"])
+        .ok()
+        .prints(&[r#"n0["a#34;#93;#59; -#62; #92;"]"#]);
 }
 
 /// Where our edges are not those of Nix's derivations.
 fn differences(folder: &Path, in_nix: &str) -> Vec<String> {
-    let graph = Outcome::of(tool().args(["graph", "--json", "--scope"]).arg(folder)).ok().json();
+    let graph = Outcome::of(tool().args(["graph", "--json", "--scope"]).arg(folder))
+        .ok()
+        .json();
     let packages = packages_in(folder);
-    let names: Vec<&String> =
-        packages.iter().filter(|(_, package)| package["alias_of"].is_null()).map(|(name, _)| name).collect();
+    let names: Vec<&String> = packages
+        .iter()
+        .filter(|(_, package)| package["alias_of"].is_null())
+        .map(|(name, _)| name)
+        .collect();
     let paths: BTreeMap<String, Vec<String>> = serde_json::from_value(nix::eval_flake(&format!(
         "lib.genAttrs (builtins.fromJSON ''{}'') (name: let member = {in_nix}.${{name}};
            paths = map (one: one.drvPath) (if lib.isDerivation member then [ member ] else lib.filter lib.isDerivation (lib.attrValues member));
@@ -53,16 +83,18 @@ fn differences(folder: &Path, in_nix: &str) -> Vec<String> {
     )))
     .unwrap();
     // Of two names for one derivation, such as rpp and rpp-hip, the first stands for it.
-    let owners: BTreeMap<&str, &str> =
-        paths.iter().rev().flat_map(|(name, own)| own.iter().map(move |path| (&**path, &**name))).collect();
+    let owners: BTreeMap<&str, &str> = paths
+        .iter()
+        .rev()
+        .flat_map(|(name, own)| own.iter().map(move |path| (&**path, &**name)))
+        .collect();
     let store = owners.keys().next().unwrap().rsplit_once('/').unwrap().0;
     let is_compared = |name: &str| !paths[name].is_empty();
 
     let (mut inputs, mut differences) = (BTreeMap::<String, Vec<String>>::new(), Vec::new());
-    for (name, own) in paths
-        .iter()
-        .filter(|(name, _)| is_compared(name) && !graph["unknown"].as_array().unwrap().contains(&json!(name)))
-    {
+    for (name, own) in paths.iter().filter(|(name, _)| {
+        is_compared(name) && !graph["unknown"].as_array().unwrap().contains(&json!(name))
+    }) {
         // Through other derivations, as far as the first that is a member's.
         let (mut real, mut queue, mut seen) = (BTreeSet::new(), own.clone(), BTreeSet::new());
         while let Some(path) = queue.pop() {
@@ -82,22 +114,40 @@ fn differences(folder: &Path, in_nix: &str) -> Vec<String> {
             }
         }
         let to = |edge: &'_ Value| {
-            edge["to"].as_str().map(str::to_owned).filter(|to| edge["from"] == *name && is_compared(to))
+            edge["to"]
+                .as_str()
+                .map(str::to_owned)
+                .filter(|to| edge["from"] == *name && is_compared(to))
         };
-        let canonical = |dep: String| paths[&dep].first().map_or(dep.clone(), |path| owners[&**path].to_owned());
-        let ours: BTreeSet<String> = graph["edges"].as_array().unwrap().iter().filter_map(to).map(canonical).collect();
+        let canonical = |dep: String| {
+            paths[&dep]
+                .first()
+                .map_or(dep.clone(), |path| owners[&**path].to_owned())
+        };
+        let ours: BTreeSet<String> = graph["edges"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(to)
+            .map(canonical)
+            .collect();
         let real: BTreeSet<String> = real.into_iter().map(str::to_owned).collect();
-        differences.extend(
-            ours.symmetric_difference(&real)
-                .map(|dep| format!("{name} -> {dep}, only in {}", if real.contains(dep) { "Nix" } else { "ours" })),
-        );
+        differences.extend(ours.symmetric_difference(&real).map(|dep| {
+            format!(
+                "{name} -> {dep}, only in {}",
+                if real.contains(dep) { "Nix" } else { "ours" }
+            )
+        }));
     }
     assert!(inputs.len() > 500);
     differences
 }
 
 fn our_edges_are_those_of_nix() {
-    assert_eq!(differences(&Path::new(PROJECT).join("pkgs/rocm"), "rocm"), [""; 0]);
+    assert_eq!(
+        differences(&Path::new(PROJECT).join("pkgs/rocm"), "rocm"),
+        [""; 0]
+    );
 }
 
 fn nixpkgs_edges_are_those_of_nix() {

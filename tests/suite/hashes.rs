@@ -31,14 +31,21 @@ const SHAPES: [(&str, &[&str], bool); 6] = [
 
 fn options(sparse: &[&str], submodules: bool) -> String {
     let paths: Vec<String> = sparse.iter().map(|path| json!(path).to_string()).collect();
-    format!("sparseCheckout = [ {} ]; fetchSubmodules = {submodules};", paths.join(" "))
+    format!(
+        "sparseCheckout = [ {} ]; fetchSubmodules = {submodules};",
+        paths.join(" ")
+    )
 }
 
 /// A repository with all that can make a checkout differ from its blobs, and a scope moved to it.
 fn awkward_repository(submodule_base: Option<&str>) -> (GitHub, Scope) {
     let github = GitHub::start();
     let base = submodule_base.unwrap_or(&github.url);
-    let leaf = github.repo("third/leaf").file("leaf.txt", "leaf").release("v1").commit_of("v1");
+    let leaf = github
+        .repo("third/leaf")
+        .file("leaf.txt", "leaf")
+        .release("v1")
+        .commit_of("v1");
     let module = github
         .repo("third/module")
         .file("m.txt", "m")
@@ -46,19 +53,29 @@ fn awkward_repository(submodule_base: Option<&str>) -> (GitHub, Scope) {
         .release("v1")
         .commit_of("v1");
     let repo = github.repo("ROCm/mono");
-    repo.file(".gitattributes", "*.bat eol=crlf\n*.c ident\nprivate export-ignore\nstamp export-subst\n")
-        .file("private", "not in archives")
-        .file("stamp", "$Format:%H$")
-        .file("projects/README", "beside the projects")
-        .file("projects/a/run.bat", "one\ntwo\n")
-        .file("projects/a/src/id.c", "$Id$\n")
-        .file("projects/a/src/inner/ünï code", "")
-        .file("projects/a/tool", "#!/bin/sh\n")
-        .file("projects/a-sibling/x", "a prefix of a name is not a parent")
-        .file("projects/a.b", "sorts between `a` and `a/`")
-        .file(&format!("projects/b/{}", "long".repeat(40)), vec![7; 300_001])
-        .file("shared/s.txt", "s");
-    std::fs::set_permissions(repo.0.join("projects/a/tool"), PermissionsExt::from_mode(0o755)).unwrap();
+    repo.file(
+        ".gitattributes",
+        "*.bat eol=crlf\n*.c ident\nprivate export-ignore\nstamp export-subst\n",
+    )
+    .file("private", "not in archives")
+    .file("stamp", "$Format:%H$")
+    .file("projects/README", "beside the projects")
+    .file("projects/a/run.bat", "one\ntwo\n")
+    .file("projects/a/src/id.c", "$Id$\n")
+    .file("projects/a/src/inner/ünï code", "")
+    .file("projects/a/tool", "#!/bin/sh\n")
+    .file("projects/a-sibling/x", "a prefix of a name is not a parent")
+    .file("projects/a.b", "sorts between `a` and `a/`")
+    .file(
+        &format!("projects/b/{}", "long".repeat(40)),
+        vec![7; 300_001],
+    )
+    .file("shared/s.txt", "s");
+    std::fs::set_permissions(
+        repo.0.join("projects/a/tool"),
+        PermissionsExt::from_mode(0o755),
+    )
+    .unwrap();
     symlink("../../shared", repo.0.join("projects/a/link")).unwrap();
     symlink("nowhere", repo.0.join("dangling")).unwrap();
     for path in ["projects/a/module", "projects/b/far/module", "top-module"] {
@@ -66,8 +83,11 @@ fn awkward_repository(submodule_base: Option<&str>) -> (GitHub, Scope) {
     }
     repo.releases(&["rocm-7.2.3", TAG]);
 
-    let mut recipes =
-        SHAPES.map(|(name, sparse, submodules)| (name, recipe("mono", "7.2.3", &options(sparse, submodules)))).to_vec();
+    let mut recipes = SHAPES
+        .map(|(name, sparse, submodules)| {
+            (name, recipe("mono", "7.2.3", &options(sparse, submodules)))
+        })
+        .to_vec();
     recipes.push(("archive", recipe("mono", "7.2.3", "")));
     let scope = Scope::inline(&recipes);
     github.update(&scope.dir, &[]).ok();
@@ -84,9 +104,19 @@ fn checkouts_match_git() {
     let (github, scope) = awkward_repository(Some("https://github.com"));
     for (name, sparse, submodules) in SHAPES {
         let expected = hash_by_git(&github, "ROCm/mono", sparse, submodules);
-        assert_eq!(scope.source(name, "hash"), expected, "{name}, beside the others");
-        let alone = github.update(&scope.dir, &[name, "--to", TAG, "--json"]).ok().json();
-        assert_eq!(alone["moved"][0]["hash"], expected, "{name}, alone on a cache that holds other paths");
+        assert_eq!(
+            scope.source(name, "hash"),
+            expected,
+            "{name}, beside the others"
+        );
+        let alone = github
+            .update(&scope.dir, &[name, "--to", TAG, "--json"])
+            .ok()
+            .json();
+        assert_eq!(
+            alone["moved"][0]["hash"], expected,
+            "{name}, alone on a cache that holds other paths"
+        );
     }
 }
 
@@ -94,18 +124,40 @@ fn archives_and_assets_match_nix() {
     let (github, scope) = awkward_repository(None);
     let (repo, folder) = (github.repo("ROCm/mono"), temp());
     let (archive, commit) = (folder.path().join("a.tar.gz"), repo.commit_of(TAG));
-    repo.git(&["archive", &format!("--prefix=mono-{commit}/"), "--output", archive.to_str().unwrap(), &commit]);
-    Outcome::of(Command::new("tar").arg("xf").arg(&archive).current_dir(folder.path())).ok();
-    assert_eq!(scope.source("archive", "hash"), nix::hash("path", &folder.path().join(format!("mono-{commit}"))));
+    repo.git(&[
+        "archive",
+        &format!("--prefix=mono-{commit}/"),
+        "--output",
+        archive.to_str().unwrap(),
+        &commit,
+    ]);
+    Outcome::of(
+        Command::new("tar")
+            .arg("xf")
+            .arg(&archive)
+            .current_dir(folder.path()),
+    )
+    .ok();
+    assert_eq!(
+        scope.source("archive", "hash"),
+        nix::hash("path", &folder.path().join(format!("mono-{commit}")))
+    );
 
     write(repo.asset_path(TAG, "a.tar.gz"), "any bytes");
-    for (kind, file) in [("github-archive", archive), ("github-asset", repo.asset_path(TAG, "a.tar.gz"))] {
+    for (kind, file) in [
+        ("github-archive", archive),
+        ("github-asset", repo.asset_path(TAG, "a.tar.gz")),
+    ] {
         let flake = with_pin(
             "half",
             json!({ "kind": kind, "owner": "ROCm", "repo": "mono", "asset": "a.tar.gz", "hash": null }),
         );
         github.update(&flake.dir, &["half", "--to", TAG]).ok();
-        assert_eq!(flake.source("half", "hash"), nix::hash("file", &file), "{kind}");
+        assert_eq!(
+            flake.source("half", "hash"),
+            nix::hash("file", &file),
+            "{kind}"
+        );
     }
 }
 
@@ -113,24 +165,42 @@ fn random_trees_match_git() {
     let (mut random, github) = (Random(7), GitHub::start());
     let (repo, mut folders) = (github.repo("ROCm/random"), Vec::new());
     for _ in 0..80 {
-        let parts: Vec<&str> =
-            (0..=random.below(3)).map(|_| *random.pick(&["a", "a-b", "a.b", "B", "é", "x y", "-d"])).collect();
+        let parts: Vec<&str> = (0..=random.below(3))
+            .map(|_| *random.pick(&["a", "a-b", "a.b", "B", "é", "x y", "-d"]))
+            .collect();
         let name = random.pick(&["f", "a0", ".hidden", "Z"]);
-        repo.file(&format!("top/{}/{name}", parts.join("/")), "x".repeat(random.below(20)));
+        repo.file(
+            &format!("top/{}/{name}", parts.join("/")),
+            "x".repeat(random.below(20)),
+        );
         folders.push(format!("top/{}", parts.join("/")));
     }
     repo.release(TAG);
-    let cones: Vec<Vec<&str>> =
-        (0..10).map(|_| (0..=random.below(3)).map(|_| random.pick(&folders).as_str()).collect()).collect();
+    let cones: Vec<Vec<&str>> = (0..10)
+        .map(|_| {
+            (0..=random.below(3))
+                .map(|_| random.pick(&folders).as_str())
+                .collect()
+        })
+        .collect();
     let recipes: Vec<_> = cones
         .iter()
         .enumerate()
-        .map(|(index, cone)| (format!("p{index}"), recipe("random", "7.2.3", &options(cone, false))))
+        .map(|(index, cone)| {
+            (
+                format!("p{index}"),
+                recipe("random", "7.2.3", &options(cone, false)),
+            )
+        })
         .collect();
     let scope = Scope::inline(&recipes);
     github.update(&scope.dir, &[]).ok();
     for ((name, _), cone) in recipes.iter().zip(&cones) {
-        assert_eq!(scope.source(name, "hash"), hash_by_git(&github, "ROCm/random", cone, false), "{cone:?}");
+        assert_eq!(
+            scope.source(name, "hash"),
+            hash_by_git(&github, "ROCm/random", cone, false),
+            "{cone:?}"
+        );
     }
 }
 
@@ -144,34 +214,64 @@ pub fn build_source(github: &GitHub, scope: &str, attribute: &str) -> PathBuf {
         // A new name each time, or Nix would take an earlier run's output for this one.
         temp().path().file_name().unwrap().to_string_lossy(),
     );
-    Outcome::of(nix::command("nix-build").args(["--no-out-link", "--expr", &expression])).ok().stdout.trim().into()
+    Outcome::of(nix::command("nix-build").args(["--no-out-link", "--expr", &expression]))
+        .ok()
+        .stdout
+        .trim()
+        .into()
 }
 
 fn nixpkgs_fetchers_accept_the_hashes() {
     let (github, scope) = awkward_repository(None);
     for name in scope.packages().keys() {
-        let built =
-            build_source(&github, &format!("pkgs.callPackage {} {{ }}", scope.dir.display()), &format!("{name}.src"));
-        assert_eq!(nix::hash("path", &built), scope.source(name, "hash"), "{name}");
+        let built = build_source(
+            &github,
+            &format!("pkgs.callPackage {} {{ }}", scope.dir.display()),
+            &format!("{name}.src"),
+        );
+        assert_eq!(
+            nix::hash("path", &built),
+            scope.source(name, "hash"),
+            "{name}"
+        );
     }
 }
 
 fn dry_run(github: &GitHub, scope: &Scope, more: &[&str]) -> serde_json::Value {
-    github.update(&scope.dir, &[&["--dry-run", "--json"], more].concat()).ok().json()["moved"].take()
+    github
+        .update(&scope.dir, &[&["--dry-run", "--json"], more].concat())
+        .ok()
+        .json()["moved"]
+        .take()
 }
 
 fn each_repository_is_fetched_once_and_then_cached() {
     let (github, scope) = small_set(&[]);
-    github.repo("ROCm/systems").file("projects/unused/big", "not needed").release(TAG);
+    github
+        .repo("ROCm/systems")
+        .file("projects/unused/big", "not needed")
+        .release(TAG);
     github.repo("ROCm/half").release(TAG);
     let first = dry_run(&github, &scope, &[]);
     let asked = |part: &str, seen: &[crate::support::github::Seen]| {
-        seen.iter().filter(|request| request.path.contains(part)).count()
+        seen.iter()
+            .filter(|request| request.path.contains(part))
+            .count()
     };
     let seen = github.take_requests();
     // One connection brings the listings, and one all the files.
-    assert_eq!((asked("systems.git/info/refs", &seen), asked("/archive/", &seen)), (2, 1));
-    assert!(!snapshot(&github.cache()).keys().any(|path| path.ends_with("unused/big")));
+    assert_eq!(
+        (
+            asked("systems.git/info/refs", &seen),
+            asked("/archive/", &seen)
+        ),
+        (2, 1)
+    );
+    assert!(
+        !snapshot(&github.cache())
+            .keys()
+            .any(|path| path.ends_with("unused/big"))
+    );
 
     assert_eq!(dry_run(&github, &scope, &[]), first);
     let seen = github.take_requests();
@@ -181,9 +281,19 @@ fn each_repository_is_fetched_once_and_then_cached() {
 fn a_damaged_cache_mends_itself() {
     let (github, scope) = small_set(&[TAG]);
     let expected = dry_run(&github, &scope, &[]);
-    for part in ["CMakeLists.txt", ".pack", "/index", "/HEAD", "/config", "archive", ""] {
-        let victims: Vec<_> =
-            snapshot(&github.cache()).into_keys().filter(|path| path.to_string_lossy().contains(part)).collect();
+    for part in [
+        "CMakeLists.txt",
+        ".pack",
+        "/index",
+        "/HEAD",
+        "/config",
+        "archive",
+        "",
+    ] {
+        let victims: Vec<_> = snapshot(&github.cache())
+            .into_keys()
+            .filter(|path| path.to_string_lossy().contains(part))
+            .collect();
         assert!(!victims.is_empty(), "{part}");
         for path in victims.iter().map(|path| github.cache().join(path)) {
             std::fs::remove_file(&path).unwrap();
@@ -198,5 +308,12 @@ fn a_folder_of_mirrors_gives_the_same_hashes() {
     let (github, scope) = small_set(&[TAG]);
     let over_http = dry_run(&github, &scope, &[]);
     std::fs::remove_dir_all(github.cache()).unwrap();
-    assert_eq!(dry_run(&github, &scope, &["--git-url", github.repos_folder().to_str().unwrap()]), over_http);
+    assert_eq!(
+        dry_run(
+            &github,
+            &scope,
+            &["--git-url", github.repos_folder().to_str().unwrap()]
+        ),
+        over_http
+    );
 }

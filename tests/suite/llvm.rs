@@ -15,7 +15,8 @@ tests! {
     ],
 }
 
-const COMPILED: &str = "{ inherit (rocm.llvm) clang-unwrapped compiler-rt libcxx lld llvm openmp; }";
+const COMPILED: &str =
+    "{ inherit (rocm.llvm) clang-unwrapped compiler-rt libcxx lld llvm openmp; }";
 
 /// ROCm's LLVM on a base whose libllvm has other attributes. `change` is a function for `overrideAttrs`.
 fn on_changed_base(change: &str) -> String {
@@ -37,10 +38,18 @@ fn the_toolchain_is_on_the_newest_base() {
 fn an_older_base_is_named_in_a_warning() {
     let messages = |base: &str| {
         let body = format!("(rocm.llvm.override {{ llvmPackages_23 = {base}; }}).llvm.name");
-        nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), &body)).ok().stderr
+        nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), &body))
+            .ok()
+            .stderr
     };
-    assert_has(&messages("pkgs.llvmPackages_21"), &["warning", "LLVM 21.", "llvmPackages_23"]);
-    assert_eq!(messages(r#"pkgs.llvmPackages_22 // { release_version = "23.1.0"; }"#), "");
+    assert_has(
+        &messages("pkgs.llvmPackages_21"),
+        &["warning", "LLVM 21.", "llvmPackages_23"],
+    );
+    assert_eq!(
+        messages(r#"pkgs.llvmPackages_22 // { release_version = "23.1.0"; }"#),
+        ""
+    );
 }
 
 fn only_the_named_patches_are_taken() {
@@ -59,22 +68,32 @@ fn only_the_named_patches_are_taken() {
     let grown = on_changed_base(
         r#"old: { patches = old.patches ++ [ (builtins.toFile "more-gnu-install-dirs.patch" "") ]; postPatch = "rm test/new.ll"; }"#,
     );
-    let taken = nix::eval_flake(&format!("let inherit ({grown}) llvm; in [ (({names}) llvm) llvm.postPatch ]"));
+    let taken = nix::eval_flake(&format!(
+        "let inherit ({grown}) llvm; in [ (({names}) llvm) llvm.postPatch ]"
+    ));
     assert_eq!(taken, json!([["gnu-install-dirs.patch"], ""]));
 }
 
 fn a_patch_that_nixpkgs_lacks_is_named() {
     let shrunk = on_changed_base("old: { patches = lib.tail old.patches; }");
-    nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), &format!("{shrunk}.llvm.drvPath"))).fails(&[
+    nix::try_eval(&nix::with_overlay(
+        PROJECT.as_ref(),
+        &format!("{shrunk}.llvm.drvPath"),
+    ))
+    .fails(&[
         "ROCm's llvm needs nixpkgs' patch gnu-install-dirs.patch",
         "llvm-lit-cfg-add-libs-to-dylib-path.patch",
     ]);
 }
 
 fn no_member_runs_its_tests() {
-    let checked = format!("lib.attrNames (lib.filterAttrs (_: member: member.drvAttrs.doCheck) {COMPILED})");
+    let checked =
+        format!("lib.attrNames (lib.filterAttrs (_: member: member.drvAttrs.doCheck) {COMPILED})");
     assert_eq!(nix::eval_flake(&checked), json!([]));
-    assert_has(&nix::eval_flake("rocm.llvm.llvm.cmakeFlags").to_string(), &["-DLLVM_INCLUDE_TESTS:BOOL=FALSE"]);
+    assert_has(
+        &nix::eval_flake("rocm.llvm.llvm.cmakeFlags").to_string(),
+        &["-DLLVM_INCLUDE_TESTS:BOOL=FALSE"],
+    );
 }
 
 fn the_toolchain_follows_a_change_to_libllvm() {

@@ -23,9 +23,13 @@ impl Test {
                 Ok(())
             }),
             Some(need) => {
-                let lacking = Trial::test(name, move || Err(format!("no {need:?}; see docs/development.md").into()));
+                let lacking = Trial::test(name, move || {
+                    Err(format!("no {need:?}; see docs/development.md").into())
+                });
                 if may_skip {
-                    lacking.with_kind(format!("skipped: no {need:?}")).with_ignored_flag(true)
+                    lacking
+                        .with_kind(format!("skipped: no {need:?}"))
+                        .with_ignored_flag(true)
                 } else {
                     lacking
                 }
@@ -122,6 +126,9 @@ fn main() {
         whole_set::all,
     ];
     let may_skip = std::env::var_os("ROCM_SCOPE_NO_SKIPS").is_none_or(|value| value.is_empty());
-    let trials = modules.into_iter().flat_map(|all| all()).map(|test| test.into_trial(may_skip));
+    let trials = modules
+        .into_iter()
+        .flat_map(|all| all())
+        .map(|test| test.into_trial(may_skip));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }

@@ -28,13 +28,24 @@ fn a_failed_listing_is_an_error_that_names_the_cause() {
         (|| Answer::new(401, &[], ""), "is GITHUB_TOKEN valid?"),
         (|| Answer::new(403, &[], "blocked"), "403"),
         (|| Answer::new(502, &[], ""), "3 attempts failed: HTTP 502"),
-        (|| Answer::new(200, &[], "<html>log in</html>"), "HTML, not JSON"),
-        (|| Answer::new(200, &[], r#"{ "message": "no" }"#), "not a JSON list of tags"),
-        (|| Answer::new(200, &[("Link", r#"</api/again>; rel="next""#)], "[]"), "loop"),
+        (
+            || Answer::new(200, &[], "<html>log in</html>"),
+            "HTML, not JSON",
+        ),
+        (
+            || Answer::new(200, &[], r#"{ "message": "no" }"#),
+            "not a JSON list of tags",
+        ),
+        (
+            || Answer::new(200, &[("Link", r#"</api/again>; rel="next""#)], "[]"),
+            "loop",
+        ),
     ];
     for (answer, cause) in cases {
         github.intercept(move |_| Some(answer()));
-        github.update(&scope.dir, &[]).fails(&["cannot list the tags of ROCm/", cause]);
+        github
+            .update(&scope.dir, &[])
+            .fails(&["cannot list the tags of ROCm/", cause]);
         assert!(github.take_requests().len() <= 3);
     }
 }
@@ -48,7 +59,10 @@ fn a_failure_on_a_later_page_is_not_the_end_of_the_list() {
 
 fn passing_failures_are_retried() {
     let (github, scope) = small_set(NEXT);
-    let mut failures = vec![Answer::new(429, &[("Retry-After", "1")], ""), Answer::new(503, &[], "")];
+    let mut failures = vec![
+        Answer::new(429, &[("Retry-After", "1")], ""),
+        Answer::new(503, &[], ""),
+    ];
     github.intercept(move |_| failures.pop());
     let outcome = github.update(&scope.dir, &[]).ok();
     assert!(!outcome.stderr.contains("with git"));
@@ -56,17 +70,39 @@ fn passing_failures_are_retried() {
 }
 
 fn a_spent_limit_falls_back_to_git() {
-    let spent = [("X-RateLimit-Remaining", "0"), ("X-RateLimit-Reset", "99999999999")];
+    let spent = [
+        ("X-RateLimit-Remaining", "0"),
+        ("X-RateLimit-Reset", "99999999999"),
+    ];
     for (status, headers) in [(403, &spent[..]), (429, &[("Retry-After", "3600")])] {
         let (github, scope) = small_set(NEXT);
         let headers = headers.to_vec();
-        github.intercept(move |path| path.starts_with("/api").then(|| Answer::new(status, &headers, "")));
+        github.intercept(move |path| {
+            path.starts_with("/api")
+                .then(|| Answer::new(status, &headers, ""))
+        });
         let outcome = github.update(&scope.dir, &["--json"]).ok();
         assert_has(&outcome.stderr, &["listing tags with git"]);
         let moved = outcome.json()["moved"].take();
-        let half = moved.as_array().unwrap().iter().find(|step| step["name"] == "half").unwrap();
-        assert_eq!(half["commit"], github.repo("ROCm/half").commit_of("rocm-7.3.0"), "the commit, not the tag object");
-        assert_eq!(github.take_requests().iter().filter(|request| request.path.starts_with("/api")).count(), 1);
+        let half = moved
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|step| step["name"] == "half")
+            .unwrap();
+        assert_eq!(
+            half["commit"],
+            github.repo("ROCm/half").commit_of("rocm-7.3.0"),
+            "the commit, not the tag object"
+        );
+        assert_eq!(
+            github
+                .take_requests()
+                .iter()
+                .filter(|request| request.path.starts_with("/api"))
+                .count(),
+            1
+        );
     }
 }
 
@@ -76,7 +112,12 @@ fn the_token_goes_to_the_api_alone() {
         path.starts_with("/api/repos/ROCm/half")
             .then(|| Answer::new(301, &[("Location", "/api/repositories/ROCm/half/tags")], ""))
     });
-    let outcome = Outcome::of(github.command("update", &scope.dir, &[]).env("GITHUB_TOKEN", "s3cret")).ok();
+    let outcome = Outcome::of(
+        github
+            .command("update", &scope.dir, &[])
+            .env("GITHUB_TOKEN", "s3cret"),
+    )
+    .ok();
     assert!(!(outcome.stdout + &outcome.stderr).contains("s3cret"));
     for request in github.take_requests() {
         assert_eq!(
@@ -90,11 +131,17 @@ fn the_token_goes_to_the_api_alone() {
 
 fn the_api_is_not_followed_to_another_origin() {
     let ((github, scope), other) = (small_set(NEXT), GitHub::start());
-    for (status, header, value) in
-        [(200, "Link", format!(r#"<{}/x>; rel="next""#, other.url)), (302, "Location", other.url.clone())]
-    {
+    for (status, header, value) in [
+        (200, "Link", format!(r#"<{}/x>; rel="next""#, other.url)),
+        (302, "Location", other.url.clone()),
+    ] {
         github.intercept(move |_| Some(Answer::new(status, &[(header, &value)], "[]")));
-        Outcome::of(github.command("update", &scope.dir, &[]).env("GITHUB_TOKEN", "s3cret")).fails(&["another origin"]);
+        Outcome::of(
+            github
+                .command("update", &scope.dir, &[])
+                .env("GITHUB_TOKEN", "s3cret"),
+        )
+        .fails(&["another origin"]);
     }
     assert!(other.take_requests().is_empty());
 }
@@ -104,7 +151,12 @@ fn a_failed_download_writes_nothing() {
     let before = snapshot(&scope.dir);
     for (part, status, body, cause) in [
         ("/archive/", 404, "", "cannot hash the source of half"),
-        ("/archive/", 200, "<html>no archive</html>", "cannot unpack the archive"),
+        (
+            "/archive/",
+            200,
+            "<html>no archive</html>",
+            "cannot unpack the archive",
+        ),
         ("systems.git", 500, "", "ROCm/systems rocm-7.3.0"),
     ] {
         let _ = std::fs::remove_dir_all(github.cache().join("rocm-scope/sources/ROCm/systems"));
@@ -125,6 +177,8 @@ fn a_silent_server_is_given_up_on() {
     ];
     for (part, answer, cause) in cases {
         github.intercept(move |path| path.contains(part).then(answer));
-        github.update(&scope.dir, &["--timeout", "1s"]).fails(&[cause]);
+        github
+            .update(&scope.dir, &["--timeout", "1s"])
+            .fails(&[cause]);
     }
 }

@@ -33,49 +33,96 @@ fn an_odd_tag_is_written_as_nix_reads_it() {
 }
 
 fn odd_paths_are_fetched_and_written_as_they_are() {
-    for path in ["projects/a b", "-p", "projects/${x}''", "a/\"quoted\"", "projects/back\\slash"] {
-        let (github, scope) = (GitHub::start(), Scope::inline(&[("clr", in_monorepo("old", "clr"))]));
+    for path in [
+        "projects/a b",
+        "-p",
+        "projects/${x}''",
+        "a/\"quoted\"",
+        "projects/back\\slash",
+    ] {
+        let (github, scope) = (
+            GitHub::start(),
+            Scope::inline(&[("clr", in_monorepo("old", "clr"))]),
+        );
         let repo = github.repo("ROCm/new");
-        repo.file(&format!("{path}/wanted"), "x").file("projects/other/x", "").release("rocm-7.2.3");
-        github.update(&scope.dir, &["clr", &format!("--move=clr=new:{path}")]).ok();
+        repo.file(&format!("{path}/wanted"), "x")
+            .file("projects/other/x", "")
+            .release("rocm-7.2.3");
+        github
+            .update(&scope.dir, &["clr", &format!("--move=clr=new:{path}")])
+            .ok();
         let written = fetcher_arguments(&scope, "clr");
-        assert_eq!(written["src"]["sparseCheckout"], json!([path]), "{}", read(scope.recipe("clr")));
+        assert_eq!(
+            written["src"]["sparseCheckout"],
+            json!([path]),
+            "{}",
+            read(scope.recipe("clr"))
+        );
         assert_eq!(written["sourceRoot"], format!("source/{path}"));
 
         let expected = temp();
         for file in [&format!("{path}/wanted"), "RELEASES"] {
             crate::support::copy(repo.0.join(file), expected.path().join(file));
         }
-        assert_eq!(written["src"]["hash"], nix::hash("path", expected.path()), "{path}");
+        assert_eq!(
+            written["src"]["hash"],
+            nix::hash("path", expected.path()),
+            "{path}"
+        );
     }
 }
 
 fn a_path_that_git_would_misread_is_refused() {
     for path in ["\"quoted\"", "projects/st*r", "!not"] {
         let (github, scope) = small_set(&[]);
-        github.repo("ROCm/systems").file(&format!("{path}/wanted"), "x").release("rocm-7.3.0");
-        github.update(&scope.dir, &[&format!("--move=half=systems:{path}")]).fails(&["as a sparse path"]);
+        github
+            .repo("ROCm/systems")
+            .file(&format!("{path}/wanted"), "x")
+            .release("rocm-7.3.0");
+        github
+            .update(&scope.dir, &[&format!("--move=half=systems:{path}")])
+            .fails(&["as a sparse path"]);
     }
 }
 
 fn a_tag_is_no_option_and_no_path() {
     let (github, scope) = small_set(&[]);
     let (before, marker) = (snapshot(&scope.dir), scope.top.path().join("marker"));
-    for tag in [&format!("--upload-pack=touch {}-7.3", marker.display()), "../../rocm-7.3.0", "rocm-7.3.0 x", "-7.3"] {
+    for tag in [
+        &format!("--upload-pack=touch {}-7.3", marker.display()),
+        "../../rocm-7.3.0",
+        "rocm-7.3.0 x",
+        "-7.3",
+    ] {
         for names in [&[][..], &["clr"], &["half"]] {
-            github.update(&scope.dir, &[names, &[&format!("--to={tag}")]].concat()).fails(&["7.3"]);
+            github
+                .update(&scope.dir, &[names, &[&format!("--to={tag}")]].concat())
+                .fails(&["7.3"]);
         }
     }
     assert_eq!(snapshot(scope.top.path()).len(), before.len());
     assert_eq!(snapshot(&scope.dir), before);
-    assert!(github.take_requests().iter().all(|request| !request.path.contains("7.3")));
+    assert!(
+        github
+            .take_requests()
+            .iter()
+            .all(|request| !request.path.contains("7.3"))
+    );
 }
 
 fn an_odd_target_is_refused() {
-    for target in ["gfx1151\"", "gfx1151${x}", "gfx1151:''", "../gfx1151", "-gfx1151", "gfx90a:xnack+$(x)"] {
+    for target in [
+        "gfx1151\"",
+        "gfx1151${x}",
+        "gfx1151:''",
+        "../gfx1151",
+        "-gfx1151",
+        "gfx90a:xnack+$(x)",
+    ] {
         for command in [&["shards"][..], &["ck", "plan"]] {
             let mut tool = crate::support::tool();
-            let outcome = Outcome::of(tool.args(command).arg(format!("--targets={target}"))).exits(2);
+            let outcome =
+                Outcome::of(tool.args(command).arg(format!("--targets={target}"))).exits(2);
             assert_eq!(outcome.stdout, "", "{target}");
         }
     }
@@ -87,5 +134,13 @@ fn the_next_command_is_quoted() {
     std::fs::rename(&scope.dir, &folder).unwrap();
     let message = github.update(&folder, &[]).ok().stderr;
     let words = shlex::split(message.rsplit_once("run: ").unwrap().1).unwrap();
-    assert_eq!(words, ["rocm-scope", "preflight", "--scope", folder.to_str().unwrap()]);
+    assert_eq!(
+        words,
+        [
+            "rocm-scope",
+            "preflight",
+            "--scope",
+            folder.to_str().unwrap()
+        ]
+    );
 }

@@ -21,19 +21,41 @@ fn a_new_release_is_proposed_once_with_what_it_breaks() {
     );
     let [origin, clone] = ["origin", "clone"].map(|name| Repo::at(work.path().join(name)));
     copy(&scope.dir, clone.0.join("pkgs/rocm"));
-    clone.release("start").git(&["remote", "add", "origin", origin.0.to_str().unwrap()]);
+    clone
+        .release("start")
+        .git(&["remote", "add", "origin", origin.0.to_str().unwrap()]);
     clone.git(&["config", "user.name", "test"]);
     clone.git(&["config", "user.email", "test@example.invalid"]);
 
     let (gh, asked) = (work.path().join("bin/gh"), work.path().join("bin/gh.asked"));
-    write(&gh, "#!/bin/sh\n{ echo \"$@\"; cat \"$6\"; } >>\"$0.asked\"\n");
+    write(
+        &gh,
+        "#!/bin/sh\n{ echo \"$@\"; cat \"$6\"; } >>\"$0.asked\"\n",
+    );
     std::fs::set_permissions(&gh, PermissionsExt::from_mode(0o755)).unwrap();
-    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_rocm-scope"), gh.with_file_name("rocm-scope")).unwrap();
+    std::os::unix::fs::symlink(
+        env!("CARGO_BIN_EXE_rocm-scope"),
+        gh.with_file_name("rocm-scope"),
+    )
+    .unwrap();
     let propose = || {
         let mut command = Command::new(Path::new(PROJECT).join("scripts/propose-update"));
-        command.arg("--git-url").arg(github.repos_folder()).current_dir(&clone.0).env("XDG_CACHE_HOME", github.cache());
-        let path = format!("{}/bin:{}", work.path().display(), std::env::var("PATH").unwrap());
-        Outcome::of(command.env("PATH", path).env("GIT_CONFIG_GLOBAL", "/dev/null")).ok()
+        command
+            .arg("--git-url")
+            .arg(github.repos_folder())
+            .current_dir(&clone.0)
+            .env("XDG_CACHE_HOME", github.cache());
+        let path = format!(
+            "{}/bin:{}",
+            work.path().display(),
+            std::env::var("PATH").unwrap()
+        );
+        Outcome::of(
+            command
+                .env("PATH", path)
+                .env("GIT_CONFIG_GLOBAL", "/dev/null"),
+        )
+        .ok()
     };
     propose();
     assert!(!asked.exists());
@@ -43,9 +65,17 @@ fn a_new_release_is_proposed_once_with_what_it_breaks() {
     let request = read(&asked);
     assert_has(
         &request,
-        &["pr create --title", "rocm-7.2.3 -> rocm-7.3.0", "--draft", "- [ ] `half`: `gone` in `RELEASES` **fails**"],
+        &[
+            "pr create --title",
+            "rocm-7.2.3 -> rocm-7.3.0",
+            "--draft",
+            "- [ ] `half`: `gone` in `RELEASES` **fails**",
+        ],
     );
-    assert_has(&origin.git(&["log", "--all", "--patch", "-1", "--topo-order"]), &["+  version = \"7.3.0\""]);
+    assert_has(
+        &origin.git(&["log", "--all", "--patch", "-1", "--topo-order"]),
+        &["+  version = \"7.3.0\""],
+    );
 
     clone.git(&["switch", "--quiet", "main"]);
     propose().prints(&["already proposed"]);

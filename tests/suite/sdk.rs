@@ -3,7 +3,9 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
-use crate::support::sdk::{Entry, Setup, sdk_files, sdk_tarball, sri, tarball, tarball_path, wheel};
+use crate::support::sdk::{
+    Entry, Setup, sdk_files, sdk_tarball, sri, tarball, tarball_path, wheel,
+};
 use crate::support::{Outcome, assert_has, copy, read, snapshot, temp, tool, write};
 
 tests! {
@@ -31,29 +33,43 @@ fn it_fetches_once_and_checks_offline() {
     let setup = Setup::new("10.1.0");
     setup.run("sdk path").fails(&["run `rocm-scope sdk fetch`"]);
     assert_eq!(setup.run("sdk fetch --json").ok().json()["installed"], true);
-    assert_eq!(setup.run("sdk fetch --json").ok().json()["installed"], false);
+    assert_eq!(
+        setup.run("sdk fetch --json").ok().json()["installed"],
+        false
+    );
     // The digest of "abc", from FIPS 180.
-    setup
-        .run("sdk check --compile")
-        .ok()
-        .prints(&["gfx1151 kernel", "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"]);
-    assert_eq!((setup.take_requests(), entries_in_store(&setup)), (vec![0], 1));
+    setup.run("sdk check --compile").ok().prints(&[
+        "gfx1151 kernel",
+        "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+    ]);
+    assert_eq!(
+        (setup.take_requests(), entries_in_store(&setup)),
+        (vec![0], 1)
+    );
 }
 
 fn the_pin_decides_and_only_our_stale_trees_go() {
     let setup = Setup::new("10.3.0");
     let pin = |version| setup.pin(version, &[(&tarball_path(version), sdk_tarball(version))]);
     setup.run("sdk fetch").ok();
-    let (old, backup) = (setup.root(), setup.store().join("rocm-sdk-10.3.0-gfx1151-backup"));
+    let (old, backup) = (
+        setup.root(),
+        setup.store().join("rocm-sdk-10.3.0-gfx1151-backup"),
+    );
     copy(&old, &backup);
     pin("10.4.0");
-    setup.run("sdk env").fails(&["10.4.0 for gfx1151, is not in"]);
+    setup
+        .run("sdk env")
+        .fails(&["10.4.0 for gfx1151, is not in"]);
     setup.run("sdk fetch --keep-stale").ok();
     for version in ["10.3.0", "10.4.0"] {
         pin(version);
         assert_eq!(read(setup.root().join(".info/version")), version);
     }
-    assert_eq!(setup.run("sdk fetch --json").ok().json()["removed"], serde_json::json!([old]));
+    assert_eq!(
+        setup.run("sdk fetch --json").ok().json()["removed"],
+        serde_json::json!([old])
+    );
     assert!(!old.exists() && backup.join("bin/hipcc").exists());
 }
 
@@ -74,7 +90,9 @@ fn a_cut_off_download_resumes() {
         let setup = Setup::new("10.1.0");
         setup.host.lock().unwrap().cut_after = Some(1);
         setup.run("sdk fetch").exits(1);
-        snapshot(&setup.store()).keys().for_each(|name| write(setup.store().join(name), &damage));
+        snapshot(&setup.store())
+            .keys()
+            .for_each(|name| write(setup.store().join(name), &damage));
         setup.host.lock().unwrap().cut_after = None;
         setup.run("sdk fetch").ok();
     }
@@ -86,7 +104,9 @@ fn a_wrong_hash_installs_nothing() {
     let old = setup.root();
     setup.pin("10.2.0", &[("/new.tar.gz", sdk_tarball("10.2.0"))]);
     setup.serve("/new.tar.gz", b"<html>".to_vec());
-    setup.run("sdk fetch").fails(&[&sri(b"<html>"), "nothing was installed"]);
+    setup
+        .run("sdk fetch")
+        .fails(&[&sri(b"<html>"), "nothing was installed"]);
     assert!(old.exists() && entries_in_store(&setup) == 1);
 }
 
@@ -96,26 +116,40 @@ fn entries_that_would_escape_are_refused() {
     for archive in [
         tarball(&[Entry::File("../file", b"x")]),
         tarball(&[Entry::File(&absolute, b"x")]),
-        tarball(&[Entry::Symlink("out", outside.path().to_str().unwrap()), Entry::File("out/file", b"x")]),
+        tarball(&[
+            Entry::Symlink("out", outside.path().to_str().unwrap()),
+            Entry::File("out/file", b"x"),
+        ]),
         tarball(&[Entry::Symlink("lib/up", "../..")]),
-        tarball(&[Entry::Symlink("a/b/top", "../.."), Entry::Symlink("up", "a/b/top/..")]),
+        tarball(&[
+            Entry::Symlink("a/b/top", "../.."),
+            Entry::Symlink("up", "a/b/top/.."),
+        ]),
         tarball(&[Entry::Symlink("loop", "loop")]),
         tarball(&[Entry::HardLink("copy", "../../other")]),
         wheel("..", &[("file", b"x")]),
     ] {
         let setup = Setup::new("10.1.0");
         setup.pin("10.1.0", &[("/sdk", archive)]);
-        setup.run("sdk fetch").fails(&["would escape the destination"]);
+        setup
+            .run("sdk fetch")
+            .fails(&["would escape the destination"]);
         // Only the download is left.
-        assert_eq!((entries_in_store(&setup), snapshot(outside.path()).len()), (1, 0));
+        assert_eq!(
+            (entries_in_store(&setup), snapshot(outside.path()).len()),
+            (1, 0)
+        );
     }
 }
 
 fn every_layout_works() {
     let files = sdk_files("10.1.0");
     let names = files.map(|(name, _)| format!("./rocm/{name}"));
-    let mut enclosed: Vec<Entry<'_>> =
-        names.iter().zip(files).map(|(name, (_, data))| Entry::File(name, data)).collect();
+    let mut enclosed: Vec<Entry<'_>> = names
+        .iter()
+        .zip(files)
+        .map(|(name, (_, data))| Entry::File(name, data))
+        .collect();
     enclosed.extend([
         Entry::Symlink("rocm/amdgcn", "lib/llvm/amdgcn"),
         Entry::HardLink("rocm/bin/hipconfig", "rocm/bin/hipcc"),
@@ -128,7 +162,16 @@ fn every_layout_works() {
     for (archives, root) in [
         (vec![("/sdk.tar.gz", tarball(&enclosed))], "rocm"),
         (vec![core.clone()], "_rocm_sdk_core"),
-        (vec![core, ("/devel.whl", wheel("rocm_sdk_devel", &[("_devel.tar", &links)]))], "_rocm_sdk_devel"),
+        (
+            vec![
+                core,
+                (
+                    "/devel.whl",
+                    wheel("rocm_sdk_devel", &[("_devel.tar", &links)]),
+                ),
+            ],
+            "_rocm_sdk_devel",
+        ),
     ] {
         let setup = Setup::new("10.1.0");
         setup.pin("10.1.0", &archives);
@@ -140,9 +183,19 @@ fn every_layout_works() {
 
 fn runs_at_once_share_one_download() {
     let setup = Setup::new("10.1.0");
-    let runs =
-        [(); 4].map(|()| setup.command("sdk fetch").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-    assert!(runs.map(|mut run| run.wait().unwrap()).iter().all(|status| status.success()));
+    let runs = [(); 4].map(|()| {
+        setup
+            .command("sdk fetch")
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
+    });
+    assert!(
+        runs.map(|mut run| run.wait().unwrap())
+            .iter()
+            .all(|status| status.success())
+    );
     assert_eq!(setup.take_requests(), [0]);
     setup.run("sdk check").ok();
 }
@@ -155,12 +208,20 @@ fn check_names_what_is_missing_and_makes_up_no_digest() {
     fs::create_dir(&runtime).unwrap();
     fs::remove_file(setup.root().join("lib/llvm/amdgcn/bitcode/ocml.bc")).unwrap();
     let report = setup.run("sdk check --compile --json").exits(1).json();
-    let problems: Vec<&str> =
-        report["items"].as_array().unwrap().iter().filter_map(|item| item["problem"].as_str()).collect();
+    let problems: Vec<&str> = report["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|item| item["problem"].as_str())
+        .collect();
     assert_eq!(problems.len(), 3);
     assert_has(
         &problems.join("\n"),
-        &["ocml.bc: No such file", "libhsa-runtime64.so.1: it is not a file", "the compiler failed"],
+        &[
+            "ocml.bc: No such file",
+            "libhsa-runtime64.so.1: it is not a file",
+            "the compiler failed",
+        ],
     );
     assert!(report["items"][3]["sha256"].is_null());
 }
@@ -169,32 +230,62 @@ fn env_is_quoted() {
     let setup = Setup::new("10.1.0");
     setup.run("sdk fetch").ok();
     let (json, root) = (setup.run("sdk env --json").ok().json(), setup.root());
-    let shell = |script: String| Outcome::of(Command::new("sh").args(["-c", &script])).ok().stdout;
+    let shell = |script: String| {
+        Outcome::of(Command::new("sh").args(["-c", &script]))
+            .ok()
+            .stdout
+    };
     let flags = format!(
         "--rocm-path={0}\n--rocm-device-lib-path={0}/lib/llvm/amdgcn/bitcode\n-isystem{0}/include\n",
         root.display()
     );
-    let printed =
-        shell(format!(r#"{} eval "set -- $HIPFLAGS"; printf '%s\n' "$@" "$HIPCXX""#, setup.run("sdk env").ok().stdout));
-    assert_eq!(printed, format!("{flags}{}\n", json["compiler"].as_str().unwrap()));
-    let arguments = shell(format!(r"printf '%s\n' {}", setup.run("sdk env --format cmake").ok().stdout));
-    assert_eq!(serde_json::json!(Vec::from_iter(arguments.lines())), json["cmake"]);
-    assert_has(&arguments, &["-DCMAKE_HIP_COMPILER=", "-DCMAKE_HIP_ARCHITECTURES=gfx1151"]);
+    let printed = shell(format!(
+        r#"{} eval "set -- $HIPFLAGS"; printf '%s\n' "$@" "$HIPCXX""#,
+        setup.run("sdk env").ok().stdout
+    ));
+    assert_eq!(
+        printed,
+        format!("{flags}{}\n", json["compiler"].as_str().unwrap())
+    );
+    let arguments = shell(format!(
+        r"printf '%s\n' {}",
+        setup.run("sdk env --format cmake").ok().stdout
+    ));
+    assert_eq!(
+        serde_json::json!(Vec::from_iter(arguments.lines())),
+        json["cmake"]
+    );
+    assert_has(
+        &arguments,
+        &["-DCMAKE_HIP_COMPILER=", "-DCMAKE_HIP_ARCHITECTURES=gfx1151"],
+    );
 }
 
 fn update_follows_the_channel() {
     let setup = Setup::new("10.1.0");
-    for version in
-        ["10.0.0", "10.9.0", "10.10.0", "tests-10.11.0", "10.12.0rc1", "10.13.0a20261031", "10.13.0a20261101"]
-    {
+    for version in [
+        "10.0.0",
+        "10.9.0",
+        "10.10.0",
+        "tests-10.11.0",
+        "10.12.0rc1",
+        "10.13.0a20261031",
+        "10.13.0a20261101",
+    ] {
         setup.serve(&tarball_path(version), sdk_tarball(version));
     }
     let moves_to = |arguments: &str, version: &str| {
-        let outcome = setup.run(format!("update rocm-sdk {arguments}").trim_end()).ok();
+        let outcome = setup
+            .run(format!("update rocm-sdk {arguments}").trim_end())
+            .ok();
         let pin = setup.scope.pins()["rocm-sdk"].take();
         assert_eq!(
             [&pin["version"], &pin["url"], &pin["hash"]],
-            [version, &(setup.url.clone() + &tarball_path(version)), &sri(&sdk_tarball(version))]
+            [
+                version,
+                &(setup.url.clone() + &tarball_path(version)),
+                &sri(&sdk_tarball(version))
+            ]
         );
         outcome
     };
@@ -202,38 +293,62 @@ fn update_follows_the_channel() {
     moves_to("", "10.10.0");
     moves_to("", "10.10.0").prints(&["up to date"]);
     moves_to("--to 10.9", "10.9.0");
-    moves_to(&format!("--channel nightly --sdk-url {}", setup.url), "10.13.0a20261101").prints(&["expires"]);
+    moves_to(
+        &format!("--channel nightly --sdk-url {}", setup.url),
+        "10.13.0a20261101",
+    )
+    .prints(&["expires"]);
     // The download that was hashed is the one that is installed.
     setup.take_requests();
     assert_has(&setup.run("sdk fetch").ok().stderr, &["expires"]);
     assert!(setup.take_requests().is_empty());
-    moves_to(&format!("--channel stable --sdk-url {}", setup.url), "10.10.0");
+    moves_to(
+        &format!("--channel stable --sdk-url {}", setup.url),
+        "10.10.0",
+    );
 
     setup.serve(&tarball_path("10.20.0"), b"<html>".to_vec());
-    setup.run("update rocm-sdk").fails(&["neither a tarball nor a wheel"]);
+    setup
+        .run("update rocm-sdk")
+        .fails(&["neither a tarball nor a wheel"]);
     setup.run("update rocm-sdk --to 10.30.0").fails(&["404"]);
     assert_eq!(setup.scope.pins()["rocm-sdk"]["version"], "10.10.0");
 }
 
 fn update_moves_all_wheels_together() {
     let setup = Setup::new("10.1.0");
-    let path =
-        |name, version| format!("/core/whl-next/rocm-sdk-{name}/rocm_sdk_{name}-{version}-py3-none-linux_x86_64.whl");
+    let path = |name, version| {
+        format!(
+            "/core/whl-next/rocm-sdk-{name}/rocm_sdk_{name}-{version}-py3-none-linux_x86_64.whl"
+        )
+    };
     let content = |name, version| wheel(name, &sdk_files(version));
     setup.pin(
         "10.1.0",
-        &[(&path("core", "10.1.0"), content("core", "10.1.0")), (&path("devel", "10.1.0"), content("devel", "10.1.0"))],
+        &[
+            (&path("core", "10.1.0"), content("core", "10.1.0")),
+            (&path("devel", "10.1.0"), content("devel", "10.1.0")),
+        ],
     );
     let served = [("core", "10.2.0"), ("devel", "10.2.0"), ("core", "10.3.0")]
         .map(|(name, version)| setup.serve(&path(name, version), content(name, version)));
-    setup.run(&format!("update rocm-sdk --sdk-url {}", setup.url)).ok();
+    setup
+        .run(&format!("update rocm-sdk --sdk-url {}", setup.url))
+        .ok();
     let pin = setup.scope.pins()["rocm-sdk"].take();
-    assert_eq!((&pin["hash"], &pin["extra_files"][0]), (&served[0]["hash"], &served[1]));
+    assert_eq!(
+        (&pin["hash"], &pin["extra_files"][0]),
+        (&served[0]["hash"], &served[1])
+    );
 }
 
 fn outside_a_scope_the_built_in_pin_counts() {
     let folder = temp();
     let version = crate::support::scopes::Scope::flake().pins()["rocm-sdk"]["version"].take();
-    Outcome::of(tool().args(["sdk", "path", "--dir", "."]).current_dir(folder.path()))
-        .fails(&[version.as_str().unwrap()]);
+    Outcome::of(
+        tool()
+            .args(["sdk", "path", "--dir", "."])
+            .current_dir(folder.path()),
+    )
+    .fails(&[version.as_str().unwrap()]);
 }

@@ -29,15 +29,32 @@ tests! {
 const TARGETS: &str = "gfx90a,gfx1100,gfx1151";
 
 fn shards(action: &str, paths: &[impl AsRef<OsStr>], out: &Path) -> Outcome {
-    Outcome::of(tool().args(["shards", action]).args(paths).arg("--out").arg(out).current_dir("/"))
+    Outcome::of(
+        tool()
+            .args(["shards", action])
+            .args(paths)
+            .arg("--out")
+            .arg(out)
+            .current_dir("/"),
+    )
 }
 
 fn verify(prefix: &Path, targets: &str) -> Outcome {
-    Outcome::of(tool().args(["shards", "verify"]).arg(prefix).args(["--targets", targets]).current_dir("/"))
+    Outcome::of(
+        tool()
+            .args(["shards", "verify"])
+            .arg(prefix)
+            .args(["--targets", targets])
+            .current_dir("/"),
+    )
 }
 
 fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.sort();
     paths
 }
@@ -47,8 +64,13 @@ fn assert_round_trip(library: &Path, work: &Path) -> usize {
     shards("split", &[library], &work.join("shards")).ok();
     let parts = children(&work.join("shards"));
     shards("join", &parts, &work.join("joined")).ok();
-    Outcome::of(Command::new("diff").args(["--recursive", "--no-dereference"]).arg(library).arg(work.join("joined")))
-        .ok();
+    Outcome::of(
+        Command::new("diff")
+            .args(["--recursive", "--no-dereference"])
+            .arg(library)
+            .arg(work.join("joined")),
+    )
+    .ok();
     parts.len()
 }
 
@@ -57,9 +79,17 @@ fn split_and_join_lose_nothing() {
     let library = install(prefix.path());
     write(library.join("TensileManifest.txt"), "no target");
     fs::create_dir(library.join("empty")).unwrap();
-    std::os::unix::fs::symlink("TensileLibrary_lazy_gfx1100.dat", library.join("alias_gfx1100.dat")).unwrap();
+    std::os::unix::fs::symlink(
+        "TensileLibrary_lazy_gfx1100.dat",
+        library.join("alias_gfx1100.dat"),
+    )
+    .unwrap();
     assert_eq!(assert_round_trip(&library, work.path()), 3);
-    assert_eq!(assert_round_trip(&library, work.path()), 3, "running it again changes nothing");
+    assert_eq!(
+        assert_round_trip(&library, work.path()),
+        3,
+        "running it again changes nothing"
+    );
 
     // Each shard is enough for its own GPU.
     for target in TARGETS.split(',') {
@@ -75,7 +105,10 @@ fn a_clash_stops_the_join_and_leaves_nothing() {
     let [a, b] = ["a", "b"].map(|name| work.path().join(name));
     for (shard, byte) in [(&a, 1), (&b, 2)] {
         write(shard.join("same.dat"), "same");
-        write(shard.join("TensileLibrary_fallback.dat"), [vec![0; 20_000], vec![byte]].concat());
+        write(
+            shard.join("TensileLibrary_fallback.dat"),
+            [vec![0; 20_000], vec![byte]].concat(),
+        );
     }
     write(a.join("x"), "");
     write(b.join("x/y"), "");
@@ -84,7 +117,12 @@ fn a_clash_stops_the_join_and_leaves_nothing() {
         "a/x and",
         "different contents",
     ]);
-    shards("join", &[&a, &work.path().join("absent")], &work.path().join("out")).fails(&["absent is not a folder"]);
+    shards(
+        "join",
+        &[&a, &work.path().join("absent")],
+        &work.path().join("out"),
+    )
+    .fails(&["absent is not a folder"]);
     assert_eq!(children(work.path()), [a, b]);
 }
 
@@ -105,18 +143,34 @@ fn a_whole_library_passes() {
     verify(prefix.path(), "GFX90A:xnack+ gfx1100;gfx1151")
         .ok()
         .prints(&["gfx90a:xnack+  4/4", "of Hydra's output limit"]);
-    let found = Outcome::of(tool().args(["shards", "verify", "--json"]).arg(prefix.path())).ok().json();
-    assert_eq!((found["ok"].as_bool(), found["targets"].as_array().unwrap().len()), (Some(true), 3));
-    verify(prefix.path(), "gfx1201")
-        .exits(1)
-        .prints(&["4 of librocblas.so's 4 bundles", "TensileLibrary_lazy_gfx1201.dat is missing"]);
+    let found = Outcome::of(
+        tool()
+            .args(["shards", "verify", "--json"])
+            .arg(prefix.path()),
+    )
+    .ok()
+    .json();
+    assert_eq!(
+        (
+            found["ok"].as_bool(),
+            found["targets"].as_array().unwrap().len()
+        ),
+        (Some(true), 3)
+    );
+    verify(prefix.path(), "gfx1201").exits(1).prints(&[
+        "4 of librocblas.so's 4 bundles",
+        "TensileLibrary_lazy_gfx1201.dat is missing",
+    ]);
     verify(&prefix.path().join("lib/rocblas"), TARGETS).fails(&["no librocblas.so"]);
 }
 
 fn with_host_library(bundles: &[Vec<u8>], targets: &str) -> Outcome {
     let prefix = temp();
     install(prefix.path());
-    write(prefix.path().join("lib/librocblas.so"), host_library(bundles));
+    write(
+        prefix.path().join("lib/librocblas.so"),
+        host_library(bundles),
+    );
     verify(prefix.path(), targets)
 }
 
@@ -144,7 +198,9 @@ fn each_missing_or_wrong_file_is_named() {
         fs::remove_file(&file).unwrap();
         // No index names the helper kernels.
         if !name.contains("Kernels.so") {
-            verify(prefix.path(), TARGETS).exits(1).prints(&[&format!("{name} is missing")]);
+            verify(prefix.path(), TARGETS)
+                .exits(1)
+                .prints(&[&format!("{name} is missing")]);
         }
         write(&file, bytes);
     }
@@ -154,14 +210,26 @@ fn each_missing_or_wrong_file_is_named() {
         bytes
     };
     for (name, bytes, problem) in [
-        ("Kernels.so-000-gfx1100.hsaco", code_object("gfx1151"), "code for gfx1151, not for gfx1100"),
-        ("Kernels.so-000-gfx90a-xnack+.hsaco", code_object("gfx90a:xnack-"), "not for gfx90a:xnack+"),
+        (
+            "Kernels.so-000-gfx1100.hsaco",
+            code_object("gfx1151"),
+            "code for gfx1151, not for gfx1100",
+        ),
+        (
+            "Kernels.so-000-gfx90a-xnack+.hsaco",
+            code_object("gfx90a:xnack-"),
+            "not for gfx90a:xnack+",
+        ),
         (
             "TensileLibrary_Type_SS_gfx1100.co",
             compressed(&bundle(&["gfx90a:xnack+"]), 3),
             "code for gfx90a:xnack+, not for gfx1100",
         ),
-        ("TensileLibrary_Type_SS_gfx1100.co", mislabelled, "SS_gfx1100.co: it holds code for gfx1151"),
+        (
+            "TensileLibrary_Type_SS_gfx1100.co",
+            mislabelled,
+            "SS_gfx1100.co: it holds code for gfx1151",
+        ),
     ] {
         write(library.join(name), bytes);
         verify(prefix.path(), TARGETS).exits(1).prints(&[problem]);
@@ -171,18 +239,29 @@ fn each_missing_or_wrong_file_is_named() {
 fn a_linked_library_does_not_see_the_kernels_beside_the_link() {
     let (prefix, elsewhere) = (temp(), temp());
     install(prefix.path());
-    let (file, real) = (prefix.path().join("lib/librocblas.so.5.0"), elsewhere.path().join("librocblas.so.5.0"));
+    let (file, real) = (
+        prefix.path().join("lib/librocblas.so.5.0"),
+        elsewhere.path().join("librocblas.so.5.0"),
+    );
     fs::rename(&file, &real).unwrap();
     std::os::unix::fs::symlink(real, file).unwrap();
-    verify(prefix.path(), TARGETS).exits(1).prints(&["no rocblas/library folder beside"]);
+    verify(prefix.path(), TARGETS)
+        .exits(1)
+        .prints(&["no rocblas/library folder beside"]);
 }
 
 fn an_output_too_large_for_hydra_gets_a_warning() {
     let prefix = temp();
     let library = install(prefix.path());
     assert_eq!(verify(prefix.path(), TARGETS).ok().stderr, "");
-    fs::File::create(library.join("sparse")).unwrap().set_len(1 << 32).unwrap();
-    assert_has(&verify(prefix.path(), TARGETS).ok().stderr, &["exceed Hydra's limit"]);
+    fs::File::create(library.join("sparse"))
+        .unwrap()
+        .set_len(1 << 32)
+        .unwrap();
+    assert_has(
+        &verify(prefix.path(), TARGETS).ok().stderr,
+        &["exceed Hydra's limit"],
+    );
 }
 
 fn lying_headers_are_errors() {
@@ -203,11 +282,16 @@ fn lying_headers_are_errors() {
     }
     let prefix = temp();
     let index = install(prefix.path()).join("TensileLibrary_lazy_gfx1100.dat");
-    for bytes in
-        [vec![0xdd, 0xff, 0xff, 0xff, 0xff], vec![0xdb, 0xff, 0xff, 0xff, 0xff], vec![0x91; 100_000], b"text".to_vec()]
-    {
+    for bytes in [
+        vec![0xdd, 0xff, 0xff, 0xff, 0xff],
+        vec![0xdb, 0xff, 0xff, 0xff, 0xff],
+        vec![0x91; 100_000],
+        b"text".to_vec(),
+    ] {
         write(&index, bytes);
-        verify(prefix.path(), TARGETS).exits(1).prints(&["TensileLibrary_lazy_gfx1100.dat: it is no"]);
+        verify(prefix.path(), TARGETS)
+            .exits(1)
+            .prints(&["TensileLibrary_lazy_gfx1100.dat: it is no"]);
     }
 }
 
@@ -219,7 +303,11 @@ fn damaged_files_never_crash() {
         for (path, original) in &files {
             let mut bytes = original.clone();
             // The host library is read first, and would hide the others.
-            for _ in 0..random.below(if path.parent() == Some(Path::new("lib")) { 2 } else { 4 }) {
+            for _ in 0..random.below(if path.parent() == Some(Path::new("lib")) {
+                2
+            } else {
+                4
+            }) {
                 bytes[random.below(original.len())] = *random.pick(&[0, 1, 0x7f, 0xff]);
             }
             write(prefix.path().join(path), bytes);
@@ -231,8 +319,16 @@ fn damaged_files_never_crash() {
 
 fn debians_rocblas_passes_and_survives_split_and_join() {
     let prefix = debian_rocblas().unwrap();
-    let report = Outcome::of(tool().args(["shards", "verify", "--json"]).arg(&prefix)).ok().json();
+    let report = Outcome::of(tool().args(["shards", "verify", "--json"]).arg(&prefix))
+        .ok()
+        .json();
     let targets = report["targets"].as_array().unwrap().len();
     assert!(targets >= 14);
-    assert_eq!(assert_round_trip(report["library_dir"].as_str().unwrap().as_ref(), temp().path()), targets);
+    assert_eq!(
+        assert_round_trip(
+            report["library_dir"].as_str().unwrap().as_ref(),
+            temp().path()
+        ),
+        targets
+    );
 }

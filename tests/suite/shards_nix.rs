@@ -26,13 +26,28 @@ fn shards(arguments: &[&str]) -> Outcome {
 }
 
 fn targets_are_read_as_people_write_them() {
-    let plan =
-        shards(&["--json", "--targets", "GFX1151, gfx90a:xnack+;gfx90a:sramecc+:xnack- gfx12 gfx1201"]).ok().json();
-    assert_eq!(plan["targets"], json!(["gfx90a", "gfx1151", "gfx1200", "gfx1201"]));
-    assert_eq!(shards(&["--json"]).ok().json()["shards"].as_array().unwrap().len(), 16);
-    shards(&["--targets", "gfx12"])
-        .ok()
-        .prints(&["gfx1200 = parts.shards.gfx1200;", "gfx1201 = parts.shards.gfx1201;"]);
+    let plan = shards(&[
+        "--json",
+        "--targets",
+        "GFX1151, gfx90a:xnack+;gfx90a:sramecc+:xnack- gfx12 gfx1201",
+    ])
+    .ok()
+    .json();
+    assert_eq!(
+        plan["targets"],
+        json!(["gfx90a", "gfx1151", "gfx1200", "gfx1201"])
+    );
+    assert_eq!(
+        shards(&["--json"]).ok().json()["shards"]
+            .as_array()
+            .unwrap()
+            .len(),
+        16
+    );
+    shards(&["--targets", "gfx12"]).ok().prints(&[
+        "gfx1200 = parts.shards.gfx1200;",
+        "gfx1201 = parts.shards.gfx1201;",
+    ]);
 }
 
 fn an_unknown_target_gets_a_suggestion() {
@@ -48,14 +63,25 @@ fn an_unknown_target_gets_a_suggestion() {
 }
 
 fn json_names_the_flake_attributes() {
-    let plan = shards(&["--json", "--targets", "gfx1201,gfx1200"]).ok().json();
+    let plan = shards(&["--json", "--targets", "gfx1201,gfx1200"])
+        .ok()
+        .json();
     assert_eq!(
         plan["shards"][0],
         json!({ "target": "gfx1200", "attribute": "rocmPackages_10.rocblas.shards.gfx1200" })
     );
-    assert_eq!([&plan["host"], &plan["join"]], ["rocmPackages_10.gfx12.rocblas.host", "rocmPackages_10.gfx12.rocblas"]);
+    assert_eq!(
+        [&plan["host"], &plan["join"]],
+        [
+            "rocmPackages_10.gfx12.rocblas.host",
+            "rocmPackages_10.gfx12.rocblas"
+        ]
+    );
     let single = shards(&["--json", "--targets", "gfx1151"]).ok().json();
-    assert_eq!((&single["shards"], &single["join"]), (&json!([]), &json!("rocmPackages_10.gfx1151.rocblas")));
+    assert_eq!(
+        (&single["shards"], &single["join"]),
+        (&json!([]), &json!("rocmPackages_10.gfx1151.rocblas"))
+    );
 }
 
 /// Whether the Nix expressions are all one derivation.
@@ -64,7 +90,11 @@ fn same(packages: &[&str]) -> bool {
         "with pkgs; with rocm; map (package: package.drvPath) [ ({}) ]",
         packages.join(") (")
     ));
-    paths.as_array().unwrap().iter().all(|path| *path == paths[0])
+    paths
+        .as_array()
+        .unwrap()
+        .iter()
+        .all(|path| *path == paths[0])
 }
 
 fn the_printed_join_is_the_overridden_package() {
@@ -72,19 +102,37 @@ fn the_printed_join_is_the_overridden_package() {
     for (list, in_nix) in [
         ("", "clr.gpuTargets"),
         ("gfx1151", r#"[ "gfx1151" ]"#),
-        ("gfx1151 gfx90a:xnack+ gfx1152", r#"[ "gfx1152" "gfx1151" "gfx90a:xnack+" ]"#),
+        (
+            "gfx1151 gfx90a:xnack+ gfx1152",
+            r#"[ "gfx1152" "gfx1151" "gfx90a:xnack+" ]"#,
+        ),
         ("gfx11", "gpuFamilies.gfx11"),
     ] {
-        let printed = if list.is_empty() { shards(&[]) } else { shards(&["--targets", list]) }.ok().stdout;
+        let printed = if list.is_empty() {
+            shards(&[])
+        } else {
+            shards(&["--targets", list])
+        }
+        .ok()
+        .stdout;
         assert_eq!(nixfmt_rs::format(&printed).unwrap(), printed);
         write(folder.path().join("join.nix"), printed);
         let called = format!("callPackage {}/join.nix {{ }}", folder.path().display());
-        assert!(same(&[&called, &format!("rocblas.override {{ gpuTargets = {in_nix}; }}")]), "{list}");
+        assert!(
+            same(&[
+                &called,
+                &format!("rocblas.override {{ gpuTargets = {in_nix}; }}")
+            ]),
+            "{list}"
+        );
     }
 }
 
 fn a_shard_is_the_same_in_every_scope() {
-    let attribute = shards(&["--json", "--targets", "gfx1151,gfx942"]).ok().json()["shards"][1]["attribute"].take();
+    let attribute = shards(&["--json", "--targets", "gfx1151,gfx942"])
+        .ok()
+        .json()["shards"][1]["attribute"]
+        .take();
     let without_tests = "(rocblas.override { buildTests = false; }).shards.gfx1151";
     assert!(same(&[
         attribute.as_str().unwrap(),
@@ -98,31 +146,49 @@ fn a_shard_is_the_same_in_every_scope() {
 /// The names of the derivations that building `package` would need.
 pub fn closure(package: &str) -> Vec<String> {
     let path = nix::eval_flake(&format!("({package}).drvPath"));
-    nix::requisites(path.as_str()).iter().map(|path| path.rsplit('/').next().unwrap().to_owned()).collect()
+    nix::requisites(path.as_str())
+        .iter()
+        .map(|path| path.rsplit('/').next().unwrap().to_owned())
+        .collect()
 }
 
 fn adding_a_gpu_builds_one_shard_the_host_and_the_join() {
     let before = closure(r#"(rocm.forGpuTargets [ "gfx1100" "gfx1151" ]).rocblas"#);
     let after = closure(r#"(rocm.forGpuTargets [ "gfx1100" "gfx1151" "gfx942" ]).rocblas"#);
-    let names = after.iter().filter(|path| !before.contains(path)).map(|path| path[33..].rsplit_once('-').unwrap().0);
+    let names = after
+        .iter()
+        .filter(|path| !before.contains(path))
+        .map(|path| path[33..].rsplit_once('-').unwrap().0);
     let mut new: Vec<&str> = names.filter(|name| name.starts_with("rocblas")).collect();
     new.sort_unstable();
     assert_eq!(
         new,
-        ["rocblas-gfx942-gfx1100-gfx1151", "rocblas-gfx942-gfx1100-gfx1151-host", "rocblas-tensile-gfx942"]
+        [
+            "rocblas-gfx942-gfx1100-gfx1151",
+            "rocblas-gfx942-gfx1100-gfx1151-host",
+            "rocblas-tensile-gfx942"
+        ]
     );
 }
 
 fn where_sharding_cannot_work_the_plain_build_is_used() {
-    let plain = |change| format!("rocblas_base.override {{ buildTests = false; buildBenchmarks = false; {change} }}");
-    assert!(same(&["gfx1151.rocblas", &format!("gfx1151.{}", plain(""))]));
+    let plain = |change| {
+        format!("rocblas_base.override {{ buildTests = false; buildBenchmarks = false; {change} }}")
+    };
+    assert!(same(&[
+        "gfx1151.rocblas",
+        &format!("gfx1151.{}", plain(""))
+    ]));
     for change in [
         "buildTensile = false;",
         "tensileSepArch = false;",
         "tensileLazyLib = false;",
         r#"gpuTargets = [ "gfx90a:xnack+" "gfx90a:xnack-" ];"#,
     ] {
-        assert!(same(&[&format!("rocblas.override {{ {change} }}"), &plain(change)]), "{change}");
+        assert!(
+            same(&[&format!("rocblas.override {{ {change} }}"), &plain(change)]),
+            "{change}"
+        );
     }
     assert!(!same(&["rocblas", &plain("")]));
 }
@@ -154,18 +220,26 @@ fn a_patch_reaches_all_that_compiles() {
 fn dependents_do_not_wait_for_the_clients() {
     let has_clients = |package: &str| {
         let path = nix::eval_flake(&format!("({package}).drvPath"));
-        let mut rocblas = nix::requisites(path.as_str()).into_iter().filter(|path| path.contains("-rocblas-"));
+        let mut rocblas = nix::requisites(path.as_str())
+            .into_iter()
+            .filter(|path| path.contains("-rocblas-"));
         rocblas.any(|path| {
-            ["BENCHMARKS", "SAMPLES", "TESTS"].iter().any(|kind| read(&path).contains(&format!("CLIENTS_{kind}=ON")))
+            ["BENCHMARKS", "SAMPLES", "TESTS"]
+                .iter()
+                .any(|kind| read(&path).contains(&format!("CLIENTS_{kind}=ON")))
         })
     };
     for scope in ["rocm", "rocm.gfx1151"] {
         assert!(!has_clients(&format!("{scope}.hipblas")), "{scope}");
         assert!(has_clients(&format!("{scope}.rocblas.test")), "{scope}");
     }
-    let outputs = nix::eval_flake("with rocm.gfx12.rocblas; [ test.outputName benchmark.outputName ]");
+    let outputs =
+        nix::eval_flake("with rocm.gfx12.rocblas; [ test.outputName benchmark.outputName ]");
     assert_eq!(outputs, json!(["test", "benchmark"]));
-    assert!(same(&["gfx12.rocblas.test.tensileShards.gfx1201", "gfx12.rocblas.tensileShards.gfx1201"]));
+    assert!(same(&[
+        "gfx12.rocblas.test.tensileShards.gfx1201",
+        "gfx12.rocblas.tensileShards.gfx1201"
+    ]));
 }
 
 fn the_join_forbids_its_parts() {
@@ -173,9 +247,9 @@ fn the_join_forbids_its_parts() {
         "with rocm.gfx12.rocblas; lib.subtractLists (map toString disallowedReferences) (map toString (host.all ++ lib.attrValues tensileShards))",
     );
     assert_eq!(allowed, json!([]));
-    let mismatched =
-        "with rocm.gfx12.rocblas; (join { inherit host; shards = { inherit (shards) gfx1200; }; }).drvPath";
-    nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), mismatched)).fails(&["the shards are for gfx1200."]);
+    let mismatched = "with rocm.gfx12.rocblas; (join { inherit host; shards = { inherit (shards) gfx1200; }; }).drvPath";
+    nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), mismatched))
+        .fails(&["the shards are for gfx1200."]);
 }
 
 fn hydra_builds_the_shards_and_not_the_base() {
@@ -187,13 +261,28 @@ fn hydra_builds_the_shards_and_not_the_base() {
     let parts = nix::eval_flake(
         "with rocm.rocblas; map (part: part.drvPath) ([ base host rocm.rocblas ] ++ lib.attrValues tensileShards)",
     );
-    let is_job: Vec<bool> =
-        parts.as_array().unwrap().iter().map(|part| jobs.as_array().unwrap().contains(part)).collect();
+    let is_job: Vec<bool> = parts
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|part| jobs.as_array().unwrap().contains(part))
+        .collect();
     assert_eq!(is_job, [vec![false], vec![true; 18]].concat());
 }
 
 fn a_hand_written_scope_gives_its_own_targets() {
-    let plan = Outcome::of(tool().args(["shards", "--json", "--scope"]).arg(rocm_modules())).ok().json();
-    assert_eq!(plan["targets"], nix::eval_flake("pkgs.rocmPackages.clr.gpuTargets"));
-    Scope::of_file("{ }").run(&["shards"]).fails(&["no GPU targets"]);
+    let plan = Outcome::of(
+        tool()
+            .args(["shards", "--json", "--scope"])
+            .arg(rocm_modules()),
+    )
+    .ok()
+    .json();
+    assert_eq!(
+        plan["targets"],
+        nix::eval_flake("pkgs.rocmPackages.clr.gpuTargets")
+    );
+    Scope::of_file("{ }")
+        .run(&["shards"])
+        .fails(&["no GPU targets"]);
 }

@@ -41,39 +41,71 @@ fn takes_the_highest_number_and_explains_what_it_passed_over() {
         scope
             .packages()
             .values()
-            .all(|package| package["source"]["rev"] == "rocm-7.10.0" && package["version"] == "7.10.0")
+            .all(|package| package["source"]["rev"] == "rocm-7.10.0"
+                && package["version"] == "7.10.0")
     );
 
     let before = snapshot(&scope.dir);
-    github.update(&scope.dir, &[]).ok().prints(&["up to date at rocm-7.10.0", "rocm-8.0.0"]);
+    github
+        .update(&scope.dir, &[])
+        .ok()
+        .prints(&["up to date at rocm-7.10.0", "rocm-8.0.0"]);
     assert_eq!(snapshot(&scope.dir), before);
 }
 
 fn changes_prefix_and_major_only_when_told() {
-    let (github, scope) = small_set(&["therock-10.0", "therock-7.14.1", "therock-10.1", "therock-11.0"]);
+    let (github, scope) = small_set(&[
+        "therock-10.0",
+        "therock-7.14.1",
+        "therock-10.1",
+        "therock-11.0",
+    ]);
     assert_eq!(
-        github.update(&scope.dir, &["--tag-prefix", "therock", "--dry-run", "--json"]).ok().json()["to"],
+        github
+            .update(
+                &scope.dir,
+                &["--tag-prefix", "therock", "--dry-run", "--json"]
+            )
+            .ok()
+            .json()["to"],
         "therock-7.14.1"
     );
-    github.update(&scope.dir, &["--tag-prefix", "therock", "--max-major", "10"]).ok();
+    github
+        .update(
+            &scope.dir,
+            &["--tag-prefix", "therock", "--max-major", "10"],
+        )
+        .ok();
     assert_eq!(
-        (scope.source("clr", "rev"), &scope.packages()["clr"]["version"]),
+        (
+            scope.source("clr", "rev"),
+            &scope.packages()["clr"]["version"]
+        ),
         ("therock-10.1".into(), &json!("10.1"))
     );
 }
 
 fn waits_for_every_monorepo() {
-    let names = [("systems", "clr"), ("systems", "runtime"), ("libraries", "blas"), ("libraries", "fft")];
+    let names = [
+        ("systems", "clr"),
+        ("systems", "runtime"),
+        ("libraries", "blas"),
+        ("libraries", "fft"),
+    ];
     let scope = Scope::inline(&names.map(|(repo, name)| (name, in_monorepo(repo, name))));
     let github = GitHub::start();
     scope.publish(&github, "rocm-", &["rocm-7.2.3", "rocm-7.3.0"]);
     github.repo("ROCm/systems").release("rocm-7.4.0");
-    github.update(&scope.dir, &[]).ok().prints(&["-> rocm-7.3.0", "- rocm-7.4.0: it is missing from ROCm/libraries"]);
+    github.update(&scope.dir, &[]).ok().prints(&[
+        "-> rocm-7.3.0",
+        "- rocm-7.4.0: it is missing from ROCm/libraries",
+    ]);
 }
 
 fn without_a_monorepo_the_busiest_repository_decides() {
     let scope = Scope::inline(
-        &[("a", "alone"), ("b", "busy"), ("c", "busy")].map(|(name, repo)| (name, recipe(repo, "7.2.3", ""))),
+        &[("a", "alone"), ("b", "busy"), ("c", "busy")]
+            .map(|(name, repo)| (name, recipe(repo, "7.2.3", ""))),
     );
     let github = GitHub::start();
     scope.publish(&github, "rocm-", &["rocm-7.2.3", "rocm-7.3.0"]);
@@ -84,10 +116,22 @@ fn without_a_monorepo_the_busiest_repository_decides() {
 
 fn pre_releases_and_downgrades_need_to() {
     let (github, scope) = small_set(&["rocm-7.0.0", "therock-10.2rc1"]);
-    github.update(&scope.dir, &["--tag-prefix", "therock", "--max-major", "10"]).ok().prints(&["up to date"]);
-    for (to, tag) in [("7.0", "rocm-7.0.0"), ("therock-10.2rc1", "therock-10.2rc1")] {
+    github
+        .update(
+            &scope.dir,
+            &["--tag-prefix", "therock", "--max-major", "10"],
+        )
+        .ok()
+        .prints(&["up to date"]);
+    for (to, tag) in [
+        ("7.0", "rocm-7.0.0"),
+        ("therock-10.2rc1", "therock-10.2rc1"),
+    ] {
         github.update(&scope.dir, &["--to", to]).ok();
-        assert_eq!([scope.source("clr", "rev"), scope.source("half", "rev")], [tag, tag]);
+        assert_eq!(
+            [scope.source("clr", "rev"), scope.source("half", "rev")],
+            [tag, tag]
+        );
     }
 }
 
@@ -100,9 +144,13 @@ fn each_repository_has_its_own_spelling() {
     ]);
     let github = GitHub::start();
     scope.publish(&github, "rocm-", &["rocm-7.2.3"]);
-    github.repo("ROCm/systems").releases(&["rocm-10.1.0", "therock-10.1"]);
+    github
+        .repo("ROCm/systems")
+        .releases(&["rocm-10.1.0", "therock-10.1"]);
     github.repo("ROCm/migraphx").release("rocm-10.1");
-    github.repo("ROCm/hipfort").releases(&["rocm-10.1.0", "rocm-10.1.1"]);
+    github
+        .repo("ROCm/hipfort")
+        .releases(&["rocm-10.1.0", "rocm-10.1.1"]);
     github.update(&scope.dir, &["--to", "therock-10.1"]).ok();
     assert_eq!(
         ["clr", "migraphx", "hipfort"].map(|name| scope.source(name, "rev")),
@@ -113,7 +161,11 @@ fn each_repository_has_its_own_spelling() {
         github.repo(&format!("ROCm/{repo}")).release("therock-10.2");
     }
     github.update(&scope.dir, &[]).ok();
-    assert_eq!(scope.source("hipfort", "rev"), "therock-10.2", "all spellings stay one set");
+    assert_eq!(
+        scope.source("hipfort", "rev"),
+        "therock-10.2",
+        "all spellings stay one set"
+    );
 }
 
 fn members_without_the_tag_stop_the_bump_until_held() {
@@ -138,12 +190,24 @@ fn members_without_the_tag_stop_the_bump_until_held() {
     ]);
     assert_eq!(snapshot(&scope.dir), before);
 
-    github.update(&scope.dir, &["--hold", "agent", "--hold", "rocdbgapi"]).ok().prints(&["- agent: held (rocm-7.2.3)"]);
-    assert_eq!([scope.source("clr", "rev"), scope.source("agent", "rev")], ["rocm-7.3.0", "rocm-7.2.3"]);
+    github
+        .update(&scope.dir, &["--hold", "agent", "--hold", "rocdbgapi"])
+        .ok()
+        .prints(&["- agent: held (rocm-7.2.3)"]);
+    assert_eq!(
+        [scope.source("clr", "rev"), scope.source("agent", "rev")],
+        ["rocm-7.3.0", "rocm-7.2.3"]
+    );
 
-    github.repo("ROCm/ROCdbgapi").releases(&["rocm-7.3.0", "rocm-7.4.0"]);
+    github
+        .repo("ROCm/ROCdbgapi")
+        .releases(&["rocm-7.3.0", "rocm-7.4.0"]);
     github.update(&scope.dir, &["rocdbgapi"]).ok();
-    assert_eq!(scope.source("rocdbgapi", "rev"), "rocm-7.3.0", "it catches up with the set, and goes no further");
+    assert_eq!(
+        scope.source("rocdbgapi", "rev"),
+        "rocm-7.3.0",
+        "it catches up with the set, and goes no further"
+    );
 }
 
 fn a_missing_sparse_path_is_refused_with_its_new_place() {
@@ -166,21 +230,41 @@ fn a_package_with_its_own_version_moves_only_by_name() {
         "half =",
         "docs = self.callPackage ./docs { };\n  triton = self.callPackage ./triton { };\n  half =",
     );
-    write(scope.recipe("docs"), recipe("docs", "1.34.0", "").replace("rocm-$", "v$"));
-    write(scope.recipe("triton"), recipe("triton", "0.11.1b", "").replace("rocm-$", "$"));
-    github.repo("ROCm/docs").releases(&["v1.34.0", "v9.0.0", "v9.1.0rc1", "rocm-7.3.0"]);
+    write(
+        scope.recipe("docs"),
+        recipe("docs", "1.34.0", "").replace("rocm-$", "v$"),
+    );
+    write(
+        scope.recipe("triton"),
+        recipe("triton", "0.11.1b", "").replace("rocm-$", "$"),
+    );
+    github
+        .repo("ROCm/docs")
+        .releases(&["v1.34.0", "v9.0.0", "v9.1.0rc1", "rocm-7.3.0"]);
     github.repo("ROCm/triton").releases(&["0.11.1b", "0.12b"]);
 
-    github.update(&scope.dir, &[]).ok().prints(&["- docs: it has a version of its own (v1.34.0)"]);
-    github.update(&scope.dir, &["docs"]).ok().prints(&["rocmPackages.docs: v1.34.0 -> v9.0.0"]);
+    github
+        .update(&scope.dir, &[])
+        .ok()
+        .prints(&["- docs: it has a version of its own (v1.34.0)"]);
+    github
+        .update(&scope.dir, &["docs"])
+        .ok()
+        .prints(&["rocmPackages.docs: v1.34.0 -> v9.0.0"]);
     github.update(&scope.dir, &["triton"]).ok();
-    assert_eq!(["docs", "triton", "clr"].map(|name| scope.source(name, "rev")), ["v9.0.0", "0.12b", "rocm-7.3.0"]);
+    assert_eq!(
+        ["docs", "triton", "clr"].map(|name| scope.source(name, "rev")),
+        ["v9.0.0", "0.12b", "rocm-7.3.0"]
+    );
 }
 
 fn an_unknown_name_or_tag_gets_a_suggestion() {
     let (github, scope) = small_set(&["rocm-7.3.0"]);
-    github.update(&scope.dir, &["--hold", "runtim"]).fails(&["did you mean `runtime`?"]);
     github
-        .update(&scope.dir, &["--to", "rocm-7.3.1"])
-        .fails(&["no tag rocm-7.3.1 in ROCm/systems", "did you mean `rocm-7.3.0`?"]);
+        .update(&scope.dir, &["--hold", "runtim"])
+        .fails(&["did you mean `runtime`?"]);
+    github.update(&scope.dir, &["--to", "rocm-7.3.1"]).fails(&[
+        "no tag rocm-7.3.1 in ROCm/systems",
+        "did you mean `rocm-7.3.0`?",
+    ]);
 }

@@ -13,12 +13,13 @@ tests! {
 }
 
 /// The derivations of a scope that have a source.
-pub const PINNED: &str =
-    r#"(lib.filterAttrs (name: member: lib.isDerivation member && !lib.hasPrefix "mivisionx" name))"#;
+pub const PINNED: &str = r#"(lib.filterAttrs (name: member: lib.isDerivation member && !lib.hasPrefix "mivisionx" name))"#;
 
 pub fn paths(scope: &str) -> serde_json::Map<String, Value> {
-    serde_json::from_value(nix::eval_flake(&format!("lib.mapAttrs (_: package: package.drvPath) ({PINNED} ({scope}))")))
-        .unwrap()
+    serde_json::from_value(nix::eval_flake(&format!(
+        "lib.mapAttrs (_: package: package.drvPath) ({PINNED} ({scope}))"
+    )))
+    .unwrap()
 }
 
 /// The derivations of nixpkgs' own ROCm, by name.
@@ -32,15 +33,29 @@ fn older_rocm() -> serde_json::Map<String, Value> {
 fn assert_one_rocm(closure: &[String]) {
     let older = older_rocm();
     assert!(older.len() > 50);
-    let found: Vec<_> =
-        older.iter().filter(|(_, path)| closure.iter().any(|own| *path == own)).map(|(name, _)| name).collect();
+    let found: Vec<_> = older
+        .iter()
+        .filter(|(_, path)| closure.iter().any(|own| *path == own))
+        .map(|(name, _)| name)
+        .collect();
     assert!(found.is_empty(), "{found:?}");
-    assert_eq!(closure.iter().filter(|path| path.rsplit('/').next().unwrap()[33..].starts_with("clr-1")).count(), 1);
+    assert_eq!(
+        closure
+            .iter()
+            .filter(|path| path.rsplit('/').next().unwrap()[33..].starts_with("clr-1"))
+            .count(),
+        1
+    );
 }
 
 fn no_older_rocm_is_in_any_closure() {
     let (general, narrow) = (paths("rocm"), paths("rocm.gfx1151"));
-    assert_one_rocm(&nix::requisites(general.values().chain(narrow.values()).map(|path| path.as_str().unwrap())));
+    assert_one_rocm(&nix::requisites(
+        general
+            .values()
+            .chain(narrow.values())
+            .map(|path| path.as_str().unwrap()),
+    ));
 }
 
 fn consumers_get_one_rocm() {
@@ -50,17 +65,25 @@ fn consumers_get_one_rocm() {
         nix::flake_outputs()
     ));
     assert_eq!(consumers[0], consumers[3]);
-    let closure = nix::requisites(consumers.as_array().unwrap().iter().map(|path| path.as_str().unwrap()));
+    let closure = nix::requisites(
+        consumers
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|path| path.as_str().unwrap()),
+    );
     assert_one_rocm(&closure);
     assert!(closure.iter().any(|path| path.contains("-miopen-gfx1151-")));
 }
 
 fn an_unpinned_package_names_the_command() {
-    let attribute = format!("{}.legacyPackages.x86_64-linux.mivisionx.drvPath", nix::flake_outputs());
+    let attribute = format!(
+        "{}.legacyPackages.x86_64-linux.mivisionx.drvPath",
+        nix::flake_outputs()
+    );
     nix::try_eval(&attribute).fails(&["rocm-scope update mivisionx --to TAG"]);
     // All that it lacks is the source.
-    let with_source =
-        "(rocm.overrideScope (_: prev: { sources = prev.sources // { mivisionx = prev.sources.half; }; }))";
+    let with_source = "(rocm.overrideScope (_: prev: { sources = prev.sources // { mivisionx = prev.sources.half; }; }))";
     nix::try_eval(&nix::with_overlay(
         PROJECT.as_ref(),
         &format!("with {with_source}; [ mivisionx-hip.drvPath mivisionx-cpu.drvPath ]"),

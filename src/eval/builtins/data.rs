@@ -13,7 +13,10 @@ use crate::text::{BOM, Fault, SourceFile};
 
 pub fn read_file<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let file = m.read_file(path(m, a[0])?)?;
-    Ok(Value::Str(m.piece(Piece::Known { text: &file.text, origin: Some((file, 0)) })))
+    Ok(Value::Str(m.piece(Piece::Known {
+        text: &file.text,
+        origin: Some((file, 0)),
+    })))
 }
 
 pub fn read_dir<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
@@ -29,7 +32,10 @@ pub fn read_dir<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
             kind if kind.is_symlink() => "symlink",
             _ => "unknown",
         };
-        entries.push((&*m.arena.alloc_str(&entry.file_name().to_string_lossy()), m.ready(m.new_str(kind)?)));
+        entries.push((
+            &*m.arena.alloc_str(&entry.file_name().to_string_lossy()),
+            m.ready(m.new_str(kind)?),
+        ));
     }
     m.new_attrs(entries)
 }
@@ -49,26 +55,47 @@ impl<'m, 'a> Document<'m, 'a> {
         let text = machine.str(lazy)?;
         machine.spend(text.len() / 4)?;
         let file = match machine.text(lazy)?.0 {
-            [Piece::Known { origin: Some((file, 0)), .. }] if file.text.len() == text.len() => Some(*file),
+            [
+                Piece::Known {
+                    origin: Some((file, 0)),
+                    ..
+                },
+            ] if file.text.len() == text.len() => Some(*file),
             _ => None,
         };
-        Ok(Self { machine, body: text.strip_prefix(BOM).unwrap_or(text), file })
+        Ok(Self {
+            machine,
+            body: text.strip_prefix(BOM).unwrap_or(text),
+            file,
+        })
     }
 
     /// `text` is a part of the body.
     fn literal(self, text: &'a str) -> Value<'a> {
-        let origin = self.file.map(|file| (file, text.as_ptr().addr() - file.text.as_ptr().addr()));
+        let origin = self
+            .file
+            .map(|file| (file, text.as_ptr().addr() - file.text.as_ptr().addr()));
         Value::Str(self.machine.piece(Piece::Known { text, origin }))
     }
 
-    fn malformed(self, cause: &dyn fmt::Display, fault: impl FnOnce(&Arc<SourceFile>) -> Fault) -> Outcome<'a> {
-        Err(self.file.map_or_else(|| self.machine.error(cause), |file| self.machine.error_from(&fault(file))))
+    fn malformed(
+        self,
+        cause: &dyn fmt::Display,
+        fault: impl FnOnce(&Arc<SourceFile>) -> Fault,
+    ) -> Outcome<'a> {
+        Err(self.file.map_or_else(
+            || self.machine.error(cause),
+            |file| self.machine.error_from(&fault(file)),
+        ))
     }
 
     fn toml_table(self, table: &DeTable<'a>) -> Outcome<'a> {
         let m = self.machine;
         m.new_attrs(
-            table.iter().map(|(key, value)| (&*m.arena.alloc_str(key.get_ref()), self.toml_value(value))).collect(),
+            table
+                .iter()
+                .map(|(key, value)| (&*m.arena.alloc_str(key.get_ref()), self.toml_value(value)))
+                .collect(),
         )
     }
 
@@ -81,13 +108,22 @@ impl<'m, 'a> Document<'m, 'a> {
                 Ok(self.literal(&self.body[inside]))
             }
             DeValue::String(text) => m.new_str(text),
-            DeValue::Integer(number) => {
-                i64::from_str_radix(number.as_str(), number.radix()).map(Value::Int).map_err(|_| out_of_range())
-            }
-            DeValue::Float(number) => number.as_str().parse().map(Value::Float).map_err(|_| out_of_range()),
+            DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
+                .map(Value::Int)
+                .map_err(|_| out_of_range()),
+            DeValue::Float(number) => number
+                .as_str()
+                .parse()
+                .map(Value::Float)
+                .map_err(|_| out_of_range()),
             DeValue::Boolean(truth) => Ok(Value::Bool(*truth)),
             DeValue::Datetime(_) => Err(m.error("Nix reads no dates from TOML")),
-            DeValue::Array(items) => m.new_list(&items.iter().map(|item| self.toml_value(item)).collect::<Vec<_>>()),
+            DeValue::Array(items) => m.new_list(
+                &items
+                    .iter()
+                    .map(|item| self.toml_value(item))
+                    .collect::<Vec<_>>(),
+            ),
             DeValue::Table(table) => self.toml_table(table),
         })
     }
@@ -104,7 +140,10 @@ pub fn from_toml<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
 pub fn from_json<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let document = Document::new(m, a[0])?;
     let mut reader = serde_json::Deserializer::from_str(document.body);
-    match document.deserialize(&mut reader).and_then(|outcome| reader.end().map(|()| outcome)) {
+    match document
+        .deserialize(&mut reader)
+        .and_then(|outcome| reader.end().map(|()| outcome))
+    {
         Ok(outcome) => outcome,
         Err(error) => document.malformed(&error, |file| Fault::from_json(file, &error)),
     }
@@ -138,7 +177,11 @@ impl<'a> Visitor<'a> for Document<'_, 'a> {
     }
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self::Value, E> {
-        self.visit_i64(number.try_into().map_err(|_| E::custom("the number is out of range"))?)
+        self.visit_i64(
+            number
+                .try_into()
+                .map_err(|_| E::custom("the number is out of range"))?,
+        )
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<Self::Value, E> {
@@ -164,7 +207,10 @@ impl<'a> Visitor<'a> for Document<'_, 'a> {
     fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
         let mut entries = Vec::new();
         while let Some(key) = map.next_key::<String>()? {
-            entries.push((&*self.machine.arena.alloc_str(&key), self.machine.settled(map.next_value_seed(self)?)));
+            entries.push((
+                &*self.machine.arena.alloc_str(&key),
+                self.machine.settled(map.next_value_seed(self)?),
+            ));
         }
         // In JSON the last of two equal keys wins.
         entries.reverse();

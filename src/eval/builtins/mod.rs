@@ -51,12 +51,16 @@ const GLOBAL: &[&str] = &[
 
 static CORE: &[Builtin] = &[
     builtin("abort", 1, |m, a| Err(m.error(m.str(a[0])?))),
-    builtin("throw", 1, |m, a| Err(m.unknown(Cause::Thrown, m.str(a[0]).unwrap_or("`throw` is called")))),
+    builtin("throw", 1, |m, a| {
+        Err(m.unknown(Cause::Thrown, m.str(a[0]).unwrap_or("`throw` is called")))
+    }),
     builtin("tryEval", 1, try_eval),
     builtin("import", 1, |m, a| m.import(path(m, a[0])?)),
     builtin("readFile", 1, data::read_file),
     builtin("readDir", 1, data::read_dir),
-    builtin("pathExists", 1, |m, a| Ok(Value::Bool(path(m, a[0])?.exists()))),
+    builtin("pathExists", 1, |m, a| {
+        Ok(Value::Bool(path(m, a[0])?.exists()))
+    }),
     builtin("fromJSON", 1, data::from_json),
     builtin("fromTOML", 1, data::from_toml),
     builtin("typeOf", 1, |m, a| m.new_str(m.force(a[0])?.type_name())),
@@ -92,7 +96,9 @@ static PRIVATE: &[Builtin] = &[
         Err(unknown) if unknown.cause == Cause::Outside => m.force(a[1]),
         known => known,
     }),
-    builtin("__resolveImport", 1, |m, a| m.new_path(&m.resolve_import(path(m, a[0])?).to_string_lossy())),
+    builtin("__resolveImport", 1, |m, a| {
+        m.new_path(&m.resolve_import(path(m, a[0])?).to_string_lossy())
+    }),
     builtin("__argumentsFrom", 2, attrs::arguments_from),
 ];
 
@@ -115,22 +121,43 @@ fn try_eval<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
         Err(unknown) if unknown.cause == Cause::Thrown => (false, Value::Bool(false)),
         Err(unknown) => return Err(unknown),
     };
-    m.new_attrs(vec![("success", m.ready(Value::Bool(success))), ("value", m.ready(value))])
+    m.new_attrs(vec![
+        ("success", m.ready(Value::Bool(success))),
+        ("value", m.ready(value)),
+    ])
 }
 
 impl<'a> Machine<'a> {
     pub(super) fn define_globals(&self) {
-        let entry = |builtin: &'static Builtin| (builtin.name, self.ready(Value::Builtin(builtin, &[])));
+        let entry =
+            |builtin: &'static Builtin| (builtin.name, self.ready(Value::Builtin(builtin, &[])));
         let tables = [CORE, attrs::ALL, lists::ALL, strings::ALL];
         let mut public: Vec<_> = tables.into_iter().flatten().map(entry).collect();
-        let constants = [("true", Value::Bool(true)), ("false", Value::Bool(false)), ("null", Value::Null)];
+        let constants = [
+            ("true", Value::Bool(true)),
+            ("false", Value::Bool(false)),
+            ("null", Value::Null),
+        ];
         public.extend(constants.map(|(name, value)| (name, self.ready(value))));
         public.sort_by_key(|entry| entry.0);
         let rest = Some(self.outside("only real Nix has this builtin"));
-        let builtins = self.ready(Value::Attrs(Attrs { entries: self.arena.alloc_slice_copy(&public), rest }));
+        let builtins = self.ready(Value::Attrs(Attrs {
+            entries: self.arena.alloc_slice_copy(&public),
+            rest,
+        }));
 
-        let select = |name: &'static str| (name, self.thunk(super::value::State::Select(builtins, name, None)));
-        let mut globals: Vec<_> = GLOBAL.iter().copied().map(select).chain(PRIVATE.iter().map(entry)).collect();
+        let select = |name: &'static str| {
+            (
+                name,
+                self.thunk(super::value::State::Select(builtins, name, None)),
+            )
+        };
+        let mut globals: Vec<_> = GLOBAL
+            .iter()
+            .copied()
+            .map(select)
+            .chain(PRIVATE.iter().map(entry))
+            .collect();
         globals.push(("builtins", builtins));
         globals.sort_by_key(|entry| entry.0);
         self.globals.set(self.arena.alloc_slice_copy(&globals));

@@ -10,19 +10,34 @@ use crate::eval::strings::Coercion;
 use crate::eval::{Lazy, Machine, Outcome, Text, Value};
 
 pub static ALL: &[Builtin] = &[
-    builtin("toString", 1, |m, a| m.coerce(m.force(a[0]), Coercion::Loose).map(Value::Str)),
-    builtin("unsafeDiscardStringContext", 1, |m, a| text(m, a[0]).map(Value::Str)),
-    builtin("stringLength", 1, |m, a| Ok(Value::Int(m.flatten(text(m, a[0])?)?.len() as i64))),
+    builtin("toString", 1, |m, a| {
+        m.coerce(m.force(a[0]), Coercion::Loose).map(Value::Str)
+    }),
+    builtin("unsafeDiscardStringContext", 1, |m, a| {
+        text(m, a[0]).map(Value::Str)
+    }),
+    builtin("stringLength", 1, |m, a| {
+        Ok(Value::Int(m.flatten(text(m, a[0])?)?.len() as i64))
+    }),
     builtin("substring", 3, substring),
     builtin("concatStringsSep", 2, concat_strings_sep),
     builtin("replaceStrings", 3, replace_strings),
     builtin("match", 2, regex_match),
     builtin("split", 2, regex_split),
     builtin("splitVersion", 1, split_version),
-    builtin("compareVersions", 2, |m, a| Ok(Value::Int(compare_versions(m.str(a[0])?, m.str(a[1])?) as i64))),
+    builtin("compareVersions", 2, |m, a| {
+        Ok(Value::Int(
+            compare_versions(m.str(a[0])?, m.str(a[1])?) as i64
+        ))
+    }),
     builtin("baseNameOf", 1, |m, a| {
         let path = m.flatten(m.coerce(m.force(a[0]), Coercion::Path)?)?;
-        m.new_str(path.trim_end_matches('/').rsplit('/').next().unwrap_or(path))
+        m.new_str(
+            path.trim_end_matches('/')
+                .rsplit('/')
+                .next()
+                .unwrap_or(path),
+        )
     }),
     builtin("dirOf", 1, |m, a| match m.force(a[0])? {
         Value::Path(path) => m.new_path(&format!("{path}/..")),
@@ -39,7 +54,8 @@ fn text<'a>(m: &Machine<'a>, lazy: Lazy<'a>) -> Outcome<'a, Text<'a>> {
 }
 
 fn substring<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
-    let start = usize::try_from(m.int(a[0])?).map_err(|_| m.error("`substring` cannot start before the string"))?;
+    let start = usize::try_from(m.int(a[0])?)
+        .map_err(|_| m.error("`substring` cannot start before the string"))?;
     let length = usize::try_from(m.int(a[1])?).unwrap_or(usize::MAX);
     let whole = text(m, a[2])?;
     m.flatten(whole)?;
@@ -55,7 +71,11 @@ fn concat_strings_sep<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
 }
 
 fn replace_strings<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
-    let patterns = m.list(a[0])?.iter().map(|pattern| m.str(pattern)).collect::<Outcome<'a, Vec<_>>>()?;
+    let patterns = m
+        .list(a[0])?
+        .iter()
+        .map(|pattern| m.str(pattern))
+        .collect::<Outcome<'a, Vec<_>>>()?;
     let (replacements, whole) = (m.list(a[1])?, m.text(a[2])?);
     if patterns.len() != replacements.len() {
         return Err(m.error("`replaceStrings` needs two lists of one length"));
@@ -63,11 +83,20 @@ fn replace_strings<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let flat = m.flatten(whole)?;
     m.spend(flat.len().saturating_mul(patterns.len()) / 16)?;
     let (mut texts, mut kept_from) = (Vec::new(), 0);
-    for offset in flat.char_indices().map(|(offset, _)| offset).chain([flat.len()]) {
+    for offset in flat
+        .char_indices()
+        .map(|(offset, _)| offset)
+        .chain([flat.len()])
+    {
         if offset >= kept_from
-            && let Some(index) = patterns.iter().position(|pattern| flat[offset..].starts_with(pattern))
+            && let Some(index) = patterns
+                .iter()
+                .position(|pattern| flat[offset..].starts_with(pattern))
         {
-            texts.extend([m.as_text(m.slice(whole, kept_from..offset)?)?, m.text(replacements[index])?]);
+            texts.extend([
+                m.as_text(m.slice(whole, kept_from..offset)?)?,
+                m.text(replacements[index])?,
+            ]);
             kept_from = offset + patterns[index].len();
         }
     }
@@ -77,7 +106,8 @@ fn replace_strings<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
 
 fn regex<'a>(m: &Machine<'a>, pattern: &str, subject: &str) -> Outcome<'a, Regex> {
     m.spend(100 + pattern.len().saturating_mul(subject.len()) / 4)?;
-    Regex::new(&format!("(?s){pattern}")).map_err(|_| m.outside("only real Nix can run this regular expression"))
+    Regex::new(&format!("(?s){pattern}"))
+        .map_err(|_| m.outside("only real Nix can run this regular expression"))
 }
 
 fn groups<'a>(m: &Machine<'a>, whole: Text<'a>, captures: &Captures<'_>) -> Outcome<'a> {
@@ -90,7 +120,9 @@ fn groups<'a>(m: &Machine<'a>, whole: Text<'a>, captures: &Captures<'_>) -> Outc
 fn regex_match<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let (whole, flat) = (m.text(a[1])?, m.str(a[1])?);
     let regex = regex(m, &format!("^(?:{})$", m.str(a[0])?), flat)?;
-    regex.captures(flat).map_or(Ok(Value::Null), |captures| groups(m, whole, &captures))
+    regex
+        .captures(flat)
+        .map_or(Ok(Value::Null), |captures| groups(m, whole, &captures))
 }
 
 fn regex_split<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
@@ -101,7 +133,10 @@ fn regex_split<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
         if found.is_empty() {
             return Err(m.outside("only real Nix can split at an empty match"));
         }
-        parts.extend([m.ready(m.slice(whole, kept_from..found.start)?), m.ready(groups(m, whole, &captures)?)]);
+        parts.extend([
+            m.ready(m.slice(whole, kept_from..found.start)?),
+            m.ready(groups(m, whole, &captures)?),
+        ]);
         kept_from = found.end;
     }
     parts.push(m.ready(m.slice(whole, kept_from..flat.len())?));
@@ -111,16 +146,20 @@ fn regex_split<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
 /// The runs of digits, and of other characters, between dots and dashes.
 fn version_components(version: &str) -> impl Iterator<Item = Range<usize>> {
     let class = |byte: &u8| (byte.is_ascii_digit(), b".-".contains(byte));
-    let runs = version.as_bytes().chunk_by(move |a, b| class(a) == class(b)).scan(0, |offset, run| {
-        *offset += run.len();
-        Some(*offset - run.len()..*offset)
-    });
+    let runs = version
+        .as_bytes()
+        .chunk_by(move |a, b| class(a) == class(b))
+        .scan(0, |offset, run| {
+            *offset += run.len();
+            Some(*offset - run.len()..*offset)
+        });
     runs.filter(|run| !version[run.start..].starts_with(['.', '-']))
 }
 
 fn split_version<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let whole = m.text(a[0])?;
-    let components = version_components(m.str(a[0])?).map(|range| m.slice(whole, range).map(|part| m.ready(part)));
+    let components = version_components(m.str(a[0])?)
+        .map(|range| m.slice(whole, range).map(|part| m.ready(part)));
     m.new_list(&components.collect::<Outcome<'a, Vec<_>>>()?)
 }
 
@@ -131,7 +170,9 @@ fn compare_versions(left: &str, right: &str) -> Ordering {
             Ok(number) => (true, Some(number), ""),
             Err(_) => (part != "pre", None, part),
         };
-        version_components(version).map(|range| rank(&version[range])).collect()
+        version_components(version)
+            .map(|range| rank(&version[range]))
+            .collect()
     }
     let (mut left, mut right) = (ranks(left), ranks(right));
     let length = left.len().max(right.len());

@@ -18,7 +18,16 @@ tests! {
 /// A copy of all that the flake reads, so that Nix does not take `target/` into its store.
 fn whole_flake() -> Scope {
     let scope = Scope::flake();
-    for part in ["flake.nix", "flake.lock", "Cargo.toml", "Cargo.lock", "src", "templates", "benches", "tests"] {
+    for part in [
+        "flake.nix",
+        "flake.lock",
+        "Cargo.toml",
+        "Cargo.lock",
+        "src",
+        "templates",
+        "benches",
+        "tests",
+    ] {
         copy(Path::new(PROJECT).join(part), scope.top.path().join(part));
     }
     scope
@@ -31,22 +40,40 @@ fn forwarding_nixpkgs(folder: &Path, overlay: &str) -> PathBuf {
     let real = nix::nixpkgs().display();
     write(
         folder.join("default.nix"),
-        format!("args: import {real} (args // {{ overlays = [ ({overlay}) ] ++ args.overlays or [ ]; }})"),
+        format!(
+            "args: import {real} (args // {{ overlays = [ ({overlay}) ] ++ args.overlays or [ ]; }})"
+        ),
     );
     folder.to_owned()
 }
 
 fn run_nix(flake: &Scope, nixpkgs: &Path, arguments: &[&str]) -> Outcome {
     let mut command = nix::command("nix");
-    command.current_dir(flake.top.path()).args(arguments).args(["--offline", "--no-write-lock-file"]);
+    command
+        .current_dir(flake.top.path())
+        .args(arguments)
+        .args(["--offline", "--no-write-lock-file"]);
     for input in ["nixpkgs", "nixpkgs-torch211"] {
-        command.args(["--override-input", input, &format!("path:{}", nixpkgs.canonicalize().unwrap().display())]);
+        command.args([
+            "--override-input",
+            input,
+            &format!("path:{}", nixpkgs.canonicalize().unwrap().display()),
+        ]);
     }
     Outcome::of(&mut command)
 }
 
 fn instantiate(flake: &Scope, nixpkgs: &Path, attribute: &str) -> Outcome {
-    run_nix(flake, nixpkgs, &["eval", "--impure", "--raw", &format!(".#{attribute}.drvPath")])
+    run_nix(
+        flake,
+        nixpkgs,
+        &[
+            "eval",
+            "--impure",
+            "--raw",
+            &format!(".#{attribute}.drvPath"),
+        ],
+    )
 }
 
 fn assert_the_rest_instantiates(flake: &Scope, nixpkgs: &Path) {
@@ -67,7 +94,11 @@ fn a_broken_recipe_breaks_only_its_dependents() {
     let nixpkgs = forwarding_nixpkgs(folder.path(), "_: _: { }");
     let faults = [
         ("rocrand", r#"{ }: throw "out of order""#, "out of order"),
-        ("rocblas", "{ no-such-input }: no-such-input", "no-such-input"),
+        (
+            "rocblas",
+            "{ no-such-input }: no-such-input",
+            "no-such-input",
+        ),
         ("composable_kernel", "{ lib }: {", "syntax error"),
     ];
     for (package, recipe, _) in faults {
@@ -85,7 +116,11 @@ fn moved_recipes_of_nixpkgs_break_only_their_dependents() {
     let moved = folder.path().join("moved");
     let modules = moved.join("pkgs/development/rocm-modules");
     std::fs::create_dir_all(&modules).unwrap();
-    symlink(nix::nixpkgs().join("pkgs/development/rocm-modules"), modules.join("7")).unwrap();
+    symlink(
+        nix::nixpkgs().join("pkgs/development/rocm-modules"),
+        modules.join("7"),
+    )
+    .unwrap();
     // Only this flake's scope sees the move: nixpkgs' own set names its files by relative paths.
     let overlay = format!("_: _: {{ path = {}; }}", moved.display());
     let nixpkgs = forwarding_nixpkgs(&folder.path().join("nixpkgs"), &overlay);
@@ -108,5 +143,10 @@ fn packages_has_every_member_that_can_be_built() {
 }
 
 fn nix_flake_check_passes() {
-    run_nix(&whole_flake(), nix::nixpkgs(), &["flake", "check", "--no-build"]).ok();
+    run_nix(
+        &whole_flake(),
+        nix::nixpkgs(),
+        &["flake", "check", "--no-build"],
+    )
+    .ok();
 }

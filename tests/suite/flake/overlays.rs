@@ -35,30 +35,51 @@ fn every_gpu_scope_has_an_overlay() {
 
     let targets = "name: (plain.extend flake.overlays.${name}).rocmPackages.clr.localGpuTargets";
     assert_eq!(
-        under_overlay(&format!(r#"map ({targets}) [ "rocm10-gfx1035" "rocm10-gfx900" "rocm10-gfx12" ]"#)).ok().json(),
+        under_overlay(&format!(
+            r#"map ({targets}) [ "rocm10-gfx1035" "rocm10-gfx900" "rocm10-gfx12" ]"#
+        ))
+        .ok()
+        .json(),
         json!([["gfx1035"], ["gfx900"], ["gfx1200", "gfx1201"]])
     );
 }
 
 fn ollama_gets_a_backend_that_it_knows() {
-    for ollama in ["pkgs.ollama-rocm", r#"(pkgs.ollama.override { acceleration = "rocm"; })"#] {
-        let view = under_overlay(&format!("[ {ollama}.preBuild (map (input: input.name) {ollama}.buildInputs) ]"));
-        view.ok().prints(&["-DOLLAMA_LLAMA_BACKENDS=rocm_v7_2", "-DAMDGPU_TARGETS='gfx1151'", "\"clr-10."]);
+    for ollama in [
+        "pkgs.ollama-rocm",
+        r#"(pkgs.ollama.override { acceleration = "rocm"; })"#,
+    ] {
+        let view = under_overlay(&format!(
+            "[ {ollama}.preBuild (map (input: input.name) {ollama}.buildInputs) ]"
+        ));
+        view.ok().prints(&[
+            "-DOLLAMA_LLAMA_BACKENDS=rocm_v7_2",
+            "-DAMDGPU_TARGETS='gfx1151'",
+            "\"clr-10.",
+        ]);
     }
 }
 
 fn blender_gets_the_name_of_the_library() {
-    let view =
-        under_overlay(r#"[ (pkgs.blender.override { rocmSupport = true; }).postPatch "${pkgs.rocmPackages.clr}" ]"#);
+    let view = under_overlay(
+        r#"[ (pkgs.blender.override { rocmSupport = true; }).postPatch "${pkgs.rocmPackages.clr}" ]"#,
+    );
     let view = view.ok().json();
-    let edit = format!(r#"/libamdhip64.so.7"' '"{}/lib/libamdhip64.so""#, view[1].as_str().unwrap());
+    let edit = format!(
+        r#"/libamdhip64.so.7"' '"{}/lib/libamdhip64.so""#,
+        view[1].as_str().unwrap()
+    );
     assert_has(view[0].as_str().unwrap(), &[&edit]);
 }
 
 fn programs_without_rocm_stay_cached() {
-    let paths =
-        "set: map (package: package.drvPath) [ set.ollama set.python3Packages.torch ] ++ [ set.blender.postPatch ]";
-    assert_eq!(under_overlay(&format!("({paths}) pkgs == ({paths}) plain")).ok().json(), true);
+    let paths = "set: map (package: package.drvPath) [ set.ollama set.python3Packages.torch ] ++ [ set.blender.postPatch ]";
+    assert_eq!(
+        under_overlay(&format!("({paths}) pkgs == ({paths}) plain"))
+            .ok()
+            .json(),
+        true
+    );
 }
 
 fn torch_is_refused_an_aotriton_that_is_too_old() {
@@ -97,8 +118,11 @@ fn each_member_of_nixpkgs_set_is_there_or_says_what_to_use() {
     let lacking: Vec<String> = serde_json::from_value(lacking.ok().json()).unwrap();
     assert!(lacking.contains(&"rocmlir".to_owned()), "{lacking:?}");
     for name in lacking {
-        under_overlay(&format!("pkgs.rocmPackages.{name}")).fails(&[&format!("ROCm 10 has no `{name}`"), "Use "]);
+        under_overlay(&format!("pkgs.rocmPackages.{name}"))
+            .fails(&[&format!("ROCm 10 has no `{name}`"), "Use "]);
     }
-    under_overlay("flake.legacyPackages.x86_64-linux.rocmPackages_10.rocmlir-rock").fails(&["rocmlir-triton"]);
-    under_overlay(r#"(pkgs.rocmPackages_10.forGpuTargets [ "gfx1100" ]).rocmlir"#).fails(&["rocmlir-triton"]);
+    under_overlay("flake.legacyPackages.x86_64-linux.rocmPackages_10.rocmlir-rock")
+        .fails(&["rocmlir-triton"]);
+    under_overlay(r#"(pkgs.rocmPackages_10.forGpuTargets [ "gfx1100" ]).rocmlir"#)
+        .fails(&["rocmlir-triton"]);
 }

@@ -17,8 +17,12 @@ tests! {
 }
 
 fn of_this_flake(body: &str) -> Outcome {
-    let patched = format!("import {PROJECT}/nix/patched-sources.nix {{ inherit pkgs; scope = rocm; }}");
-    nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), &format!("let patched = {patched}; in {body}")))
+    let patched =
+        format!("import {PROJECT}/nix/patched-sources.nix {{ inherit pkgs; scope = rocm; }}");
+    nix::try_eval(&nix::with_overlay(
+        PROJECT.as_ref(),
+        &format!("let patched = {patched}; in {body}"),
+    ))
 }
 
 fn it_needs_every_source_and_no_rocm_package() {
@@ -39,19 +43,41 @@ fn it_needs_every_source_and_no_rocm_package() {
     let those = |kind: &str, needed: bool| -> Vec<String> {
         let paths = view[kind].as_object().unwrap();
         assert!(paths.len() > 50, "{kind}");
-        let matching = paths.iter().filter(|(_, path)| closure.iter().any(|own| *path == own) == needed);
+        let matching = paths
+            .iter()
+            .filter(|(_, path)| closure.iter().any(|own| *path == own) == needed);
         matching.map(|(name, _)| name.clone()).collect()
     };
-    assert_eq!((those("sources", false), those("packages", true)), (vec![], vec![]));
-    for member in ["llvm", "clang", "lld", "compiler-rt-libc", "libcxx", "openmp", "aotriton"] {
-        assert!(closure.iter().any(|path| path.ends_with(&format!("-{member}-patched.drv"))), "{member}");
+    assert_eq!(
+        (those("sources", false), those("packages", true)),
+        (vec![], vec![])
+    );
+    for member in [
+        "llvm",
+        "clang",
+        "lld",
+        "compiler-rt-libc",
+        "libcxx",
+        "openmp",
+        "aotriton",
+    ] {
+        assert!(
+            closure
+                .iter()
+                .any(|path| path.ends_with(&format!("-{member}-patched.drv"))),
+            "{member}"
+        );
     }
 }
 
 fn it_names_what_is_not_pinned() {
     let outcome = of_this_flake("patched.report").ok();
     assert_has(&outcome.stderr, &["not pinned: mivisionx mivisionx-cpu"]);
-    outcome.prints(&["unpinned  mivisionx-cpu", "patched   llvm.lld", "patched   rocblas "]);
+    outcome.prints(&[
+        "unpinned  mivisionx-cpu",
+        "patched   llvm.lld",
+        "patched   rocblas ",
+    ]);
     of_this_flake("patched.packages.mivisionx.drvPath").fails(&["rocm-scope update mivisionx"]);
 }
 
@@ -59,7 +85,10 @@ fn it_names_what_is_not_pinned() {
 /// from a second source and reads a variable. Its last command fails unless all of them took effect.
 fn with_small_half(edit_from: &str, patch_from: &str) -> Scope {
     let flake = Scope::flake();
-    write(flake.dir.join("half/source/project/CMakeLists.txt"), "set(COMPILER clang)\n");
+    write(
+        flake.dir.join("half/source/project/CMakeLists.txt"),
+        "set(COMPILER clang)\n",
+    );
     write(flake.dir.join("half/source/project/notes.txt"), "old\n");
     write(
         flake.dir.join("half/notes.patch"),
@@ -103,9 +132,17 @@ fn build_half(flake: &Scope) -> Outcome {
     // A toolchain among the inputs would start downloads, so the plan is read first.
     let derivation = nix::eval(&format!("({expression}).drvPath"));
     let closure = nix::requisites(derivation.as_str());
-    let built = Vec::from_iter(closure.iter().filter(|path| path.contains("clr-") || path.contains("rocm-toolchain")));
+    let built = Vec::from_iter(
+        closure
+            .iter()
+            .filter(|path| path.contains("clr-") || path.contains("rocm-toolchain")),
+    );
     assert_eq!(json!(built), json!([]));
-    Outcome::of(nix::command("nix-store").arg("--realise").arg(derivation.as_str().unwrap()))
+    Outcome::of(
+        nix::command("nix-store")
+            .arg("--realise")
+            .arg(derivation.as_str().unwrap()),
+    )
 }
 
 fn edits_that_hold_pass() {
@@ -114,9 +151,13 @@ fn edits_that_hold_pass() {
 }
 
 fn a_stale_edit_or_patch_names_its_package() {
-    for (flake, cause) in
-        [(with_small_half("gcc", "old"), "doesn't match anything"), (with_small_half("clang", "older"), "FAILED")]
-    {
-        assert_has(&build_half(&flake).exits(100).stderr, &["-half-patched.drv' failed", cause]);
+    for (flake, cause) in [
+        (with_small_half("gcc", "old"), "doesn't match anything"),
+        (with_small_half("clang", "older"), "FAILED"),
+    ] {
+        assert_has(
+            &build_half(&flake).exits(100).stderr,
+            &["-half-patched.drv' failed", cause],
+        );
     }
 }

@@ -22,17 +22,25 @@ tests! {
 const DERIVATIONS: &str = "scope: lib.mapAttrs (_: package: package.drvPath) (lib.filterAttrs (_: member: lib.isDerivation member && (builtins.tryEval member.src.outputHash or null).success) scope)";
 
 fn every_package_instantiates() {
-    let scopes = nix::eval_flake(&format!("map ({DERIVATIONS}) [ rocm rocm.gfx1151 rocm.llvm ]"));
+    let scopes = nix::eval_flake(&format!(
+        "map ({DERIVATIONS}) [ rocm rocm.gfx1151 rocm.llvm ]"
+    ));
     for name in packages_in(&Path::new(PROJECT).join("pkgs/rocm"))
         .keys()
         .filter(|name| *name != "llvm" && !name.starts_with("mivisionx"))
     {
-        assert!(scopes[0][name].is_string() && scopes[1][name].is_string(), "{name}");
+        assert!(
+            scopes[0][name].is_string() && scopes[1][name].is_string(),
+            "{name}"
+        );
     }
     for shared in ["rocm-toolchain", "clr", "tensile"] {
         assert_eq!(scopes[0][shared], scopes[1][shared], "{shared}");
     }
-    assert_has(scopes[1]["rocblas"].as_str().unwrap(), &["rocblas-gfx1151-"]);
+    assert_has(
+        scopes[1]["rocblas"].as_str().unwrap(),
+        &["rocblas-gfx1151-"],
+    );
     let llvm = [
         "bintools",
         "clang",
@@ -46,7 +54,10 @@ fn every_package_instantiates() {
         "rocm-toolchain",
         "rocmClangStdenv",
     ];
-    assert_eq!(scopes[2].as_object().unwrap().keys().collect::<Vec<_>>(), llvm);
+    assert_eq!(
+        scopes[2].as_object().unwrap().keys().collect::<Vec<_>>(),
+        llvm
+    );
 }
 
 fn the_flake_has_its_outputs() {
@@ -63,11 +74,19 @@ fn the_flake_has_its_outputs() {
         nix::flake_outputs()
     ));
     assert_eq!(outputs["legacy"], outputs["packages"]["clr"]);
-    assert_eq!(outputs["packages"]["default"], outputs["checks"]["rocm-scope"]);
+    assert_eq!(
+        outputs["packages"]["default"],
+        outputs["checks"]["rocm-scope"]
+    );
     assert_has(outputs["app"].as_str().unwrap(), &["/bin/rocm-scope"]);
 
     for server in ["glm", "mimo", "qwen"].map(|model| format!("kyojin-serve-{model}")) {
-        assert!(outputs["apps"][&server].as_str().unwrap().ends_with(&format!("/bin/{server}")));
+        assert!(
+            outputs["apps"][&server]
+                .as_str()
+                .unwrap()
+                .ends_with(&format!("/bin/{server}"))
+        );
     }
     assert_eq!(outputs["template"]["flake.nix"], "regular");
 
@@ -77,7 +96,14 @@ fn the_flake_has_its_outputs() {
         crate::support::copy(Path::new(PROJECT).join(file), copy.path().join(file));
     }
     let flake = format!("path:{}", copy.path().canonicalize().unwrap().display());
-    Outcome::of(nix::command("nix").args(["flake", "metadata", "--offline", "--no-update-lock-file", &flake])).ok();
+    Outcome::of(nix::command("nix").args([
+        "flake",
+        "metadata",
+        "--offline",
+        "--no-update-lock-file",
+        &flake,
+    ]))
+    .ok();
 }
 
 fn the_scope_can_replace_rocm_packages() {
@@ -96,7 +122,10 @@ fn every_kind_of_pin_loads() {
     assert_has(urls["half"].as_str().unwrap(), &["/archive/refs/tags/"]);
     assert_has(
         urls["kyojin"].as_str().unwrap(),
-        &[&format!("/archive/{}.tar.gz", Scope::flake().pins()["kyojin"]["commit"].as_str().unwrap())],
+        &[&format!(
+            "/archive/{}.tar.gz",
+            Scope::flake().pins()["kyojin"]["commit"].as_str().unwrap()
+        )],
     );
 }
 
@@ -112,5 +141,8 @@ fn an_unpinned_source_names_the_command() {
 /// The copy has no `src` and no `Cargo.toml`, and is elsewhere.
 fn no_package_depends_on_the_tool() {
     let (copy, body) = (Scope::flake(), format!("({DERIVATIONS}) rocm"));
-    assert_eq!(nix::eval(&nix::with_overlay(copy.top.path(), &body)), nix::eval_flake(&body));
+    assert_eq!(
+        nix::eval(&nix::with_overlay(copy.top.path(), &body)),
+        nix::eval_flake(&body)
+    );
 }

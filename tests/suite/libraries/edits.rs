@@ -7,7 +7,9 @@ use crate::support::{Outcome, assert_has, nix, temp, write};
 
 /// `text` after the package's edits of `file`, of which there must be some.
 fn edited(package: &str, file: &str, text: &str) -> String {
-    let edits = nix::eval_flake(&format!(r#"lib.filter (edit: edit.file == "{file}") rocm.{package}.edits"#));
+    let edits = nix::eval_flake(&format!(
+        r#"lib.filter (edit: edit.file == "{file}") rocm.{package}.edits"#
+    ));
     let edits = edits.as_array().unwrap();
     assert!(!edits.is_empty(), "{package} does not edit {file}");
     edits.iter().fold(text.to_owned(), |text, edit| {
@@ -19,9 +21,16 @@ fn edited(package: &str, file: &str, text: &str) -> String {
 
 /// Both packages that run tensilelite must make `program` print `expected`, with three workers.
 fn assert_tensilelite_prints(file: &str, program: &str, expected: &str) {
-    for (package, folder) in [("hipblaslt", "tensilelite"), ("hipsparselt", "../hipblaslt/tensilelite")] {
+    for (package, folder) in [
+        ("hipblaslt", "tensilelite"),
+        ("hipsparselt", "../hipblaslt/tensilelite"),
+    ] {
         let program = edited(package, &format!("{folder}/Tensile/{file}"), program);
-        let outcome = Outcome::of(Command::new("python3").args(["-c", &program]).env("TENSILE_WORKERS", "3"));
+        let outcome = Outcome::of(
+            Command::new("python3")
+                .args(["-c", &program])
+                .env("TENSILE_WORKERS", "3"),
+        );
         assert_eq!(outcome.ok().stdout.trim(), expected, "{package}");
     }
 }
@@ -57,9 +66,17 @@ print(first, first is second)
 }
 
 pub fn tensilelite_obeys_the_worker_count() {
-    assert_tensilelite_prints("Common/Parallel.py", "import os; print(len(os.sched_getaffinity(0)))", "3");
+    assert_tensilelite_prints(
+        "Common/Parallel.py",
+        "import os; print(len(os.sched_getaffinity(0)))",
+        "3",
+    );
     let compiler = r#"from os import environ; print("-x", "hip", "-O3", "kernels.cpp")"#;
-    assert_tensilelite_prints("Toolchain/Component.py", compiler, "-x hip -O3 -parallel-jobs=3 kernels.cpp");
+    assert_tensilelite_prints(
+        "Toolchain/Component.py",
+        compiler,
+        "-x hip -O3 -parallel-jobs=3 kernels.cpp",
+    );
 }
 
 pub fn openmp_starts_the_profiler_only_on_request() {
@@ -81,8 +98,20 @@ int main(int, char** arguments) {
 }
 "#;
     let folder = temp();
-    write(folder.path().join("ompt.cpp"), edited("rocprofiler-sdk", "source/lib/rocprofiler-sdk/ompt.cpp", program));
-    Outcome::of(Command::new("cc").args(["ompt.cpp", "-o", "ompt"]).current_dir(folder.path())).ok();
+    write(
+        folder.path().join("ompt.cpp"),
+        edited(
+            "rocprofiler-sdk",
+            "source/lib/rocprofiler-sdk/ompt.cpp",
+            program,
+        ),
+    );
+    Outcome::of(
+        Command::new("cc")
+            .args(["ompt.cpp", "-o", "ompt"])
+            .current_dir(folder.path()),
+    )
+    .ok();
     // The SDK's status is 0 before it has loaded its clients, -1 meanwhile, and 1 afterwards.
     for (status, tools, expected) in [
         ("0", None, "declined"),
@@ -92,7 +121,14 @@ int main(int, char** arguments) {
         ("1", None, "started"),
     ] {
         let mut command = Command::new(folder.path().join("ompt"));
-        command.arg(status).env_clear().envs(tools.map(|tools| ("ROCP_TOOL_LIBRARIES", tools)));
-        assert_eq!(Outcome::of(&mut command).ok().stdout.trim(), expected, "status {status}, tools {tools:?}");
+        command
+            .arg(status)
+            .env_clear()
+            .envs(tools.map(|tools| ("ROCP_TOOL_LIBRARIES", tools)));
+        assert_eq!(
+            Outcome::of(&mut command).ok().stdout.trim(),
+            expected,
+            "status {status}, tools {tools:?}"
+        );
     }
 }

@@ -11,34 +11,58 @@ pub const HYDRA: [&str; 6] = ["--cores", "24", "--memory", "64GiB", "--max-time"
 
 /// Target and object, as cmake listed them for ROCm/composable_kernel at 8e22e1ae.
 pub fn real_inventory() -> Vec<(String, String)> {
-    let text =
-        std::io::read_to_string(flate2::read::GzDecoder::new(&include_bytes!("../cases/ck/inventory.csv.gz")[..]))
-            .unwrap();
+    let text = std::io::read_to_string(flate2::read::GzDecoder::new(
+        &include_bytes!("../cases/ck/inventory.csv.gz")[..],
+    ))
+    .unwrap();
     pairs(&text)
 }
 
 fn pairs(csv: &str) -> Vec<(String, String)> {
-    csv.lines().skip(1).map(|line| line.split_once(',').unwrap()).map(|(a, b)| (a.to_owned(), b.to_owned())).collect()
+    csv.lines()
+        .skip(1)
+        .map(|line| line.split_once(',').unwrap())
+        .map(|(a, b)| (a.to_owned(), b.to_owned()))
+        .collect()
 }
 
 pub fn real_profile() -> PathBuf {
     Path::new(PROJECT).join("src/ck/data/profile.csv")
 }
 
-pub fn write_inventory<'r>(folder: &Path, rows: impl IntoIterator<Item = &'r (String, String)>) -> PathBuf {
-    let lines: String = rows.into_iter().map(|(target, object)| format!("{target},{object}\n")).collect();
-    write(folder.join("inventory.csv"), format!("target,object\n{lines}"));
+pub fn write_inventory<'r>(
+    folder: &Path,
+    rows: impl IntoIterator<Item = &'r (String, String)>,
+) -> PathBuf {
+    let lines: String = rows
+        .into_iter()
+        .map(|(target, object)| format!("{target},{object}\n"))
+        .collect();
+    write(
+        folder.join("inventory.csv"),
+        format!("target,object\n{lines}"),
+    );
     folder.join("inventory.csv")
 }
 
 pub fn plan_command(inventory: &Path, profile: &Path, arguments: &[&str]) -> std::process::Command {
     let mut command = tool();
-    command.args(["ck", "plan", "--json", "--inventory"]).arg(inventory).arg("--profile").arg(profile).args(arguments);
+    command
+        .args(["ck", "plan", "--json", "--inventory"])
+        .arg(inventory)
+        .arg("--profile")
+        .arg(profile)
+        .args(arguments);
     command
 }
 
 pub fn figures(plan: &Value, field: &str) -> Vec<f64> {
-    plan["parts"].as_array().unwrap().iter().map(|part| part[field].as_f64().unwrap()).collect()
+    plan["parts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|part| part[field].as_f64().unwrap())
+        .collect()
 }
 
 pub fn longest(plan: &Value) -> f64 {
@@ -47,12 +71,24 @@ pub fn longest(plan: &Value) -> f64 {
 
 /// The longest part of nixpkgs' table, with the same costs and on the same builder.
 pub fn longest_by_hand(folder: &Path) -> f64 {
-    let part_of: BTreeMap<String, String> = pairs(include_str!("../cases/ck/hand-split.csv")).into_iter().collect();
+    let part_of: BTreeMap<String, String> = pairs(include_str!("../cases/ck/hand-split.csv"))
+        .into_iter()
+        .collect();
     let mut parts: BTreeMap<&str, Vec<(String, String)>> = BTreeMap::new();
-    real_inventory().into_iter().for_each(|row| parts.entry(&part_of[&row.0]).or_default().push(row));
+    real_inventory()
+        .into_iter()
+        .for_each(|row| parts.entry(&part_of[&row.0]).or_default().push(row));
     let unsplit = [&HYDRA[..4], &["--max-time", "100h"]].concat();
     let time = |rows: Vec<_>| {
-        longest(&Outcome::of(&mut plan_command(&write_inventory(folder, &rows), &real_profile(), &unsplit)).ok().json())
+        longest(
+            &Outcome::of(&mut plan_command(
+                &write_inventory(folder, &rows),
+                &real_profile(),
+                &unsplit,
+            ))
+            .ok()
+            .json(),
+        )
     };
     parts.into_values().map(time).fold(0.0, f64::max)
 }

@@ -28,8 +28,15 @@ pub enum Answer {
 
 impl Answer {
     pub fn new(status: u16, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> Self {
-        let headers = headers.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-        Self::Full { status, headers, body: body.into() }
+        let headers = headers
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_string()))
+            .collect();
+        Self::Full {
+            status,
+            headers,
+            body: body.into(),
+        }
     }
 }
 
@@ -72,7 +79,12 @@ impl GitHub {
                 std::thread::spawn(move || state.serve(request));
             }
         });
-        Self { url, folder, server, state }
+        Self {
+            url,
+            folder,
+            server,
+            state,
+        }
     }
 
     pub fn repo(&self, name: &str) -> Repo {
@@ -100,7 +112,11 @@ impl GitHub {
 
     pub fn command(&self, subcommand: &str, scope: &Path, arguments: &[&str]) -> Command {
         let mut command = tool();
-        command.arg(subcommand).arg("--scope").arg(scope).args(["--api-url", &format!("{}/api", self.url)]);
+        command
+            .arg(subcommand)
+            .arg("--scope")
+            .arg(scope)
+            .args(["--api-url", &format!("{}/api", self.url)]);
         if !arguments.contains(&"--git-url") {
             command.args(["--git-url", &self.url]);
         }
@@ -120,7 +136,11 @@ impl Drop for GitHub {
 }
 
 fn header(request: &Request, name: &'static str) -> Option<String> {
-    request.headers().iter().find(|header| header.field.equiv(name)).map(|header| header.value.to_string())
+    request
+        .headers()
+        .iter()
+        .find(|header| header.field.equiv(name))
+        .map(|header| header.value.to_string())
 }
 
 impl State {
@@ -130,12 +150,24 @@ impl State {
 
     fn serve(&self, mut request: Request) {
         let path = request.url().to_owned();
-        self.seen.lock().unwrap().push(Seen { path: path.clone(), authorization: header(&request, "authorization") });
-        let intercepted = self.interceptor.lock().unwrap().as_mut().and_then(|interceptor| interceptor(&path));
+        self.seen.lock().unwrap().push(Seen {
+            path: path.clone(),
+            authorization: header(&request, "authorization"),
+        });
+        let intercepted = self
+            .interceptor
+            .lock()
+            .unwrap()
+            .as_mut()
+            .and_then(|interceptor| interceptor(&path));
         let answer = intercepted.or_else(|| self.answer(&path, &mut request));
         // The client may have gone, which is its own business.
         match answer.unwrap_or_else(|| Answer::new(404, &[], "Not Found")) {
-            Answer::Full { status, headers, body } => {
+            Answer::Full {
+                status,
+                headers,
+                body,
+            } => {
                 let mut response = Response::from_data(body).with_status_code(status);
                 for (name, value) in headers {
                     response.add_header(Header::from_bytes(name, value).unwrap());
@@ -158,7 +190,10 @@ impl State {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let path = &*percent_encoding::percent_decode_str(path).decode_utf8_lossy();
         let existing = |owner, name| {
-            self.root.join(format!("{owner}/{name}.git")).exists().then(|| self.repo(&format!("{owner}/{name}")))
+            self.root
+                .join(format!("{owner}/{name}.git"))
+                .exists()
+                .then(|| self.repo(&format!("{owner}/{name}")))
         };
         match path.split('/').skip(1).collect::<Vec<_>>().as_slice() {
             // Like GitHub's, the links to later pages have another path than the first.
@@ -177,13 +212,20 @@ impl State {
                 let rev = rev.join("/");
                 let rev = rev.strip_suffix(".tar.gz")?;
                 let prefix = format!("--prefix={name}-{}/", rev.trim_start_matches("refs/tags/"));
-                let output =
-                    git(&existing(owner, name)?.0).args(["archive", "--format=tar.gz", &prefix, rev]).output().unwrap();
-                output.status.success().then(|| Answer::new(200, &[], output.stdout))
+                let output = git(&existing(owner, name)?.0)
+                    .args(["archive", "--format=tar.gz", &prefix, rev])
+                    .output()
+                    .unwrap();
+                output
+                    .status
+                    .success()
+                    .then(|| Answer::new(200, &[], output.stdout))
             }
-            [owner, name, "releases", "download", tag, asset] => {
-                Some(Answer::new(200, &[], std::fs::read(existing(owner, name)?.asset_path(tag, asset)).ok()?))
-            }
+            [owner, name, "releases", "download", tag, asset] => Some(Answer::new(
+                200,
+                &[],
+                std::fs::read(existing(owner, name)?.asset_path(tag, asset)).ok()?,
+            )),
             [owner, name, "commit", file] => {
                 let commit = file.strip_suffix(".patch")?;
                 Some(Answer::new(
@@ -201,8 +243,14 @@ impl State {
         let mut body = Vec::new();
         request.as_reader().read_to_end(&mut body).unwrap();
         let mut backend = git(&self.root);
-        backend.arg("http-backend").env("GIT_PROJECT_ROOT", &self.root).env("GIT_HTTP_EXPORT_ALL", "1");
-        backend.env("PATH_INFO", path).env("QUERY_STRING", query).env("REQUEST_METHOD", request.method().as_str());
+        backend
+            .arg("http-backend")
+            .env("GIT_PROJECT_ROOT", &self.root)
+            .env("GIT_HTTP_EXPORT_ALL", "1");
+        backend
+            .env("PATH_INFO", path)
+            .env("QUERY_STRING", query)
+            .env("REQUEST_METHOD", request.method().as_str());
         for (variable, name) in [
             ("CONTENT_TYPE", "content-type"),
             ("HTTP_CONTENT_ENCODING", "content-encoding"),
@@ -210,30 +258,63 @@ impl State {
         ] {
             backend.envs(header(request, name).map(|value| (variable, value)));
         }
-        let mut child = backend.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = backend
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         std::thread::spawn(move || stdin.write_all(&body));
         let mut output = Vec::new();
-        child.stdout.take().unwrap().read_to_end(&mut output).unwrap();
+        child
+            .stdout
+            .take()
+            .unwrap()
+            .read_to_end(&mut output)
+            .unwrap();
         child.wait().unwrap();
 
-        let end = output.windows(4).position(|window| window == b"\r\n\r\n").unwrap();
+        let end = output
+            .windows(4)
+            .position(|window| window == b"\r\n\r\n")
+            .unwrap();
         let head = String::from_utf8(output.drain(..end + 4).collect()).unwrap();
-        let headers: Vec<_> = head.lines().filter_map(|line| line.split_once(": ")).collect();
-        let status =
-            headers.iter().find(|(name, _)| *name == "Status").map_or(200, |(_, status)| status[..3].parse().unwrap());
+        let headers: Vec<_> = head
+            .lines()
+            .filter_map(|line| line.split_once(": "))
+            .collect();
+        let status = headers
+            .iter()
+            .find(|(name, _)| *name == "Status")
+            .map_or(200, |(_, status)| status[..3].parse().unwrap());
         Answer::new(status, &headers, output)
     }
 }
 
 fn tags_page(repo: &Repo, page: usize, url: &str) -> Answer {
-    let listing = repo.git(&["for-each-ref", "--format=%(refname:strip=2) %(objectname) %(*objectname)", "refs/tags"]);
+    let listing = repo.git(&[
+        "for-each-ref",
+        "--format=%(refname:strip=2) %(objectname) %(*objectname)",
+        "refs/tags",
+    ]);
     let tags: Vec<_> = listing
         .lines()
         .map(|line| json!({ "name": line.split(' ').next(), "commit": { "sha": line.split_whitespace().last() } }))
         .collect();
-    let shown: Vec<_> = tags.iter().skip((page - 1) * PAGE_SIZE).take(PAGE_SIZE).collect();
-    let link = format!(r#"<{url}?page=1>; rel="first", <{url}?page={}>; rel="next""#, page + 1);
-    let headers = if page * PAGE_SIZE < tags.len() { vec![("Link", link.as_str())] } else { Vec::new() };
+    let shown: Vec<_> = tags
+        .iter()
+        .skip((page - 1) * PAGE_SIZE)
+        .take(PAGE_SIZE)
+        .collect();
+    let link = format!(
+        r#"<{url}?page=1>; rel="first", <{url}?page={}>; rel="next""#,
+        page + 1
+    );
+    let headers = if page * PAGE_SIZE < tags.len() {
+        vec![("Link", link.as_str())]
+    } else {
+        Vec::new()
+    };
     Answer::new(200, &headers, json!(shown).to_string())
 }

@@ -27,9 +27,15 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+        let output = command
+            .output()
+            .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -58,7 +64,8 @@ impl Outcome {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
     }
 }
 
@@ -71,7 +78,10 @@ pub fn assert_has(text: &str, parts: &[&str]) {
 
 pub fn tool() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rocm-scope"));
-    command.env_remove("GITHUB_TOKEN").env_remove("NIXPKGS").env("NO_PROXY", "127.0.0.1");
+    command
+        .env_remove("GITHUB_TOKEN")
+        .env_remove("NIXPKGS")
+        .env("NO_PROXY", "127.0.0.1");
     command
 }
 
@@ -97,7 +107,13 @@ pub fn replace_in(path: impl AsRef<Path>, from: &str, to: &str) {
 
 pub fn copy(from: impl AsRef<Path>, to: impl AsRef<Path>) {
     fs::create_dir_all(to.as_ref().parent().unwrap()).unwrap();
-    Outcome::of(Command::new("cp").args(["-r", "--no-preserve=mode"]).arg(from.as_ref()).arg(to.as_ref())).ok();
+    Outcome::of(
+        Command::new("cp")
+            .args(["-r", "--no-preserve=mode"])
+            .arg(from.as_ref())
+            .arg(to.as_ref()),
+    )
+    .ok();
 }
 
 /// Every file below `root`, with its bytes.
@@ -105,11 +121,18 @@ pub fn snapshot(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut files = BTreeMap::new();
     let mut folders = vec![root.to_owned()];
     while let Some(folder) = folders.pop() {
-        for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        for path in folder
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+        {
             if path.is_dir() {
                 folders.push(path);
             } else {
-                files.insert(path.strip_prefix(root).unwrap().to_owned(), fs::read(&path).unwrap());
+                files.insert(
+                    path.strip_prefix(root).unwrap().to_owned(),
+                    fs::read(&path).unwrap(),
+                );
             }
         }
     }
@@ -121,7 +144,10 @@ pub struct Random(pub u64);
 
 impl Random {
     pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        self.0 = self
+            .0
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         (self.0 >> 33) as usize % bound
     }
 

@@ -24,14 +24,19 @@ pub enum Need {
 
 /// A prefix with a real rocBLAS: `$ROCBLAS_PREFIX`, or the one that `scripts/host-builds` installs.
 pub fn debian_rocblas() -> Option<PathBuf> {
-    let installed =
-        || Some(nix::cache().join("host-root/usr")).filter(|usr| usr.join("lib/x86_64-linux-gnu/rocblas").is_dir());
-    std::env::var_os("ROCBLAS_PREFIX").map(PathBuf::from).or_else(installed)
+    let installed = || {
+        Some(nix::cache().join("host-root/usr"))
+            .filter(|usr| usr.join("lib/x86_64-linux-gnu/rocblas").is_dir())
+    };
+    std::env::var_os("ROCBLAS_PREFIX")
+        .map(PathBuf::from)
+        .or_else(installed)
 }
 
 /// The folder of release tarballs that `scripts/host-builds` downloads.
 pub fn debian_sources() -> Option<PathBuf> {
-    Some(nix::cache().join("host-root/sources")).filter(|folder| folder.join("rocm-hipamd_5.7.1.orig.tar.gz").exists())
+    Some(nix::cache().join("host-root/sources"))
+        .filter(|folder| folder.join("rocm-hipamd_5.7.1.orig.tar.gz").exists())
 }
 
 fn installed(program: &str) -> bool {
@@ -50,10 +55,13 @@ impl Need {
                 .output()
                 .is_ok_and(|output| output.status.success()),
             Self::DebianSources => debian_sources().is_some(),
-            Self::Patch => {
-                Command::new("patch").arg("--version").output().is_ok_and(|output| output.stdout.starts_with(b"GNU"))
+            Self::Patch => Command::new("patch")
+                .arg("--version")
+                .output()
+                .is_ok_and(|output| output.stdout.starts_with(b"GNU")),
+            Self::Preloading => {
+                cfg!(all(target_os = "linux", target_env = "gnu")) && installed("cc")
             }
-            Self::Preloading => cfg!(all(target_os = "linux", target_env = "gnu")) && installed("cc"),
             Self::Shellcheck => installed("shellcheck"),
         }
     }

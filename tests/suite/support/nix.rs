@@ -15,14 +15,20 @@ const CONFIG: &str = "substituters =\nflake-registry =\nbuild-users-group =\nbui
 
 pub fn cache() -> PathBuf {
     let home = || PathBuf::from(std::env::var_os("HOME").unwrap_or_default()).join(".cache");
-    std::env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from).join("rocm-scope")
+    std::env::var_os("XDG_CACHE_HOME")
+        .map_or_else(home, PathBuf::from)
+        .join("rocm-scope")
 }
 
 /// A `PATH` on which Nix is recent enough for nixpkgs: the user's, or else with the one from `scripts/get-nix` first.
 pub static SEARCH_PATH: LazyLock<Option<OsString>> = LazyLock::new(|| {
     let own = std::env::var_os("PATH")?;
-    let with_ours =
-        std::env::join_paths([cache().join("nix/bin")].into_iter().chain(std::env::split_paths(&own))).ok()?;
+    let with_ours = std::env::join_paths(
+        [cache().join("nix/bin")]
+            .into_iter()
+            .chain(std::env::split_paths(&own)),
+    )
+    .ok()?;
     [own, with_ours].into_iter().find(|path| {
         let mut probe = Command::new("nix-instantiate");
         // This also creates the store, which two first users at once would trip over.
@@ -36,8 +42,15 @@ pub static SEARCH_PATH: LazyLock<Option<OsString>> = LazyLock::new(|| {
 
 /// From `$NIXPKGS`, else the cache, else `flake.lock`.
 pub static NIXPKGS: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-    if let Some(named) = std::env::var_os("NIXPKGS").filter(|path| !path.is_empty()).map(PathBuf::from) {
-        assert!(named.join("default.nix").is_file(), "$NIXPKGS is no nixpkgs tree: {}", named.display());
+    if let Some(named) = std::env::var_os("NIXPKGS")
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from)
+    {
+        assert!(
+            named.join("default.nix").is_file(),
+            "$NIXPKGS is no nixpkgs tree: {}",
+            named.display()
+        );
         return named.canonicalize().ok();
     }
     let cached = cache().join("nixpkgs");
@@ -46,7 +59,9 @@ pub static NIXPKGS: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     }
     let lock: Value = serde_json::from_str(&read(Path::new(PROJECT).join("flake.lock"))).unwrap();
     let locked = lock["nodes"]["nixpkgs"]["locked"].to_string();
-    let fetched = try_eval(&format!("(fetchTree (builtins.fromJSON ''{locked}'')).outPath"));
+    let fetched = try_eval(&format!(
+        "(fetchTree (builtins.fromJSON ''{locked}'')).outPath"
+    ));
     (fetched.code == Some(0)).then(|| fetched.json().as_str().unwrap().into())
 });
 
@@ -55,9 +70,16 @@ pub fn nixpkgs() -> &'static Path {
 }
 
 fn set_up<'c>(command: &'c mut Command, path: &OsString) -> &'c mut Command {
-    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).canonicalize().unwrap().join("nix");
-    let folders =
-        [("NIX_STORE_DIR", "store"), ("NIX_STATE_DIR", "var"), ("NIX_LOG_DIR", "log"), ("NIX_CONF_DIR", "etc")];
+    let home = Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .canonicalize()
+        .unwrap()
+        .join("nix");
+    let folders = [
+        ("NIX_STORE_DIR", "store"),
+        ("NIX_STATE_DIR", "var"),
+        ("NIX_LOG_DIR", "log"),
+        ("NIX_CONF_DIR", "etc"),
+    ];
     command.envs(folders.map(|(name, folder)| (name, home.join(folder))));
     command
         .env("PATH", path)
@@ -110,7 +132,10 @@ pub fn eval_flake(body: &str) -> Value {
 
 /// The flake's outputs, with the tests' nixpkgs for every input.
 pub fn flake_outputs() -> String {
-    format!("(with import {PROJECT}/flake.nix; outputs (builtins.mapAttrs (_: _: {}) inputs))", nixpkgs().display())
+    format!(
+        "(with import {PROJECT}/flake.nix; outputs (builtins.mapAttrs (_: _: {}) inputs))",
+        nixpkgs().display()
+    )
 }
 
 /// A Nix function like nixpkgs' own `default.nix`, whose builds use the host's tools.
@@ -122,7 +147,11 @@ pub fn host_nixpkgs() -> String {
 }
 
 pub fn hash(mode: &str, path: &Path) -> String {
-    Outcome::of(command("nix").args(["hash", mode]).arg(path)).ok().stdout.trim().to_owned()
+    Outcome::of(command("nix").args(["hash", mode]).arg(path))
+        .ok()
+        .stdout
+        .trim()
+        .to_owned()
 }
 
 /// What `list` reports for each GitHub-sourced attribute of `scope`, as a Nix expression.
@@ -132,6 +161,16 @@ pub fn sources_of(scope: &str) -> String {
 
 /// The derivations that building these would need, themselves included.
 pub fn requisites<'p>(derivations: impl IntoIterator<Item = &'p str>) -> Vec<String> {
-    let listed = Outcome::of(command("nix-store").args(["--query", "--requisites"]).args(derivations)).ok();
-    listed.stdout.lines().filter(|path| path.ends_with(".drv")).map(str::to_owned).collect()
+    let listed = Outcome::of(
+        command("nix-store")
+            .args(["--query", "--requisites"])
+            .args(derivations),
+    )
+    .ok();
+    listed
+        .stdout
+        .lines()
+        .filter(|path| path.ends_with(".drv"))
+        .map(str::to_owned)
+        .collect()
 }

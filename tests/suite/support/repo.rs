@@ -10,7 +10,10 @@ pub struct Repo(pub PathBuf);
 
 pub fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
-    command.current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+    command
+        .current_dir(folder)
+        .env("GIT_CONFIG_GLOBAL", "/dev/null")
+        .env("GIT_CONFIG_NOSYSTEM", "1");
     command.args([
         "-c",
         "user.name=test",
@@ -39,7 +42,11 @@ impl Repo {
     }
 
     pub fn git(&self, arguments: &[&str]) -> String {
-        Outcome::of(git(&self.0).args(arguments)).ok().stdout.trim().to_owned()
+        Outcome::of(git(&self.0).args(arguments))
+            .ok()
+            .stdout
+            .trim()
+            .to_owned()
     }
 
     pub fn file(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -49,10 +56,21 @@ impl Repo {
 
     pub fn submodule(&self, path: &str, url: &str, commit: &str) -> &Self {
         for (key, value) in [("path", path), ("url", url)] {
-            self.git(&["config", "--file", ".gitmodules", &format!("submodule.{path}.{key}"), value]);
+            self.git(&[
+                "config",
+                "--file",
+                ".gitmodules",
+                &format!("submodule.{path}.{key}"),
+                value,
+            ]);
         }
         fs::create_dir_all(self.0.join(path)).unwrap();
-        self.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{commit},{path}")]);
+        self.git(&[
+            "update-index",
+            "--add",
+            "--cacheinfo",
+            &format!("160000,{commit},{path}"),
+        ]);
         self
     }
 
@@ -80,10 +98,23 @@ impl Repo {
 }
 
 /// The tree that nixpkgs' `fetchgit` makes, by git alone. `base` stands in for GitHub.
-pub fn fetch_like_nixpkgs(base: &str, repo: &str, tag: &str, sparse: &[&str], submodules: bool, into: &Path) {
+pub fn fetch_like_nixpkgs(
+    base: &str,
+    repo: &str,
+    tag: &str,
+    sparse: &[&str],
+    submodules: bool,
+    into: &Path,
+) {
     let run = |arguments: &[&str]| {
         let redirect = format!("url.{base}/.insteadOf=https://github.com/");
-        Outcome::of(git(into).env("NO_PROXY", "127.0.0.1").args(["-c", &redirect]).args(arguments)).ok()
+        Outcome::of(
+            git(into)
+                .env("NO_PROXY", "127.0.0.1")
+                .args(["-c", &redirect])
+                .args(arguments),
+        )
+        .ok()
     };
     run(&["init", "--quiet"]);
     run(&["remote", "add", "origin", &format!("{base}/{repo}.git")]);
@@ -91,10 +122,28 @@ pub fn fetch_like_nixpkgs(base: &str, repo: &str, tag: &str, sparse: &[&str], su
         run(&["config", "remote.origin.partialclonefilter", "blob:none"]);
         run(&[&["sparse-checkout", "set", "--cone"], sparse].concat());
     }
-    run(&["fetch", "--quiet", "--depth=1", "origin", &format!("+refs/tags/{tag}")]);
+    run(&[
+        "fetch",
+        "--quiet",
+        "--depth=1",
+        "origin",
+        &format!("+refs/tags/{tag}"),
+    ]);
     run(&["checkout", "--quiet", "FETCH_HEAD"]);
     if submodules {
-        run(&["submodule", "update", "--init", "--recursive", "--checkout", "--depth=1"]);
+        run(&[
+            "submodule",
+            "update",
+            "--init",
+            "--recursive",
+            "--checkout",
+            "--depth=1",
+        ]);
     }
-    Outcome::of(Command::new("find").arg(into).args(["-name", ".git", "-prune", "-exec", "rm", "-rf", "{}", "+"])).ok();
+    Outcome::of(
+        Command::new("find")
+            .arg(into)
+            .args(["-name", ".git", "-prune", "-exec", "rm", "-rf", "{}", "+"]),
+    )
+    .ok();
 }

@@ -40,11 +40,27 @@ fn elf(machine: u16, flags: u32, name: &str, data: &[u8]) -> Vec<u8> {
         (3, 2),
         (2, 2),
     ];
-    fields.iter().for_each(|(value, size): &(u64, usize)| file.extend(&value.to_le_bytes()[..*size]));
+    fields
+        .iter()
+        .for_each(|(value, size): &(u64, usize)| file.extend(&value.to_le_bytes()[..*size]));
     file.extend([data, names.as_bytes()].concat());
     file.resize(table + 64, 0);
-    for (name, kind, offset, size) in [(1, 1, 64, data.len()), (0, 3, 64 + data.len(), names.len())] {
-        file.extend([name + (kind << 32), 0, 0, offset as u64, size as u64, 0, 1, 0].map(u64::to_le_bytes).concat());
+    for (name, kind, offset, size) in [(1, 1, 64, data.len()), (0, 3, 64 + data.len(), names.len())]
+    {
+        file.extend(
+            [
+                name + (kind << 32),
+                0,
+                0,
+                offset as u64,
+                size as u64,
+                0,
+                1,
+                0,
+            ]
+            .map(u64::to_le_bytes)
+            .concat(),
+        );
     }
     file
 }
@@ -54,13 +70,30 @@ pub fn code_object(target: &str) -> Vec<u8> {
 }
 
 pub fn bundle(targets: &[&str]) -> Vec<u8> {
-    let device = targets.iter().map(|target| (format!("hipv4-amdgcn-amd-amdhsa--{target}"), code_object(target)));
-    let entries: Vec<_> =
-        [("host-x86_64-unknown-linux-gnu-".to_owned(), Vec::new())].into_iter().chain(device).collect();
-    let (mut header, mut body) =
-        ([&b"__CLANG_OFFLOAD_BUNDLE__"[..], &(entries.len() as u64).to_le_bytes()].concat(), Vec::new());
+    let device = targets.iter().map(|target| {
+        (
+            format!("hipv4-amdgcn-amd-amdhsa--{target}"),
+            code_object(target),
+        )
+    });
+    let entries: Vec<_> = [("host-x86_64-unknown-linux-gnu-".to_owned(), Vec::new())]
+        .into_iter()
+        .chain(device)
+        .collect();
+    let (mut header, mut body) = (
+        [
+            &b"__CLANG_OFFLOAD_BUNDLE__"[..],
+            &(entries.len() as u64).to_le_bytes(),
+        ]
+        .concat(),
+        Vec::new(),
+    );
     for (id, code) in entries {
-        header.extend([512 + body.len(), code.len(), id.len()].map(|number| (number as u64).to_le_bytes()).concat());
+        header.extend(
+            [512 + body.len(), code.len(), id.len()]
+                .map(|number| (number as u64).to_le_bytes())
+                .concat(),
+        );
         header.extend(id.bytes());
         body.extend(code);
     }
@@ -79,15 +112,32 @@ pub fn compressed(plain: &[u8], version: u16) -> Vec<u8> {
     };
     let sizes = match version {
         1 => (plain.len() as u32).to_le_bytes().to_vec(),
-        2 => [24 + payload.len(), plain.len()].map(|size| (size as u32).to_le_bytes()).concat(),
-        _ => [32 + payload.len(), plain.len()].map(|size| (size as u64).to_le_bytes()).concat(),
+        2 => [24 + payload.len(), plain.len()]
+            .map(|size| (size as u32).to_le_bytes())
+            .concat(),
+        _ => [32 + payload.len(), plain.len()]
+            .map(|size| (size as u64).to_le_bytes())
+            .concat(),
     };
-    [&b"CCOB"[..], &version.to_le_bytes(), &u16::from(version != 2).to_le_bytes(), &sizes, &[0; 8], &payload].concat()
+    [
+        &b"CCOB"[..],
+        &version.to_le_bytes(),
+        &u16::from(version != 2).to_le_bytes(),
+        &sizes,
+        &[0; 8],
+        &payload,
+    ]
+    .concat()
 }
 
 pub fn host_library(bundles: &[Vec<u8>]) -> Vec<u8> {
     let padded = |bundle: &Vec<u8>| [bundle.clone(), vec![0; 64 - bundle.len() % 64]].concat();
-    elf(62, 0, ".hip_fatbin", &bundles.iter().flat_map(padded).collect::<Vec<_>>())
+    elf(
+        62,
+        0,
+        ".hip_fatbin",
+        &bundles.iter().flat_map(padded).collect::<Vec<_>>(),
+    )
 }
 
 fn pack(path: PathBuf, value: &Value) {
@@ -96,22 +146,40 @@ fn pack(path: PathBuf, value: &Value) {
 
 /// One processor's files as ROCm 7 names them: the fallback solutions name no target.
 pub fn write_tensile(folder: &Path, processor: &str) {
-    let solutions = |source: bool| json!({ "solutions": [{ "sizeMapping": { "sourceKernel": source } }] });
-    let (tuned, fallback) = (format!("TensileLibrary_Type_SS_{processor}"), "TensileLibrary_Type_SS_fallback");
-    let rows = [tuned.as_str(), fallback].map(|name| json!({ "library": { "type": "Placeholder", "value": name } }));
-    pack(folder.join(format!("TensileLibrary_lazy_{processor}.dat")), &json!({ "library": { "rows": rows } }));
+    let solutions =
+        |source: bool| json!({ "solutions": [{ "sizeMapping": { "sourceKernel": source } }] });
+    let (tuned, fallback) = (
+        format!("TensileLibrary_Type_SS_{processor}"),
+        "TensileLibrary_Type_SS_fallback",
+    );
+    let rows = [tuned.as_str(), fallback]
+        .map(|name| json!({ "library": { "type": "Placeholder", "value": name } }));
+    pack(
+        folder.join(format!("TensileLibrary_lazy_{processor}.dat")),
+        &json!({ "library": { "rows": rows } }),
+    );
     pack(folder.join(format!("{tuned}.dat")), &solutions(false));
     pack(folder.join(format!("{fallback}.dat")), &solutions(true));
     for target in modes_of(processor) {
-        write(folder.join(format!("{tuned}.co")), compressed(&bundle(&[&target]), 3));
+        write(
+            folder.join(format!("{tuned}.co")),
+            compressed(&bundle(&[&target]), 3),
+        );
         for stem in [format!("{fallback}_"), "Kernels.so-000-".to_owned()] {
-            write(folder.join(format!("{stem}{}.hsaco", target.replace(':', "-"))), code_object(&target));
+            write(
+                folder.join(format!("{stem}{}.hsaco", target.replace(':', "-"))),
+                code_object(&target),
+            );
         }
     }
 }
 
 fn modes_of(processor: &str) -> Vec<String> {
-    if processor == "gfx90a" { vec!["gfx90a:xnack+".into(), "gfx90a:xnack-".into()] } else { vec![processor.into()] }
+    if processor == "gfx90a" {
+        vec!["gfx90a:xnack+".into(), "gfx90a:xnack-".into()]
+    } else {
+        vec![processor.into()]
+    }
 }
 
 pub const ALL_CODE: &[&str] = &["gfx90a:xnack+", "gfx90a:xnack-", "gfx1100", "gfx1151"];
@@ -121,7 +189,12 @@ pub fn install(prefix: &Path) -> PathBuf {
     let plain = bundle(ALL_CODE);
     write(
         prefix.join("lib/librocblas.so.5.0"),
-        host_library(&[compressed(&plain, 1), plain.clone(), compressed(&plain, 2), compressed(&plain, 3)]),
+        host_library(&[
+            compressed(&plain, 1),
+            plain.clone(),
+            compressed(&plain, 2),
+            compressed(&plain, 3),
+        ]),
     );
     std::os::unix::fs::symlink("librocblas.so.5.0", prefix.join("lib/librocblas.so")).unwrap();
     let library = prefix.join("lib/rocblas/library");

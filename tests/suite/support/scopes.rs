@@ -37,13 +37,20 @@ stdenv.mkDerivation (finalAttrs: {{
 }
 
 pub fn in_monorepo(repo: &str, project: &str) -> String {
-    recipe(repo, "7.2.3", &format!(r#"sparseCheckout = [ "projects/{project}" "shared" ];"#))
+    recipe(
+        repo,
+        "7.2.3",
+        &format!(r#"sparseCheckout = [ "projects/{project}" "shared" ];"#),
+    )
 }
 
 impl Scope {
     fn empty(below: &str) -> Self {
         let top = temp();
-        Self { dir: top.path().canonicalize().unwrap().join(below), top }
+        Self {
+            dir: top.path().canonicalize().unwrap().join(below),
+            top,
+        }
     }
 
     pub fn of_file(default_nix: impl AsRef<[u8]>) -> Self {
@@ -54,10 +61,16 @@ impl Scope {
 
     /// A nixpkgs-style scope with one folder for each recipe.
     pub fn inline(recipes: &[(impl AsRef<str>, String)]) -> Self {
-        let calls: String =
-            recipes.iter().map(|(name, _)| format!("  {0} = self.callPackage ./{0} {{ }};\n", name.as_ref())).collect();
-        let scope = Self::of_file(format!("{{ lib, newScope }}:\nlib.makeScope newScope (self: {{\n{calls}}})\n"));
-        recipes.iter().for_each(|(name, text)| write(scope.recipe(name.as_ref()), text));
+        let calls: String = recipes
+            .iter()
+            .map(|(name, _)| format!("  {0} = self.callPackage ./{0} {{ }};\n", name.as_ref()))
+            .collect();
+        let scope = Self::of_file(format!(
+            "{{ lib, newScope }}:\nlib.makeScope newScope (self: {{\n{calls}}})\n"
+        ));
+        recipes
+            .iter()
+            .for_each(|(name, text)| write(scope.recipe(name.as_ref()), text));
         scope
     }
 
@@ -90,21 +103,37 @@ impl Scope {
     }
 
     pub fn source(&self, package: &str, field: &str) -> String {
-        self.packages()[package]["source"][field].as_str().unwrap().to_owned()
+        self.packages()[package]["source"][field]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     pub fn pins(&self) -> Value {
-        serde_json::from_str::<Value>(read(self.dir.join("sources.json")).trim_start_matches('\u{feff}')).unwrap()["pins"].take()
+        serde_json::from_str::<Value>(
+            read(self.dir.join("sources.json")).trim_start_matches('\u{feff}'),
+        )
+        .unwrap()["pins"]
+            .take()
     }
 
     /// Like `publish`, with every source at the tag that it is pinned to, and the folders that LLVM's packages build in.
     pub fn publish_pins(&self, github: &GitHub) {
-        for folder in "amd/comgr amd/device-libs amd/hipcc clang compiler-rt libcxx lld llvm openmp".split(' ') {
-            github.repo("ROCm/llvm-project").file(&format!("{folder}/CMakeLists.txt"), "");
+        for folder in "amd/comgr amd/device-libs amd/hipcc clang compiler-rt libcxx lld llvm openmp"
+            .split(' ')
+        {
+            github
+                .repo("ROCm/llvm-project")
+                .file(&format!("{folder}/CMakeLists.txt"), "");
         }
-        let tags =
-            self.packages().into_values().filter_map(|package| package["source"]["rev"].as_str().map(str::to_owned));
-        for tag in std::collections::BTreeSet::from_iter(tags).iter().filter(|rev| rev.len() < 40) {
+        let tags = self
+            .packages()
+            .into_values()
+            .filter_map(|package| package["source"]["rev"].as_str().map(str::to_owned));
+        for tag in std::collections::BTreeSet::from_iter(tags)
+            .iter()
+            .filter(|rev| rev.len() < 40)
+        {
             self.publish(github, tag, &[tag]);
         }
     }
@@ -112,18 +141,35 @@ impl Scope {
     /// Gives `github` every repository and sparse path that the scope takes from `prefix…` tags, released under `tags`.
     pub fn publish(&self, github: &GitHub, prefix: &str, tags: &[&str]) {
         let mut repos: BTreeMap<String, Vec<Value>> = BTreeMap::new();
-        for source in self.packages().into_values().map(|mut package| package["source"].take()) {
-            if source["rev"].as_str().is_some_and(|rev| rev.starts_with(prefix)) {
+        for source in self
+            .packages()
+            .into_values()
+            .map(|mut package| package["source"].take())
+        {
+            if source["rev"]
+                .as_str()
+                .is_some_and(|rev| rev.starts_with(prefix))
+            {
                 repos
-                    .entry(format!("{}/{}", source["owner"].as_str().unwrap(), source["repo"].as_str().unwrap()))
+                    .entry(format!(
+                        "{}/{}",
+                        source["owner"].as_str().unwrap(),
+                        source["repo"].as_str().unwrap()
+                    ))
                     .or_default()
                     .push(source);
             }
         }
         for (name, sources) in repos {
             let repo = github.repo(&name);
-            for path in sources.iter().flat_map(|source| source["sparse_checkout"].as_array().unwrap()) {
-                repo.file(&format!("{}/CMakeLists.txt", path.as_str().unwrap()), path.to_string());
+            for path in sources
+                .iter()
+                .flat_map(|source| source["sparse_checkout"].as_array().unwrap())
+            {
+                repo.file(
+                    &format!("{}/CMakeLists.txt", path.as_str().unwrap()),
+                    path.to_string(),
+                );
             }
             if name.ends_with("/llvm-project") {
                 repo.file("cmake/Modules/LLVMVersion.cmake", LLVM_VERSION_FILE);
@@ -148,12 +194,19 @@ pub fn rocm_modules() -> PathBuf {
 }
 
 pub fn packages_in(scope: &Path) -> BTreeMap<String, Value> {
-    let listed = Outcome::of(tool().args(["list", "--json", "--scope"]).arg(scope)).ok().json();
+    let listed = Outcome::of(tool().args(["list", "--json", "--scope"]).arg(scope))
+        .ok()
+        .json();
     listed["packages"]
         .as_array()
         .unwrap()
         .iter()
-        .map(|package| (package["name"].as_str().unwrap().to_owned(), package.clone()))
+        .map(|package| {
+            (
+                package["name"].as_str().unwrap().to_owned(),
+                package.clone(),
+            )
+        })
         .collect()
 }
 

@@ -37,7 +37,8 @@ pub enum Entry<'e> {
 }
 
 /// A compiler that fails if it gets an environment, or no device library.
-const COMPILER: &[u8] = b"#!/bin/sh\n[ -z \"$HOME\" ] && [ -f \"${2#*=}/ocml.bc\" ] && printf CCOB >kernel\n";
+const COMPILER: &[u8] =
+    b"#!/bin/sh\n[ -z \"$HOME\" ] && [ -f \"${2#*=}/ocml.bc\" ] && printf CCOB >kernel\n";
 
 pub fn sdk_files(version: &str) -> [(&'static str, &[u8]); 6] {
     [
@@ -52,7 +53,10 @@ pub fn sdk_files(version: &str) -> [(&'static str, &[u8]); 6] {
 
 /// Names are written as they are, which the tar crate would refuse for some.
 pub fn tarball(entries: &[Entry<'_>]) -> Vec<u8> {
-    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none()));
+    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(
+        Vec::new(),
+        flate2::Compression::none(),
+    ));
     for entry in entries {
         let (name, kind, link, data) = match *entry {
             Entry::File(name, data) => (name, tar::EntryType::Regular, "", data),
@@ -79,7 +83,10 @@ pub fn wheel(folder: &str, files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, data) in files {
         archive
-            .start_file(format!("{folder}/{name}"), zip::write::SimpleFileOptions::default().unix_permissions(0o755))
+            .start_file(
+                format!("{folder}/{name}"),
+                zip::write::SimpleFileOptions::default().unix_permissions(0o755),
+            )
             .unwrap();
         archive.write_all(data).unwrap();
     }
@@ -87,7 +94,10 @@ pub fn wheel(folder: &str, files: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 pub fn sri(bytes: &[u8]) -> String {
-    format!("sha256-{}", base64::engine::general_purpose::STANDARD.encode(Sha256::digest(bytes)))
+    format!(
+        "sha256-{}",
+        base64::engine::general_purpose::STANDARD.encode(Sha256::digest(bytes))
+    )
 }
 
 pub fn tarball_path(version: &str) -> String {
@@ -97,24 +107,49 @@ pub fn tarball_path(version: &str) -> String {
 impl Host {
     fn answer(&mut self, head: &[String]) -> Vec<u8> {
         let path = head[0].split(' ').nth(1).unwrap();
-        let range = head.iter().find_map(|line| line.strip_prefix("range: bytes=")?.trim_end_matches('-').parse().ok());
+        let range = head.iter().find_map(|line| {
+            line.strip_prefix("range: bytes=")?
+                .trim_end_matches('-')
+                .parse()
+                .ok()
+        });
         self.requests.push(range.unwrap_or(0));
         let listing = || {
-            json!(Vec::from_iter(self.files.keys().filter_map(|name| name.strip_prefix(path)))).to_string().into_bytes()
+            json!(Vec::from_iter(
+                self.files.keys().filter_map(|name| name.strip_prefix(path))
+            ))
+            .to_string()
+            .into_bytes()
         };
-        let Some(body) = self.files.get(path).cloned().or_else(|| path.ends_with('/').then(listing)) else {
+        let Some(body) = self
+            .files
+            .get(path)
+            .cloned()
+            .or_else(|| path.ends_with('/').then(listing))
+        else {
             return b"HTTP/1.1 404 Not Found\r\nConnection: close\r\n\r\n".to_vec();
         };
         let (status, rest) = match range.filter(|_| !self.ignores_ranges) {
             Some(start) if start >= body.len() => ("416 Range Not Satisfiable".to_owned(), &[][..]),
             Some(start) => (
-                format!("206 Partial Content\r\nContent-Range: bytes {start}-{}/{}", body.len() - 1, body.len()),
+                format!(
+                    "206 Partial Content\r\nContent-Range: bytes {start}-{}/{}",
+                    body.len() - 1,
+                    body.len()
+                ),
                 &body[start..],
             ),
             None => ("200 OK".to_owned(), &body[..]),
         };
-        let head = format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", rest.len());
-        [head.as_bytes(), &rest[..rest.len().min(self.cut_after.unwrap_or(usize::MAX))]].concat()
+        let head = format!(
+            "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
+            rest.len()
+        );
+        [
+            head.as_bytes(),
+            &rest[..rest.len().min(self.cut_after.unwrap_or(usize::MAX))],
+        ]
+        .concat()
     }
 }
 
@@ -130,8 +165,11 @@ impl Setup {
         let host = Arc::clone(&setup.host);
         std::thread::spawn(move || {
             for mut socket in listener.incoming().flatten() {
-                let head: Vec<String> =
-                    BufReader::new(&socket).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+                let head: Vec<String> = BufReader::new(&socket)
+                    .lines()
+                    .map_while(Result::ok)
+                    .take_while(|line| !line.is_empty())
+                    .collect();
                 if !head.is_empty() {
                     // The client may have gone, which is its own business.
                     let _ = socket.write_all(&host.lock().unwrap().answer(&head));
@@ -144,12 +182,19 @@ impl Setup {
 
     pub fn serve(&self, path: &str, bytes: Vec<u8>) -> Value {
         let file = json!({ "url": format!("{}{path}", self.url), "hash": sri(&bytes) });
-        self.host.lock().unwrap().files.insert(path.to_owned(), bytes);
+        self.host
+            .lock()
+            .unwrap()
+            .files
+            .insert(path.to_owned(), bytes);
         file
     }
 
     pub fn pin(&self, version: &str, files: &[(&str, Vec<u8>)]) {
-        let files: Vec<Value> = files.iter().map(|(path, bytes)| self.serve(path, bytes.clone())).collect();
+        let files: Vec<Value> = files
+            .iter()
+            .map(|(path, bytes)| self.serve(path, bytes.clone()))
+            .collect();
         let pin = json!({ "kind": "url", "version": version, "target": "gfx1151", "url": files[0]["url"], "hash": files[0]["hash"], "extra_files": files[1..] });
         write(
             self.scope.dir.join("sources.json"),
@@ -159,7 +204,10 @@ impl Setup {
 
     /// Its name needs quoting everywhere.
     pub fn store(&self) -> PathBuf {
-        self.scope.dir.with_file_name("it's $a cache").join("rocm-scope/sdk")
+        self.scope
+            .dir
+            .with_file_name("it's $a cache")
+            .join("rocm-scope/sdk")
     }
 
     pub fn command(&self, arguments: &str) -> Command {
