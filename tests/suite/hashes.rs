@@ -124,13 +124,10 @@ fn archives_and_assets_match_nix() {
     let (github, scope) = awkward_repository(None);
     let (repo, folder) = (github.repo("ROCm/mono"), temp());
     let (archive, commit) = (folder.path().join("a.tar.gz"), repo.commit_of(TAG));
-    repo.git(&[
-        "archive",
-        &format!("--prefix=mono-{commit}/"),
-        "--output",
-        archive.to_str().unwrap(),
-        &commit,
-    ]);
+    write(
+        &archive,
+        repo.archive(&format!("mono-{commit}"), &commit).unwrap(),
+    );
     Outcome::of(
         Command::new("tar")
             .arg("xf")

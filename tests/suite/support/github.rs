@@ -211,15 +211,9 @@ impl State {
             [owner, name, "archive", rev @ ..] => {
                 let rev = rev.join("/");
                 let rev = rev.strip_suffix(".tar.gz")?;
-                let prefix = format!("--prefix={name}-{}/", rev.trim_start_matches("refs/tags/"));
-                let output = git(&existing(owner, name)?.0)
-                    .args(["archive", "--format=tar.gz", &prefix, rev])
-                    .output()
-                    .unwrap();
-                output
-                    .status
-                    .success()
-                    .then(|| Answer::new(200, &[], output.stdout))
+                let folder = format!("{name}-{}", rev.trim_start_matches("refs/tags/"));
+                let archive = existing(owner, name)?.archive(&folder, rev)?;
+                Some(Answer::new(200, &[], archive))
             }
             [owner, name, "releases", "download", tag, asset] => Some(Answer::new(
                 200,

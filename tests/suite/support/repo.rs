@@ -1,8 +1,12 @@
 //! Throwaway git repositories.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use super::{Outcome, write};
 
@@ -14,16 +18,14 @@ pub fn git(folder: &Path) -> Command {
         .current_dir(folder)
         .env("GIT_CONFIG_GLOBAL", "/dev/null")
         .env("GIT_CONFIG_NOSYSTEM", "1");
-    command.args([
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.invalid",
-        "-c",
-        "gc.auto=0",
-        "-c",
-        "maintenance.auto=false",
-    ]);
+    // The same files then always give the same commits.
+    for role in ["AUTHOR", "COMMITTER"] {
+        command
+            .env(format!("GIT_{role}_NAME"), "test")
+            .env(format!("GIT_{role}_EMAIL"), "test@example.invalid")
+            .env(format!("GIT_{role}_DATE"), "2026-01-01T00:00:00Z");
+    }
+    command.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"]);
     command
 }
 
@@ -90,6 +92,17 @@ impl Repo {
 
     pub fn commit_of(&self, tag: &str) -> String {
         self.git(&["rev-parse", &format!("{tag}^{{commit}}")])
+    }
+
+    /// A `.tar.gz` with its files in `folder`. It is only stored: compressors differ in their bytes.
+    pub fn archive(&self, folder: &str, rev: &str) -> Option<Vec<u8>> {
+        let tar = git(&self.0)
+            .args(["archive", &format!("--prefix={folder}/"), rev])
+            .output()
+            .unwrap();
+        let mut gzip = GzEncoder::new(Vec::new(), Compression::none());
+        gzip.write_all(&tar.stdout).unwrap();
+        tar.status.success().then(|| gzip.finish().unwrap())
     }
 
     pub fn asset_path(&self, tag: &str, name: &str) -> PathBuf {
