@@ -11,7 +11,7 @@ use support::needs::Need;
 pub struct Test {
     name: String,
     needs: &'static [Need],
-    run: fn(),
+    run: Box<dyn FnOnce() + Send>,
 }
 
 impl Test {
@@ -46,7 +46,7 @@ macro_rules! tests {
             let mut tests = Vec::new();
             $(
                 let needs: &[crate::Need] = &[$(crate::Need::$need),*];
-                $(tests.push(crate::Test { name: format!("{module}::{}", stringify!($test)), needs, run: $test });)*
+                $(tests.push(crate::Test { name: format!("{module}::{}", stringify!($test)), needs, run: Box::new($test) });)*
             )*
             tests
         }
@@ -83,6 +83,7 @@ mod sdk;
 mod shards_files;
 mod shards_nix;
 mod terminal;
+mod transcripts;
 mod update_inline;
 mod update_pins;
 mod update_release;
@@ -120,6 +121,7 @@ fn main() {
         shards_files::all,
         shards_nix::all,
         terminal::all,
+        transcripts::all,
         update_inline::all,
         update_pins::all,
         update_release::all,

@@ -1,0 +1,6 @@
+{ stdenv }:
+stdenv.mkDerivation {
+  pname = "lost";
+  version = "1.0";
+  patches = [ ./gone.patch ]; # ./stray.patch
+}

@@ -1,0 +1,6 @@
+{ stdenv, rocmPackages }:
+stdenv.mkDerivation {
+  pname = "outside";
+  version = "1.0";
+  buildInputs = [ rocmPackages.clr ];
+}

@@ -1,0 +1,6 @@
+{ stdenv, pong }:
+stdenv.mkDerivation {
+  pname = "ping";
+  version = "1.0";
+  buildInputs = [ pong ];
+}

@@ -1,0 +1,6 @@
+{ lib, newScope }:
+lib.makeScope newScope (self: {
+  clr = self.callPackage ./clr { };
+  half = self.callPackage ./half { };
+  runtime = self.callPackage ./runtime { };
+})

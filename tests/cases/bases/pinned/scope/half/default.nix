@@ -1,0 +1,4 @@
+{ stdenv, mkRocmPackage }:
+mkRocmPackage stdenv.mkDerivation {
+  pname = "half";
+}

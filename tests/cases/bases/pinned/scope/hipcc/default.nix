@@ -1,0 +1,11 @@
+{
+  stdenv,
+  mkRocmPackage,
+  llvm,
+}:
+mkRocmPackage stdenv.mkDerivation {
+  pname = "hipcc";
+  pin = "llvm";
+  root = "amd/hipcc";
+  buildInputs = [ llvm ];
+}

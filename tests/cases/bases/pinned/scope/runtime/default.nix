@@ -1,0 +1,9 @@
+{
+  stdenv,
+  mkRocmPackage,
+  sources,
+}:
+mkRocmPackage stdenv.mkDerivation {
+  pname = "runtime";
+  postPatch = "cp -r ${sources.esmi} esmi";
+}

@@ -1,0 +1,4 @@
+{ lib, newScope }:
+lib.makeScope newScope (self: {
+  clr = self.callPackage ./clr { };
+})

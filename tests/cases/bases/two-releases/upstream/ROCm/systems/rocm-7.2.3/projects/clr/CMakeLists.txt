@@ -1,0 +1,2 @@
+option(OLD)
+find_package(A REQUIRED)

@@ -1,0 +1,6 @@
+{ stdenv }:
+stdenv.mkDerivation {
+  pname = "stand-in";
+  version = "1.0";
+  cmakeFlags = [ "-DGPU_TARGETS=gfx942" ];
+}

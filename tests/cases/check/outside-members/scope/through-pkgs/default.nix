@@ -1,0 +1,6 @@
+{ stdenv, pkgs }:
+stdenv.mkDerivation {
+  pname = "through-pkgs";
+  version = "1.0";
+  buildInputs = [ pkgs.rocmPackages.half ];
+}

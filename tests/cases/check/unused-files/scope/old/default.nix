@@ -1,0 +1,5 @@
+{ stdenv }:
+stdenv.mkDerivation {
+  pname = "old";
+  version = "1.0";
+}

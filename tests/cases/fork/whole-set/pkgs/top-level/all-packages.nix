@@ -1,0 +1,6 @@
+{ callPackage }:
+{
+  rocmPackages = callPackage ../rocm { };
+
+  zlib = callPackage ../zlib { };
+}

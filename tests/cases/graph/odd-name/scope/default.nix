@@ -1,0 +1,13 @@
+{ stdenv }:
+let
+  needs =
+    buildInputs:
+    stdenv.mkDerivation {
+      name = "x";
+      inherit buildInputs;
+    };
+  self = {
+    "a\"]; -> \\" = needs [ ];
+  };
+in
+self

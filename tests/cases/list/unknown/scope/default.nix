@@ -1,0 +1,5 @@
+{ lib, newScope }:
+lib.makeScope newScope (self: {
+  a = self.callPackage ./a { };
+  b = self.callPackage ./b { };
+})

@@ -1,0 +1,16 @@
+{ stdenv, fetchFromGitHub }:
+stdenv.mkDerivation (finalAttrs: {
+  pname = "other";
+  version = "7.2.3";
+  src = fetchFromGitHub {
+    owner = "ROCm";
+    repo = "systems";
+    rev = "rocm-${finalAttrs.version}";
+    sparseCheckout = [
+      "projects/other"
+      "shared"
+    ];
+    hash = "sha256-2SmKENGwc1g33EvYXaxkGw887yekfl1TpU8vP1svz/o=";
+  };
+  patches = [ ../clr/merged.patch ];
+})

@@ -1,0 +1,7 @@
+project(a)
+if(NOT WIN32)
+  set(OS unix)
+endif()
+
+add_library(a a.c)
+install(TARGETS a)

@@ -1,0 +1,7 @@
+{ stdenv }:
+stdenv.mkDerivation {
+  pname = "local";
+  version = "1.0";
+  src = ./.;
+  postPatch = "patchShebangs bin";
+}

@@ -1,0 +1,7 @@
+{ lib, newScope }:
+lib.makeScope newScope (self: {
+  agent = self.callPackage ./agent { };
+  clr = self.callPackage ./clr { };
+  rocdbgapi = self.callPackage ./rocdbgapi { };
+  runtime = self.callPackage ./runtime { };
+})
