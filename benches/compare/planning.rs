@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::SCALES;
 use crate::measure::{peak_memory, report, time};
 use crate::support::ck::{
-    HYDRA, longest, longest_by_hand, plan_command, real_inventory, real_profile, write_inventory,
+    HYDRA, longest, longest_by_hand, plan_command, real_inventory, write_inventory,
 };
 use crate::support::{Outcome, temp};
 
@@ -18,7 +18,7 @@ pub fn ck_plan() {
             })
         };
         let inventory = write_inventory(folder.path(), &Vec::from_iter((0..scale).flat_map(copy)));
-        let mut command = plan_command(&inventory, &real_profile(), &HYDRA);
+        let mut command = plan_command(&inventory, &HYDRA);
         (
             time(11, &mut command),
             peak_memory(&command),

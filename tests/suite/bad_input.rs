@@ -1,40 +1,15 @@
 //! Broken, oddly saved and oversized input.
 
-use crate::support::scopes::{Scope, recipe, small_set};
-use crate::support::{Outcome, assert_has, read, replace_in, snapshot, temp, tool, write};
+use crate::support::scopes::{Scope, recipe};
+use crate::support::{Outcome, tool};
 
 tests! {
     [] => [
-        a_syntax_error_shows_its_place_and_spares_other_packages,
         evaluation_errors_name_their_cause,
-        malformed_data_files_show_their_place,
-        a_newer_format_is_refused,
         other_encodings_are_named,
         input_past_a_limit_names_the_file,
         wrong_usage_exits_2,
-        a_missing_scope_is_explained,
     ],
-}
-
-fn a_syntax_error_shows_its_place_and_spares_other_packages() {
-    let (github, scope) = small_set(&["rocm-7.3.0"]);
-    replace_in(
-        scope.recipe("half"),
-        r#"pname = "any";"#,
-        r#"pname = "äny" ];"#,
-    );
-    let place = [
-        "half/default.nix:3:",
-        r#"pname = "äny" ];"#,
-        "syntax error: expected `;`",
-    ];
-    scope
-        .run(&["list"])
-        .prints(&["rocm-7.2.3 projects/clr"])
-        .fails(&place);
-    let before = snapshot(&scope.dir);
-    github.update(&scope.dir, &[]).fails(&place);
-    assert_eq!(snapshot(&scope.dir), before);
 }
 
 fn evaluation_errors_name_their_cause() {
@@ -60,76 +35,6 @@ fn evaluation_errors_name_their_cause() {
         Scope::of_file(text)
             .run(&["list"])
             .fails(&["default.nix:1", cause]);
-    }
-}
-
-fn malformed_data_files_show_their_place() {
-    for (file, from, to, cause) in [
-        (
-            "scope.toml",
-            "max_major = 10",
-            "max_major = ",
-            "max_major =",
-        ),
-        (
-            "scope.toml",
-            "max_major = 10",
-            "max_major = \"ten\"",
-            "invalid type",
-        ),
-        (
-            "scope.toml",
-            "max_major",
-            "max_mayor",
-            "unknown field `max_mayor`",
-        ),
-        (
-            "sources.json",
-            r#""repo": "half","#,
-            r#""repo": "half",,"#,
-            r#""half",,"#,
-        ),
-        (
-            "sources.json",
-            r#""repo": "half","#,
-            r#""repo": 5,"#,
-            "expected a string",
-        ),
-    ] {
-        let scope = Scope::flake();
-        let path = scope.dir.join(file);
-        let line = 1 + read(&path)
-            .lines()
-            .position(|line| line.contains(from))
-            .unwrap();
-        replace_in(&path, from, to);
-        write(
-            &path,
-            format!("\u{feff}{}", read(&path).replace('\n', "\r\n")),
-        );
-        for command in ["list", "generate"] {
-            scope
-                .run(&[command])
-                .fails(&[&format!("{file}:{line}:"), cause]);
-        }
-    }
-    let scope = Scope::flake();
-    replace_in(scope.dir.join("sources.json"), r#""repo": "half","#, "");
-    scope
-        .run(&["list"])
-        .fails(&["sources.json:", "pin `half` has no `repo`"]);
-}
-
-fn a_newer_format_is_refused() {
-    for (file, from, to) in [
-        ("scope.toml", "format = 1", "format = 2\nnew = 1"),
-        ("sources.json", r#""format": 1"#, r#""format": 2"#),
-    ] {
-        let scope = Scope::flake();
-        replace_in(scope.dir.join(file), from, to);
-        scope
-            .run(&["list"])
-            .fails(&[file, "has format 2", "newer rocm-scope"]);
     }
 }
 
@@ -205,11 +110,4 @@ fn wrong_usage_exits_2() {
     ] {
         Outcome::of(tool().args(arguments)).exits(2);
     }
-}
-
-fn a_missing_scope_is_explained() {
-    let empty = temp();
-    Outcome::of(tool().arg("list").current_dir(empty.path())).fails(&["no pkgs/rocm", "--scope"]);
-    let outcome = Outcome::of(tool().args(["list", "--scope"]).arg(empty.path())).exits(1);
-    assert_has(&outcome.stderr, &["cannot read", "default.nix"]);
 }

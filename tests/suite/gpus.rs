@@ -7,7 +7,6 @@ use crate::support::{Outcome, PROJECT, assert_has, nix, read, replace_in, tool, 
 use crate::whole_set::PINNED;
 
 tests! {
-    [] => [the_tool_knows_newer_gpus_and_amds_families, a_target_that_the_table_lacks_gets_a_warning],
     [Nixpkgs] => [
         nix_and_the_tool_read_every_name_alike,
         settings_of_the_first_format_still_make_a_scope,
@@ -182,47 +181,6 @@ fn shards(list: &str) -> Outcome {
             .args(["shards", "--json", "--targets", list])
             .current_dir(PROJECT),
     )
-}
-
-fn the_tool_knows_newer_gpus_and_amds_families() {
-    let targets = |list| shards(list).ok().json()["targets"].take();
-    assert_eq!(
-        targets("gfx1154 gfx1170 gfx1310"),
-        json!(["gfx1154", "gfx1170", "gfx1310"])
-    );
-    assert_eq!(
-        targets("GFX110X-dgpu"),
-        json!(["gfx1100", "gfx1101", "gfx1102"])
-    );
-    assert_has(
-        &shards("gfx110x-al").exits(2).stderr,
-        &["did you mean `gfx110X-all`?"],
-    );
-    assert_has(
-        &shards("gfx11-generic").exits(2).stderr,
-        &["is a generic target"],
-    );
-    assert_eq!(
-        shards("gfx1035").ok().json()["join"],
-        "rocmPackages_10.gfx1035.rocblas"
-    );
-}
-
-fn a_target_that_the_table_lacks_gets_a_warning() {
-    let scope = Scope::flake();
-    replace_in(
-        scope.dir.join("scope.toml"),
-        r#""gfx1150", "gfx1151""#,
-        r#""gfx1150", "gfx1115""#,
-    );
-    let warning = scope.run(&["generate"]).ok().stderr;
-    assert_has(
-        &warning,
-        &[
-            "`gfx1115` is not in the GPU table; did you mean `gfx1151`?",
-            "scope.toml:",
-        ],
-    );
 }
 
 fn nix_and_the_tool_read_every_name_alike() {

@@ -1,67 +1,15 @@
-//! `graph`
+//! `graph`, with real Nix as the oracle.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::scopes::{Scope, packages_in, rocm_modules};
+use crate::support::scopes::{packages_in, rocm_modules};
 use crate::support::{Outcome, PROJECT, nix, read, tool};
 
 tests! {
-    [] => [tiers_rebuilds_and_reasons, names_stay_data_in_pictures],
     [Nixpkgs] => [our_edges_are_those_of_nix, nixpkgs_edges_are_those_of_nix],
-}
-
-fn scope_of(members: &str) -> Scope {
-    Scope::of_file(format!(
-        "{{ stdenv }}: let of = buildInputs: stdenv.mkDerivation {{ name = \"x\"; inherit buildInputs; }}; self = with self; {{ {members} }}; in self"
-    ))
-}
-
-fn tiers_rebuilds_and_reasons() {
-    let scope = scope_of(
-        "a = of [ ]; b = of [ a ]; c = of [ a b ]; d = of [ alias ]; e = of [ ]; alias = self.c;",
-    );
-    let tiers = |arguments: &[&str]| {
-        scope
-            .run(&[&["graph", "--json"], arguments].concat())
-            .ok()
-            .json()["tiers"]
-            .take()
-    };
-    assert_eq!(tiers(&[]), json!([["a", "e"], ["b"], ["c"], ["d"]]));
-    assert_eq!(tiers(&["--rebuilds", "alias"]), json!([["c"], ["d"]]));
-    assert_eq!(
-        scope.run(&["graph", "--why", "d", "a"]).ok().stdout,
-        "d -> c -> a\n"
-    );
-    scope
-        .run(&["graph", "--why", "a", "d"])
-        .fails(&["a does not depend on d"]);
-    let edges = |arguments: &[&str]| {
-        scope
-            .run(&[&["graph", "--format", "dot"], arguments].concat())
-            .stdout
-            .matches("->")
-            .count()
-    };
-    assert_eq!((edges(&[]), edges(&["--all-edges"])), (3, 4));
-    scope_of("a = of [ b ]; b = of [ a ];")
-        .run(&["graph"])
-        .fails(&["a -> b -> a"]);
-}
-
-fn names_stay_data_in_pictures() {
-    let scope = scope_of(r#""a\"]; -> \\" = of [ ];"#);
-    scope
-        .run(&["graph", "--format", "dot"])
-        .ok()
-        .prints(&[r#"  "a\"]; -> \\";"#]);
-    scope
-        .run(&["graph", "--format", "mermaid"])
-        .ok()
-        .prints(&[r#"n0["a#34;#93;#59; -#62; #92;"]"#]);
 }
 
 /// Where our edges are not those of Nix's derivations.

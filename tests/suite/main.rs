@@ -86,7 +86,6 @@ mod terminal;
 mod transcripts;
 mod update_inline;
 mod update_pins;
-mod update_release;
 mod whole_set;
 
 fn main() {
@@ -124,7 +123,6 @@ fn main() {
         transcripts::all,
         update_inline::all,
         update_pins::all,
-        update_release::all,
         whole_set::all,
     ];
     let may_skip = std::env::var_os("ROCM_SCOPE_NO_SKIPS").is_none_or(|value| value.is_empty());

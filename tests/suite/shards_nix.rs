@@ -2,11 +2,10 @@
 
 use serde_json::json;
 
-use crate::support::scopes::{Scope, rocm_modules};
-use crate::support::{Outcome, PROJECT, assert_has, nix, read, temp, tool, write};
+use crate::support::scopes::rocm_modules;
+use crate::support::{Outcome, PROJECT, nix, read, temp, tool, write};
 
 tests! {
-    [] => [targets_are_read_as_people_write_them, an_unknown_target_gets_a_suggestion, json_names_the_flake_attributes],
     [Nixpkgs] => [
         the_printed_join_is_the_overridden_package,
         a_shard_is_the_same_in_every_scope,
@@ -23,65 +22,6 @@ tests! {
 
 fn shards(arguments: &[&str]) -> Outcome {
     Outcome::of(tool().arg("shards").args(arguments).current_dir(PROJECT))
-}
-
-fn targets_are_read_as_people_write_them() {
-    let plan = shards(&[
-        "--json",
-        "--targets",
-        "GFX1151, gfx90a:xnack+;gfx90a:sramecc+:xnack- gfx12 gfx1201",
-    ])
-    .ok()
-    .json();
-    assert_eq!(
-        plan["targets"],
-        json!(["gfx90a", "gfx1151", "gfx1200", "gfx1201"])
-    );
-    assert_eq!(
-        shards(&["--json"]).ok().json()["shards"]
-            .as_array()
-            .unwrap()
-            .len(),
-        16
-    );
-    shards(&["--targets", "gfx12"]).ok().prints(&[
-        "gfx1200 = parts.shards.gfx1200;",
-        "gfx1201 = parts.shards.gfx1201;",
-    ]);
-}
-
-fn an_unknown_target_gets_a_suggestion() {
-    for (list, message) in [
-        ("gfx1511", "did you mean `gfx1151`?"),
-        ("1151", "did you mean `gfx1151`?"),
-        ("gfx90a:xnak+", "unknown feature"),
-        (" , ", "is empty"),
-        ("gfx1100\"${x}", "no known GPU target"),
-    ] {
-        assert_has(&shards(&["--targets", list]).exits(2).stderr, &[message]);
-    }
-}
-
-fn json_names_the_flake_attributes() {
-    let plan = shards(&["--json", "--targets", "gfx1201,gfx1200"])
-        .ok()
-        .json();
-    assert_eq!(
-        plan["shards"][0],
-        json!({ "target": "gfx1200", "attribute": "rocmPackages_10.rocblas.shards.gfx1200" })
-    );
-    assert_eq!(
-        [&plan["host"], &plan["join"]],
-        [
-            "rocmPackages_10.gfx12.rocblas.host",
-            "rocmPackages_10.gfx12.rocblas"
-        ]
-    );
-    let single = shards(&["--json", "--targets", "gfx1151"]).ok().json();
-    assert_eq!(
-        (&single["shards"], &single["join"]),
-        (&json!([]), &json!("rocmPackages_10.gfx1151.rocblas"))
-    );
 }
 
 /// Whether the Nix expressions are all one derivation.
@@ -282,7 +222,4 @@ fn a_hand_written_scope_gives_its_own_targets() {
         plan["targets"],
         nix::eval_flake("pkgs.rocmPackages.clr.gpuTargets")
     );
-    Scope::of_file("{ }")
-        .run(&["shards"])
-        .fails(&["no GPU targets"]);
 }

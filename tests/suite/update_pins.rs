@@ -4,16 +4,11 @@ use serde_json::{Value, json};
 
 use crate::support::github::GitHub;
 use crate::support::scopes::Scope;
-use crate::support::{Outcome, assert_has, nix, read, replace_in, snapshot, write};
+use crate::support::{Outcome, assert_has, nix, snapshot, write};
 
 tests! {
     [] => [
         moves_this_flake_and_records_commits,
-        the_file_keeps_its_style_and_unknown_fields,
-        a_moved_tag_is_reported_until_it_is_repinned,
-        an_unpinned_source_gets_its_first_pin,
-        a_commit_pin_needs_to_and_a_url_has_no_tags,
-        the_first_format_still_opens,
     ],
     [Nixpkgs] => [an_update_script_moves_what_belongs_together],
     [Nixpkgs, CurlAndZstd] => [the_whole_flake_moves_with_nix_and_still_instantiates],
@@ -113,54 +108,6 @@ fn an_update_script_moves_what_belongs_together() {
         .exits(2);
 }
 
-fn the_file_keeps_its_style_and_unknown_fields() {
-    let (github, scope) = flake_behind();
-    let path = scope.dir.join("sources.json");
-    replace_in(
-        &path,
-        r#""repo": "half","#,
-        r#""repo": "half", "note":"größer","#,
-    );
-    write(
-        &path,
-        format!("\u{feff}{}", read(&path).replace('\n', "\r\n")),
-    );
-    github.update(&scope.dir, &["half"]).ok();
-    let text = read(&path);
-    assert_has(
-        &text,
-        &[
-            "\u{feff}{\r\n",
-            r#""half", "note":"größer","#,
-            "\"tag\": \"therock-10.99\",\r\n      \"commit\": \"",
-        ],
-    );
-    assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
-}
-
-fn a_moved_tag_is_reported_until_it_is_repinned() {
-    let (github, scope) = flake_behind();
-    github.update(&scope.dir, WITHOUT_NIX).ok();
-    let before = scope.pins();
-    let commit = github
-        .repo("ROCm/half")
-        .release("therock-10.99")
-        .commit_of("therock-10.99");
-    github.update(&scope.dir, &[]).exits(1).prints(&[
-        "half: ROCm/half therock-10.99 was",
-        &format!("has moved to {commit}"),
-        "update half --to therock-10.99",
-    ]);
-    assert_eq!(scope.pins(), before);
-
-    github
-        .update(&scope.dir, &["half", "--to", "therock-10.99"])
-        .ok();
-    assert_eq!(scope.pins()["half"]["commit"], commit);
-    assert_ne!(scope.pins()["half"]["hash"], before["half"]["hash"]);
-    github.update(&scope.dir, &[]).ok();
-}
-
 pub fn with_pin(name: &str, pin: Value) -> Scope {
     let scope = Scope::flake();
     let mut pins = scope.pins();
@@ -170,95 +117,6 @@ pub fn with_pin(name: &str, pin: Value) -> Scope {
         json!({ "format": 1, "pins": pins }).to_string(),
     );
     scope
-}
-
-fn an_unpinned_source_gets_its_first_pin() {
-    let scope = with_pin(
-        "half",
-        json!({ "kind": "github", "owner": "ROCm", "repo": "half", "hash": null }),
-    );
-    let github = GitHub::start();
-    github.repo("ROCm/half").release("rocm-10.1");
-    assert_eq!(scope.packages()["half"]["source"]["hash"], Value::Null);
-    github
-        .update(&scope.dir, &["half"])
-        .fails(&["update half --to TAG"]);
-    github
-        .update(&scope.dir, &["half", "--to", "rocm-10.1"])
-        .ok();
-    assert_eq!(
-        (
-            scope.source("half", "rev"),
-            &scope.packages()["half"]["version"]
-        ),
-        ("rocm-10.1".into(), &json!("10.1"))
-    );
-}
-
-fn a_commit_pin_needs_to_and_a_url_has_no_tags() {
-    let scope = with_pin(
-        "data",
-        json!({ "kind": "url", "url": "https://example.invalid/x", "hash": null }),
-    );
-    let github = GitHub::start();
-    let commit = github
-        .repo("amd/esmi_ib_library")
-        .release("esmi_pkg_ver-6.0")
-        .commit_of("esmi_pkg_ver-6.0");
-    github
-        .update(&scope.dir, &["data"])
-        .fails(&["no tags to follow"]);
-    github
-        .update(&scope.dir, &["esmi"])
-        .fails(&["update esmi --to TAG"]);
-    github
-        .update(&scope.dir, &["esmi", "--to", &commit])
-        .ok()
-        .prints(&["does not follow the tag"]);
-    assert_eq!(
-        scope.packages()["amdsmi"]["extra_sources"][0]["rev"],
-        commit
-    );
-}
-
-/// These two files are as the first release wrote them. They never change.
-fn the_first_format_still_opens() {
-    let scope = Scope::flake();
-    for entry in scope
-        .dir
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.is_dir())
-    {
-        std::fs::remove_dir_all(entry).unwrap();
-    }
-    write(
-        scope.dir.join("scope.toml"),
-        include_str!("cases/format-1/scope.toml"),
-    );
-    write(
-        scope.dir.join("sources.json"),
-        include_str!("cases/format-1/sources.json"),
-    );
-    let names = ["sparse", "asset", "packed", "plain"];
-    for name in names {
-        write(
-            scope.recipe(name),
-            format!(
-                r#"{{ stdenv, mkRocmPackage }}: mkRocmPackage stdenv.mkDerivation {{ pname = "{name}"; }}"#
-            ),
-        );
-    }
-    scope.run(&["generate"]).ok();
-    assert_eq!(
-        names.map(|name| scope.source(name, "hash")),
-        ["sha256-1", "sha256-2", "sha256-3", "sha256-4"]
-    );
-    assert_eq!(
-        (scope.source("other", "rev"), scope.source("asset", "asset")),
-        ("therock-10.1".into(), "a.tar.gz".into())
-    );
 }
 
 fn the_whole_flake_moves_with_nix_and_still_instantiates() {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Outcome, PROJECT, tool, write};
+use super::{Outcome, tool, write};
 
 pub const HYDRA: [&str; 6] = ["--cores", "24", "--memory", "64GiB", "--max-time", "30m"];
 
@@ -26,10 +26,6 @@ fn pairs(csv: &str) -> Vec<(String, String)> {
         .collect()
 }
 
-pub fn real_profile() -> PathBuf {
-    Path::new(PROJECT).join("src/ck/data/profile.csv")
-}
-
 pub fn write_inventory<'r>(
     folder: &Path,
     rows: impl IntoIterator<Item = &'r (String, String)>,
@@ -45,13 +41,12 @@ pub fn write_inventory<'r>(
     folder.join("inventory.csv")
 }
 
-pub fn plan_command(inventory: &Path, profile: &Path, arguments: &[&str]) -> std::process::Command {
+/// With the profile that the tool bundles, unless `arguments` name another.
+pub fn plan_command(inventory: &Path, arguments: &[&str]) -> std::process::Command {
     let mut command = tool();
     command
         .args(["ck", "plan", "--json", "--inventory"])
         .arg(inventory)
-        .arg("--profile")
-        .arg(profile)
         .args(arguments);
     command
 }
@@ -81,13 +76,9 @@ pub fn longest_by_hand(folder: &Path) -> f64 {
     let unsplit = [&HYDRA[..4], &["--max-time", "100h"]].concat();
     let time = |rows: Vec<_>| {
         longest(
-            &Outcome::of(&mut plan_command(
-                &write_inventory(folder, &rows),
-                &real_profile(),
-                &unsplit,
-            ))
-            .ok()
-            .json(),
+            &Outcome::of(&mut plan_command(&write_inventory(folder, &rows), &unsplit))
+                .ok()
+                .json(),
         )
     };
     parts.into_values().map(time).fold(0.0, f64::max)
