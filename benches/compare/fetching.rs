@@ -3,22 +3,25 @@
 use std::process::Command;
 use std::time::Duration;
 
+use proptest::collection::vec;
+use proptest::prelude::{Strategy, any};
+
 use crate::SCALES;
 use crate::measure::{median, peak_memory, report, time};
 use crate::support::github::GitHub;
 use crate::support::repo::fetch_like_nixpkgs;
 use crate::support::scopes::{Scope, in_monorepo};
 use crate::support::sdk::{Entry, Setup, sdk_files, tarball, tarball_path};
-use crate::support::{Outcome, Random, nix, read, replace_in, temp, write};
+use crate::support::seeded::samples;
+use crate::support::{Outcome, nix, read, replace_in, temp, write};
 
 const TAG: &str = "rocm-7.3.0";
 const FILE_KIB: usize = 16;
 
 /// Text that compresses about as well as source code.
-fn filler(random: &mut Random) -> String {
-    (0..FILE_KIB << 6)
-        .map(|_| format!("value_{:04x} = 1;\n", random.below(1 << 16)))
-        .collect()
+fn filler() -> impl Strategy<Value = String> {
+    let line = any::<u16>().prop_map(|number| format!("value_{number:04x} = 1;\n"));
+    vec(line, FILE_KIB << 6).prop_map(|lines| lines.concat())
 }
 
 /// Projects beside a `shared` folder that each of them takes, as in ROCm's monorepos.
@@ -31,7 +34,7 @@ struct Monorepo {
 
 impl Monorepo {
     fn new(projects: usize, scale: usize) -> Self {
-        let (github, mut random) = (GitHub::start(), Random(1));
+        let (github, mut texts) = (GitHub::start(), samples(filler()));
         let names: Vec<String> = (0..projects).map(|index| format!("p{index}")).collect();
         let repo = github.repo("ROCm/mono");
         let own = names.iter().map(|name| (format!("projects/{name}"), 40));
@@ -39,10 +42,10 @@ impl Monorepo {
             for index in 0..files * scale {
                 repo.file(
                     &format!("{folder}/d{}/f{index}.cpp", index / 50),
-                    filler(&mut random),
+                    texts.next().unwrap(),
                 );
             }
-            repo.file(&format!("{folder}/CMakeLists.txt"), filler(&mut random));
+            repo.file(&format!("{folder}/CMakeLists.txt"), texts.next().unwrap());
         }
         repo.releases(&["rocm-7.2.3", TAG]).git(&["repack", "-adq"]);
         let scope = Scope::inline(&Vec::from_iter(

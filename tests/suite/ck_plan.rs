@@ -3,15 +3,16 @@
 use std::fs;
 use std::path::Path;
 
+use proptest::collection::vec;
+use proptest::prop_compose;
 use serde_json::{Value, json};
 
 use crate::support::ck::{
     HYDRA, figures, longest, longest_by_hand, plan_command, real_inventory, write_inventory,
 };
 use crate::support::scopes::Scope;
-use crate::support::{
-    Outcome, PROJECT, Random, assert_has, copy, read, replace_in, temp, tool, write,
-};
+use crate::support::seeded::for_all;
+use crate::support::{Outcome, PROJECT, assert_has, copy, read, replace_in, temp, tool, write};
 
 tests! {
     [] => [
@@ -60,20 +61,6 @@ fn plan_real(rows: &[(String, String)], arguments: &[&str]) -> Value {
     .json()
 }
 
-const COLUMNS: &str = "target,object,cpu_seconds,peak_mib,object_bytes,gpu_targets,complete\n";
-
-/// The rows are both the inventory and the profile.
-fn plan_rows(rows: &str, arguments: &[&str]) -> Outcome {
-    plan_text(&format!("{COLUMNS}{rows}"), arguments)
-}
-
-fn plan_text(text: &str, arguments: &[&str]) -> Outcome {
-    let folder = temp();
-    let file = folder.path().join("costs.csv");
-    write(&file, text);
-    Outcome::of(plan_command(&file, arguments).arg("--profile").arg(&file))
-}
-
 fn the_real_objects_are_balanced_and_beat_the_hand_split() {
     let mut rows = real_inventory();
     let plan = plan_real(&rows, &HYDRA);
@@ -105,56 +92,94 @@ fn the_convolutions_fit_a_small_builder() {
     );
 }
 
-fn any_plan_covers_each_object_once_within_the_limits() {
-    for seed in 0..60 {
-        let random = &mut Random(seed);
-        let costs: Vec<[usize; 3]> = (0..=random.below(300))
-            .map(|_| [600, 4096, 1 << 20].map(|most| 1 + random.below(most)))
-            .collect();
-        let rows: Vec<_> = (0..costs.len())
-            .map(|index| (format!("t{}", index % 7), index.to_string()))
-            .collect();
-        let text: String = rows
-            .iter()
-            .zip(&costs)
-            .map(|((target, name), [s, mib, bytes])| {
-                format!("{target},{name},{s},{mib},{bytes},1,true\n")
-            })
-            .collect();
-        let (cores, mib, seconds, output) = (
-            1 + random.below(32),
-            4096 + random.below(60_000),
-            600 + random.below(4000),
-            (1 + random.below(40)) << 20,
-        );
-        let limits =
-            format!("--cores {cores} --memory {mib}M --max-time {seconds}s --max-output {output}B");
-        let plan = plan_rows(&text, &limits.split(' ').collect::<Vec<_>>())
-            .ok()
-            .json();
-        assert_sound(&plan, &rows, cores as f64, mib as f64, seconds as f64);
-        for part in plan["parts"].as_array().unwrap() {
-            let of = |kind: usize| {
-                part["objects"]
-                    .as_array()
-                    .unwrap()
-                    .iter()
-                    .map(|name| costs[name.as_str().unwrap().parse::<usize>().unwrap()][kind])
-                    .collect::<Vec<_>>()
-            };
-            let jobs = part["jobs"].as_u64().unwrap() as usize;
-            assert!(
-                jobs * of(1).iter().max().unwrap() <= part["memory_mib"].as_u64().unwrap() as usize,
-                "seed {seed}"
-            );
-            assert!(
-                of(0).iter().sum::<usize>() as f64
-                    <= jobs as f64 * part["seconds"].as_f64().unwrap(),
-                "seed {seed}"
-            );
-            assert!(of(2).iter().sum::<usize>() <= output, "seed {seed}");
-        }
+#[derive(Debug)]
+struct Cost {
+    seconds: u32,
+    mib: u32,
+    bytes: u32,
+}
+
+#[derive(Debug)]
+struct Limits {
+    cores: u32,
+    /// The most that a part may take.
+    part: Cost,
+}
+
+prop_compose! {
+    fn any_cost()(seconds in 1..=600u32, mib in 1..=4096u32, bytes in 1..=1u32 << 20) -> Cost {
+        Cost { seconds, mib, bytes }
     }
+}
+
+prop_compose! {
+    /// Each has room for any one object.
+    fn any_limits()(
+        cores in 1..=32u32,
+        seconds in 600..4600u32,
+        mib in 4096..64_096u32,
+        output_mib in 1..=40u32,
+    ) -> Limits {
+        Limits { cores, part: Cost { seconds, mib, bytes: output_mib << 20 } }
+    }
+}
+
+fn any_plan_covers_each_object_once_within_the_limits() {
+    let input = (vec(any_cost(), 1..=300), any_limits());
+    for_all(60, input, |(costs, limits)| assert_plans(&costs, &limits));
+}
+
+/// An object is named by its place in `costs`.
+fn assert_plans(costs: &[Cost], Limits { cores, part: most }: &Limits) {
+    let rows = Vec::from_iter(
+        (0..costs.len()).map(|index| (format!("t{}", index % 7), index.to_string())),
+    );
+    let mut profile = String::from("target,object,cpu_seconds,peak_mib,object_bytes\n");
+    for ((target, name), cost) in rows.iter().zip(costs) {
+        profile += &format!(
+            "{target},{name},{},{},{}\n",
+            cost.seconds, cost.mib, cost.bytes
+        );
+    }
+    let folder = temp();
+    let file = folder.path().join("costs.csv");
+    write(&file, profile);
+    let limits = format!(
+        "--cores {cores} --memory {}M --max-time {}s --max-output {}B",
+        most.mib, most.seconds, most.bytes
+    );
+    let mut command = plan_command(&file, &Vec::from_iter(limits.split(' ')));
+    let plan = Outcome::of(command.arg("--profile").arg(&file)).ok().json();
+
+    assert_sound(
+        &plan,
+        &rows,
+        f64::from(*cores),
+        most.mib.into(),
+        most.seconds.into(),
+    );
+    for part in plan["parts"].as_array().unwrap() {
+        assert_part_holds_its_objects(part, costs, most.bytes);
+    }
+}
+
+fn assert_part_holds_its_objects(part: &Value, costs: &[Cost], most_bytes: u32) {
+    let names = part["objects"].as_array().unwrap().iter();
+    let own = names.map(|name| &costs[name.as_str().unwrap().parse::<usize>().unwrap()]);
+    let peak_mib = own.clone().map(|cost| cost.mib).max().unwrap();
+    let seconds: u32 = own.clone().map(|cost| cost.seconds).sum();
+    let bytes: u32 = own.map(|cost| cost.bytes).sum();
+
+    let figure = |field: &str| part[field].as_f64().unwrap();
+    assert!(
+        figure("jobs") * f64::from(peak_mib) <= figure("memory_mib"),
+        "{part}"
+    );
+    assert!(
+        f64::from(seconds) <= figure("jobs") * figure("seconds"),
+        "{part}"
+    );
+    assert!(bytes <= most_bytes, "{part}");
 }
 
 fn compile_commands_give_the_same_plan() {

@@ -1,9 +1,13 @@
 //! The evaluator against real Nix: single expressions, the prelude's `lib`, and random programs.
 
+mod programs;
+
 use serde_json::Value;
 
+use self::programs::any_expression;
 use crate::support::scopes::Scope;
-use crate::support::{Random, nix, temp, write};
+use crate::support::seeded::samples;
+use crate::support::{nix, temp, write};
 
 tests! {
     [Nix] => [language_agrees_with_nix, random_programs_agree_with_nix_or_are_unknown],
@@ -70,130 +74,13 @@ fn lib_agrees_with_nixpkgs() {
     );
 }
 
-#[derive(Clone, Copy)]
-enum Type {
-    Int,
-    Bool,
-    Str,
-    List,
-    Set,
-}
-
-/// A well-typed expression. In a template `I`, `B`, `S`, `L` and `A` stand for subexpressions of each type.
-fn random_expression(random: &mut Random, wanted: Type, depth: usize) -> String {
-    let (leaves, templates): (&[&str], &[&str]) = match wanted {
-        Type::Int => (
-            &["0", "7", "n", "outside"],
-            &[
-                "<I> + <I>",
-                "<I> - <I>",
-                "-<I>",
-                "<I> / 3",
-                "builtins.length <L>",
-                "builtins.stringLength <S>",
-                "<A>.a or <I>",
-                "builtins.foldl' (n: _: n + 1) <I> <L>",
-            ],
-        ),
-        Type::Bool => (
-            &["true", "false"],
-            &[
-                "<B> && <B>",
-                "<B> || <B>",
-                "<B> -> <B>",
-                "!<B>",
-                "<I> < <I>",
-                "<S> == <S>",
-                "<L> != <L>",
-                "<A> ? b",
-                "<A> == <A>",
-                "builtins.elem <S> <L>",
-            ],
-        ),
-        Type::Str => (
-            &[r#""""#, r#""a.1""#, "s", "''\n   x\n  y''"],
-            &[
-                "<S> + <S>",
-                r#""-${<S>}\n""#,
-                "''\n  ${<S>}\n   ''$ '''\n ''",
-                "toString <I>",
-                "toString <L>",
-                "builtins.substring 1 3 <S>",
-                "builtins.concatStringsSep <S> <L>",
-                r#"builtins.replaceStrings [ "a" "" ] [ <S> "_" ] <S>"#,
-            ],
-        ),
-        Type::List => (
-            &["[ ]", r#"[ "b" s ]"#],
-            &[
-                "<L> ++ <L>",
-                "[ <S> <S> ]",
-                "map (s: <S>) <L>",
-                "builtins.filter (s: <B>) <L>",
-                "builtins.attrNames <A>",
-                "builtins.splitVersion <S>",
-                "builtins.sort (a: b: a < b) <L>",
-            ],
-        ),
-        Type::Set => (
-            &["{ }", "{ a = 1; }"],
-            &[
-                "<A> // <A>",
-                "{ b = <I>; ${\"k\" + <S>} = <I>; }",
-                "rec { a = b; b = <I>; }",
-                "{ inherit n; }",
-                "removeAttrs <A> <L>",
-                "builtins.mapAttrs (s: n: <I>) <A>",
-            ],
-        ),
-    };
-    if depth == 0 {
-        return random.pick(leaves).to_string();
-    }
-    let any_type = [
-        "if <B> then <T> else <T>",
-        "let n = 3; in <T>",
-        "with { n = 9; }; <T>",
-        "(s: <T>) <S>",
-        "({ n ? 2, ... }: <T>) <A>",
-    ];
-    let template = if random.below(4) == 0 {
-        *random.pick(&any_type)
-    } else {
-        *random.pick(templates)
-    };
-    let holes = [
-        ("<I>", Type::Int),
-        ("<B>", Type::Bool),
-        ("<S>", Type::Str),
-        ("<L>", Type::List),
-        ("<A>", Type::Set),
-        ("<T>", wanted),
-    ];
-    let mut text = template.to_owned();
-    for (hole, kind) in holes {
-        while text.contains(hole) {
-            let inner_depth = random.below(depth);
-            text = text.replacen(
-                hole,
-                &format!("({})", random_expression(random, kind, inner_depth)),
-                1,
-            );
-        }
-    }
-    text
-}
-
 fn random_programs_agree_with_nix_or_are_unknown() {
-    let mut random = Random(1);
-    let program = |_| {
-        let kind = *random.pick(&[Type::Int, Type::Bool, Type::Str, Type::List, Type::Set]);
-        format!(
-            "let n = 5; s = \"s-2\"; outside = builtins.langVersion; in {}",
-            random_expression(&mut random, kind, 5)
-        )
-    };
-    let programs: Vec<String> = (0..1500).map(program).collect();
+    // The tool does not know `outside`.
+    let variables = r#"let n = 5; s = "s-2"; outside = builtins.langVersion; in"#;
+    let programs: Vec<String> = samples(any_expression(5))
+        .take(1500)
+        .map(|expression| format!("{variables} {expression}"))
+        .collect();
     let results = evaluate_both(&programs, "null");
     for (program, (ours, theirs)) in programs.iter().zip(&results) {
         match ours {

@@ -7,10 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use proptest::sample::subsequence;
+
 use crate::support::rocblas::install;
 use crate::support::scopes::{Scope, small_set};
 use crate::support::sdk::{Setup, sdk_tarball, tarball_path};
-use crate::support::{Outcome, PROJECT, Random, assert_has, copy, replace_in, temp, tool, write};
+use crate::support::seeded::sample;
+use crate::support::{Outcome, PROJECT, assert_has, copy, replace_in, temp, tool, write};
 
 tests! {
     [Preloading] => [update_survives, generate_survives, fork_survives, join_survives, sdk_fetch_survives],
@@ -82,15 +85,13 @@ fn with_fault(mut command: Command, fault: &str, at: usize) -> (Outcome, usize) 
 }
 
 /// All of a few calls. Of more, the last ones, where the tree is written, and seeded ones before them.
-fn points(calls: usize) -> BTreeSet<usize> {
-    let (mut chosen, mut random) = (
-        BTreeSet::from_iter((1..=calls).rev().take(POINTS / 2)),
-        Random(9),
-    );
-    while chosen.len() < POINTS.min(calls) {
-        chosen.insert(1 + random.below(calls));
+fn points(calls: usize) -> Vec<usize> {
+    let all = Vec::from_iter(1..=calls);
+    if calls <= POINTS {
+        return all;
     }
-    chosen
+    let (earlier, last) = all.split_at(calls - POINTS / 2);
+    [&sample(subsequence(earlier.to_vec(), POINTS / 2)), last].concat()
 }
 
 /// `command` changes `root`. It starts each time without `cache`.

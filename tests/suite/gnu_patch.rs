@@ -3,10 +3,15 @@
 use std::path::Path;
 use std::process::Command;
 
+use proptest::collection::vec;
+use proptest::prelude::{Strategy, any, prop_compose};
+use proptest::sample::{Index, select};
+
 use crate::support::github::GitHub;
 use crate::support::needs::debian_sources;
 use crate::support::scopes::{Scope, recipe};
-use crate::support::{Outcome, Random, snapshot, temp, write};
+use crate::support::seeded::samples;
+use crate::support::{Outcome, snapshot, temp, write};
 
 tests! {
     [Patch] => [seeded_patches_agree, odd_patches_agree],
@@ -14,6 +19,7 @@ tests! {
 }
 
 /// A source of one file, or of none, and a patch.
+#[derive(Debug)]
 struct Case {
     file: String,
     text: Option<Vec<u8>>,
@@ -137,46 +143,64 @@ fn diff(file: &str, old: &[u8], new: &[u8], context: usize) -> Vec<u8> {
         .stdout
 }
 
-fn edited(random: &mut Random, text: &[u8], edits: usize) -> Vec<u8> {
-    let mut lines: Vec<Vec<u8>> = text
-        .split_inclusive(|byte| *byte == b'\n')
-        .map(<[u8]>::to_vec)
-        .collect();
-    for _ in 0..edits {
-        let at = random.below(lines.len().max(1));
-        let end = (at + random.below(2)).min(lines.len());
-        lines.splice(
-            at..end,
-            (0..random.below(3))
-                .map(|_| format!("new {}\n", random.below(9)).into_bytes())
-                .collect::<Vec<_>>(),
-        );
+#[derive(Debug)]
+struct Edit {
+    at: Index,
+    removed: usize,
+    added: Vec<String>,
+}
+
+prop_compose! {
+    fn any_edit()(at in any::<Index>(), removed in 0..2usize, added in vec("new [0-8]\n", 0..3)) -> Edit {
+        Edit { at, removed, added }
+    }
+}
+
+fn edited(text: &[u8], edits: &[Edit]) -> Vec<u8> {
+    let mut lines = Vec::from_iter(text.split_inclusive(|byte| *byte == b'\n'));
+    for edit in edits {
+        let at = edit.at.index(lines.len().max(1));
+        let end = (at + edit.removed).min(lines.len());
+        lines.splice(at..end, edit.added.iter().map(String::as_bytes));
     }
     lines.concat()
 }
 
-fn seeded_patches_agree() {
-    let count = std::env::var("CASES").map_or(300, |count| count.parse().unwrap());
-    let case = |seed| {
-        let random = &mut Random(seed);
+prop_compose! {
+    fn any_text()(
         // Few kinds of line make many places that nearly fit.
-        let kinds = *random.pick(&[3, 1000]);
-        let mut old = (0..=random.below(30))
-            .map(|_| format!("line {}\n", random.below(kinds)))
-            .collect::<String>()
-            .into_bytes();
-        old.truncate(old.len() - usize::from(random.below(8) == 0));
-        let new = edited(random, &old, 3);
-        let (base, drift) = (*random.pick(&[&old, &old, &new]), random.below(4));
+        kinds in select(&[3, 1000][..]),
+        numbers in vec(0..3000u32, 1..=30),
+        lacks_last_newline in proptest::bool::weighted(0.125),
+    ) -> Vec<u8> {
+        let mut text = String::from_iter(numbers.iter().map(|number| format!("line {}\n", number % kinds)));
+        text.truncate(text.len() - usize::from(lacks_last_newline));
+        text.into_bytes()
+    }
+}
+
+prop_compose! {
+    /// The patch is tried on a source that has drifted from one of its two sides.
+    fn any_case()(
+        old in any_text(),
+        change in vec(any_edit(), 3),
+        is_merged in proptest::bool::weighted(0.33),
+        drift in vec(any_edit(), 0..4),
+        context in select(&[0, 1, 3, 3, 3][..]),
+    ) -> Case {
+        let new = edited(&old, &change);
         Case {
             file: "f".into(),
-            text: Some(edited(random, base, drift)),
-            patch: diff("f", &old, &new, *random.pick(&[0, 1, 3, 3, 3])),
+            text: Some(edited(if is_merged { &new } else { &old }, &drift)),
+            patch: diff("f", &old, &new, context),
         }
-    };
-    let counts = assert_agreement(&Vec::from_iter(
-        (0..count).map(case).filter(|case| !case.patch.is_empty()),
-    ));
+    }
+}
+
+fn seeded_patches_agree() {
+    let count = std::env::var("CASES").map_or(300, |count| count.parse().unwrap());
+    let with_patch = any_case().prop_filter("no change", |case| !case.patch.is_empty());
+    let counts = assert_agreement(&Vec::from_iter(samples(with_patch).take(count)));
     assert!(counts.iter().all(|count| *count >= 10), "{counts:?}");
 }
 
@@ -255,7 +279,8 @@ fn patches_between_real_releases_agree() {
                 )
             }))
         });
-        let (random, mut cases) = (&mut Random(1), Vec::new());
+        let mut choices = samples((any::<Index>(), vec(any_edit(), 3)));
+        let mut cases = Vec::new();
         for (file, before, after) in old
             .iter()
             .filter_map(|(file, before)| {
@@ -267,16 +292,17 @@ fn patches_between_real_releases_agree() {
             })
             .take(120)
         {
+            let (hunk, edits) = choices.next().unwrap();
             let upstreams = String::from_utf8_lossy(&diff(file, before, after, 3)).into_owned();
             let parts: Vec<&str> = upstreams.split("\n@@ ").collect();
             let one_hunk = format!(
                 "{}\n@@ {}\n",
                 parts[0],
-                random.pick(&parts[1..]).trim_end_matches('\n')
+                hunk.get(&parts[1..]).trim_end_matches('\n')
             );
             let patches = [
                 one_hunk.into_bytes(),
-                diff(file, before, &edited(random, before, 3), 3),
+                diff(file, before, &edited(before, &edits), 3),
             ];
             cases.extend(
                 patches

@@ -4,12 +4,16 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::process::Command;
 
+use proptest::collection::vec;
+use proptest::sample::select;
+use proptest::strategy::Strategy;
 use serde_json::json;
 
 use crate::support::github::GitHub;
 use crate::support::repo::fetch_like_nixpkgs;
 use crate::support::scopes::{Scope, recipe, small_set};
-use crate::support::{Outcome, Random, nix, snapshot, temp, write};
+use crate::support::seeded::samples;
+use crate::support::{Outcome, nix, snapshot, temp, write};
 use crate::update_pins::with_pin;
 
 tests! {
@@ -158,27 +162,41 @@ fn archives_and_assets_match_nix() {
     }
 }
 
+#[derive(Debug)]
+struct RandomFile {
+    folder: String,
+    name: &'static str,
+    length: usize,
+}
+
+/// The names differ in how git and a NAR sort them.
+fn any_file() -> impl Strategy<Value = RandomFile> {
+    let parts = vec(
+        select(&["a", "a-b", "a.b", "B", "é", "x y", "-d"][..]),
+        1..=3,
+    );
+    let name = select(&["f", "a0", ".hidden", "Z"][..]);
+    (parts, name, 0..20usize).prop_map(|(parts, name, length)| RandomFile {
+        folder: format!("top/{}", parts.join("/")),
+        name,
+        length,
+    })
+}
+
 fn random_trees_match_git() {
-    let (mut random, github) = (Random(7), GitHub::start());
+    let github = GitHub::start();
     let (repo, mut folders) = (github.repo("ROCm/random"), Vec::new());
-    for _ in 0..80 {
-        let parts: Vec<&str> = (0..=random.below(3))
-            .map(|_| *random.pick(&["a", "a-b", "a.b", "B", "é", "x y", "-d"]))
-            .collect();
-        let name = random.pick(&["f", "a0", ".hidden", "Z"]);
+    for file in samples(any_file()).take(80) {
         repo.file(
-            &format!("top/{}/{name}", parts.join("/")),
-            "x".repeat(random.below(20)),
+            &format!("{}/{}", file.folder, file.name),
+            "x".repeat(file.length),
         );
-        folders.push(format!("top/{}", parts.join("/")));
+        folders.push(file.folder);
     }
     repo.release(TAG);
-    let cones: Vec<Vec<&str>> = (0..10)
-        .map(|_| {
-            (0..=random.below(3))
-                .map(|_| random.pick(&folders).as_str())
-                .collect()
-        })
+    let cones: Vec<Vec<&str>> = samples(vec(0..folders.len(), 1..=3))
+        .take(10)
+        .map(|chosen| chosen.iter().map(|index| &*folders[*index]).collect())
         .collect();
     let recipes: Vec<_> = cones
         .iter()

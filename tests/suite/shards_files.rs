@@ -1,13 +1,19 @@
 //! `shards split`, `join` and `verify` on files.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use proptest::collection::vec;
+use proptest::sample::select;
+use proptest::strategy::Strategy;
+
 use crate::support::needs::debian_rocblas;
 use crate::support::rocblas::{ALL_CODE, bundle, code_object, compressed, host_library, install};
-use crate::support::{Outcome, Random, assert_has, snapshot, temp, tool, write};
+use crate::support::seeded::for_all;
+use crate::support::{Outcome, assert_has, snapshot, temp, tool, write};
 
 tests! {
     [] => [
@@ -295,26 +301,40 @@ fn lying_headers_are_errors() {
     }
 }
 
+#[derive(Debug)]
+struct Damage {
+    offset: usize,
+    byte: u8,
+}
+
+fn damage_to(path: &Path, length: usize) -> impl Strategy<Value = Vec<Damage>> + use<> {
+    // The host library is read first, and would hide the others.
+    let is_host_library = path.parent() == Some(Path::new("lib"));
+    let one = (0..length, select(&[0, 1, 0x7f, 0xff][..]));
+    vec(
+        one.prop_map(|(offset, byte)| Damage { offset, byte }),
+        if is_host_library { 0..2 } else { 0..4 },
+    )
+}
+
 fn damaged_files_never_crash() {
-    let (prefix, mut random) = (temp(), Random(3));
+    let (prefix, refused) = (temp(), Cell::new(0));
     install(prefix.path());
-    let files: Vec<_> = snapshot(prefix.path()).into_iter().collect();
-    for _ in 0..40 {
-        for (path, original) in &files {
+    let files = snapshot(prefix.path());
+    let damage = files
+        .iter()
+        .map(|(path, bytes)| damage_to(path, bytes.len()));
+    for_all(40, Vec::from_iter(damage), |damage| {
+        for ((path, original), own) in files.iter().zip(damage) {
             let mut bytes = original.clone();
-            // The host library is read first, and would hide the others.
-            for _ in 0..random.below(if path.parent() == Some(Path::new("lib")) {
-                2
-            } else {
-                4
-            }) {
-                bytes[random.below(original.len())] = *random.pick(&[0, 1, 0x7f, 0xff]);
-            }
+            own.iter().for_each(|one| bytes[one.offset] = one.byte);
             write(prefix.path().join(path), bytes);
         }
         let outcome = verify(prefix.path(), TARGETS);
         assert!(matches!(outcome.code, Some(0 | 1)), "{}", outcome.stderr);
-    }
+        refused.set(refused.get() + usize::from(outcome.code == Some(1)));
+    });
+    assert!(refused.get() > 0, "no damage was noticed");
 }
 
 fn debians_rocblas_passes_and_survives_split_and_join() {

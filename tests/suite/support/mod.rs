@@ -8,6 +8,7 @@ pub mod repo;
 pub mod rocblas;
 pub mod scopes;
 pub mod sdk;
+pub mod seeded;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -137,21 +138,4 @@ pub fn snapshot(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
         }
     }
     files
-}
-
-/// A seeded generator, so that a failing case comes back.
-pub struct Random(pub u64);
-
-impl Random {
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self
-            .0
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % bound
-    }
-
-    pub fn pick<'t, T>(&mut self, items: &'t [T]) -> &'t T {
-        &items[self.below(items.len())]
-    }
 }
