@@ -41,18 +41,17 @@ fn each_package_has_its_stdenv() {
     );
 }
 
-/// Each builder, on both kinds of `mkDerivation`.
-const BUILDERS: &str =
-    "(lib.concatMap (builder: map builder [ rocm.stdenv.mkDerivation pkgs.python3Packages.buildPythonPackage ])
-    [ rocm.mkRocmPackage rocm.mkGpuPackage ])";
+/// A list of what the file gives for each builder, which it takes as `build`.
+fn with_each_builder(name: &str) -> String {
+    let (view, builders) = (
+        nix::call(name, "inherit build;"),
+        nix::call("builders/each", ""),
+    );
+    format!("map (build: {view}) {builders}")
+}
 
 fn a_recipes_own_attributes_are_kept() {
-    let views = nix::eval_flake(&format!(
-        r#"map (build: with build (finalAttrs: {{
-          pname = "rocblas"; pyproject = true; version = "0.5"; src = rocm.sources.half; sourceRoot = "own-${{finalAttrs.version}}";
-          cmakeOptions.OPTION = true; cmakeFlags = [ "-DFLAG=1" ]; compileFlags = [ "-O1" ]; env.CXXFLAGS = "-g";
-        }}); [ version src.rocmPin sourceRoot (lib.last cmakeFlags) (lib.elem "-DOPTION=ON" cmakeFlags) CFLAGS CXXFLAGS ]) {BUILDERS}"#
-    ));
+    let views = nix::eval_flake(&with_each_builder("builders/own-attributes"));
     assert_eq!(
         views,
         json!(vec![
@@ -67,10 +66,7 @@ fn a_recipes_own_attributes_are_kept() {
 }
 
 fn a_recipe_with_its_own_source_needs_no_pin() {
-    let views = nix::eval_flake(&format!(
-        r#"map (build: let package = build {{ pname = "mine"; pyproject = true; version = "1"; src = {PROJECT}/templates; root = "hip"; }};
-          in builtins.seq package.drvPath [ package.sourceRoot (package.meta ? homepage) ]) {BUILDERS}"#
-    ));
+    let views = nix::eval_flake(&with_each_builder("builders/own-source"));
     assert_eq!(views, json!(vec![json!(["templates/hip", false]); 4]));
     nix::try_eval(&nix::with_overlay(
         PROJECT.as_ref(),
@@ -80,11 +76,7 @@ fn a_recipe_with_its_own_source_needs_no_pin() {
 }
 
 fn edits_and_scripts_can_be_overridden() {
-    let scripts = nix::eval_flake(&format!(
-        r#"map (build: ((build {{ pname = "half"; pyproject = true; scripts = [ "old" ]; postPatch = "last"; }}).overrideAttrs (old: {{
-          passthru = old.passthru // {{ edits = [ {{ file = "f"; from = "a"; to = "b"; }} ]; scripts = [ "new" ]; }};
-        }})).postPatch) {BUILDERS}"#
-    ));
+    let scripts = nix::eval_flake(&with_each_builder("builders/overridden-edits"));
     assert_eq!(
         scripts,
         json!(vec![
@@ -95,16 +87,8 @@ fn edits_and_scripts_can_be_overridden() {
 }
 
 fn an_unsupported_option_throws_only_in_the_derivation() {
-    let with_options = |body: &str| {
-        format!(
-            r#"map (build: let plain = {{ pname = "half"; pyproject = true; meta.description = "Half"; }};
-              withDocs = buildDocs: build (plain // {{ unsupportedOptions = {{ inherit buildDocs; buildTests = false; }}; }});
-            in {body}) {BUILDERS}"#
-        )
-    };
-    let views = nix::eval_flake(&with_options(
-        "with withDocs true; [ meta.description passthru.edits version (builtins.tryEval drvPath).success ((withDocs false).drvPath == (build plain).drvPath) ]",
-    ));
+    let with_options = with_each_builder("builders/unsupported-options");
+    let views = nix::eval_flake(&format!("lib.catAttrs \"view\" ({with_options})"));
     let version = nix::eval_flake("rocm.half.version");
     assert_eq!(
         views,
@@ -112,23 +96,13 @@ fn an_unsupported_option_throws_only_in_the_derivation() {
     );
     nix::try_eval(&nix::with_overlay(
         PROJECT.as_ref(),
-        &with_options("(withDocs true).drvPath"),
+        &format!("(lib.head ({with_options})).refused.drvPath"),
     ))
     .fails(&["half does not support `buildDocs`;"]);
 }
 
 fn the_gpu_builder_takes_what_is_supported_from_the_table() {
-    let views = nix::eval_flake(
-        r#"map (attrs: with rocm.mkGpuPackage rocm.stdenv.mkDerivation ({ gpuTargets = [ "gfx1030" "gfx1103" ]; } // attrs);
-          [ gpuTargets supportsTargetArches gpuTargetList ]) [
-          { pname = "miopen"; }
-          { pname = "hipblaslt"; }
-          { pname = "other"; pin = "rccl"; }
-          { pname = "rccl"; supportedGpus = [ "gfx1103" ]; }
-          { pname = "hipsparselt"; }
-          { pname = "hipsparselt"; standInGpu = "gfx950"; }
-        ]"#,
-    );
+    let views = nix::eval_file("builders/supported-gpus");
     assert_eq!(
         views,
         json!([
@@ -143,13 +117,7 @@ fn the_gpu_builder_takes_what_is_supported_from_the_table() {
 }
 
 fn a_recipe_that_takes_clr_is_built_with_that_one() {
-    let compilers_follow = nix::eval_flake(&format!(
-        r#"let clr = rocm.clr.overrideAttrs {{ changed = true; }};
-           recipes = lib.intersectAttrs (builtins.readDir {PROJECT}/pkgs/rocm) rocm;
-           takesClr = _: package: package ? gpuTargetList && lib.functionArgs package.override ? clr;
-           follows = _: package: lib.elem "-DHIP_ROOT_DIR=${{clr}}" (package.override {{ inherit clr; }}).cmakeFlags;
-         in lib.mapAttrs follows (lib.filterAttrs takesClr recipes)"#
-    ));
+    let compilers_follow = nix::eval_file("builders/follows-clr");
     assert_eq!(compilers_follow["rocblas_base"], true);
     assert!(
         compilers_follow
@@ -162,10 +130,7 @@ fn a_recipe_that_takes_clr_is_built_with_that_one() {
 }
 
 fn update_scripts_call_the_tool() {
-    let found = nix::eval_flake(
-        "{ tool = lib.getExe pkgs.rocm-scope; install = pkgs.rocm-scope.postInstall; scripts = map (package: package.updateScript)
-           [ rocm.clr rocm.half rocm.rocblas rocm.composable_kernel rocm.hiprt pkgs.kyojin pkgs.rocm-sdk ]; }",
-    );
+    let found = nix::eval_file("builders/update-scripts");
     let pins = [
         "clr",
         "half",

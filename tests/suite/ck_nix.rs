@@ -54,11 +54,7 @@ fn the_plan_follows_the_settings_and_the_records() {
 }
 
 fn each_scope_gets_a_plan_that_suits_it() {
-    let views = nix::eval_flake(
-        r#"map (package: with package; builtins.seq drvPath [ (lib.length (lib.attrNames parts)) supportsTargetArches meta.broken parts.part-01.requiredSystemFeatures ])
-        (map (scope: scope.composable_kernel) [ rocm.gfx906 rocm.gfx1151 rocm.gfx12 (rocm.forGpuTargets [ "gfx1100" "gfx1151" ]) rocm ]
-         ++ [ (rocm.composable_kernel.override { miOpenReqLibsOnly = false; }) ])"#,
-    );
+    let views = nix::eval_file("ck/scopes");
     assert_eq!(views[0], json!([1, false, false, []]));
     assert_eq!(
         views[1].as_array().unwrap()[1..],
@@ -86,11 +82,12 @@ fn ck_plan_shows_the_parts_that_the_flake_builds() {
         ("default", "{ }"),
         ("full", "{ miOpenReqLibsOnly = false; }"),
     ] {
-        let built = nix::eval_flake(&format!(
-            r#"map (list: let scope = if list == "" then rocm else rocm.forGpuTargets (lib.splitString "," list);
-              in lib.mapAttrs (_: part: [ (lib.toInt (lib.head (builtins.match ".*--memory-mib ([0-9]+).*" part.buildPhase))) (part.requiredSystemFeatures != [ ]) ])
-                (scope.composable_kernel.override {options}).parts) (builtins.fromJSON ''{}'')"#,
-            json!(lists)
+        let built = nix::eval_flake(&nix::call(
+            "ck/part-limits",
+            &format!(
+                "lists = builtins.fromJSON ''{}''; options = {options};",
+                json!(lists)
+            ),
         ));
         for (list, built) in lists.iter().zip(built.as_array().unwrap()) {
             let mut command = tool();
@@ -117,12 +114,7 @@ fn ck_plan_shows_the_parts_that_the_flake_builds() {
 }
 
 fn the_merge_forbids_its_parts() {
-    let view = nix::eval_flake(
-        r#"with rocm.gfx1151.composable_kernel.override { memoryMiB = 1234; }; [
-          (toString disallowedReferences == toString (lib.attrValues parts)) parts.part-02.outputs (lib.hasInfix "--memory-mib 1234" parts.part-02.buildPhase)
-          (lib.isString records.drvPath)
-        ]"#,
-    );
+    let view = nix::eval_file("ck/merge");
     assert_eq!(view, json!([true, ["out", "records"], true, true]));
     let jobs = nix::eval(&format!(
         "with {}.hydraJobs; builtins.attrNames composable_kernel-parts",
@@ -135,22 +127,7 @@ fn the_merge_forbids_its_parts() {
 }
 
 fn override_attrs_reaches_the_parts() {
-    let view = nix::eval_flake(
-        r#"let
-          plain = rocm.gfx1151.composable_kernel;
-          patch = old: { patches = old.patches or [ ] ++ [ "mine.patch" ]; };
-          hook = { preBuild = "mine"; };
-          options = { memoryMiB = 1234; miOpenReqLibsOnly = false; };
-          changed = ((plain.overrideAttrs patch).override options).overrideAttrs hook;
-          builds = [ changed changed.base ] ++ lib.attrValues changed.parts;
-        in {
-          patches = lib.unique (map (build: build.patches) builds);
-          hooks = lib.all (build: lib.hasPrefix "mine" build.preBuild) builds && lib.hasInfix "runHook preBuild" changed.parts.part-01.buildPhase;
-          options = lib.hasInfix "--memory-mib 1234" changed.parts.part-01.buildPhase && !changed.miOpenReqLibsOnly;
-          in_either_order = changed.drvPath == (((plain.override options).overrideAttrs patch).overrideAttrs hook).drvPath;
-          as_on_the_base = (plain.overrideAttrs patch).drvPath == (plain.override { composable_kernel_base = plain.base.overrideAttrs patch; }).drvPath;
-        }"#,
-    );
+    let view = nix::eval_file("ck/override-attrs");
     assert_eq!(
         view,
         json!({ "patches": [["mine.patch"]], "hooks": true, "options": true, "in_either_order": true, "as_on_the_base": true })
@@ -158,29 +135,17 @@ fn override_attrs_reaches_the_parts() {
 }
 
 fn the_assembly_can_be_overridden_alone() {
-    let view = nix::eval_flake(
-        r#"let plain = rocm.gfx1151.composable_kernel; changed = plain.passthru.assembly.overrideAttrs { postInstall = "mine"; };
-        in [ (plain.assembly.drvPath == plain.drvPath) changed.postInstall (toString changed.partObjects == toString plain.partObjects) ]"#,
-    );
+    let view = nix::eval_file("ck/override-assembly");
     assert_eq!(view, json!([true, "mine", true]));
 }
 
 fn it_takes_the_options_of_nixpkgs() {
-    let view = nix::eval_flake(
-        r#"map (package: [
-          ((package.override { buildTests = false; buildExamples = false; withDeprecatedKernels = false; }).drvPath == package.drvPath)
-          (builtins.tryEval (package.override { buildExamples = true; }).drvPath).success
-          (map (withDeprecatedKernels: lib.hasInfix "CK_BUILD_DEPRECATED 0" (package.override { inherit withDeprecatedKernels; }).postPatch) [ false true ])
-        ]) (with rocm.gfx1151; [ composable_kernel composable_kernel_base ])"#,
-    );
+    let view = nix::eval_file("ck/options");
     assert_eq!(view, json!(vec![json!([true, false, [true, false]]); 2]));
 }
 
 fn cmake_must_confirm_each_gpu() {
-    let flags = nix::eval_flake(
-        r#"map (scope: lib.filter (flag: builtins.match "-D[A-Z_]*GPU_(ARCHS|TARGETS)=.*" flag != null) scope.composable_kernel.parts.part-01.cmakeFlags)
-          [ rocm.gfx906 (rocm.forGpuTargets [ "gfx1030" "gfx1151" ]) ]"#,
-    );
+    let flags = nix::eval_file("ck/gpu-flags");
     assert_eq!(
         flags,
         json!([

@@ -57,7 +57,7 @@ fn with_small_set(top: &Path, github: &GitHub) {
     copy(&scope.dir, top.join("pkgs/development/rocm-modules"));
     write(
         top.join("pkgs/top-level/all-packages.nix"),
-        "{\n  rocmPackages = callPackage ../development/rocm-modules { };\n}\n",
+        include_str!("support/all-packages.nix"),
     );
     Repo(top.to_owned()).git(&["init", "--quiet"]);
     Repo(top.to_owned()).release("start");
@@ -160,14 +160,9 @@ fn the_flake_attributes_exist() {
                 .map(|path| (path.to_owned(), outputs)),
         );
     }
-    let missing = nix::eval(&format!(
-        r#"let flake = {}; lib = import {}/lib;
-          has = path: output: let found = lib.attrByPath (lib.splitString "." path) null (flake.${{output}}.x86_64-linux or flake.${{output}});
-            in found != null && builtins.seq (found.drvPath or null) true;
-        in builtins.filter (entry: !lib.any (has (lib.head entry)) (lib.last entry)) (builtins.fromJSON ''{}'')"#,
-        nix::flake_outputs(),
-        nix::nixpkgs().display(),
-        json!(paths)
+    let missing = nix::eval_flake(&nix::call(
+        "flake/missing-attributes",
+        &format!("wanted = builtins.fromJSON ''{}'';", json!(paths)),
     ));
     assert_eq!((missing, paths.len() > 8), (json!([]), true));
 }

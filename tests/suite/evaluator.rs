@@ -14,12 +14,6 @@ tests! {
     [Nixpkgs] => [lib_agrees_with_nixpkgs],
 }
 
-/// Writes any value as a string, in Nix itself, so that both evaluators run the same code.
-const SHOW: &str = r#"show = v:
-  if builtins.isList v then "[${builtins.concatStringsSep "," (map show v)}]"
-  else if builtins.isAttrs v then "{${builtins.concatStringsSep "," (map (n: "${n}=${show v.${n}}") (builtins.attrNames v))}}"
-  else "${builtins.typeOf v}:${toString v}";"#;
-
 /// Each expression's value as ours and as Nix's evaluator sees it. Ours is `None` if unknown.
 fn evaluate_both(expressions: &[String], lib: &str) -> Vec<(Option<String>, String)> {
     let entries: String = expressions
@@ -27,7 +21,8 @@ fn evaluate_both(expressions: &[String], lib: &str) -> Vec<(Option<String>, Stri
         .enumerate()
         .map(|(index, text)| format!("e{index} = show (\n{text}\n);\n"))
         .collect();
-    let values = format!("lib: let {SHOW} in {{\n{entries}}}");
+    let show = nix::expression_file("evaluator/show");
+    let values = format!("lib: let show = import {show}; in {{\n{entries}}}");
     let scope = Scope::of_file(
         "{ lib, stdenv }: builtins.mapAttrs (pname: version: stdenv.mkDerivation { inherit pname version; }) (import ./values.nix lib)",
     );

@@ -79,9 +79,10 @@ fn nixpkgs_set_forks_and_moves_to_the_new_major() {
             nixpkgs.display()
         ))
     };
-    let paths = eval(
-        "map (lib.mapAttrs (_: member: (builtins.tryEval member.drvPath or null).value)) [ rocmPackages rocmPackages_10 rocmPackages.gfx1151 rocmPackages_10.gfx1151 ]",
-    );
+    let paths = eval(&format!(
+        "callPackage {} {{ }}",
+        nix::expression_file("fork/derivations")
+    ));
     assert!(paths[0]["clr"].is_string() && paths[0] == paths[1] && paths[2] == paths[3]);
 
     let github = GitHub::start();

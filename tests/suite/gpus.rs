@@ -21,12 +21,7 @@ tests! {
 }
 
 fn clr_tells_consumers_the_targets() {
-    let views = nix::eval_flake(
-        r#"map ({ clr, ... }: with clr; [
-          (lib.length gpuTargets) (clr.localGpuTargets or "absent") gpuArchSuffix
-          (selectGpuTargets { supported = [ "gfx942" "gfx1201" ]; }) (selectGpuTargets { supported = [ ]; })
-        ]) [ rocm rocm.gfx1151 rocm.gfx12 { clr = rocm.clr.override { localGpuTargets = [ "GFX90A:xnack+" "gfx90a" ]; }; } ]"#,
-    );
+    let views = nix::eval_file("gpus/clr-targets");
     assert_eq!(
         views,
         json!([
@@ -57,18 +52,15 @@ fn clr_tells_consumers_the_targets() {
 }
 
 fn every_package_instantiates_in_every_scope_on_one_toolchain() {
-    let shared = nix::eval_flake(&format!(
-        "map (scope: builtins.deepSeq (lib.mapAttrs (_: package: package.drvPath) ({PINNED} scope)) [ scope.clr.drvPath scope.rocm-toolchain.drvPath ])
-         ([ rocm ] ++ map (name: rocm.${{name}}) rocm.gpuScopeNames)"
+    let shared = nix::eval_flake(&nix::call(
+        "gpus/toolchains",
+        &format!("pinned = {PINNED};"),
     ));
     assert_eq!(shared, json!(vec![&shared[0]; 34]));
 }
 
 fn each_gpu_that_amd_builds_for_has_a_scope() {
-    let views = nix::eval_flake(
-        r#"[ rocm.gfx1035.rocblas.gpuTargets rocm.gfx1250-strict.clr.localGpuTargets rocm.gfx9.clr.localGpuTargets
-          (lib.length rocm.rocblas.gpuTargets) (rocm ? gfx803) ]"#,
-    );
+    let views = nix::eval_file("gpus/scopes");
     assert_eq!(
         views,
         json!([
@@ -136,10 +128,7 @@ fn nix_refuses_a_mistyped_name() {
 }
 
 fn a_gpu_scope_wins_over_an_earlier_override_of_clr() {
-    let lists = nix::eval_flake(
-        r#"let scope = rocm.overrideScope (_: prev: { clr = (prev.clr.override { localGpuTargets = [ "gfx1201" ]; }).overrideAttrs { kept = true; }; });
-        in map ({ rocblas, clr, ... }: assert clr.kept; rocblas.gpuTargets) [ scope scope.gfx1151 scope.gfx1151.gfx942 (scope.forGpuTargets [ "gfx1030" ]) ]"#,
-    );
+    let lists = nix::eval_file("gpus/overridden-clr");
     assert_eq!(
         lists,
         json!([["gfx1201"], ["gfx1151"], ["gfx942"], ["gfx1030"]])
@@ -147,10 +136,9 @@ fn a_gpu_scope_wins_over_an_earlier_override_of_clr() {
 }
 
 fn device_code_follows_the_scopes_targets() {
-    let named = nix::eval_flake(&format!(
-        r#"let gpusIn = text: lib.unique (lib.flatten (lib.filter lib.isList (builtins.split "(gfx[0-9a-f]+)" text)));
-          of = package: gpusIn (toString ((package.host or package).cmakeFlags or [ ] ++ [ package.gpuTargetList or "" ]));
-        in lib.mapAttrs (_: package: {{ gpus = of package; supported = package.supportsTargetArches or true; }}) ({PINNED} (rocm.forGpuTargets [ "gfx1151" "gfx1100" ]))"#
+    let named = nix::eval_flake(&nix::call(
+        "gpus/device-code",
+        &format!("pinned = {PINNED};"),
     ));
     let with_gpus: Vec<_> = named
         .as_object()
@@ -220,10 +208,9 @@ fn settings_of_the_first_format_still_make_a_scope() {
             + "[gpus.families]\ngfx11 = [\"gfx1100\", \"gfx1151\"]\nmine = [\"gfx1151\", \"gfx1201\"]\n",
     );
     scope.run(&["generate"]).ok();
-    let body = "with rocm; builtins.seq mine.miopen.drvPath
-        [ gfx11.rocblas.gpuTargets gfx12.rocblas.gpuTargets mine.composable_kernel.instanceTargets (lib.last gpuScopeNames) ]";
+    let body = nix::call("gpus/own-families", "");
     assert_eq!(
-        nix::eval(&nix::with_overlay(scope.top.path(), body)),
+        nix::eval(&nix::with_overlay(scope.top.path(), &body)),
         json!([
             ["gfx1100", "gfx1151"],
             ["gfx1200", "gfx1201"],

@@ -23,11 +23,12 @@ fn differences(folder: &Path, in_nix: &str) -> Vec<String> {
         .filter(|(_, package)| package["alias_of"].is_null())
         .map(|(name, _)| name)
         .collect();
-    let paths: BTreeMap<String, Vec<String>> = serde_json::from_value(nix::eval_flake(&format!(
-        "lib.genAttrs (builtins.fromJSON ''{}'') (name: let member = {in_nix}.${{name}};
-           paths = map (one: one.drvPath) (if lib.isDerivation member then [ member ] else lib.filter lib.isDerivation (lib.attrValues member));
-           tried = builtins.tryEval (builtins.deepSeq paths paths); in if tried.success then tried.value else [ ])",
-        json!(names)
+    let paths: BTreeMap<String, Vec<String>> = serde_json::from_value(nix::eval_flake(&nix::call(
+        "graph/derivations",
+        &format!(
+            "scope = {in_nix}; names = builtins.fromJSON ''{}'';",
+            json!(names)
+        ),
     )))
     .unwrap();
     // Of two names for one derivation, such as rpp and rpp-hip, the first stands for it.

@@ -222,9 +222,9 @@ fn random_trees_match_git() {
 /// Runs nixpkgs' fetcher for `attribute` of `scope` against the stand-in. Nix checks the hash.
 pub fn build_source(github: &GitHub, scope: &str, attribute: &str) -> PathBuf {
     let expression = format!(
-        r#"let pkgs = {} {{ }}; local = builtins.replaceStrings [ "https://github.com" ] [ "{}" ];
-        in ({scope}).{attribute}.overrideAttrs (old: {{ name = "fetched-{}"; }} // (if old ? urls then {{ urls = map local old.urls; }} else {{ url = local old.url; }}))"#,
+        r#"let pkgs = {} {{ }}; in import {} ({scope}).{attribute} {{ github = "{}"; name = "fetched-{}"; }}"#,
         nix::host_nixpkgs(),
+        nix::expression_file("hashes/redirected"),
         github.url,
         // A new name each time, or Nix would take an earlier run's output for this one.
         temp().path().file_name().unwrap().to_string_lossy(),

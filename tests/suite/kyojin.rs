@@ -14,11 +14,7 @@ tests! {
 }
 
 fn there_is_one_torch_and_the_rest_stays_cached() {
-    let view = nix::eval_flake(
-        r#"let modules = pkgs.kyojin.engine.requiredPythonModules; paths = name: map (m: m.drvPath) (lib.filter (m: m.pname == name) modules);
-        in with pkgs.python3Packages; [ (lib.unique (paths "torch") == [ torchWithRocm.drvPath ]) (lib.length (lib.unique (paths "triton")))
-          (lib.all (m: lib.unique (paths m.pname) == [ m.drvPath ]) [ safetensors llguidance tokenizers ]) ]"#,
-    );
+    let view = nix::eval_file("kyojin/python-modules");
     assert_eq!(view, json!([true, 1, true]));
 }
 

@@ -156,12 +156,7 @@ fn miopen_does_not_wait_for_a_second_llvm() {
 }
 
 fn migraphx_sees_abseil_for_its_own_standard_first() {
-    let found = nix::eval_flake(
-        r#"let flags = rocm.gfx1151.migraphx.CXXFLAGS; in {
-            inherit flags;
-            abseil = lib.filter (lib.hasInfix "abseil-cpp") (lib.attrNames (builtins.getContext flags));
-        }"#,
-    );
+    let found = nix::eval_file("libraries/abseil");
     let [Value::String(abseil)] = found["abseil"].as_array().unwrap().as_slice() else {
         panic!("{found}")
     };
@@ -261,12 +256,9 @@ fn an_option_changes_the_build_or_is_refused() {
         ),
     ];
     let asked = implemented.map(|(package, option, name, ..)| {
-        format!(
-            "(let plain = rocm.gfx1151.{package}; changed = plain.override {{ {option}; }}; in
-              builtins.seq changed.drvPath [ ({}) ({}) (toString changed.outputs) ])",
-            cmake_option("plain", name),
-            cmake_option("changed", name),
-        )
+        let arguments =
+            format!(r#"plain = rocm.gfx1151.{package}; options.{option}; name = "{name}";"#);
+        nix::call("libraries/option", &arguments)
     });
     let found = nix::eval_flake(&format!("[ {} ]", asked.join(" ")));
     for (index, (package, option, _, value, outputs)) in implemented.into_iter().enumerate() {

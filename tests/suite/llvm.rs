@@ -20,18 +20,11 @@ const COMPILED: &str =
 
 /// ROCm's LLVM on a base whose libllvm has other attributes. `change` is a function for `overrideAttrs`.
 fn on_changed_base(change: &str) -> String {
-    format!(
-        "(let base = pkgs.llvmPackages_22;
-           change = _: prev: {{ libllvm = lib.makeOverridable (args: (prev.libllvm.override args).overrideAttrs ({change})) {{ }}; }};
-         in rocm.llvm.override {{ llvmPackages_23 = base // {{ override = args: (base.override args).overrideScope change; }}; }})"
-    )
+    nix::call("llvm/on-changed-base", &format!("change = {change};"))
 }
 
 fn the_toolchain_is_on_the_newest_base() {
-    let compilers = nix::eval_flake(
-        "map (set: set.rocmPackages_10.llvm.llvm.stdenv.cc.version) [ pkgs (pkgs.extend (_: prev: { llvmPackages_23 = prev.llvmPackages_21; })) ]
-         == [ (pkgs.llvmPackages_23 or pkgs.llvmPackages_22).clang.version pkgs.llvmPackages_21.clang.version ]",
-    );
+    let compilers = nix::eval_file("llvm/newest-base");
     assert_eq!(compilers, true);
 }
 
@@ -97,16 +90,7 @@ fn no_member_runs_its_tests() {
 }
 
 fn the_toolchain_follows_a_change_to_libllvm() {
-    let view = nix::eval_flake(
-        r#"let
-          mark = _: prev: { libllvm = prev.libllvm.overrideAttrs { marked = true; }; };
-          changed = rocm.overrideScope (_: prev: { llvm = (prev.llvm.overrideScope mark).overrideScope (_: _: { }); });
-        in {
-          old = rocm.llvm.llvm.drvPath;
-          new = changed.llvm.llvm.drvPath;
-          users = map (user: user.drvPath) (with changed; [ llvm.clang-unwrapped llvm.lld openmp clang stdenv gfx1151.clr ]);
-        }"#,
-    );
+    let view = nix::eval_file("llvm/changed-libllvm");
     for user in view["users"].as_array().unwrap() {
         let closure = nix::requisites(user.as_str());
         let has = |libllvm: &str| closure.iter().any(|path| view[libllvm] == *path);

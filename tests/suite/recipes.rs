@@ -103,18 +103,11 @@ fn every_input_of_nixpkgs_recipes_is_here_or_has_a_reason() {
 }
 
 fn a_lost_input_hook_or_propagation_is_noticed() {
-    let damaged = r#"scope = rocm.overrideScope (_: previous: {
-      rocfft = previous.rocfft.overrideAttrs (old: { buildInputs = lib.remove pkgs.sqlite old.buildInputs; });
-      # Its flags still name the compiler's path.
-      hipfort = previous.hipfort.overrideAttrs (old: { nativeBuildInputs = lib.remove pkgs.gfortran old.nativeBuildInputs; });
-      roctracer = previous.roctracer.override { python3 = pkgs.python3 // { withPackages = _: pkgs.python3; }; };
-      rocm-smi = previous.rocm-smi.overrideAttrs (old: { propagatedBuildInputs = [ ]; buildInputs = old.buildInputs ++ [ pkgs.libdrm ]; });
-      rocm-core = previous.rocm-core.overrideAttrs { setupHook = pkgs.writeText "hook" "export ROCM_VERSION=1 ; export ROCM_BUILD_ID=2"; };
-    });"#;
+    let damaged = format!("scope = {};", nix::call("recipes/damaged", ""));
     assert_eq!(
         added(
             &compare_inputs("scope = rocm;").without_reason,
-            &compare_inputs(damaged).without_reason
+            &compare_inputs(&damaged).without_reason
         ),
         [
             "hipfort: hook of gfortran-wrapper",
@@ -127,13 +120,8 @@ fn a_lost_input_hook_or_propagation_is_noticed() {
 }
 
 fn a_reason_is_needless_only_if_we_have_the_input() {
-    // Neither recipe of rocfft has `hello`, as may be so of any input in another revision of nixpkgs.
-    let findings = compare_inputs(
-        r#"scope = rocm; reasons = { our_names = { }; lacks = [
-          { packages = [ "rocfft" ]; inputs = [ "hello" "sqlite" ]; }
-          { packages = [ "no-member" ]; inputs = [ "hello" ]; }
-        ]; };"#,
-    );
+    let reasons = nix::expression_file("recipes/needless-reasons");
+    let findings = compare_inputs(&format!("scope = rocm; reasons = import {reasons};"));
     assert_eq!(
         findings.needless_reasons,
         ["rocfft: sqlite", "no-member: hello"]
@@ -254,12 +242,9 @@ fn a_switch_that_is_missing_or_ignored_is_noticed() {
 }
 
 fn an_empty_list_of_gpus_means_the_default() {
-    // aotriton is nixpkgs' own recipe, with its own meaning for the list.
-    let unchanged = nix::eval_flake(&format!(
-        "let takesTargets = _: member: lib.functionArgs member.override or lib.id ? gpuTargets;
-          withNone = member: builtins.tryEval (member.override {{ gpuTargets = [ ]; }}).drvPath;
-        in lib.mapAttrs (_: member: (withNone member).value == member.drvPath)
-          (lib.filterAttrs takesTargets (removeAttrs ({PINNED} rocm.gfx1151) [ \"aotriton\" ]))"
+    let unchanged = nix::eval_flake(&nix::call(
+        "recipes/empty-gpu-list",
+        &format!("pinned = {PINNED};"),
     ));
     assert!(unchanged.get("rocrand").is_some(), "{unchanged}");
     let others: Vec<_> = unchanged
@@ -281,10 +266,7 @@ fn amdsmi_is_built_for_the_python_that_asks() {
 }
 
 fn hiprt_is_built_for_the_gpus_that_it_knows() {
-    let views = nix::eval_flake(
-        r#"map (hiprt: lib.intersectLists hiprt.gpuTargets [ "gfx950" "gfx1031" "gfx1151" ])
-          [ rocm.hiprt rocm.gfx1151.hiprt rocm.gfx950.hiprt (rocm.hiprt.override { gpuTargets = [ "gfx1031" ]; }) ]"#,
-    );
+    let views = nix::eval_file("recipes/hiprt-gpus");
     assert_eq!(
         views,
         json!([["gfx1031", "gfx1151"], ["gfx1151"], [], ["gfx1031"]])
@@ -292,10 +274,7 @@ fn hiprt_is_built_for_the_gpus_that_it_knows() {
 }
 
 fn rocshmem_takes_the_switches_of_nixpkgs_next_release() {
-    let turned_on = nix::eval_flake(
-        r#"map (arguments: lib.concatMap (flag: lib.take 1 (lib.defaultTo [ ] (lib.match "-D((USE|BUILD)_.*)=ON" flag))) (rocm.rocshmem.override arguments).cmakeFlags)
-          [ { } { withMpi = false; } { useMpi = false; } { useReverseOffload = false; buildExamples = true; } ]"#,
-    );
+    let turned_on = nix::eval_file("recipes/rocshmem-switches");
     let without_mpi = ["USE_IPC", "USE_SINGLE_NODE"];
     assert_eq!(
         turned_on,

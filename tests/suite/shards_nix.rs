@@ -134,12 +134,7 @@ fn where_sharding_cannot_work_the_plain_build_is_used() {
 }
 
 fn overrides_reach_the_base() {
-    let view = nix::eval_flake(
-        r#"with (rocm.rocblas.override { buildBenchmarks = true; }).override { gpuTargets = [ "gfx12" ]; }; {
-          inherit outputs gpuTargets amdgpu_targets; shards = lib.attrNames tensileShards;
-          flags = lib.filter (flag: lib.hasPrefix "-DGPU_TARGETS" flag || lib.hasInfix "CLIENTS_TESTS" flag) host.cmakeFlags;
-        }"#,
-    );
+    let view = nix::eval_file("shards/overrides");
     let targets = ["gfx1200", "gfx1201"];
     let flags = ["-DBUILD_CLIENTS_TESTS=OFF", "-DGPU_TARGETS=gfx1200;gfx1201"];
     assert_eq!(
@@ -149,11 +144,7 @@ fn overrides_reach_the_base() {
 }
 
 fn a_patch_reaches_all_that_compiles() {
-    let patches = nix::eval_flake(
-        r#"let patched = scope: scope.rocblas.overrideAttrs (old: { patches = old.patches or [ ] ++ [ "mine" ]; });
-         in with patched rocm.gfx12;
-           lib.catAttrs "patches" ([ host test.host (patched rocm.gfx1151) ] ++ lib.attrValues tensileShards)"#,
-    );
+    let patches = nix::eval_file("shards/patches");
     assert_eq!(patches, json!(vec![["mine"]; 5]));
 }
 

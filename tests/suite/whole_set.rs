@@ -24,9 +24,7 @@ pub fn paths(scope: &str) -> serde_json::Map<String, Value> {
 
 /// The derivations of nixpkgs' own ROCm, by name.
 fn older_rocm() -> serde_json::Map<String, Value> {
-    let paths = "lib.filterAttrs (_: path: path != false) (lib.mapAttrs (_: member: (builtins.tryEval (member.drvPath or false)).value)
-        (removeAttrs (pkgs.rocmPackages // pkgs.rocmPackages.llvm) [ \"rocm-docs-core\" \"rocm-tests\" ]))";
-    serde_json::from_value(nix::eval_flake(paths)).unwrap()
+    serde_json::from_value(nix::eval_file("whole-set/older-rocm")).unwrap()
 }
 
 #[track_caller]
@@ -59,11 +57,7 @@ fn no_older_rocm_is_in_any_closure() {
 }
 
 fn consumers_get_one_rocm() {
-    let consumers = nix::eval_flake(&format!(
-        "let flake = {}; in with pkgs.extend flake.overlays.rocm10-gfx1151;
-         map (package: package.drvPath) [ llama-cpp-rocm python3Packages.torchWithRocm ollama-rocm flake.packages.x86_64-linux.llama-cpp-gfx1151 ]",
-        nix::flake_outputs()
-    ));
+    let consumers = nix::eval_file("whole-set/consumers");
     assert_eq!(consumers[0], consumers[3]);
     let closure = nix::requisites(
         consumers

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Outcome, PROJECT, assert_has, nix};
+use crate::support::{Outcome, assert_has, nix};
 
 tests! {
     [Nixpkgs] => [
@@ -17,18 +17,22 @@ tests! {
 
 /// `body` with `flake`, `plain` nixpkgs, and `pkgs` under `overlays.rocm10-gfx1151`, in the default configuration.
 fn under_overlay(body: &str) -> Outcome {
-    nix::try_eval(&format!(
-        "let flake = {}; plain = import {} {{ config = {{ }}; overlays = [ ]; }};
-         pkgs = plain.extend flake.overlays.rocm10-gfx1151; inherit (plain) lib; in {body}",
-        nix::flake_outputs(),
+    let plain = format!(
+        "import {} {{ config = {{ }}; overlays = [ ]; }}",
         nix::nixpkgs().display()
-    ))
+    );
+    let bindings = [
+        &format!("flake = {}; plain = {plain};", nix::flake_outputs()),
+        "pkgs = plain.extend flake.overlays.rocm10-gfx1151;",
+        "inherit (plain) lib; rocm = pkgs.rocmPackages_10;",
+    ];
+    nix::try_eval(&format!("let {} in {body}", bindings.concat()))
 }
 
 fn every_gpu_scope_has_an_overlay() {
     let names = nix::eval(&format!(
-        r#"with import {PROJECT}/flake.nix;
-        builtins.attrNames (outputs (builtins.mapAttrs (_: _: throw "nixpkgs was evaluated") inputs)).overlays"#
+        "import {}",
+        nix::expression_file("flake/overlay-names")
     ));
     let expected = r#"lib.sort lib.lessThan ([ "default" "rocm10" ] ++ map (name: "rocm10-${name}") pkgs.rocmPackages_10.gpuScopeNames)"#;
     assert_eq!(names, under_overlay(expected).ok().json());
@@ -84,13 +88,9 @@ fn programs_without_rocm_stay_cached() {
 
 fn torch_is_refused_an_aotriton_that_is_too_old() {
     let with_versions = |torch: &str, aotriton: &str, attribute: &str| {
-        under_overlay(&format!(
-            r#"(pkgs.extend (_: prev: {{
-              rocmPackages_10 = prev.rocmPackages_10.overrideScope (_: rocm: {{ aotriton = rocm.aotriton // {{ version = "{aotriton}"; }}; }});
-              pythonPackagesExtensions = prev.pythonPackagesExtensions
-                ++ [ (_: python: {{ torch = python.torch // {{ version = "{torch}"; }}; }}) ];
-            }})).{attribute}.drvPath"#
-        ))
+        let versions = format!(r#"torch = "{torch}"; aotriton = "{aotriton}";"#);
+        let set = nix::call("flake/with-versions", &versions);
+        under_overlay(&format!("{set}.{attribute}.drvPath"))
     };
     with_versions("2.13.0", "0.11.1b", "python3Packages.torchWithRocm").fails(&[
         "torch 2.13.0",
@@ -110,11 +110,7 @@ fn torch_is_refused_an_aotriton_that_is_too_old() {
 }
 
 fn each_member_of_nixpkgs_set_is_there_or_says_what_to_use() {
-    let lacking = under_overlay(
-        r#"let works = set: name: (builtins.tryEval (set ? ${name} && builtins.seq set.${name} true)).value;
-         members = lib.attrNames (removeAttrs plain.rocmPackages [ "override" "overrideDerivation" "recurseForDerivations" ]);
-         in lib.filter (name: works plain.rocmPackages name && !works pkgs.rocmPackages name) members"#,
-    );
+    let lacking = under_overlay(&nix::call("flake/lacking-members", "inherit plain;"));
     let lacking: Vec<String> = serde_json::from_value(lacking.ok().json()).unwrap();
     assert!(lacking.contains(&"rocmlir".to_owned()), "{lacking:?}");
     for name in lacking {

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::support::scopes::Scope;
-use crate::support::{Outcome, PROJECT, assert_has, nix, read, write};
+use crate::support::{Outcome, PROJECT, assert_has, copy, nix, read, replace_in};
+use crate::whole_set::PINNED;
 
 tests! {
     [Nixpkgs] => [
@@ -26,17 +27,9 @@ fn of_this_flake(body: &str) -> Outcome {
 }
 
 fn it_needs_every_source_and_no_rocm_package() {
-    let view = of_this_flake(&format!(
-        r#"let paths = lib.mapAttrs (_: package: package.drvPath);
-          # Kyojin and the SDK are outside the scope, and MIOpen's databases are installed as they are.
-          isPatched = name: _: !lib.hasPrefix "miopen-kdb-" name && !lib.elem name [ "kyojin" "mivisionx" "rocm-sdk" ];
-        in {{
-          all = {}.packages.x86_64-linux.patched-sources.drvPath;
-          sources = paths (lib.filterAttrs isPatched rocm.sources);
-          packages = paths ({pinned} rocm // {pinned} rocm.llvm);
-        }}"#,
-        nix::flake_outputs(),
-        pinned = crate::whole_set::PINNED,
+    let view = of_this_flake(&nix::call(
+        "patched-sources/derivations",
+        &format!("pinned = {PINNED};"),
     ));
     let view = view.ok().json();
     let closure = nix::requisites(view["all"].as_str());
@@ -81,52 +74,33 @@ fn it_names_what_is_not_pinned() {
     of_this_flake("patched.packages.mivisionx.drvPath").fails(&["rocm-scope update mivisionx"]);
 }
 
-/// A flake whose `half` has a small source, a patch, an edit that names the toolchain, and a phase that copies
-/// from a second source and reads a variable. Its last command fails unless all of them took effect.
+/// A flake whose `half` is the small one, with the texts that its edit and its patch expect.
 fn with_small_half(edit_from: &str, patch_from: &str) -> Scope {
     let flake = Scope::flake();
-    write(
-        flake.dir.join("half/source/project/CMakeLists.txt"),
-        "set(COMPILER clang)\n",
+    let half = flake.dir.join("half");
+    copy(format!("{PROJECT}/tests/suite/cases/small-half/."), &half);
+    replace_in(
+        half.join("default.nix"),
+        r#"from = "clang""#,
+        &format!(r#"from = "{edit_from}""#),
     );
-    write(flake.dir.join("half/source/project/notes.txt"), "old\n");
-    write(
-        flake.dir.join("half/notes.patch"),
-        format!("--- a/notes.txt\n+++ b/notes.txt\n@@ -1 +1 @@\n-{patch_from}\n+new\n"),
-    );
-    write(
-        flake.recipe("half"),
-        format!(
-            r#"{{ stdenv, mkRocmPackage, sources, clr, rocm-toolchain }}:
-            mkRocmPackage stdenv.mkDerivation {{
-              pname = "half";
-              src = ./source;
-              root = "project";
-              patches = [ ./notes.patch ];
-              edits = [ {{ file = "CMakeLists.txt"; from = "{edit_from}"; to = "${{rocm-toolchain}}/bin/clang"; }} ];
-              nativeBuildInputs = [ clr ];
-              env.ROCM_PATH = clr;
-              postPatch = ''
-                cp ${{sources.esmi}} second.txt
-                echo "$ROCM_PATH" >root.txt
-                grep new notes.txt && grep rocm-toolchain CMakeLists.txt && grep second second.txt && grep clr- root.txt || exit 1
-              '';
-              buildPhase = "exit 1";
-            }}"#
-        ),
+    replace_in(
+        half.join("notes.patch"),
+        "\n-old\n",
+        &format!("\n-{patch_from}\n"),
     );
     flake
 }
 
 /// Builds with the host's tools, for a scope that is made from the real nixpkgs.
 fn build_half(flake: &Scope) -> Outcome {
-    let body = format!(
-        r#"let host = {} {{ }};
-          esmi = host.runCommand "second" {{ }} "echo second >$out";
-          scope = rocm.overrideScope (_: prev: {{ sources = prev.sources // {{ inherit esmi; }}; }});
-        in (import {}/nix/patched-sources.nix {{ pkgs = host; inherit scope; }}).packages.half"#,
-        nix::host_nixpkgs(),
-        flake.top.path().display()
+    let body = nix::call(
+        "patched-sources/half",
+        &format!(
+            "host = {} {{ }}; root = {};",
+            nix::host_nixpkgs(),
+            flake.top.path().display()
+        ),
     );
     let expression = nix::with_overlay(flake.top.path(), &body);
     // A toolchain among the inputs would start downloads, so the plan is read first.

@@ -19,11 +19,15 @@ tests! {
     ],
 }
 
-const DERIVATIONS: &str = "scope: lib.mapAttrs (_: package: package.drvPath) (lib.filterAttrs (_: member: lib.isDerivation member && (builtins.tryEval member.src.outputHash or null).success) scope)";
+/// A Nix function from a scope to the derivations of its members that have a source.
+fn derivations() -> String {
+    nix::call("flake/derivations", "")
+}
 
 fn every_package_instantiates() {
     let scopes = nix::eval_flake(&format!(
-        "map ({DERIVATIONS}) [ rocm rocm.gfx1151 rocm.llvm ]"
+        "map {} [ rocm rocm.gfx1151 rocm.llvm ]",
+        derivations()
     ));
     for name in packages_in(&Path::new(PROJECT).join("pkgs/rocm"))
         .keys()
@@ -61,18 +65,7 @@ fn every_package_instantiates() {
 }
 
 fn the_flake_has_its_outputs() {
-    let outputs = nix::eval(&format!(
-        r#"let flake = {};
-          of = kind: flake.${{kind}}.x86_64-linux;
-          paths = builtins.mapAttrs (_: package: package.drvPath);
-        in {{
-          packages = paths (of "packages"); checks = paths (of "checks"); shells = paths (of "devShells");
-          formatter = (of "formatter").drvPath; app = (of "apps").default.program;
-          apps = builtins.mapAttrs (_: app: app.program) (of "apps"); template = builtins.readDir flake.templates.default.path;
-          legacy = (of "legacyPackages").rocmPackages_10.gfx11.clr.drvPath; overlay = builtins.isFunction flake.overlays.default;
-        }}"#,
-        nix::flake_outputs()
-    ));
+    let outputs = nix::eval_file("flake/outputs");
     assert_eq!(outputs["legacy"], outputs["packages"]["clr"]);
     assert_eq!(
         outputs["packages"]["default"],
@@ -107,10 +100,7 @@ fn the_flake_has_its_outputs() {
 }
 
 fn the_scope_can_replace_rocm_packages() {
-    let same = nix::eval_flake(&format!(
-        "let replaced = pkgs.extend (final: _: {{ rocmPackages = final.rocmPackages_10; }}); paths = {DERIVATIONS};
-         in paths replaced.rocmPackages == paths rocm"
-    ));
+    let same = nix::eval_file("flake/replaces-rocm");
     assert_eq!(same, true);
 }
 
@@ -140,7 +130,7 @@ fn an_unpinned_source_names_the_command() {
 
 /// The copy has no `src` and no `Cargo.toml`, and is elsewhere.
 fn no_package_depends_on_the_tool() {
-    let (copy, body) = (Scope::flake(), format!("({DERIVATIONS}) rocm"));
+    let (copy, body) = (Scope::flake(), format!("{} rocm", derivations()));
     assert_eq!(
         nix::eval(&nix::with_overlay(copy.top.path(), &body)),
         nix::eval_flake(&body)

@@ -117,12 +117,32 @@ pub fn eval(expression: &str) -> Value {
 
 /// `body` with `pkgs`, `lib` and `rocm` in scope: strict nixpkgs with the overlay of the flake at `flake`.
 pub fn with_overlay(flake: &Path, body: &str) -> String {
-    format!(
-        "let pkgs = import {} {{ config.allowAliases = false; overlays = [ (import {}/nix/overlay.nix) ]; }};
-         inherit (pkgs) lib; rocm = pkgs.rocmPackages_10; in {body}",
+    let set = format!(
+        "import {PROJECT}/tests/suite/support/with-overlay.nix {{ nixpkgs = {}; root = {}; }}",
         nixpkgs().display(),
         flake.display(),
+    );
+    format!("let inherit ({set}) pkgs lib rocm; in {body}")
+}
+
+/// The file `name` of `tests/suite/expressions`.
+pub fn expression_file(name: &str) -> String {
+    format!("{PROJECT}/tests/suite/expressions/{name}.nix")
+}
+
+/// A body for `with_overlay` that calls that file with the bindings in `arguments`,
+/// and with those of `pkgs`, `lib`, `rocm` and `flake` that it takes.
+pub fn call(name: &str, arguments: &str) -> String {
+    let available = format!("{{ inherit pkgs lib rocm; flake = {}; }}", flake_outputs());
+    format!(
+        "(import {PROJECT}/tests/suite/support/call.nix {available} {} {{ {arguments} }})",
+        expression_file(name)
     )
+}
+
+#[track_caller]
+pub fn eval_file(name: &str) -> Value {
+    eval_flake(&call(name, ""))
 }
 
 #[track_caller]

@@ -9,9 +9,6 @@ use tempfile::TempDir;
 use super::github::GitHub;
 use super::{Outcome, PROJECT, copy, read, temp, tool, write};
 
-/// Stands for the hash of the release that a fixture starts on, which no test reads.
-pub const OLD_HASH: &str = "sha256-BBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBBA=";
-
 pub struct Scope {
     pub top: TempDir,
     pub dir: PathBuf,
@@ -19,21 +16,10 @@ pub struct Scope {
 
 /// A nixpkgs-style recipe at `version`, with more fetcher arguments in `options`.
 pub fn recipe(repo: &str, version: &str, options: &str) -> String {
-    format!(
-        r#"{{ stdenv, fetchFromGitHub }}:
-stdenv.mkDerivation (finalAttrs: {{
-  pname = "any";
-  version = "{version}"; # was {version}
-  src = fetchFromGitHub {{
-    owner = "ROCm";
-    repo = "{repo}";
-    rev = "rocm-${{finalAttrs.version}}";
-    hash = "{OLD_HASH}";
-    {options}
-  }};
-}})
-"#
-    )
+    include_str!("recipe.nix")
+        .replace("@repo@", repo)
+        .replace("@version@", version)
+        .replace("# @options@", options)
 }
 
 pub fn in_monorepo(repo: &str, project: &str) -> String {

@@ -1,0 +1,1 @@
+set(COMPILER clang)

@@ -1,0 +1,5 @@
+# Stands for nixpkgs' list of packages.
+{ callPackage }:
+{
+  rocmPackages = callPackage ../development/rocm-modules { };
+}
