@@ -71,7 +71,7 @@ fn nixpkgs_set_forks_and_moves_to_the_new_major() {
         &read(new.dir.join("update.nix")),
         &["rocmPackages_10.${pname}", "therock"],
     );
-    assert!(!new.dir.join("hiprt").exists());
+    assert!(old.dir.join("hiprt").exists() && !new.dir.join("hiprt").exists());
 
     let eval = |body: &str| {
         nix::eval(&format!(
@@ -106,7 +106,11 @@ fn nixpkgs_set_forks_and_moves_to_the_new_major() {
         "lib.versions.patch finalAttrs.version",
         "lib.versions.patch (lib.versions.pad 3 finalAttrs.version)",
     );
-    assert!(!new.run(&["check"]).stdout.contains("short-version"));
+    let findings = new.run(&["check", "--json"]).json()["findings"].take();
+    assert!(
+        findings.is_array() && !findings.to_string().contains("short-version"),
+        "{findings}"
+    );
     let moved = eval("with rocmPackages_10; [ clr.drvPath rocblas.drvPath ]");
     assert_has(&moved.to_string(), &["-clr-10.1.drv", "-rocblas-10.1.drv"]);
     assert!(

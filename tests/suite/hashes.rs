@@ -282,15 +282,12 @@ fn each_repository_is_fetched_once_and_then_cached() {
         ),
         (2, 1)
     );
-    assert!(
-        !snapshot(&github.cache())
-            .keys()
-            .any(|path| path.ends_with("unused/big"))
-    );
+    let cache = snapshot(&github.cache());
+    let is_cached = |file| cache.keys().any(|path| path.ends_with(file));
+    assert!(is_cached("clr/CMakeLists.txt") && !is_cached("unused/big"));
 
     assert_eq!(dry_run(&github, &scope, &[]), first);
-    let seen = github.take_requests();
-    assert_eq!(asked("/api/", &seen), seen.len());
+    github.assert_only_tags_were_listed();
 }
 
 fn a_damaged_cache_mends_itself() {

@@ -31,7 +31,8 @@ fn swapping_the_jit_compiler_rebuilds_only_the_launchers() {
         matches!(new[..], [only] if only.starts_with("kyojin-")),
         "{new:?}"
     );
-    assert!(!before.iter().any(|path| path.contains("rocm-sdk")));
+    let has_sdk = |closure: &[String]| closure.iter().any(|path| path.contains("rocm-sdk"));
+    assert!(has_sdk(&after) && !has_sdk(&before));
 }
 
 fn it_can_be_repinned() {

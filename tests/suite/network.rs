@@ -119,7 +119,14 @@ fn the_token_goes_to_the_api_alone() {
     )
     .ok();
     assert!(!(outcome.stdout + &outcome.stderr).contains("s3cret"));
-    for request in github.take_requests() {
+    let requests = github.take_requests();
+    for part in ["/api/repositories/", "/archive/", ".git/"] {
+        assert!(
+            requests.iter().any(|request| request.path.contains(part)),
+            "{part}"
+        );
+    }
+    for request in requests {
         assert_eq!(
             request.authorization.as_deref(),
             request.path.starts_with("/api").then_some("Bearer s3cret"),

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::github::GitHub;
 use crate::support::scopes::{Scope, in_monorepo, small_set};
-use crate::support::{Outcome, nix, read, replace_in, snapshot, temp};
+use crate::support::{Outcome, assert_has, nix, read, replace_in, snapshot, temp};
 
 tests! {
     [] => [a_path_that_git_would_misread_is_refused, an_odd_target_is_refused, a_tag_is_no_option_and_no_path, the_next_command_is_quoted],
@@ -102,12 +102,7 @@ fn a_tag_is_no_option_and_no_path() {
     }
     assert_eq!(snapshot(scope.top.path()).len(), before.len());
     assert_eq!(snapshot(&scope.dir), before);
-    assert!(
-        github
-            .take_requests()
-            .iter()
-            .all(|request| !request.path.contains("7.3"))
-    );
+    github.assert_only_tags_were_listed();
 }
 
 fn an_odd_target_is_refused() {
@@ -123,6 +118,7 @@ fn an_odd_target_is_refused() {
             let mut tool = crate::support::tool();
             let outcome =
                 Outcome::of(tool.args(command).arg(format!("--targets={target}"))).exits(2);
+            assert_has(&outcome.stderr, &[&format!("error: `{target}`")]);
             assert_eq!(outcome.stdout, "", "{target}");
         }
     }

@@ -29,12 +29,7 @@ fn it_shares_the_cache_of_update() {
     );
     github.take_requests();
     run(&github, &scope, &[]).ok();
-    assert!(
-        github
-            .take_requests()
-            .iter()
-            .all(|request| request.path.contains("/tags"))
-    );
+    github.assert_only_tags_were_listed();
 }
 
 /// The patches and replacements that were checked, and those that were not. The sources hold
@@ -64,14 +59,16 @@ fn coverage(scope: &Scope) -> (usize, Vec<Value>) {
 }
 
 fn all_of_our_own_edits_are_understood() {
-    let (checked, mut unchecked) = coverage(&Scope::flake());
-    // An unpinned source has no revision to check against.
-    let without_source = [
-        "its source could not be fetched",
-        "its source is not a known revision on GitHub",
-    ];
+    let scope = Scope::flake();
+    let ((checked, mut unchecked), packages) = (coverage(&scope), scope.packages());
+    // The stand-in has only tags, and LLVM's other patches are nixpkgs'.
+    let has_tag = |name: &str| {
+        packages[name]["source"]["rev"]
+            .as_str()
+            .is_some_and(|rev| rev.len() < 40)
+    };
     unchecked.retain(|result| {
-        result["package"] != "llvm" && without_source.iter().all(|why| result["detail"] != *why)
+        result["package"] != "llvm" && has_tag(result["package"].as_str().unwrap())
     });
     assert!(
         checked >= 30 && unchecked.is_empty(),

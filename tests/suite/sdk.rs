@@ -90,8 +90,9 @@ fn a_cut_off_download_resumes() {
         let setup = Setup::new("10.1.0");
         setup.host.lock().unwrap().cut_after = Some(1);
         setup.run("sdk fetch").exits(1);
-        snapshot(&setup.store())
-            .keys()
+        let left = snapshot(&setup.store());
+        assert!(!left.is_empty());
+        left.keys()
             .for_each(|name| write(setup.store().join(name), &damage));
         setup.host.lock().unwrap().cut_after = None;
         setup.run("sdk fetch").ok();
@@ -223,7 +224,9 @@ fn check_names_what_is_missing_and_makes_up_no_digest() {
             "the compiler failed",
         ],
     );
-    assert!(report["items"][3]["sha256"].is_null());
+    let mut items = report["items"].as_array().unwrap().iter();
+    let runtime = items.find(|item| item["name"] == "HSA runtime").unwrap();
+    assert_eq!(runtime.get("sha256"), Some(&serde_json::Value::Null));
 }
 
 fn env_is_quoted() {

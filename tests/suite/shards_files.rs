@@ -197,7 +197,9 @@ fn generic_code_counts_for_its_family() {
 fn each_missing_or_wrong_file_is_named() {
     let prefix = temp();
     let library = install(prefix.path());
-    for (path, bytes) in snapshot(&library) {
+    let files = snapshot(&library);
+    assert!(!files.is_empty());
+    for (path, bytes) in files {
         let (name, file) = (path.to_str().unwrap(), library.join(&path));
         write(&file, &bytes[..bytes.len() - 1]);
         verify(prefix.path(), TARGETS).exits(1).prints(&[name]);

@@ -49,6 +49,7 @@ fn moves_this_flake_and_records_commits() {
         );
     }
     for pin in ["esmi", "hipblaslt", "kyojin", "rocm-sdk"] {
+        assert!(old[pin].is_object(), "{pin}");
         assert_eq!(new[pin], old[pin]);
     }
     let changed: Vec<_> = snapshot(&scope.dir)

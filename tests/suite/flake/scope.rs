@@ -68,7 +68,7 @@ fn the_flake_has_its_outputs() {
     let outputs = nix::eval_file("flake/outputs");
     assert_eq!(outputs["legacy"], outputs["packages"]["clr"]);
     assert_eq!(
-        outputs["packages"]["default"],
+        outputs["packages"]["default"].as_str().unwrap(),
         outputs["checks"]["rocm-scope"]
     );
     assert_has(outputs["app"].as_str().unwrap(), &["/bin/rocm-scope"]);

@@ -110,6 +110,17 @@ impl GitHub {
         std::mem::take(&mut self.state.seen.lock().unwrap())
     }
 
+    /// Since the last call there were requests, and all were for the API's lists of tags.
+    #[track_caller]
+    pub fn assert_only_tags_were_listed(&self) {
+        let paths = Vec::from_iter(self.take_requests().into_iter().map(|request| request.path));
+        let is_listing = |path: &String| path.starts_with("/api/") && path.contains("/tags?");
+        assert!(
+            !paths.is_empty() && paths.iter().all(is_listing),
+            "{paths:?}"
+        );
+    }
+
     pub fn command(&self, subcommand: &str, scope: &Path, arguments: &[&str]) -> Command {
         let mut command = tool();
         command
