@@ -75,6 +75,7 @@ mod libraries;
 mod list;
 mod llvm;
 mod network;
+mod nixpkgs_recipes;
 mod odd_text;
 mod preflight;
 mod proposing;
@@ -86,6 +87,7 @@ mod terminal;
 mod transcripts;
 mod update_inline;
 mod update_pins;
+mod update_sdk;
 mod whole_set;
 
 fn main() {
@@ -112,6 +114,7 @@ fn main() {
         list::all,
         llvm::all,
         network::all,
+        nixpkgs_recipes::all,
         odd_text::all,
         preflight::all,
         proposing::all,
@@ -123,6 +126,7 @@ fn main() {
         transcripts::all,
         update_inline::all,
         update_pins::all,
+        update_sdk::all,
         whole_set::all,
     ];
     let may_skip = std::env::var_os("ROCM_SCOPE_NO_SKIPS").is_none_or(|value| value.is_empty());
