@@ -20,6 +20,7 @@ rustPlatform.buildRustPackage {
       ../Cargo.lock
       ../Cargo.toml
       ../benches
+      ../docs/checks.md
       ../pkgs/gpus.json
       ../pkgs/rocm/sources.json
       ../src

@@ -1,13 +1,13 @@
 //! What the fuzzers in `tests/fuzz` call. Each tells whether its reader accepted the input.
 
-use crate::preflight::{diff, hunks, shell};
-use crate::shards::bundle::{self, Depth};
-use crate::shards::solutions;
+use crate::device::bundle::{self, BundleDepth};
+use crate::device::solutions;
+use crate::replay::{diff, hunks, shell};
 
 pub fn bundle(input: &[u8]) -> bool {
     let available = input.len() as u64;
-    let [listing, whole] =
-        [Depth::Listing, Depth::Contents].map(|depth| bundle::read(&mut &*input, available, depth));
+    let [listing, whole] = [BundleDepth::Listing, BundleDepth::Contents]
+        .map(|depth| bundle::read(&mut &*input, available, depth));
     if let Ok(listing) = &listing {
         // A host library is read bundle by bundle, which must come to an end.
         assert!((1..=available).contains(&listing.length));

@@ -2,25 +2,22 @@
 //!
 //! The interface is the command line, which [`run`] also offers to other programs.
 
-mod apply;
-mod check;
-mod ck;
 mod cli;
-mod eval;
-mod fork;
+mod commands;
+mod device;
+mod disk;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
-mod generate;
-mod gpu;
-mod preflight;
+#[cfg(test)]
+mod layers;
+mod model;
+mod nix;
 mod progress;
-mod scope;
-mod sdk;
-mod shards;
-mod syntax;
+mod read;
+mod release;
+mod replay;
 mod text;
 mod threads;
-mod update;
 mod upstream;
 
 pub use cli::run;

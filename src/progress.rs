@@ -1,9 +1,5 @@
 //! How long work reports on itself without printing.
 
-use std::fs::{File, TryLockError};
-use std::path::Path;
-
-use anyhow::{Context, Result};
 use indicatif::HumanBytes;
 
 use crate::text::bar;
@@ -32,23 +28,4 @@ pub trait Task: Send + Sync {
             None => HumanBytes(bytes).to_string(),
         });
     }
-}
-
-/// Locks `folder` until the result is dropped, waiting for any other run that holds it.
-pub fn lock_folder(folder: &Path, progress: &dyn Progress) -> Result<File> {
-    let lock = || -> std::io::Result<File> {
-        let handle = File::open(folder)?;
-        match handle.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                progress.note(&format!(
-                    "waiting for another rocm-scope that is using {}",
-                    folder.display()
-                ));
-                handle.lock()?;
-            }
-            other => other?,
-        }
-        Ok(handle)
-    };
-    lock().with_context(|| format!("cannot lock {}", folder.display()))
 }

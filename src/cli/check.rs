@@ -1,10 +1,15 @@
 //! `rocm-scope check`
 
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
-use serde_json::json;
+use serde::Serialize;
+use strum::IntoEnumIterator;
 
 use super::{Common, Verdict, output};
-use crate::check::{self, ALLOW_MARK, CODES, Finding};
+use crate::commands::check::{self, ALLOW_MARK, CheckReport, Code, Finding};
+use crate::read::Tree;
 use crate::text::{count, did_you_mean};
 
 #[derive(clap::Args)]
@@ -27,52 +32,64 @@ enum Format {
 
 fn rule(text: &str) -> Result<String, String> {
     let code = text.split(':').next().unwrap_or(text);
-    if CODES.contains(&code) {
+    let codes = || Code::iter().map(Code::name);
+    if codes().any(|known| known == code) {
         Ok(text.to_owned())
     } else {
         Err(format!(
             "there is no such code{}",
-            did_you_mean(code, CODES)
+            did_you_mean(code, codes())
         ))
+    }
+}
+
+#[derive(Serialize)]
+struct Json<'f> {
+    findings: Vec<JsonFinding<'f>>,
+    allowed: usize,
+}
+
+#[derive(Serialize)]
+struct JsonFinding<'f> {
+    code: &'static str,
+    package: Option<&'f str>,
+    file: Cow<'f, str>,
+    line: usize,
+    message: &'f str,
+    mend: &'f str,
+}
+
+impl<'f> JsonFinding<'f> {
+    fn of(tree: &Tree, finding: &'f Finding) -> Self {
+        let place = &finding.fault.location;
+        Self {
+            code: finding.code.name(),
+            package: finding.package.as_deref(),
+            file: tree.relative(&place.file.path).to_string_lossy(),
+            line: place.line(),
+            message: &finding.fault.message,
+            mend: &finding.mend,
+        }
     }
 }
 
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let tree = common.tree()?;
-    let (findings, allowed) = check::run(&tree, &args.allow)?;
+    let CheckReport { findings, allowed } = check::run(&tree, &args.allow)?;
     match if common.json {
         Format::Json
     } else {
         args.format
     } {
         Format::Json => {
-            let entry = |Finding {
-                             code,
-                             package,
-                             fault,
-                             mend,
-                         }: &Finding| {
-                let file = tree.relative(&fault.location.file.path).to_string_lossy();
-                json!({ "code": code, "package": package, "file": file, "line": fault.location.line(), "message": fault.message, "mend": mend })
-            };
-            output::json(
-                &json!({ "findings": Vec::from_iter(findings.iter().map(entry)), "allowed": allowed }),
-            )?;
+            let findings = findings
+                .iter()
+                .map(|finding| JsonFinding::of(&tree, finding))
+                .collect();
+            output::json(&Json { findings, allowed })?;
         }
         Format::Github => output::result(&findings.iter().map(annotation).collect::<String>())?,
-        Format::Text => {
-            let text = |finding: &Finding| {
-                let (excerpt, allowance) = (
-                    finding.fault.with_code(finding.code),
-                    format!("# {ALLOW_MARK} {} {}", finding.code, finding.subject()),
-                );
-                format!(
-                    "{excerpt}\n  mend: {}\n  if it is meant, add the comment: {allowance}\n\n",
-                    finding.mend
-                )
-            };
-            output::result(&findings.iter().map(text).collect::<String>())?;
-        }
+        Format::Text => output::result(&findings.iter().map(describe).collect::<String>())?,
     }
     if !common.json {
         output::message(format_args!(
@@ -83,34 +100,44 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     Ok(Verdict::clean_if(findings.is_empty()))
 }
 
+fn describe(finding: &Finding) -> String {
+    let code = finding.code.name();
+    format!(
+        "{}\n  mend: {}\n  if it is meant, add the comment: # {ALLOW_MARK} {code} {}\n\n",
+        finding.fault.with_code(code),
+        finding.mend,
+        finding.subject()
+    )
+}
+
+fn repository_top(file: &Path) -> Option<PathBuf> {
+    let top = file.ancestors().find(|folder| folder.join(".git").exists());
+    top.map(Path::to_owned)
+        .or_else(|| std::env::current_dir().ok())
+}
+
+fn escaped_for_github(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+}
+
 fn annotation(finding: &Finding) -> String {
-    let data = |text: &str| {
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
-    };
-    let location = &finding.fault.location;
-    // GitHub wants the path from the top of the repository.
-    let top = location
-        .file
-        .path
-        .ancestors()
-        .find(|folder| folder.join(".git").exists())
-        .map(Into::into)
-        .or_else(|| std::env::current_dir().ok());
-    let file = top
-        .and_then(|top| location.file.path.strip_prefix(top).ok())
-        .unwrap_or(&location.file.path);
-    let file = data(&file.to_string_lossy())
+    let place = &finding.fault.location;
+    let path = &place.file.path;
+    let path = repository_top(path)
+        .and_then(|top| path.strip_prefix(top).ok())
+        .unwrap_or(path);
+    let file = escaped_for_github(&path.to_string_lossy())
         .replace(':', "%3A")
         .replace(',', "%2C");
+    let message = escaped_for_github(&format!(
+        "{}\nMend: {}",
+        finding.fault.message, finding.mend
+    ));
     format!(
-        "::error file={file},line={},title={}::{}\n",
-        location.line(),
-        finding.code,
-        data(&format!(
-            "{}\nMend: {}",
-            finding.fault.message, finding.mend
-        ))
+        "::error file={file},line={},title={}::{message}\n",
+        place.line(),
+        finding.code.name()
     )
 }

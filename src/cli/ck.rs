@@ -6,10 +6,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Common, Verdict, output};
-use crate::ck::{
-    Basis, Build, Builder, Limits, Plan, Preset, Scopes, Settings, Workload, with_instances,
-};
-use crate::gpu::Generics;
+use crate::commands::ck::{Basis, Instances, PartsPlan, PlanQuery, PlanSettings, PlannedPart};
+use crate::model::builder::{Builder, Limits, Preset};
+use crate::model::gpu::Generics;
 use crate::text::units::{MIB, parse_size, parse_time, show_mib, show_time};
 use crate::text::{bar, count};
 
@@ -37,13 +36,13 @@ pub struct PlanArgs {
     profile: Vec<PathBuf>,
     /// Which objects to plan [default: full with --inventory, and else default]
     #[arg(long, value_enum)]
-    build: Option<Build>,
+    build: Option<BuildArg>,
     /// Scale the costs to these GPU targets or families [default: the general scope's; with --inventory or --profile, as measured]
     #[arg(long, value_name = "LIST")]
     targets: Vec<String>,
     /// The builder, of which the options below change single limits [default: hydra-big]
     #[arg(long, value_enum, value_name = "PRESET")]
-    builder: Option<Preset>,
+    builder: Option<PresetArg>,
     /// The builder's cores
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     cores: Option<u32>,
@@ -58,12 +57,49 @@ pub struct PlanArgs {
     max_output: Option<u64>,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum BuildArg {
+    /// The convolutions, which MIOpen needs
+    Default,
+    /// Every instance
+    Full,
+}
+
+impl From<BuildArg> for Instances {
+    fn from(build: BuildArg) -> Self {
+        match build {
+            BuildArg::Default => Self::Default,
+            BuildArg::Full => Self::Full,
+        }
+    }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum PresetArg {
+    /// Hydra's big-parallel slot: 24 cores and 64 GiB
+    HydraBig,
+    /// Hydra's ordinary slot: 2 cores and 5.3 GiB
+    HydraSmall,
+    /// This machine's cores and memory
+    Local,
+}
+
+impl From<PresetArg> for Preset {
+    fn from(preset: PresetArg) -> Self {
+        match preset {
+            PresetArg::HydraBig => Self::HydraBig,
+            PresetArg::HydraSmall => Self::HydraSmall,
+            PresetArg::Local => Self::Local,
+        }
+    }
+}
+
 impl PlanArgs {
-    fn settings(&self) -> Settings {
-        Settings {
+    fn settings(&self) -> PlanSettings {
+        PlanSettings {
             inventory: self.inventory.clone(),
             profiles: self.profile.clone(),
-            preset: self.builder,
+            preset: self.builder.map(Preset::from),
             limits: Limits {
                 cores: self.cores,
                 memory: self.memory,
@@ -74,60 +110,30 @@ impl PlanArgs {
     }
 }
 
-/// The settings to plan with, and the GPUs to scale the costs to, if any.
-fn what_to_plan(common: &Common, args: &PlanArgs) -> Result<(Settings, Option<Vec<String>>)> {
-    // Code for a processor runs in both xnack modes, so it is compiled once.
-    let asked: Option<Vec<String>> = common
-        .gpu_targets(&args.targets, Generics::Allowed)?
-        .map(|targets| targets.into_iter().map(|target| target.processor).collect());
-    let options = args.settings();
-    let tree = common.tree_if_any()?;
-    let Some((tree, (config, ck))) = tree
-        .as_ref()
-        .and_then(|tree| Some((tree, tree.ck_settings()?)))
-    else {
-        return Ok((options, asked.map(|targets| with_instances(&targets, None))));
-    };
-
-    let of_scope = Settings::of_scope(&tree.root, config, ck)?;
-    let scopes = Scopes::new(config, ck, &tree.gpus()?, &of_scope.read()?)?;
-    let has_own_figures = args.inventory.is_some() || !args.profile.is_empty();
-    let targets = asked.or_else(|| (!has_own_figures).then(|| scopes.general.clone()));
-    let mut gpus = targets.map(|targets| with_instances(&targets, Some(ck)));
-    if let Some(list) = gpus.as_mut().filter(|_| options == Settings::default()) {
-        let planned = scopes.planned_for(list).to_vec();
-        if planned != *list {
-            output::message(format_args!(
-                "no scope has these GPUs, so Nix builds them in the parts that are planned for {}",
-                planned.join(" ")
-            ));
-        }
-        *list = planned;
-    }
-    Ok((options.over(of_scope), gpus))
-}
-
 pub fn run(common: &Common, Action::Plan(args): &Action) -> Result<Verdict> {
-    let (settings, gpus) = what_to_plan(common, args)?;
-    let Workload {
-        builder,
-        inventory,
-        costs,
-    } = settings.read()?;
-    let build = args.build.unwrap_or(if args.inventory.is_some() {
-        Build::Full
-    } else {
-        Build::Default
-    });
-    let inventory = inventory.of(build);
-    let plan = Plan::new(&inventory, &costs, gpus.as_deref(), builder);
+    // Code for a processor runs in both xnack modes, so it is compiled once.
+    let targets = common.gpu_targets(&args.targets, Generics::Allowed)?;
+    let asked = targets.map(|targets| targets.into_iter().map(|target| target.processor).collect());
+    let query = PlanQuery::new(
+        common.tree_if_any()?.as_ref(),
+        args.settings(),
+        args.build.map(Instances::from),
+        asked,
+    )?;
+    if let Some(gpus) = query.widened_to() {
+        output::message(format_args!(
+            "no scope has these GPUs, so Nix builds them in the parts that are planned for {}",
+            gpus.join(" ")
+        ));
+    }
+    let plan = query.plan();
     if common.json {
         output::json(&plan)?
     } else {
         output::result(&describe(&plan))?
     }
 
-    if plan.output_bytes() > builder.max_output_bytes {
+    if plan.output_bytes() > plan.builder.max_output_bytes {
         let size = show_mib(plan.output_bytes() / MIB);
         output::message(format_args!(
             "warning: the merged archives would hold about {size}, which is over the output limit"
@@ -153,7 +159,7 @@ pub fn run(common: &Common, Action::Plan(args): &Action) -> Result<Verdict> {
     Ok(Verdict::clean_if(plan.unfit.is_empty()))
 }
 
-fn describe(plan: &Plan<'_>) -> String {
+fn describe(plan: &PartsPlan<'_>) -> String {
     let Builder {
         cores,
         memory_mib,
@@ -189,11 +195,14 @@ fn describe(plan: &Plan<'_>) -> String {
             .to_owned(),
         ]);
     }
-    let (measured, bounded, estimated) = plan.parts.iter().fold((0, 0, 0), |(a, b, c), part| {
-        (a + part.measured, b + part.lower_bound, c + part.estimated)
-    });
+    let total = |of: fn(&PlannedPart<'_>) -> usize| plan.parts.iter().map(of).sum::<usize>();
+    let measured = total(|part| part.measured);
+    let bounded = total(|part| part.lower_bound);
+    let estimated = total(|part| part.estimated);
     format!(
-        "{}\n{} for {}, {} and {} each.\nCosts: {measured} measured, {bounded} from a lower bound, {estimated} estimated. ~ marks a figure that rests on the last two.\n",
+        "{}\n{} for {}, {} and {} each.\n\
+         Costs: {measured} measured, {bounded} from a lower bound, {estimated} estimated. \
+         ~ marks a figure that rests on the last two.\n",
         output::table(&rows),
         count(plan.parts.len(), "part"),
         count(cores as usize, "core"),

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use serde_json::json;
+use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output};
-use crate::apply::Writer;
-use crate::scope::Tree;
+use crate::disk::Writer;
+use crate::read::Tree;
 use crate::text::{count, shell_word};
 
 const PACKAGE_LIST: &str = "pkgs/top-level/all-packages.nix";
@@ -29,6 +29,16 @@ pub struct Args {
     dry_run: bool,
 }
 
+#[derive(Serialize)]
+struct Json<'f> {
+    folder: &'f str,
+    attribute: &'f str,
+    copied: &'f [String],
+    shared: &'f [String],
+    registration: &'f str,
+    written: bool,
+}
+
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let root = common.root()?;
     let nixpkgs = args
@@ -43,7 +53,8 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let writer = (!args.dry_run)
         .then(|| Writer::acquire(writable, &Terminal::new()))
         .transpose()?;
-    let mut fork = crate::fork::plan(&Tree::open(root.clone())?, args.major, &args.names)?;
+    let mut fork =
+        crate::commands::fork::plan(&Tree::open(root.clone())?, args.major, &args.names)?;
     if let Some(nixpkgs) = &nixpkgs {
         fork.register(&nixpkgs.join(PACKAGE_LIST))?;
     }
@@ -58,9 +69,14 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
         .unwrap_or_else(|| root.clone());
     let (folder, line) = (fork.folder.to_string_lossy(), fork.registration(&list));
     if common.json {
-        output::json(
-            &json!({ "folder": folder, "attribute": fork.attribute, "copied": fork.copied, "shared": fork.shared, "registration": line, "written": !args.dry_run }),
-        )?;
+        output::json(&Json {
+            folder: &folder,
+            attribute: &fork.attribute,
+            copied: &fork.copied,
+            shared: &fork.shared,
+            registration: &line,
+            written: !args.dry_run,
+        })?;
         return Ok(Verdict::Clean);
     }
     let (copied, shared) = (

@@ -1,10 +1,13 @@
 //! `rocm-scope generate`
 
+use std::borrow::Cow;
+
 use anyhow::Result;
-use serde_json::json;
+use serde::Serialize;
 
 use super::{Common, Verdict, output};
-use crate::text::Fault;
+use crate::commands::generate;
+use crate::text::{Fault, diff_of};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,10 +16,16 @@ pub struct Args {
     check: bool,
 }
 
+#[derive(Serialize)]
+struct Json<'f> {
+    stale: &'f [Cow<'f, str>],
+    written: bool,
+}
+
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let (tree, writer) = common.tree_to_change(args.check)?;
-    let changes = crate::generate::changes(&tree)?;
-    crate::generate::warnings(&tree)
+    let changes = generate::changes(&tree)?;
+    generate::warnings(&tree)
         .iter()
         .map(Fault::as_warning)
         .for_each(output::message);
@@ -28,16 +37,14 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
         .map(|change| tree.relative(&change.path).to_string_lossy())
         .collect();
     if common.json {
-        output::json(&json!({ "stale": files, "written": !args.check && !files.is_empty() }))?;
+        output::json(&Json {
+            stale: &files,
+            written: !args.check && !files.is_empty(),
+        })?;
     } else if files.is_empty() {
         output::message("the generated files are up to date");
     } else if args.check {
-        output::result(
-            &changes
-                .iter()
-                .map(|change| change.diff(&tree.root))
-                .collect::<String>(),
-        )?;
+        output::result(&diff_of(&changes, &tree.root))?;
         output::message(format_args!(
             "stale: {}; run `rocm-scope generate`",
             files.join(", ")

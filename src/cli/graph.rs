@@ -1,10 +1,10 @@
 //! `rocm-scope graph`
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::{Common, Verdict, output};
-use crate::scope::graph::Graph;
+use crate::commands::graph::{GraphReport, Question};
+use crate::model::graph::Edge;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,133 +30,104 @@ enum Format {
     Json,
 }
 
+impl Args {
+    fn question(&self) -> Question<'_> {
+        match (&self.rebuilds, self.why.as_slice()) {
+            (Some(name), _) => Question::Rebuilds(name),
+            (None, [from, to]) => Question::Why { from, to },
+            (None, _) => Question::Everything,
+        }
+    }
+}
+
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let scope = common.tree()?.read_sound_scope()?;
-    let (mut graph, mut path) = (Graph::of(&scope), None);
-    if let Some(name) = &args.rebuilds {
-        graph = graph.rebuilt_by(scope.find_owner(name)?);
+    let report = GraphReport::answering(&scope, &args.question())?;
+    if let Question::Why { from, to } = args.question()
+        && report.lacks_path()
+    {
+        output::message(format_args!("{from} does not depend on {to}"));
     }
-    if let [from, to] = &args.why[..] {
-        let found = path.insert(
-            graph
-                .path(scope.find_owner(from)?, scope.find_owner(to)?)
-                .unwrap_or_default(),
-        );
-        graph = Graph::of_path(found);
-        if found.is_empty() {
-            output::message(format_args!("{from} does not depend on {to}"));
-        }
-    }
-    let is_opaque = |package: &&crate::scope::model::Package| {
-        package.alias_of.is_none() && package.version.is_err() && package.source.is_err()
-    };
-    let unknown: Vec<&str> = scope
-        .packages
-        .iter()
-        .filter(is_opaque)
-        .map(|package| package.name.as_str())
-        .collect();
-
-    let tiers = graph.tiers();
     let drawn = || {
         if args.all_edges {
-            graph.edges()
+            report.graph.edges()
         } else {
-            graph.direct_edges()
+            report.graph.direct_edges()
         }
     };
-    match (
-        if common.json {
-            Format::Json
-        } else {
-            args.format
-        },
-        &path,
-    ) {
-        (Format::Json, _) => {
-            let edges: Vec<_> = graph
-                .edges()
-                .into_iter()
-                .map(|(from, to)| json!({ "from": from, "to": to }))
-                .collect();
-            output::json(
-                &json!({ "tiers": tiers, "edges": edges, "cycles": graph.cycles(), "path": path, "unknown": unknown }),
-            )?;
-        }
-        (Format::Dot, _) => output::result(&dot(&tiers.concat(), &drawn()))?,
-        (Format::Mermaid, _) => output::result(&mermaid(&tiers.concat(), &drawn()))?,
-        (Format::Text, Some(path)) => output::result(&if path.is_empty() {
+    match if common.json {
+        Format::Json
+    } else {
+        args.format
+    } {
+        Format::Json => output::json(&report)?,
+        Format::Dot => output::result(&dot(&report.tiers.concat(), &drawn()))?,
+        Format::Mermaid => output::result(&mermaid(&report.tiers.concat(), &drawn()))?,
+        Format::Text => print_text(&report)?,
+    }
+    for cycle in &report.cycles {
+        output::message(format_args!("error: a cycle: {}", cycle.join(" -> ")));
+    }
+    Ok(Verdict::clean_if(report.is_clean()))
+}
+
+fn print_text(report: &GraphReport<'_>) -> Result<()> {
+    if let Some(path) = &report.path {
+        return output::result(&if path.is_empty() {
             String::new()
         } else {
             path.join(" -> ") + "\n"
-        })?,
-        (Format::Text, None) => {
-            output::result(
-                &tiers
-                    .iter()
-                    .enumerate()
-                    .map(|(index, tier)| format!("{:>2}  {}\n", index + 1, tier.join(" ")))
-                    .collect::<String>(),
-            )?;
-            if !unknown.is_empty() {
-                output::message(format_args!(
-                    "note: the recipes of {} are outside the scope, so they may need more",
-                    unknown.join(", ")
-                ));
-            }
-        }
+        });
     }
-    graph
-        .cycles()
-        .iter()
-        .for_each(|cycle| output::message(format_args!("error: a cycle: {}", cycle.join(" -> "))));
-    Ok(Verdict::clean_if(
-        path.is_none_or(|path| !path.is_empty()) && graph.cycles().is_empty(),
-    ))
+    let lines = (1..)
+        .zip(&report.tiers)
+        .map(|(number, tier)| format!("{number:>2}  {}\n", tier.join(" ")));
+    output::result(&lines.collect::<String>())?;
+    if !report.unknown.is_empty() {
+        let names = report.unknown.join(", ");
+        output::message(format_args!(
+            "note: the recipes of {names} are outside the scope, so they may need more"
+        ));
+    }
+    Ok(())
 }
 
-fn dot(names: &[&str], edges: &[(&str, &str)]) -> String {
-    let quoted = |name: &str| {
-        format!(
-            "\"{}\"",
-            name.replace('\\', "\\\\")
-                .replace('"', "\\\"")
-                .replace('\n', "\\n")
-        )
-    };
-    let nodes: String = names
-        .iter()
-        .map(|name| format!("  {};\n", quoted(name)))
-        .collect();
-    let edges: String = edges
-        .iter()
-        .map(|(from, to)| format!("  {} -> {};\n", quoted(from), quoted(to)))
-        .collect();
-    format!("digraph scope {{\n  node [shape=box];\n{nodes}{edges}}}\n")
+fn dot_string(name: &str) -> String {
+    let escaped = name
+        .replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace('\n', "\\n");
+    format!("\"{escaped}\"")
 }
 
-fn mermaid(names: &[&str], edges: &[(&str, &str)]) -> String {
-    let escaped = |c: char| {
-        if c.is_alphanumeric() || "-_. ".contains(c) {
-            c.to_string()
-        } else {
-            format!("#{};", u32::from(c))
-        }
-    };
+fn dot(names: &[&str], edges: &[Edge<'_>]) -> String {
+    let mut text = "digraph scope {\n  node [shape=box];\n".to_owned();
+    for name in names {
+        text += &format!("  {};\n", dot_string(name));
+    }
+    for Edge { from, to } in edges {
+        text += &format!("  {} -> {};\n", dot_string(from), dot_string(to));
+    }
+    text + "}\n"
+}
+
+fn mermaid_letter(letter: char) -> String {
+    if letter.is_alphanumeric() || "-_. ".contains(letter) {
+        letter.to_string()
+    } else {
+        format!("#{};", u32::from(letter))
+    }
+}
+
+fn mermaid(names: &[&str], edges: &[Edge<'_>]) -> String {
     let id = |name: &str| names.iter().position(|own| *own == name).unwrap_or(0);
-    let nodes: String = names
-        .iter()
-        .enumerate()
-        .map(|(index, name)| {
-            format!(
-                "  n{index}[\"{}\"]\n",
-                name.chars().map(escaped).collect::<String>()
-            )
-        })
-        .collect();
-    let edges: String = edges
-        .iter()
-        .map(|(from, to)| format!("  n{} --> n{}\n", id(from), id(to)))
-        .collect();
-    format!("flowchart LR\n{nodes}{edges}")
+    let mut text = "flowchart LR\n".to_owned();
+    for (index, name) in names.iter().enumerate() {
+        let label: String = name.chars().map(mermaid_letter).collect();
+        text += &format!("  n{index}[\"{label}\"]\n");
+    }
+    for Edge { from, to } in edges {
+        text += &format!("  n{} --> n{}\n", id(from), id(to));
+    }
+    text
 }

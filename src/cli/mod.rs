@@ -22,9 +22,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::apply::Writer;
-use crate::gpu::{self, Generics, Target};
-use crate::scope::{self, Tree};
+use crate::disk::Writer;
+use crate::model::gpu::{self, Generics, Target};
+use crate::read::{self, Tree};
 use terminal::Terminal;
 
 /// Read, generate and update ROCm package sets for Nix
@@ -53,7 +53,7 @@ struct Common {
 
 impl Common {
     fn root(&self) -> Result<PathBuf> {
-        scope::locate(self.scope.as_deref())
+        read::locate(self.scope.as_deref())
     }
 
     fn tree(&self) -> Result<Tree> {

@@ -1,16 +1,19 @@
 //! `rocm-scope sdk`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use serde_json::json;
+use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream};
-use crate::scope::pins_file::PinsFile;
-use crate::sdk::{self, Pin, Report, Sdk, Store};
+use crate::commands::sdk::{self, Environment, Sdk, SdkReport};
+use crate::model::SdkPin;
+use crate::model::pins_file::PinsFile;
 use crate::text::shell_word;
+use crate::upstream::SDK_FOLDER;
+use crate::upstream::sdk::SdkStore;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,34 +67,54 @@ enum Format {
     Json,
 }
 
+#[derive(Serialize)]
+struct PathJson {
+    root: PathBuf,
+}
+
+#[derive(Serialize)]
+struct FetchJson<'f> {
+    root: PathBuf,
+    version: &'f str,
+    installed: bool,
+    removed: Vec<PathBuf>,
+}
+
+impl Args {
+    fn pin(&self, common: &Common) -> Result<SdkPin> {
+        let pins = match common.root() {
+            Err(_) if common.scope.is_none() => PinsFile::bundled()?,
+            root => PinsFile::read(&root?)?
+                .context("the scope has no sources.json, and so no SDK pin")?,
+        };
+        SdkPin::find(&pins, &self.pin)
+    }
+
+    fn store(&self) -> Result<SdkStore> {
+        let folder = match &self.dir {
+            Some(dir) => std::path::absolute(dir)?,
+            None => upstream::cache_folder()?.join(SDK_FOLDER),
+        };
+        // The paths are printed for other programs to use.
+        anyhow::ensure!(
+            folder.to_str().is_some(),
+            "{} is not UTF-8",
+            folder.display()
+        );
+        Ok(SdkStore(folder))
+    }
+}
+
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
-    let pins = match common.root() {
-        Err(_) if common.scope.is_none() => PinsFile::bundled()?,
-        root => {
-            PinsFile::read(&root?)?.context("the scope has no sources.json, and so no SDK pin")?
-        }
-    };
-    let pin = Pin::find(&pins, &args.pin)?;
-    let folder = args.dir.as_ref().map_or_else(
-        || Ok(upstream::cache_folder()?.join(crate::upstream::SDK_FOLDER)),
-        |dir| anyhow::Ok(std::path::absolute(dir)?),
-    )?;
-    // The paths are printed for other programs to use.
-    anyhow::ensure!(
-        folder.to_str().is_some(),
-        "{} is not UTF-8",
-        folder.display()
-    );
-    let store = Store(folder);
+    let (pin, store) = (args.pin(common)?, args.store()?);
+    let installed = || store.installed(&pin).map(|tree| Sdk::in_tree(&tree));
     match args.action {
         Action::Fetch {
             keep_stale,
             timeout,
         } => fetch(common, &pin, &store, keep_stale, timeout)?,
         Action::Check { compile } => {
-            // An SDK for all GPUs can compile for any.
-            let gpu = compile.then(|| pin.processor().unwrap_or_else(|| "gfx1151".to_owned()));
-            let report = sdk::check(&store.installed(&pin)?, gpu.as_deref());
+            let report = sdk::check(&pin, &installed()?, compile);
             if common.json {
                 output::json(&report)?
             } else {
@@ -99,48 +122,50 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
             }
             return Ok(Verdict::clean_if(report.ok));
         }
-        Action::Env { format } => env(
-            &pin,
-            &store.installed(&pin)?,
-            if common.json { Format::Json } else { format },
-        )?,
-        Action::Path if common.json => {
-            output::json(&json!({ "root": store.installed(&pin)?.root }))?
+        Action::Env { format } => {
+            let format = if common.json { Format::Json } else { format };
+            print_environment(&Environment::of(&pin, installed()?)?, format)?;
         }
-        Action::Path => output::result(&format!("{}\n", store.installed(&pin)?.root.display()))?,
+        Action::Path if common.json => output::json(&PathJson {
+            root: installed()?.root,
+        })?,
+        Action::Path => output::result(&format!("{}\n", installed()?.root.display()))?,
     }
     Ok(Verdict::Clean)
 }
 
 fn fetch(
     common: &Common,
-    pin: &Pin,
-    store: &Store,
+    pin: &SdkPin,
+    store: &SdkStore,
     keep_stale: bool,
     timeout: Duration,
 ) -> Result<()> {
-    pin.expiry_warning()
-        .iter()
-        .for_each(|warning| output::message(format_args!("warning: {warning}")));
-    let fetched = store.fetch(
+    if let Some(warning) = pin.expiry_warning() {
+        output::message(format_args!("warning: {warning}"));
+    }
+    let terminal = Terminal::new();
+    let installation = store.fetch(
         pin,
-        &upstream::for_downloads(timeout, &store.0, &Terminal::new())?,
+        &upstream::for_downloads(timeout, &store.0, &terminal)?,
         keep_stale,
     )?;
-    fetched
-        .removed
-        .iter()
-        .for_each(|tree| output::message(format_args!("removed {}", tree.display())));
-    if common.json {
-        output::json(
-            &json!({ "root": fetched.sdk.root, "version": pin.version, "installed": fetched.installed, "removed": fetched.removed }),
-        )
-    } else {
-        output::result(&format!("{}\n", fetched.sdk.root.display()))
+    for tree in &installation.removed {
+        output::message(format_args!("removed {}", tree.display()));
     }
+    let root = Sdk::in_tree(&installation.tree).root;
+    if !common.json {
+        return output::result(&format!("{}\n", root.display()));
+    }
+    output::json(&FetchJson {
+        root,
+        version: &pin.version,
+        installed: installation.is_new,
+        removed: installation.removed,
+    })
 }
 
-fn describe(report: &Report) -> String {
+fn describe(report: &SdkReport) -> String {
     let row = |item: &sdk::Item| {
         let digest = item
             .sha256
@@ -164,69 +189,27 @@ fn describe(report: &Report) -> String {
     output::table(&report.items.iter().map(row).collect::<Vec<_>>())
 }
 
-fn env(pin: &Pin, sdk: &Sdk, format: Format) -> Result<()> {
-    for path in [&sdk.compiler, &sdk.device_lib] {
-        anyhow::ensure!(
-            path.exists(),
-            "the SDK lacks {}; remove its tree, and run `rocm-scope sdk fetch`",
-            path.display()
-        );
-    }
-    let text = |path: &Path| path.display().to_string();
-    let (root, compiler, flags) = (text(&sdk.root), text(&sdk.compiler), sdk.compile_flags());
-    // cmake and make split these again, as a shell does.
-    let flag_line = flags.each_ref().map(|flag| shell_word(flag)).join(" ");
-    let variables = [
-        ("ROCM_PATH", root.clone()),
-        ("HIP_PATH", root.clone()),
-        ("HIP_PLATFORM", "amd".to_owned()),
-        (
-            "HIP_CLANG_PATH",
-            text(sdk.compiler.parent().unwrap_or(&sdk.root)),
-        ),
-        ("HIP_DEVICE_LIB_PATH", text(&sdk.device_lib)),
-        ("HIPCXX", compiler.clone()),
-        ("HIPFLAGS", flag_line.clone()),
-    ];
-    let options = [
-        ("CMAKE_CXX_COMPILER", compiler.clone()),
-        ("CMAKE_CXX_FLAGS", flag_line.clone()),
-        ("CMAKE_HIP_COMPILER", compiler.clone()),
-        ("CMAKE_HIP_FLAGS", flag_line),
-        ("CMAKE_PREFIX_PATH", root.clone()),
-        ("ROCM_PATH", root.clone()),
-        // A list, for custom commands, which inherit none of the above.
-        ("ROCM_SDK_FLAGS", flags.join(";")),
-    ];
-    let gpu = pin.processor().map(|gpu| ("CMAKE_HIP_ARCHITECTURES", gpu));
-    let cmake: Vec<String> = options
-        .into_iter()
-        .chain(gpu)
-        .map(|(name, value)| format!("-D{name}={value}"))
-        .collect();
+fn print_environment(environment: &Environment, format: Format) -> Result<()> {
     match format {
         Format::Shell => {
-            let lines: String = variables
-                .iter()
-                .map(|(name, value)| format!("export {name}={}\n", shell_word(value)))
-                .collect();
+            let mut lines = String::new();
+            for variable in &environment.variables {
+                lines += &format!("export {}={}\n", variable.name, shell_word(&variable.value));
+            }
+            let programs = shell_word(&environment.root.join("bin").to_string_lossy());
             output::result(&format!(
-                "{lines}export PATH={}\"${{PATH:+:$PATH}}\"\n",
-                shell_word(&text(&sdk.root.join("bin")))
+                "{lines}export PATH={programs}\"${{PATH:+:$PATH}}\"\n"
             ))
         }
-        Format::Cmake => output::result(
-            &(cmake
-                .iter()
-                .map(|argument| shell_word(argument))
-                .collect::<Vec<_>>()
-                .join(" ")
-                + "\n"),
-        ),
-        Format::Json => output::json(&json!({
-            "version": pin.version, "target": pin.target, "root": root, "compiler": compiler, "hipcc": sdk.hipcc,
-            "device_lib_path": sdk.device_lib, "flags": flags, "cmake": cmake,
-            "env": serde_json::Map::from_iter(variables.map(|(name, value)| (name.to_owned(), value.into()))),
-        })),
+        Format::Cmake => {
+            let words = Vec::from_iter(
+                environment
+                    .cmake
+                    .iter()
+                    .map(|argument| shell_word(argument)),
+            );
+            output::result(&(words.join(" ") + "\n"))
+        }
+        Format::Json => output::json(environment),
     }
 }

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use indicatif::HumanBytes;
-use serde_json::json;
+use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output};
-use crate::gpu::{Generics, Target};
-use crate::shards::{self, HYDRA_OUTPUT_LIMIT, Plan, Verification};
+use crate::commands::shards::{self, ShardPlan, Verification, Written};
+use crate::model::builder::HYDRA_OUTPUT_LIMIT;
+use crate::model::gpu::{Generics, Target};
 use crate::text::count;
 
 /// The text form shows this many problems for each target; the JSON has all.
@@ -52,6 +53,11 @@ enum Action {
     Verify { prefix: PathBuf },
 }
 
+#[derive(Serialize)]
+struct WrittenJson {
+    folders: Vec<Written>,
+}
+
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let written = match &args.action {
         None => {
@@ -80,7 +86,7 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
         }
     };
     if common.json {
-        output::json(&json!({ "folders": written }))?;
+        output::json(&WrittenJson { folders: written })?;
     } else {
         let rows: Vec<_> = written
             .into_iter()
@@ -99,7 +105,7 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
 
 fn plan(common: &Common, targets: Option<Vec<Target>>) -> Result<Verdict> {
     let tree = common.tree()?;
-    let plan = Plan::new(&tree.gpus()?, targets.as_deref())?;
+    let plan = ShardPlan::new(&tree.gpus()?, targets.as_deref())?;
     if common.json {
         output::json(&plan)?
     } else {

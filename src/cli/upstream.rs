@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use reqwest::Url;
 
 use crate::progress::Progress;
-use crate::upstream::{Settings, Upstream};
+use crate::upstream::{Upstream, UpstreamSettings};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -73,7 +73,7 @@ pub fn for_downloads<'p>(
 ) -> Result<Upstream<'p>> {
     let github = Url::parse(crate::upstream::GITHUB)?;
     Upstream::new(
-        Settings {
+        UpstreamSettings {
             api_url: github.clone(),
             git_url: github,
             token: None,
@@ -96,7 +96,7 @@ impl Args {
             timeout,
         } = self;
         Upstream::new(
-            Settings {
+            UpstreamSettings {
                 api_url,
                 git_url,
                 token,

@@ -27,10 +27,11 @@ pub struct Change {
 impl Change {
     /// `None` when the file already holds `new`.
     pub fn between(path: &Path, old: Option<Arc<SourceFile>>, new: String) -> Option<Self> {
-        let (old, new) = (
-            old.map(|old| old.text.clone().into_bytes()),
-            Some(new.into_bytes()),
+        let new = Some(
+            old.as_ref()
+                .map_or_else(|| new.clone().into_bytes(), |old| old.saved_with(&new)),
         );
+        let old = old.map(|old| old.saved_with(&old.text));
         (old != new).then(|| Self {
             path: path.to_owned(),
             old,
@@ -60,7 +61,7 @@ impl Change {
         later
     }
 
-    pub fn diff(&self, root: &Path) -> String {
+    fn diff(&self, root: &Path) -> String {
         let name = self.path.strip_prefix(root).unwrap_or(&self.path).display();
         let [old, new] = [&self.old, &self.new]
             .map(|bytes| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()));
@@ -69,6 +70,11 @@ impl Change {
             .header(&format!("a/{name}"), &format!("b/{name}"))
             .to_string()
     }
+}
+
+/// The changes as one unified diff.
+pub fn diff_of(changes: &[Change], root: &Path) -> String {
+    changes.iter().map(|change| change.diff(root)).collect()
 }
 
 /// Applies edits in memory. Equal edits count once; edits that disagree are an error.
@@ -107,6 +113,10 @@ pub fn changes_from_edits(edits: &[Edit]) -> Result<Vec<Change>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::array::uniform3;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
     use super::*;
 
     fn edit(file: &Arc<SourceFile>, range: std::ops::Range<usize>, text: &str) -> Edit {
@@ -120,9 +130,9 @@ mod tests {
     fn only_the_ranges_change_and_equal_edits_count_once() {
         let file = SourceFile::new("a.nix", "\u{feff}é = \"1\";\r\nb = \"2\";\r\n");
         let edits = [
-            edit(&file, 19..20, "20"),
-            edit(&file, 9..10, "10"),
-            edit(&file, 9..10, "10"),
+            edit(&file, 16..17, "20"),
+            edit(&file, 6..7, "10"),
+            edit(&file, 6..7, "10"),
         ];
         let changes = changes_from_edits(&edits).unwrap();
         assert_eq!(
@@ -131,33 +141,24 @@ mod tests {
         );
     }
 
-    #[test]
-    fn any_edits_change_only_their_ranges() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..500 {
-            let mut piece = || {
-                String::from_iter(
-                    (0..random.usize(1..5))
-                        .filter_map(|_| random.choice(['a', 'é', '"', '\r', '\n', '😀'])),
-                )
-            };
-            let pieces: Vec<[String; 3]> = (0..6).map(|_| [piece(), piece(), piece()]).collect();
-            let file = SourceFile::new(
-                "a.nix",
-                String::from_iter(pieces.iter().flat_map(|[kept, old, _]| [&**kept, old])),
-            );
-            let (mut edits, mut end) = (Vec::new(), 0);
+    proptest! {
+        #[test]
+        fn any_edits_change_only_their_ranges(
+            pieces in vec(uniform3("[aé\"\r\n😀]{1,4}"), 6),
+            order in Just(Vec::from_iter(0..6_usize)).prop_shuffle(),
+        ) {
+            let before: String = pieces.iter().map(|[kept, old, _]| format!("{kept}{old}")).collect();
+            let after: String = pieces.iter().map(|[kept, _, new]| format!("{kept}{new}")).collect();
+            prop_assume!(before != after);
+            let file = SourceFile::new("a.nix", before);
+            let mut edits = Vec::new();
+            let mut end = 0;
             for [kept, old, new] in &pieces {
                 end += kept.len() + old.len();
                 edits.push(edit(&file, end - old.len()..end, new));
             }
-            random.shuffle(&mut edits);
-            let expected =
-                String::from_iter(pieces.iter().flat_map(|[kept, _, new]| [&**kept, new]));
-            assert_eq!(
-                changes_from_edits(&edits).unwrap()[0].new,
-                Some(expected.into())
-            );
+            let shuffled: Vec<Edit> = order.iter().map(|index| edits[*index].clone()).collect();
+            prop_assert_eq!(&changes_from_edits(&shuffled).unwrap()[0].new, &Some(after.into()));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Something wrong in a user's file, shown with its place and an excerpt.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
@@ -14,6 +15,8 @@ const EXCERPT_REACH: usize = 200;
 pub struct Fault {
     pub location: Location,
     pub message: String,
+    /// Set where the cause is that this file does not exist.
+    pub missing_file: Option<PathBuf>,
 }
 
 impl Fault {
@@ -21,16 +24,16 @@ impl Fault {
         Self {
             location,
             message: message.into(),
+            missing_file: None,
         }
     }
 
     pub fn from_json(file: &Arc<SourceFile>, error: &serde_json::Error) -> Self {
-        let (body, start) = file.body();
-        let earlier_lines = body
+        let earlier_lines = file
+            .text
             .split_inclusive('\n')
             .take(error.line().saturating_sub(1));
-        let offset =
-            start + earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+        let offset = earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
         let message = error.to_string();
         let message = message
             .rsplit_once(" at line ")
@@ -39,12 +42,7 @@ impl Fault {
     }
 
     pub fn from_toml(file: &Arc<SourceFile>, error: &toml::de::Error) -> Self {
-        let start = file.body().1;
-        let span = error.span().unwrap_or(0..0);
-        Self::new(
-            file.at(start + span.start..start + span.end),
-            error.message(),
-        )
+        Self::new(file.at(error.span().unwrap_or(0..0)), error.message())
     }
 
     pub fn as_warning(&self) -> String {
@@ -59,13 +57,11 @@ impl Fault {
         let Location { file, range } = &self.location;
         let line_start = file.text[..range.start]
             .rfind('\n')
-            .map_or(file.body().1, |index| index + 1);
+            .map_or(0, |index| index + 1);
         let line_end = file.text[range.start..]
             .find(['\r', '\n'])
             .map_or(file.text.len(), |n| range.start + n);
-        let from = line_start
-            .min(range.start)
-            .max(range.start.saturating_sub(EXCERPT_REACH));
+        let from = line_start.max(range.start.saturating_sub(EXCERPT_REACH));
         let shown = file
             .at(from..line_end.min(range.start + EXCERPT_REACH))
             .range;

@@ -8,21 +8,28 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-pub const BOM: &str = "\u{feff}";
+pub(super) const BOM: &str = "\u{feff}";
 const MAX_FILE_MIB: u64 = 32;
 
-/// The exact bytes of a file, BOM and line endings included, so that offsets are file offsets.
+/// Offsets count from after the byte order mark, which is taken off here and put back on saving.
 #[derive(Debug)]
 pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
+    has_bom: bool,
 }
 
 impl SourceFile {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
+        let mut text = text.into();
+        let has_bom = text.starts_with(BOM);
+        if has_bom {
+            text.drain(..BOM.len());
+        }
         Arc::new(Self {
             path: path.into(),
-            text: text.into(),
+            text,
+            has_bom,
         })
     }
 
@@ -44,15 +51,11 @@ impl SourceFile {
             .transpose()
     }
 
-    /// The text after the BOM, and the offset at which it starts.
-    pub fn body(&self) -> (&str, usize) {
-        let body = self.text.strip_prefix(BOM).unwrap_or(&self.text);
-        (body, self.text.len() - body.len())
-    }
-
-    /// `text`, which has no BOM and LF endings, saved the way this file is.
-    pub fn in_same_style(&self, text: &str) -> String {
-        self.text[..self.body().1].to_owned() + &self.with_same_endings(text)
+    /// The bytes of this file if it held `text`.
+    pub fn saved_with(&self, text: &str) -> Vec<u8> {
+        [if self.has_bom { BOM } else { "" }, text]
+            .concat()
+            .into_bytes()
     }
 
     pub fn with_same_endings(&self, text: &str) -> String {
@@ -61,6 +64,10 @@ impl SourceFile {
         } else {
             text.to_owned()
         }
+    }
+
+    pub fn first_line(self: &Arc<Self>) -> Location {
+        self.at(0..self.text.find('\n').unwrap_or(self.text.len()))
     }
 
     /// The range is clamped to the text, since parsers report positions past the end.
@@ -103,6 +110,12 @@ pub struct Location {
 }
 
 impl Location {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.file.path == other.file.path
+            && self.range.start < other.range.end
+            && other.range.start < self.range.end
+    }
+
     pub fn line(&self) -> usize {
         1 + self.file.text[..self.range.start].matches('\n').count()
     }

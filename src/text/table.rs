@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use csv::{ReaderBuilder, StringRecord, Trim};
 
+use super::file::BOM;
 use super::{Fault, SourceFile};
 
 pub struct Row<'t> {
@@ -24,85 +25,41 @@ pub fn read_rows<T>(
     required: &[&str],
     mut read: impl FnMut(&Row<'_>) -> Result<T, Fault>,
 ) -> Result<Vec<T>> {
-    let (mut body, mut start) = file.body();
-    // Excel's hint.
-    if let Some((hint, rest)) = body
-        .split_once('\n')
-        .filter(|(first, _)| first.starts_with("sep="))
-    {
-        (body, start) = (rest, start + hint.len() + 1);
-    }
-    let first = body
-        .split(['\r', '\n'])
-        .find(|line| line.contains(char::is_alphabetic))
-        .unwrap_or("");
-    let delimiter = b",;\t"
-        .iter()
-        .copied()
-        .max_by_key(|byte| first.bytes().filter(|own| own == byte).count())
-        .unwrap_or(b',');
+    let body = without_excels_hint(&file.text);
     let mut reader = ReaderBuilder::new()
-        .delimiter(delimiter)
+        .delimiter(delimiter_of(body))
         .has_headers(false)
         .flexible(true)
         .trim(Trim::All)
         .from_reader(body.as_bytes());
 
-    let (mut columns, mut rows, mut record) = (Vec::new(), Vec::new(), StringRecord::new());
+    let mut columns = Vec::new();
+    let mut rows = Vec::new();
+    let mut record = StringRecord::new();
     while reader.read_record(&mut record)? {
-        let offset = record
+        // A record's position is before the blank lines above it.
+        let position = record
             .position()
             .map_or(0, |position| position.byte() as usize);
-        let rest = body.get(offset..).unwrap_or("");
-        let offset = start + offset + rest.len() - rest.trim_start_matches(['\r', '\n']).len();
+        let from_row = body
+            .get(position..)
+            .unwrap_or("")
+            .trim_start_matches(['\r', '\n']);
         let row = Row {
             file,
             columns: &columns,
             record: &record,
-            offset,
+            offset: file.text.len() - from_row.len(),
         };
         if record.iter().all(str::is_empty) {
             continue;
         }
         if columns.is_empty() {
-            let names: Vec<String> = record.iter().map(column_name).collect();
-            if let Some(missing) = required
-                .iter()
-                .find(|name| !names.iter().any(|own| own == *name))
-            {
-                return Err(row
-                    .fault(format!(
-                        "there is no column `{missing}`; the file needs {}",
-                        required.join(", ")
-                    ))
-                    .into());
-            }
-            if let Some((_, twice)) = names
-                .iter()
-                .enumerate()
-                .find(|(index, name)| !name.is_empty() && names[..*index].contains(name))
-            {
-                return Err(row.fault(format!("there are two columns `{twice}`")).into());
-            }
-            columns = names;
-        } else if record.len() < columns.iter().filter(|name| !name.is_empty()).count()
-            || record
-                .iter()
-                .skip(columns.len())
-                .any(|cell| !cell.is_empty())
-        {
-            return Err(row
-                .fault(format!(
-                    "this row has {} cells, but the header has {}",
-                    record.len(),
-                    columns.len()
-                ))
-                .into());
-        } else if !record
-            .iter()
-            .zip(&columns)
-            .all(|(cell, name)| column_name(cell.trim_start_matches(super::BOM)) == *name)
-        {
+            columns = row.as_header(required)?;
+            continue;
+        }
+        row.check_length()?;
+        if !row.repeats_header() {
             rows.push(read(&row)?);
         }
     }
@@ -110,7 +67,68 @@ pub fn read_rows<T>(
     Ok(rows)
 }
 
+fn without_excels_hint(text: &str) -> &str {
+    match text.split_once('\n') {
+        Some((first, rest)) if first.starts_with("sep=") => rest,
+        _ => text,
+    }
+}
+
+/// The one that the header has most of.
+fn delimiter_of(text: &str) -> u8 {
+    let header = text
+        .split(['\r', '\n'])
+        .find(|line| line.contains(char::is_alphabetic))
+        .unwrap_or("");
+    let count = |delimiter: &u8| header.bytes().filter(|byte| byte == delimiter).count();
+    [b',', b';', b'\t']
+        .into_iter()
+        .max_by_key(count)
+        .unwrap_or(b',')
+}
+
 impl Row<'_> {
+    fn as_header(&self, required: &[&str]) -> Result<Vec<String>, Fault> {
+        let names: Vec<String> = self.record.iter().map(column_name).collect();
+        if let Some(missing) = required
+            .iter()
+            .find(|name| !names.iter().any(|own| own == *name))
+        {
+            let needed = required.join(", ");
+            return Err(self.fault(format!(
+                "there is no column `{missing}`; the file needs {needed}"
+            )));
+        }
+        for (index, name) in names.iter().enumerate() {
+            if !name.is_empty() && names[..index].contains(name) {
+                return Err(self.fault(format!("there are two columns `{name}`")));
+            }
+        }
+        Ok(names)
+    }
+
+    fn check_length(&self) -> Result<(), Fault> {
+        let (cells, columns) = (self.record.len(), self.columns.len());
+        let is_short = cells < self.columns.iter().filter(|name| !name.is_empty()).count();
+        let is_long = self
+            .record
+            .iter()
+            .skip(columns)
+            .any(|cell| !cell.is_empty());
+        if is_short || is_long {
+            return Err(self.fault(format!(
+                "this row has {cells} cells, but the header has {columns}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Each file that was joined may bring its own byte order mark.
+    fn repeats_header(&self) -> bool {
+        let mut pairs = self.record.iter().zip(self.columns);
+        pairs.all(|(cell, name)| column_name(cell.trim_start_matches(BOM)) == *name)
+    }
+
     pub fn fault(&self, message: impl Into<String>) -> Fault {
         let rest = self.file.text.get(self.offset..).unwrap_or("");
         Fault::new(

@@ -11,7 +11,7 @@ pub fn parse_size(text: &str) -> Result<u64, String> {
     let has_unit = text.trim().ends_with(char::is_alphabetic);
     let size = parse_size::Config::new()
         .with_binary()
-        .parse_size(text.trim().replace(',', "."));
+        .parse_size(text.trim());
     size.ok()
         .filter(|size| has_unit && *size > 0)
         .ok_or_else(refusal)
@@ -19,7 +19,7 @@ pub fn parse_size(text: &str) -> Result<u64, String> {
 
 pub fn parse_time(text: &str) -> Result<Duration, String> {
     // To humantime a capital M is a month.
-    let time = humantime::parse_duration(&text.trim().to_lowercase().replace(',', "."));
+    let time = humantime::parse_duration(&text.trim().to_lowercase());
     time.ok().filter(|time| !time.is_zero()).ok_or_else(|| {
         format!("`{text}` is no time above zero; write it with a unit, as in 90m or 2h")
     })
@@ -47,13 +47,15 @@ mod tests {
 
     #[test]
     fn spellings_of_one_amount_agree() {
-        for text in ["64G", "64 GiB", "64gb", "65536M", "0.0625T", "0,0625 TiB"] {
+        for text in ["64G", "64 GiB", "64gb", "65536M", "0.0625T"] {
             assert_eq!(parse_size(text), Ok(64 << 30), "{text}");
         }
-        for text in ["90m", "90M", "1h30m", "1.5h", "1,5 h", "90 min", "5400s"] {
+        for text in ["90m", "90M", "1h30m", "1.5h", "90 min", "5400s"] {
             assert_eq!(parse_time(text), Ok(Duration::from_secs(5400)), "{text}");
         }
-        for text in ["", "64", "0s", "0G", "-1h", "lots", "1e99G"] {
+        for text in [
+            "", "64", "0s", "0G", "-1h", "lots", "1e99G", "1,500G", "1,5h",
+        ] {
             assert!(
                 parse_size(text).is_err() && parse_time(text).is_err(),
                 "{text}"

@@ -1,18 +1,19 @@
 //! Source archives and release assets.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use reqwest::Url;
 use sha2::{Digest, Sha256};
 
-use super::cache::{Slot, file_name_for};
+use super::cache::Slot;
 use super::http::{Failure, Purpose, shown};
-use super::{Revision, Upstream, below, sri};
+use super::{Upstream, below, check_name};
+use crate::disk::{Extractor, Strictness, file_name_for, is_gzip, sri};
+use crate::model::{Container, Method, Revision};
 use crate::progress::Task;
-use crate::scope::model::{Method, Transport};
 
 const UNPACKED: &str = "unpacked";
 
@@ -28,16 +29,8 @@ pub struct Download {
 impl Upstream<'_> {
     /// The URL that nixpkgs' fetcher asks for, below `--git-url`.
     pub fn fetch_url(&self, revision: &Revision, method: &Method) -> Result<Url> {
-        let Revision { repo, rev, .. } = revision;
-        let path = match &method.transport {
-            Transport::Git { .. } => return self.clone_url(repo),
-            Transport::Asset { name, .. } => format!("{repo}/releases/download/{rev}/{name}"),
-            Transport::Archive { .. } if method.full_ref => {
-                format!("{repo}/archive/{}.tar.gz", revision.git_ref())
-            }
-            Transport::Archive { .. } => format!("{repo}/archive/{rev}.tar.gz"),
-        };
-        below(&self.settings.git_url, &path)
+        check_name(&revision.repo)?;
+        below(&self.settings.git_url, &method.url_path(revision))
     }
 
     pub fn download(&self, revision: &Revision, method: &Method) -> Result<Download> {
@@ -53,7 +46,7 @@ impl Upstream<'_> {
         let commit = revision
             .commit
             .as_ref()
-            .filter(|_| matches!(method.transport, Transport::Archive { .. }));
+            .filter(|_| method.container() == Container::Archive);
         let receipt_for = |hash: &str| commit.map(|commit| format!("{commit} {hash}"));
 
         let cached = File::open(&file)
@@ -68,12 +61,8 @@ impl Upstream<'_> {
                     .unwrap_or(Err(error))
             })?,
         };
-        if method.transport == (Transport::Archive { unpack: false }) {
-            ensure!(
-                is_gzip(&mut BufReader::new(File::open(&file)?))?,
-                "{} is no gzip archive",
-                shown(&url)
-            );
+        if method.is_packed_archive() {
+            ensure!(is_gzip(&file)?, "{} is no gzip archive", shown(&url));
         }
         fs::write(&receipt, receipt_for(&hash).unwrap_or_default())
             .with_context(|| format!("cannot write {}", receipt.display()))?;
@@ -110,8 +99,7 @@ impl Upstream<'_> {
         file: &Path,
         task: &dyn Task,
     ) -> Option<Result<String>> {
-        let applies = self.settings.git_url.scheme() == "file"
-            && method.transport == Transport::Archive { unpack: true };
+        let applies = self.settings.git_url.scheme() == "file" && method.is_tree_of_repository();
         let repo = self
             .clone_url(&revision.repo)
             .ok()?
@@ -149,12 +137,8 @@ fn listing_digest(tree: &Path) -> Result<Vec<u8>> {
     Ok(digest.finalize().to_vec())
 }
 
-fn is_gzip(file: &mut impl BufRead) -> io::Result<bool> {
-    Ok(file.fill_buf()?.starts_with(&[0x1f, 0x8b]))
-}
-
 fn unwritable(error: io::Error) -> Failure {
-    Failure::Lasting(anyhow!(error).context("cannot write to the cache"))
+    Failure::Permanent(anyhow!(error).context("cannot write to the cache"))
 }
 
 /// Returns the hash of what was copied.
@@ -166,7 +150,7 @@ pub fn copy(
     let (mut digest, mut buffer, mut total) = (Sha256::new(), vec![0; 128 << 10], 0);
     loop {
         let size = source.read(&mut buffer).map_err(|error| {
-            Failure::passing(anyhow!(error).context("the download was cut off"))
+            Failure::transient(anyhow!(error).context("the download was cut off"))
         })?;
         if size == 0 {
             return Ok(sri(&digest.finalize()));
@@ -181,7 +165,6 @@ pub fn copy(
 impl Download {
     /// Unpacks as `fetchzip` does, and hands the tree to `read`.
     pub fn unpacked<T>(&self, read: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-        self.task.status("unpacking");
         let folder = self.slot.fresh(UNPACKED)?;
         let outcome = self
             .unpack_into(&folder)
@@ -217,28 +200,9 @@ impl Download {
     }
 
     fn unpack_into(&self, folder: &Path) -> Result<PathBuf> {
-        let mut file = BufReader::new(File::open(&self.file)?);
-
-        let mut tar: Box<dyn Read> = if is_gzip(&mut file)? {
-            Box::new(flate2::bufread::MultiGzDecoder::new(file))
-        } else {
-            Box::new(file)
-        };
-        for entry in tar::Archive::new(&mut tar).entries()? {
-            let mut entry = entry?;
-            let path = entry.path()?.into_owned();
-            if path.iter().any(|part| part == "..") {
-                bail!("its entry {} leaves the archive", path.display());
-            }
-            // The tar crate would make a folder read-only before filling it, and a folder's mode is not hashed.
-            entry.unpack_in(folder)?;
-            if entry.header().entry_type().is_dir() {
-                let inside = folder.join(path.strip_prefix("/").unwrap_or(&path));
-                fs::set_permissions(inside, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-            }
-        }
-        // Only reading to the end checks gzip's checksum.
-        io::copy(&mut tar, &mut io::sink())?;
+        let mut extractor = Extractor::new(folder, Strictness::AsFetchzip, &*self.task);
+        extractor.add(&self.file)?;
+        extractor.finish()?;
         match folder
             .read_dir()?
             .collect::<io::Result<Vec<_>>>()?

@@ -1,14 +1,16 @@
 //! The cache's layout: `sources/<owner>/<repo>/<revision>/`, one locked folder for each repository.
 
+use std::cmp::Reverse;
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use sha2::{Digest, Sha256};
 
-use super::{Revision, Upstream, check_name};
-use crate::progress::lock_folder;
+use super::{Upstream, check_name};
+use crate::disk::{file_name_for, lock_folder, remove_if_present};
+use crate::model::Revision;
 
 /// The pinned release and the next one, and one more for a package that stays behind.
 const REVISIONS_KEPT: usize = 3;
@@ -17,29 +19,6 @@ const REVISIONS_KEPT: usize = 3;
 pub struct Slot {
     pub folder: PathBuf,
     _lock: File,
-}
-
-/// A file name that stands for `text`: readable, and different for different texts.
-pub fn file_name_for(text: &str) -> String {
-    let readable: String = text
-        .chars()
-        .filter(|c| c.is_ascii_alphanumeric() || "-_.".contains(*c))
-        .take(48)
-        .collect();
-    let digest: String = Sha256::digest(text)[..6]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
-    format!("{digest}-{readable}")
-}
-
-/// Removes a file, a link or a whole folder.
-pub fn remove_if_present(path: &Path) -> std::io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    }
 }
 
 impl Upstream<'_> {
@@ -55,34 +34,37 @@ impl Upstream<'_> {
         fs::create_dir_all(&home).with_context(unusable)?;
         let lock = lock_folder(&home, self.progress)?;
         let folder = home.join(file_name_for(&revision.rev));
-        let prepare = || -> std::io::Result<()> {
-            fs::create_dir_all(&folder)?;
-            File::open(&folder)?.set_modified(SystemTime::now())?;
-            let mut others: Vec<PathBuf> = home
-                .read_dir()?
-                .flatten()
-                .map(|entry| entry.path())
-                .filter(|path| *path != folder)
-                .collect();
-            others.sort_by_cached_key(|path| {
-                std::cmp::Reverse(
-                    path.metadata()
-                        .and_then(|metadata| metadata.modified())
-                        .ok(),
-                )
-            });
-            others
-                .iter()
-                .skip(REVISIONS_KEPT - 1)
-                .filter(|path| path.is_dir())
-                .try_for_each(fs::remove_dir_all)
-        };
-        prepare().with_context(unusable)?;
+        mark_as_used(&folder)
+            .and_then(|()| evict_others(&home, &folder))
+            .with_context(unusable)?;
         Ok(Slot {
             folder,
             _lock: lock,
         })
     }
+}
+
+fn mark_as_used(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    File::open(folder)?.set_modified(SystemTime::now())
+}
+
+/// Removes the revisions in `home` that were used longest ago.
+fn evict_others(home: &Path, kept: &Path) -> io::Result<()> {
+    let entries = home.read_dir()?.flatten().map(|entry| entry.path());
+    let mut others: Vec<PathBuf> = entries.filter(|path| path != kept).collect();
+    others.sort_by_cached_key(|path| {
+        Reverse(
+            path.metadata()
+                .and_then(|metadata| metadata.modified())
+                .ok(),
+        )
+    });
+    others
+        .iter()
+        .skip(REVISIONS_KEPT - 1)
+        .filter(|path| path.is_dir())
+        .try_for_each(fs::remove_dir_all)
 }
 
 impl Slot {

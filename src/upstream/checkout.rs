@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::Upstream;
 use super::cache::Slot;
 use super::git::Git;
-use super::nar::{Take, hash_part};
-use super::{Cone, Revision, Upstream};
+use crate::disk::nar::{Take, hash_part};
+use crate::model::{Cone, Revision};
 use crate::progress::Task;
 
 const FOLDER: &str = "checkout";

@@ -11,7 +11,8 @@ use sha2::{Digest, Sha256};
 
 use super::archive::copy;
 use super::http::{Failure, Purpose, header_text, shown};
-use super::{GITHUB, Upstream, file_name_for};
+use super::{GITHUB, Upstream};
+use crate::disk::file_name_for;
 use crate::progress::Task;
 
 const MAX_PAGE_BYTES: u64 = 64 << 20;
@@ -67,7 +68,7 @@ impl Upstream<'_> {
             let mut body = Vec::new();
             let read = response.take(MAX_PAGE_BYTES).read_to_end(&mut body);
             read.map_err(|error| {
-                Failure::passing(anyhow!(error).context("the answer was cut off"))
+                Failure::transient(anyhow!(error).context("the answer was cut off"))
             })?;
             Ok(body)
         })
@@ -104,7 +105,8 @@ impl Upstream<'_> {
 }
 
 fn append(mut response: Response, path: &Path, have: u64, task: &dyn Task) -> Result<(), Failure> {
-    let unwritable = |error| Failure::Lasting(anyhow!("cannot write {}: {error}", path.display()));
+    let unwritable =
+        |error| Failure::Permanent(anyhow!("cannot write {}: {error}", path.display()));
     let mut done = match response.status() {
         // There is nothing after what is here. The hash tells whether that is right.
         StatusCode::RANGE_NOT_SATISFIABLE => return Ok(()),
@@ -118,7 +120,7 @@ fn append(mut response: Response, path: &Path, have: u64, task: &dyn Task) -> Re
                     .ok()
             });
             start.filter(|start| *start <= have).ok_or_else(|| {
-                Failure::Lasting(anyhow!("the server sent another range than was asked for"))
+                Failure::Permanent(anyhow!("the server sent another range than was asked for"))
             })?
         }
         _ => 0,
@@ -139,7 +141,7 @@ fn append(mut response: Response, path: &Path, have: u64, task: &dyn Task) -> Re
     loop {
         let read = response.read(&mut buffer);
         let size = read.map_err(|error| {
-            Failure::passing(
+            Failure::transient(
                 anyhow!(error).context("the download was cut off; another run goes on from there"),
             )
         })?;

@@ -9,7 +9,7 @@ use reqwest::blocking::Response;
 use reqwest::header::{self, HeaderValue};
 use reqwest::{StatusCode, Url, redirect};
 
-use super::Settings;
+use super::UpstreamSettings;
 
 const ATTEMPTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(400);
@@ -47,17 +47,17 @@ pub enum Purpose {
 /// A failed attempt.
 pub enum Failure {
     /// With the pause that the server asked for.
-    Passing(anyhow::Error, Option<Duration>),
-    Lasting(anyhow::Error),
+    Transient(anyhow::Error, Option<Duration>),
+    Permanent(anyhow::Error),
 }
 
 impl Failure {
-    pub fn passing(error: impl Into<anyhow::Error>) -> Self {
-        Self::Passing(error.into(), None)
+    pub fn transient(error: impl Into<anyhow::Error>) -> Self {
+        Self::Transient(error.into(), None)
     }
 
     pub fn into_error(self) -> anyhow::Error {
-        let (Self::Passing(error, _) | Self::Lasting(error)) = self;
+        let (Self::Transient(error, _) | Self::Permanent(error)) = self;
         error
     }
 }
@@ -71,7 +71,7 @@ pub fn shown(url: &Url) -> Url {
 }
 
 impl Client {
-    pub fn new(settings: &Settings) -> Result<Self> {
+    pub fn new(settings: &UpstreamSettings) -> Result<Self> {
         let authorization = settings.token.as_ref().map(|token| {
             let mut value = HeaderValue::from_str(&format!("Bearer {token}"))
                 .context("GITHUB_TOKEN holds characters that no token has")?;
@@ -127,15 +127,15 @@ impl Client {
         loop {
             let error = match self.send(url, purpose, offset()).and_then(&mut read) {
                 Ok(value) => return Ok(value),
-                Err(Failure::Passing(_, pause)) if attempt < ATTEMPTS => {
+                Err(Failure::Transient(_, pause)) if attempt < ATTEMPTS => {
                     std::thread::sleep(pause.unwrap_or(FIRST_PAUSE * attempt));
                     attempt += 1;
                     continue;
                 }
-                Err(Failure::Passing(error, _)) => {
+                Err(Failure::Transient(error, _)) => {
                     error.context(format!("{ATTEMPTS} attempts failed"))
                 }
-                Err(Failure::Lasting(error)) => error,
+                Err(Failure::Permanent(error)) => error,
             };
             return Err(error.context(format!("cannot get {}", shown(url))));
         }
@@ -144,7 +144,10 @@ impl Client {
     fn send(&self, first: &Url, purpose: Purpose, offset: u64) -> Result<Response, Failure> {
         let mut url = first.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let mut request = self.inner(&url).map_err(Failure::Lasting)?.get(url.clone());
+            let mut request = self
+                .inner(&url)
+                .map_err(Failure::Permanent)?
+                .get(url.clone());
             if purpose == Purpose::Api {
                 request = request.header(header::ACCEPT, "application/vnd.github+json");
                 if let Some(authorization) = &self.authorization {
@@ -156,7 +159,7 @@ impl Client {
             }
             let response = request
                 .send()
-                .map_err(|error| Failure::passing(error.without_url()))?;
+                .map_err(|error| Failure::transient(error.without_url()))?;
             if offset > 0
                 && matches!(
                     response.status(),
@@ -171,20 +174,20 @@ impl Client {
                 return accept(response);
             };
             if purpose == Purpose::Api && next.origin() != first.origin() {
-                return Err(Failure::Lasting(anyhow!(
+                return Err(Failure::Permanent(anyhow!(
                     "it redirects to another origin, {}",
                     shown(&next)
                 )));
             }
             if url.scheme() == "https" && next.scheme() != "https" {
-                return Err(Failure::Lasting(anyhow!(
+                return Err(Failure::Permanent(anyhow!(
                     "it redirects from HTTPS to {}",
                     shown(&next)
                 )));
             }
             url = next;
         }
-        Err(Failure::Lasting(anyhow!(
+        Err(Failure::Permanent(anyhow!(
             "it redirects more than {MAX_REDIRECTS} times"
         )))
     }
@@ -200,10 +203,10 @@ fn accept(response: Response) -> Result<Response, Failure> {
         return Ok(response);
     }
     if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
-        return Err(Failure::passing(anyhow!("HTTP {status}")));
+        return Err(Failure::transient(anyhow!("HTTP {status}")));
     }
     if status == StatusCode::UNAUTHORIZED {
-        return Err(Failure::Lasting(anyhow!(
+        return Err(Failure::Permanent(anyhow!(
             "HTTP {status}; is GITHUB_TOKEN valid?"
         )));
     }
@@ -224,7 +227,7 @@ fn accept(response: Response) -> Result<Response, Failure> {
             .filter(|_| spent)
             .map(|reset| reset.saturating_sub(now)));
         if let Some(pause) = pause.filter(|pause| *pause <= LONGEST_PAUSE) {
-            return Err(Failure::Passing(
+            return Err(Failure::Transient(
                 RateLimited(status).into(),
                 Some(pause.max(FIRST_PAUSE)),
             ));
@@ -234,10 +237,10 @@ fn accept(response: Response) -> Result<Response, Failure> {
             || status == StatusCode::TOO_MANY_REQUESTS
             || mentions_rate_limit(response)
         {
-            return Err(Failure::Lasting(RateLimited(status).into()));
+            return Err(Failure::Permanent(RateLimited(status).into()));
         }
     }
-    Err(Failure::Lasting(anyhow!("HTTP {status}")))
+    Err(Failure::Permanent(anyhow!("HTTP {status}")))
 }
 
 /// GitHub's secondary limits may come without any header.

@@ -3,12 +3,13 @@
 mod archive;
 mod cache;
 mod checkout;
+mod destinations;
 mod files;
 mod git;
+pub mod homes;
 mod http;
-mod nar;
 pub mod nix;
-mod sparse;
+pub mod sdk;
 mod tags;
 
 use std::path::PathBuf;
@@ -16,16 +17,12 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-use base64::Engine;
 use reqwest::Url;
 
-pub use cache::{file_name_for, remove_if_present};
-pub use nar::hash_tree;
-pub use sparse::Cone;
-pub use tags::Tags;
+pub use destinations::{Destination, destinations};
 
+use crate::model::Repo;
 use crate::progress::Progress;
-use crate::scope::model::Repo;
 
 pub const GITHUB: &str = "https://github.com";
 pub const GITHUB_API: &str = "https://api.github.com";
@@ -33,7 +30,7 @@ pub const GITHUB_API: &str = "https://api.github.com";
 /// Below the cache.
 pub const SDK_FOLDER: &str = "sdk";
 
-pub struct Settings {
+pub struct UpstreamSettings {
     pub api_url: Url,
     pub git_url: Url,
     pub token: Option<String>,
@@ -43,48 +40,10 @@ pub struct Settings {
 }
 
 pub struct Upstream<'p> {
-    settings: Settings,
+    settings: UpstreamSettings,
     client: http::Client,
     api_limit_spent: AtomicBool,
     pub progress: &'p dyn Progress,
-}
-
-/// One state of a repository.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Revision {
-    pub repo: Repo,
-    /// A tag, or a commit.
-    pub rev: String,
-    /// The commit that `rev` was listed with. Without one, nothing cached is trusted.
-    pub commit: Option<String>,
-}
-
-impl Revision {
-    pub fn git_ref(&self) -> String {
-        if is_commit(&self.rev) {
-            self.rev.clone()
-        } else {
-            format!("refs/tags/{}", self.rev)
-        }
-    }
-}
-
-impl std::fmt::Display for Revision {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", self.repo, self.rev)
-    }
-}
-
-pub fn is_commit(rev: &str) -> bool {
-    rev.len() == 40 && rev.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-/// A SHA-256 digest as Nix writes it.
-pub fn sri(digest: &[u8]) -> String {
-    format!(
-        "sha256-{}",
-        base64::engine::general_purpose::STANDARD.encode(digest)
-    )
 }
 
 /// Names go into URLs and cache paths, so only those that GitHub allows pass.
@@ -118,7 +77,7 @@ fn below(base: &Url, path: &str) -> Result<Url> {
 }
 
 impl<'p> Upstream<'p> {
-    pub fn new(settings: Settings, progress: &'p dyn Progress) -> Result<Self> {
+    pub fn new(settings: UpstreamSettings, progress: &'p dyn Progress) -> Result<Self> {
         Ok(Self {
             client: http::Client::new(&settings)?,
             settings,

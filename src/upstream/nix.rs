@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
+use serde::Deserialize;
 
-use super::{Revision, Upstream, is_commit};
-use crate::scope::model::{Method, Transport};
+use super::Upstream;
+use crate::disk::sri;
+use crate::model::{Method, Revision, is_commit};
 use crate::text::nix_string;
 
 const LINES_KEPT_FOR_ERRORS: usize = 12;
@@ -24,27 +26,57 @@ fn nix_path(path: &Path) -> Result<String> {
     ))
 }
 
+#[derive(Deserialize)]
+struct FlakeLock {
+    nodes: LockedInputs,
+}
+
+#[derive(Deserialize)]
+struct LockedInputs {
+    nixpkgs: LockedInput,
+}
+
+#[derive(Deserialize)]
+struct LockedInput {
+    locked: LockedRevision,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LockedRevision {
+    owner: String,
+    repo: String,
+    rev: String,
+    nar_hash: String,
+}
+
+/// As a Nix expression. `None` unless `flake` has locked a nixpkgs on GitHub.
+fn locked_nixpkgs(flake: &Path) -> Option<String> {
+    let lock: FlakeLock =
+        serde_json::from_slice(&std::fs::read(flake.join("flake.lock")).ok()?).ok()?;
+    let LockedRevision {
+        owner,
+        repo,
+        rev,
+        nar_hash,
+    } = lock.nodes.nixpkgs.locked;
+    let url = nix_string(&format!(
+        "{}/{owner}/{repo}/archive/{rev}.tar.gz",
+        super::GITHUB
+    ));
+    Some(format!(
+        "(fetchTarball {{ url = {url}; sha256 = {}; }})",
+        nix_string(&nar_hash)
+    ))
+}
+
 /// The nixpkgs that holds `scope`, or else the one that the nearest flake has locked.
 fn nixpkgs_around(scope: &Path) -> Option<Result<String>> {
     scope.ancestors().find_map(|folder| {
         if folder.join("pkgs/top-level/all-packages.nix").is_file() {
             return Some(nix_path(folder));
         }
-        let lock: serde_json::Value =
-            serde_json::from_slice(&std::fs::read(folder.join("flake.lock")).ok()?).ok()?;
-        let field = |name: &str| lock["nodes"]["nixpkgs"]["locked"][name].as_str();
-        let url = format!(
-            "{}/{}/{}/archive/{}.tar.gz",
-            super::GITHUB,
-            field("owner")?,
-            field("repo")?,
-            field("rev")?
-        );
-        Some(Ok(format!(
-            "(fetchTarball {{ url = {}; sha256 = {}; }})",
-            nix_string(&url),
-            nix_string(field("narHash")?)
-        )))
+        locked_nixpkgs(folder).map(Ok)
     })
 }
 
@@ -76,7 +108,7 @@ impl Nix {
             .progress
             .start(&format!("hashing {revision} with Nix"));
         let url = nix_string(upstream.fetch_url(revision, method)?.as_str());
-        let place = if matches!(method.transport, Transport::Git { .. }) {
+        let place = if method.uses_git() {
             let tag = if method.full_ref && !is_commit(&revision.rev) {
                 nix_string(&revision.rev)
             } else {
@@ -118,7 +150,7 @@ impl Nix {
 
 /// Only a mismatch with the all-zero hash is ours; any other is about one of the fetcher's tools.
 fn hash_in_complaint(log: &str) -> Option<String> {
-    let (_, rest) = log.split_once(&format!("specified: {}", super::sri(&[0; 32])))?;
+    let (_, rest) = log.split_once(&format!("specified: {}", sri(&[0; 32])))?;
     let hash = rest.split_once("got:")?.1.split_whitespace().next()?;
     hash.starts_with("sha256-").then(|| hash.to_owned())
 }

@@ -1,6 +1,6 @@
 //! Listing a repository's tags.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::io::Read;
 use std::sync::atomic::Ordering;
 
@@ -9,14 +9,12 @@ use reqwest::blocking::Response;
 use serde::Deserialize;
 
 use super::http::{Failure, Purpose, RateLimited, header_text, shown};
-use super::{GITHUB_API, Upstream, below, check_name, is_commit};
-use crate::scope::model::Repo;
+use super::{GITHUB_API, Upstream, below, check_name};
+use crate::model::{Repo, Tags, is_commit};
+use crate::release::Listings;
 
 const MAX_PAGES: usize = 500;
 const MAX_PAGE_BYTES: u64 = 16 << 20;
-
-/// Each tag with its commit, where the server gave one.
-pub type Tags = BTreeMap<String, Option<String>>;
 
 #[derive(Deserialize)]
 struct ListedTag {
@@ -30,7 +28,18 @@ struct ListedCommit {
 }
 
 impl Upstream<'_> {
-    pub fn tags(&self, repo: &Repo) -> Result<Tags> {
+    /// One repository at a time, as GitHub asks.
+    pub fn listings<'r>(&self, repos: impl IntoIterator<Item = &'r Repo>) -> Result<Listings> {
+        let task = self.progress.start("listing tags");
+        let mut listings = Listings::new();
+        for repo in repos {
+            task.status(&repo.to_string());
+            listings.insert(repo.clone(), self.tags(repo)?);
+        }
+        Ok(listings)
+    }
+
+    pub(super) fn tags(&self, repo: &Repo) -> Result<Tags> {
         check_name(repo)?;
         let failed = || format!("cannot list the tags of {repo}");
         // GitHub could name tags that a folder of mirrors lacks.
@@ -116,14 +125,14 @@ fn read_page(response: Response) -> Result<(Vec<ListedTag>, Option<String>), Fai
         .map(str::to_owned);
     let mut body = Vec::new();
     let read = response.take(MAX_PAGE_BYTES).read_to_end(&mut body);
-    read.map_err(|error| Failure::passing(anyhow!(error).context("the answer was cut off")))?;
+    read.map_err(|error| Failure::transient(anyhow!(error).context("the answer was cut off")))?;
     let page = serde_json::from_slice(&body).map_err(|error| {
         let what = if body.trim_ascii_start().starts_with(b"<") {
             "HTML, not JSON"
         } else {
             "not a JSON list of tags"
         };
-        Failure::passing(anyhow!("the answer is {what} ({error})"))
+        Failure::transient(anyhow!("the answer is {what} ({error})"))
     })?;
     Ok((page, next))
 }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::support::{Outcome, PROJECT, assert_has, read, snapshot, tool, write};
+use crate::support::{Outcome, PROJECT, read, snapshot, tool, write};
 
 tests! {
-    [] => [every_link_leads_to_a_file, the_picture_is_current, every_check_code_is_explained],
+    [] => [every_link_leads_to_a_file, the_picture_is_current],
 }
 
 fn every_link_leads_to_a_file() {
@@ -52,21 +52,4 @@ fn the_picture_is_current() {
             page.split_once("```mermaid").unwrap().0
         ),
     );
-}
-
-fn every_check_code_is_explained() {
-    let [source, page] =
-        ["src/check/finding.rs", "docs/checks.md"].map(|file| read(Path::new(PROJECT).join(file)));
-    let list = source
-        .split_once("CODES")
-        .unwrap()
-        .1
-        .split_once("];")
-        .unwrap()
-        .0;
-    let codes = Vec::from_iter(list.split('"').skip(1).step_by(2));
-    codes
-        .iter()
-        .for_each(|code| assert_has(&page, &[&format!("\n| `{code}` |")]));
-    assert_eq!(page.matches("\n| `").count(), codes.len());
 }

@@ -1,0 +1,128 @@
+//! Preflight's report for a terminal, and as a checklist for a pull request.
+
+use strum::IntoEnumIterator;
+
+use crate::commands::preflight::{Advice, PreflightReport, is_open};
+use crate::model::build::Patch;
+use crate::replay::{CheckedStep, Judgement, Status, StepKind};
+use crate::text::{markdown_block, markdown_code};
+
+fn summary(report: &PreflightReport) -> String {
+    let with = |status| {
+        report
+            .results
+            .iter()
+            .filter(|step| step.judgement.status == status)
+            .count()
+    };
+    Vec::from_iter(Status::iter().map(|status| format!("{} {status}", with(status)))).join(", ")
+}
+
+fn subject(step: &CheckedStep, quote: fn(&str) -> String) -> String {
+    let item = quote(
+        &step
+            .item
+            .escape_debug()
+            .to_string()
+            .replace("\\\"", "\"")
+            .replace("\\'", "'"),
+    );
+    match (step.kind, &step.file) {
+        (StepKind::Replacement, Some(file)) => format!("{item} in {}", quote(file)),
+        (StepKind::SourceRoot, _) => format!("sourceRoot {item}"),
+        (StepKind::Shebangs, _) => format!("patchShebangs {item}"),
+        _ => item,
+    }
+}
+
+fn needs_a_look(report: &PreflightReport) -> impl Iterator<Item = &CheckedStep> {
+    report
+        .results
+        .iter()
+        .filter(|step| step.judgement.status != Status::Applies)
+}
+
+pub fn text(report: &PreflightReport) -> String {
+    const INDENT: &str = "          ";
+    let mut text = String::new();
+    for step in needs_a_look(report) {
+        let Judgement {
+            status,
+            detail,
+            excerpt,
+        } = &step.judgement;
+        text += &format!(
+            "{status:<10}{}: {}\n{INDENT}{detail}\n",
+            step.package,
+            subject(step, str::to_owned)
+        );
+        for line in excerpt.iter().flat_map(|excerpt| excerpt.lines()) {
+            text += &format!("{INDENT}| {line}\n");
+        }
+    }
+    for Advice {
+        package,
+        item,
+        message,
+    } in &report.advice
+    {
+        text += &format!("advice    {package}: {item}: {message}\n");
+    }
+    if !text.is_empty() {
+        text += "\n";
+    }
+    text + &summary(report) + "\n"
+}
+
+pub fn markdown(report: &PreflightReport, removed: &[Patch]) -> String {
+    let steps = needs_a_look(report).map(|step| step_item(step, removed));
+    format!(
+        "## Preflight\n\n{}\n{}{}",
+        summary(report),
+        section("Patches and edits", steps.collect()),
+        section("Advice", report.advice.iter().map(advice_item).collect())
+    )
+}
+
+fn section(title: &str, body: String) -> String {
+    if body.is_empty() {
+        body
+    } else {
+        format!("\n### {title}\n\n{body}")
+    }
+}
+
+fn step_item(step: &CheckedStep, removed: &[Patch]) -> String {
+    let Judgement {
+        status,
+        detail,
+        excerpt,
+    } = &step.judgement;
+    let mark = if is_open(step, removed) || *status == Status::Unchecked {
+        ' '
+    } else {
+        'x'
+    };
+    let block = excerpt.as_deref().map(markdown_block).unwrap_or_default();
+    let indented: String = block.lines().map(|line| format!("  {line}\n")).collect();
+    format!(
+        "- [{mark}] {}: {} **{status}**: {}\n{indented}",
+        markdown_code(&step.package),
+        subject(step, markdown_code),
+        markdown_code(detail)
+    )
+}
+
+fn advice_item(
+    Advice {
+        package,
+        item,
+        message,
+    }: &Advice,
+) -> String {
+    format!(
+        "- [ ] {}: {}: {message}\n",
+        markdown_code(package),
+        markdown_code(item)
+    )
+}

@@ -1,0 +1,101 @@
+//! An update's report as a commit message.
+
+use crate::commands::update::UpdateReport;
+use crate::commands::update::report::{Moved, Remark, TagChange};
+use crate::release::PassedOver;
+use crate::text::count;
+
+/// At most this many passed-over tags are named for one reason.
+const TAGS_PER_REASON: usize = 8;
+
+pub fn of(report: &UpdateReport) -> String {
+    let by_reason = report.passed_over.chunk_by(|a, b| a.reason == b.reason);
+    [
+        subject(report) + "\n",
+        section("Moved", report.moved.iter().map(moved)),
+        section("Left as they are", report.stayed.iter().map(remark)),
+        section("Passed over", by_reason.map(passed_over)),
+        section(
+            "Tags that upstream moved",
+            report.moved_tags.iter().map(tag_change),
+        ),
+        section("Check by hand", report.check_by_hand.iter().map(remark)),
+    ]
+    .concat()
+}
+
+fn subject(report: &UpdateReport) -> String {
+    match (
+        report.moved.as_slice(),
+        report.from.as_ref().zip(report.to.as_ref()),
+    ) {
+        ([], Some((release, _))) => format!("Nothing to move: the set is up to date at {release}"),
+        ([], None) => "Nothing to move: up to date".to_owned(),
+        (_, Some((from, to))) if from != to => format!("rocmPackages: {from} -> {to}"),
+        ([only], _) if only.from != only.to => {
+            format!("rocmPackages.{}: {} -> {}", only.name, only.from, only.to)
+        }
+        (moved, _) => format!("rocmPackages: repin {}", count(moved.len(), "source")),
+    }
+}
+
+fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
+    let body: String = lines.map(|line| format!("- {line}\n")).collect();
+    if body.is_empty() {
+        body
+    } else {
+        format!("\n{title}:\n{body}")
+    }
+}
+
+fn moved(step: &Moved) -> String {
+    let mut line = step.name.clone();
+    let others = Vec::from_iter(
+        step.packages
+            .iter()
+            .map(String::as_str)
+            .filter(|package| *package != step.name),
+    );
+    if !others.is_empty() {
+        line += &format!(" (with {})", others.join(", "));
+    }
+    line += &format!(": {} -> {}", step.from, step.to);
+    if let Some(version) = &step.own_version {
+        line += &format!(", version {version}");
+    }
+    line
+}
+
+fn remark(Remark { name, reason }: &Remark) -> String {
+    format!("{name}: {reason}")
+}
+
+/// `group` has one reason.
+fn passed_over(group: &[PassedOver]) -> String {
+    let tags = Vec::from_iter(
+        group
+            .iter()
+            .take(TAGS_PER_REASON)
+            .map(|passed| passed.tag.as_str()),
+    );
+    let more = match group.len() - tags.len() {
+        0 => String::new(),
+        more => format!(" and {more} more"),
+    };
+    format!("{}{more}: {}", tags.join(", "), group[0].reason)
+}
+
+fn tag_change(change: &TagChange) -> String {
+    let TagChange {
+        name, repo, tag, ..
+    } = change;
+    let recorded = change.recorded.as_deref().unwrap_or("unrecorded");
+    let mut line = match &change.now {
+        Some(now) => format!("{name}: {repo} {tag} was {recorded} and has moved to {now}"),
+        None => format!("{name}: {repo} {tag} was {recorded} and is gone"),
+    };
+    if !change.repinned {
+        line += &format!("; review it, then run `rocm-scope update {name} --to {tag}`");
+    }
+    line
+}

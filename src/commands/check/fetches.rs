@@ -1,0 +1,91 @@
+//! Everything that a scope's packages fetch, for the checks of hashes.
+
+use super::subject::Subject;
+use super::{Code, Finding};
+use crate::model::build::Patch;
+use crate::model::{Origin, Package, Source, Traced};
+
+pub struct HashedFetch<'s> {
+    pub package: &'s Package,
+    /// All that decides its bytes.
+    pub key: String,
+    pub shown: String,
+    pub hash: &'s Traced,
+}
+
+impl<'s> HashedFetch<'s> {
+    fn of_url(package: &'s Package, url: &str, hash: &'s Traced) -> Self {
+        Self {
+            package,
+            key: url.to_owned(),
+            shown: url.to_owned(),
+            hash,
+        }
+    }
+
+    fn of_source(package: &'s Package, source: &'s Source) -> Option<Self> {
+        let hash = source.known_hash()?;
+        let (repo, rev, method) = match source.origin.as_ref().ok()? {
+            Origin::Url(url) => return Some(Self::of_url(package, url, hash)),
+            Origin::GitHub { repo, rev, method } => (repo, &rev.text, method),
+        };
+        let mut folders = method.cone().folders().to_vec();
+        folders.sort();
+        Some(Self {
+            package,
+            key: format!(
+                "{} {rev} {folders:?} {:?}",
+                repo.to_string().to_lowercase(),
+                method.asset()
+            ),
+            shown: format!("{repo} {rev} {}", method.parts().join(" "))
+                .trim_end()
+                .to_owned(),
+            hash,
+        })
+    }
+
+    pub fn finding(&self, subject: &Subject<'_>, code: Code, message: String) -> Finding {
+        let mend = format!(
+            "pin it again; for a package's source, `rocm-scope update {} --to TAG` does",
+            self.package.name
+        );
+        Finding::new(
+            code,
+            Some(self.package),
+            subject.place_of(self.package, self.hash),
+            message,
+            mend,
+        )
+    }
+}
+
+/// One that several packages share counts once.
+pub fn all<'s>(subject: &'s Subject<'_>) -> Vec<HashedFetch<'s>> {
+    let mut fetches: Vec<HashedFetch<'s>> = Vec::new();
+    for fetch in subject.packages().flat_map(of_package) {
+        if !fetches
+            .iter()
+            .any(|seen| seen.key == fetch.key && seen.hash.text == fetch.hash.text)
+        {
+            fetches.push(fetch);
+        }
+    }
+    fetches
+}
+
+fn of_package(package: &Package) -> Vec<HashedFetch<'_>> {
+    let mut fetches = Vec::from_iter(
+        package
+            .sources()
+            .filter_map(|source| HashedFetch::of_source(package, source)),
+    );
+    for patch in package.builds.iter().flat_map(|build| &build.patches) {
+        if let Ok(Patch::Remote(patch)) = patch
+            && let Some(hash) = &patch.hash
+        {
+            fetches.push(HashedFetch::of_url(package, &patch.url.text, hash));
+        }
+    }
+    fetches
+}

@@ -1,0 +1,182 @@
+//! A plan: the parts, and the objects that fit none.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::costs::{Basis, Cost, Costs};
+use super::inventory::{Inventory, Object};
+use super::pack::{duration, pack};
+use super::settings::Workload;
+use crate::model::builder::Builder;
+use crate::text::units::{MIB, show_mib, show_time};
+
+#[derive(Serialize)]
+pub struct PartsPlan<'i> {
+    pub builder: Builder,
+    pub parts: Vec<PlannedPart<'i>>,
+    pub unfit: Vec<Unfit<'i>>,
+}
+
+#[derive(Serialize)]
+pub struct PlannedPart<'i> {
+    pub name: String,
+    pub jobs: usize,
+    pub memory_mib: u64,
+    pub seconds: f64,
+    pub output_bytes: u64,
+    pub big_parallel: bool,
+    /// How many of the objects' costs have each basis.
+    pub measured: usize,
+    pub lower_bound: usize,
+    pub estimated: usize,
+    pub objects: Vec<&'i str>,
+    #[serde(skip)]
+    pub members: Vec<(&'i Object, Cost)>,
+}
+
+#[derive(Serialize)]
+pub struct Unfit<'i> {
+    pub object: &'i str,
+    pub memory_mib: u64,
+    pub seconds: f64,
+    pub output_bytes: u64,
+    pub basis: Basis,
+    pub reason: String,
+}
+
+impl<'i> PartsPlan<'i> {
+    /// Costs are scaled to `gpus`, or else taken as measured.
+    pub fn new(
+        inventory: &'i Inventory,
+        costs: &Costs,
+        gpus: Option<&[String]>,
+        builder: Builder,
+    ) -> Self {
+        let (mut fitting, mut unfit) = (Vec::new(), Vec::new());
+        for (object, cost) in inventory
+            .0
+            .iter()
+            .filter_map(|object| Some((object, costs.of(object, gpus)?)))
+        {
+            match why_unfit(&cost, &builder) {
+                None => fitting.push((object, cost)),
+                Some(reason) => unfit.push(Unfit {
+                    object: &object.name,
+                    memory_mib: cost.mib,
+                    seconds: cost.seconds,
+                    output_bytes: cost.bytes as u64,
+                    basis: cost.basis,
+                    reason,
+                }),
+            }
+        }
+        unfit.sort_by_key(|unfit| (Reverse(unfit.memory_mib), unfit.basis == Basis::Estimated));
+        fitting.sort_by_key(|(_, cost)| Reverse(cost.mib));
+        let groups = pack(
+            &fitting.iter().map(|(_, cost)| *cost).collect::<Vec<_>>(),
+            &builder,
+        );
+        let width = groups.len().to_string().len().max(2);
+        let part = |(index, group): (usize, &Vec<usize>)| {
+            PlannedPart::new(
+                format!("part-{:0width$}", index + 1),
+                group.iter().map(|&member| fitting[member]).collect(),
+                &builder,
+            )
+        };
+        let mut parts: Vec<PlannedPart<'i>> = groups.iter().enumerate().map(part).collect();
+        if parts.is_empty() && unfit.is_empty() && gpus.is_some() {
+            parts.push(PlannedPart::for_host_code());
+        }
+        Self {
+            builder,
+            parts,
+            unfit,
+        }
+    }
+
+    pub fn output_bytes(&self) -> u64 {
+        self.parts
+            .iter()
+            .fold(0, |sum, part| sum.saturating_add(part.output_bytes))
+    }
+}
+
+/// Whether a plan for `gpus` would leave no object out.
+pub fn all_fit(workload: &Workload, gpus: &[String]) -> bool {
+    let mut costs = workload
+        .inventory
+        .0
+        .iter()
+        .filter_map(|object| workload.costs.of(object, Some(gpus)));
+    costs.all(|cost| why_unfit(&cost, &workload.builder).is_none())
+}
+
+fn why_unfit(cost: &Cost, builder: &Builder) -> Option<String> {
+    let size = |bytes: u64| show_mib(bytes.div_ceil(MIB));
+    if cost.mib > builder.memory_mib {
+        Some(format!(
+            "needs {} MiB of memory, and the builder has {} MiB",
+            cost.mib, builder.memory_mib
+        ))
+    } else if cost.seconds > builder.max_seconds {
+        Some(format!(
+            "needs {}, and the limit is {}",
+            show_time(cost.seconds),
+            show_time(builder.max_seconds)
+        ))
+    } else if cost.bytes > builder.max_output_bytes as f64 {
+        Some(format!(
+            "needs {} of output, and the limit is {}",
+            size(cost.bytes as u64),
+            size(builder.max_output_bytes)
+        ))
+    } else {
+        None
+    }
+}
+
+impl<'i> PlannedPart<'i> {
+    /// Even with no instance to build there is host code, which must land somewhere.
+    fn for_host_code() -> Self {
+        let Builder {
+            cores, memory_mib, ..
+        } = Builder::ORDINARY;
+        let empty = Self::new("part-01".to_owned(), Vec::new(), &Builder::ORDINARY);
+        Self {
+            jobs: cores as usize,
+            memory_mib,
+            seconds: 0.0,
+            ..empty
+        }
+    }
+
+    fn new(name: String, members: Vec<(&'i Object, Cost)>, builder: &Builder) -> Self {
+        let costs = || members.iter().map(|(_, cost)| cost);
+        let peak = costs().map(|cost| cost.mib).max().unwrap_or(0);
+        let time_on =
+            |machine: &Builder| duration(costs().map(|cost| cost.seconds), machine.jobs_for(peak));
+        let with = |basis| costs().filter(|cost| cost.basis == basis).count();
+        let jobs = builder.jobs_for(peak).min(members.len());
+        let mut objects: Vec<&str> = members
+            .iter()
+            .map(|(object, _)| object.name.as_str())
+            .collect();
+        objects.sort_unstable();
+        Self {
+            name,
+            jobs,
+            memory_mib: builder.budget_for(jobs, peak),
+            seconds: time_on(builder),
+            output_bytes: costs().map(|cost| cost.bytes).sum::<f64>() as u64,
+            big_parallel: peak > Builder::ORDINARY.memory_mib
+                || time_on(&Builder::ORDINARY) > builder.max_seconds,
+            measured: with(Basis::Measured),
+            lower_bound: with(Basis::LowerBound),
+            estimated: with(Basis::Estimated),
+            objects,
+            members,
+        }
+    }
+}

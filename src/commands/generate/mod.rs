@@ -1,0 +1,90 @@
+//! The generated files of a scope, made from `scope.toml` and the recipes.
+
+mod validate;
+mod wiring;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use crate::commands::ck;
+use crate::model::config;
+use crate::nix::{self, syntax};
+use crate::read::{ENTRY_FILE, Tree};
+use crate::text::{Change, Fault, Faults, GENERATED_MARK, SourceFile};
+
+/// The changes that bring every generated file up to date.
+pub fn changes(tree: &Tree) -> Result<Vec<Change>> {
+    let Some(config) = &tree.config else {
+        // A hand-written scope has no generated files, so none is stale.
+        SourceFile::read(&tree.root.join(ENTRY_FILE))
+            .with_context(|| format!("there is no {} here, and no scope", config::FILE_NAME))?;
+        return Ok(Vec::new());
+    };
+    let recipes = recipes(&tree.root)?;
+    let mut faults = validate::settings(config, &recipes);
+    for name in &recipes {
+        faults.extend(syntax::check(&SourceFile::read(
+            &tree.root.join(name).join(ENTRY_FILE),
+        )?)?);
+    }
+    Faults::check(&faults)?;
+    let entry = nix::format(&format!(
+        "# {GENERATED_MARK} from scope.toml and the recipes. Do not edit.\n{}",
+        wiring::render(&config.settings, &recipes)
+    ))?;
+    let mut changes = Vec::from_iter(replace_generated(&tree.root.join(ENTRY_FILE), &entry)?);
+    if let Some(settings) = &config.settings.ck {
+        let plans = ck::stored_plans(&tree.root, config, settings, &tree.gpus()?)?;
+        changes.extend(replace_generated(&tree.root.join(&settings.plan), &plans)?);
+    }
+    Ok(changes)
+}
+
+/// What is allowed in the settings, but probably a mistake.
+pub fn warnings(tree: &Tree) -> Vec<Fault> {
+    tree.config
+        .iter()
+        .flat_map(validate::targets_beyond_table)
+        .collect()
+}
+
+/// Each folder that holds a `default.nix` is a recipe.
+fn recipes(root: &Path) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in root
+        .read_dir()
+        .with_context(|| format!("cannot read {}", root.display()))?
+    {
+        let entry = entry?;
+        if entry.path().join(ENTRY_FILE).is_file()
+            && !entry.file_name().as_encoded_bytes().starts_with(b".")
+        {
+            names.push(
+                entry
+                    .file_name()
+                    .into_string()
+                    .map_err(|name| anyhow!("the folder name {name:?} is not UTF-8"))?,
+            );
+        }
+    }
+    names.sort();
+    Ok(names)
+}
+
+fn replace_generated(path: &Path, text: &str) -> Result<Option<Change>> {
+    let old = SourceFile::read_if_present(path)?;
+    if old
+        .as_ref()
+        .is_some_and(|old| !old.text.contains(GENERATED_MARK) && !old.text.trim().is_empty())
+    {
+        bail!(
+            "{} is not marked as generated, so it may be hand-written; remove it to have it generated",
+            path.display()
+        );
+    }
+    let new = old
+        .as_ref()
+        .map_or_else(|| text.to_owned(), |old| old.with_same_endings(text));
+    Ok(Change::between(path, old, new))
+}

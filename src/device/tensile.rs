@@ -1,0 +1,226 @@
+//! Whether a Tensile library folder has all that rocBLAS would load for a GPU.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::code_object;
+use super::solutions::{self, Needs};
+use crate::disk::entries_below;
+use crate::model::gpu::Target;
+use crate::threads::reader_pool;
+
+/// A library folder, with each file that matters for some targets read once.
+pub struct Library {
+    /// By relative path.
+    sizes: BTreeMap<PathBuf, u64>,
+    /// A code object that is sound needs nothing.
+    read: BTreeMap<PathBuf, Result<Needs>>,
+}
+
+#[derive(Default)]
+pub struct Audit {
+    pub files: usize,
+    pub bytes: u64,
+    pub problems: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+fn has_ending(path: &Path, endings: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|ending| endings.iter().any(|wanted| ending == *wanted))
+}
+
+fn mode_suffix(xnack: Option<bool>) -> &'static str {
+    xnack.map_or("", |on| if on { "-xnack+" } else { "-xnack-" })
+}
+
+/// The target that a file belongs to: that of its folder, else that of its name.
+pub fn owner(relative: &Path) -> Option<Target> {
+    relative
+        .iter()
+        .find_map(|part| Target::named_in(&part.to_string_lossy()))
+}
+
+/// The processors that have an index in `folder`.
+pub fn indexed_targets(folder: &Path) -> Result<Vec<Target>> {
+    let is_index = |path: &PathBuf| {
+        path.file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with("TensileLibrary_lazy_"))
+    };
+    let targets: BTreeSet<Target> = entries_below(folder)?
+        .into_iter()
+        .filter(is_index)
+        .filter_map(|path| owner(&path))
+        .collect();
+    Ok(targets.into_iter().collect())
+}
+
+/// `None` for a file that holds nothing for `targets`.
+fn needs_of(folder: &Path, path: &Path, targets: &[Target]) -> Option<Result<Needs>> {
+    let belongs_to = owner(path);
+    if belongs_to.as_ref().is_some_and(|owner| {
+        targets
+            .iter()
+            .all(|target| target.processor != owner.processor)
+    }) {
+        return None;
+    }
+    if has_ending(path, &["dat"]) {
+        return Some(solutions::read(&folder.join(path)));
+    }
+    if !has_ending(path, &["co", "hsaco"]) {
+        return None;
+    }
+    let named = Target::named_in(&path.file_name()?.to_string_lossy()).or(belongs_to)?;
+    Some(code_object::check(&folder.join(path), &named).map(|()| Needs::default()))
+}
+
+impl Library {
+    pub fn read(folder: &Path, targets: &[Target]) -> Result<Self> {
+        // Through links, so that one which leads nowhere counts as missing.
+        let size = |path: PathBuf| {
+            folder
+                .join(&path)
+                .metadata()
+                .ok()
+                .filter(|file| !file.is_dir())
+                .map(|file| (path, file.len()))
+        };
+        let sizes: BTreeMap<PathBuf, u64> = entries_below(folder)?
+            .into_iter()
+            .filter_map(size)
+            .collect();
+        let read_one = |path: &PathBuf| Some((path.clone(), needs_of(folder, path, targets)?));
+        let read = reader_pool()?.install(|| {
+            sizes
+                .par_iter()
+                .filter_map(|(path, _)| read_one(path))
+                .collect()
+        });
+        Ok(Self { sizes, read })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.sizes.values().sum()
+    }
+
+    pub fn check(&self, target: &Target) -> Audit {
+        let processor = &target.processor;
+        let own = |path: &Path| owner(path).is_some_and(|owner| owner.processor == *processor);
+        let mut audit = Audit::default();
+        for (path, size) in self.sizes.iter().filter(|(path, _)| own(path)) {
+            audit.files += 1;
+            audit.bytes += size;
+            audit.problems.extend(self.fault_of(path));
+        }
+        // Where the target has a folder of its own, rocBLAS looks nowhere else.
+        let has_folder = self.sizes.keys().any(|path| path.starts_with(processor));
+        let folder = Path::new(if has_folder { processor.as_str() } else { "" });
+        let indexes = [
+            format!("TensileLibrary_lazy_{processor}.dat"),
+            format!("TensileLibrary_{processor}.dat"),
+        ]
+        .map(|name| folder.join(name));
+        let Some((index, outcome)) = indexes
+            .iter()
+            .find_map(|index| self.read.get_key_value(index))
+        else {
+            audit.problems.push(format!(
+                "the Tensile index {} is missing",
+                indexes[0].display()
+            ));
+            return audit;
+        };
+
+        let helpers = folder.join(format!("Kernels.so-000-{processor}"));
+        let has_helpers = |xnack: &Option<bool>| self.has(&helpers, mode_suffix(*xnack), "hsaco");
+        let built_modes: Vec<Option<bool>> = [None, Some(true), Some(false)]
+            .into_iter()
+            .filter(has_helpers)
+            .collect();
+        if built_modes.is_empty() {
+            audit.warnings.push(format!(
+                "{}.hsaco, which holds Tensile's helper kernels, is missing",
+                helpers.display()
+            ));
+        }
+        let modes = if target.xnack.is_some() || built_modes.is_empty() {
+            vec![target.xnack]
+        } else {
+            built_modes
+        };
+
+        for name in outcome.iter().flat_map(|needs| &needs.placeholders) {
+            let solutions = folder.join(format!("{name}.dat"));
+            let missing = match self.read.get(&solutions) {
+                None => vec![solutions],
+                Some(Ok(needs)) => self.missing_code(folder, name, needs, processor, &modes),
+                Some(Err(_)) => {
+                    audit
+                        .problems
+                        .extend(self.fault_of(&solutions).filter(|_| !own(&solutions)));
+                    continue;
+                }
+            };
+            audit.problems.extend(missing.iter().map(|file| {
+                format!(
+                    "{} is missing, and {} needs it",
+                    file.display(),
+                    index.display()
+                )
+            }));
+        }
+        audit
+    }
+
+    fn fault_of(&self, path: &Path) -> Option<String> {
+        self.read
+            .get(path)?
+            .as_ref()
+            .err()
+            .map(|error| format!("{}: {error:#}", path.display()))
+    }
+
+    fn has(&self, stem: &Path, mode: &str, ending: &str) -> bool {
+        self.sizes
+            .contains_key(Path::new(&format!("{}{mode}.{ending}", stem.display())))
+    }
+
+    fn missing_code(
+        &self,
+        folder: &Path,
+        name: &str,
+        needs: &Needs,
+        processor: &str,
+        modes: &[Option<bool>],
+    ) -> Vec<PathBuf> {
+        // Before ROCm 10 the fallback solutions serve all targets, and only their code names one.
+        let stem = folder.join(if Target::named_in(name).is_some() {
+            name.to_owned()
+        } else {
+            format!("{name}_{processor}")
+        });
+        let found = |ending: &str, mode: Option<bool>| {
+            let mut fitting = [None, Some(true), Some(false)]
+                .into_iter()
+                .filter(|built| built.is_none() || mode.is_none() || *built == mode);
+            fitting.any(|built| self.has(&stem, mode_suffix(built), ending))
+        };
+        let mut missing = Vec::new();
+        for &mode in modes {
+            let says_nothing = !needs.source_kernels && !needs.assembly_kernels;
+            if needs.assembly_kernels && !found("co", mode) {
+                missing.push(format!("{}.co", stem.display()).into());
+            }
+            if !found("hsaco", mode) && (needs.source_kernels || says_nothing && !found("co", mode))
+            {
+                missing.push(format!("{}{}.hsaco", stem.display(), mode_suffix(mode)).into());
+            }
+        }
+        missing.dedup();
+        missing
+    }
+}

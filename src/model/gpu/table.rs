@@ -1,0 +1,134 @@
+//! `pkgs/gpus.json`, as it was when the tool was built. `nix/gpu-table.nix` reads the same file.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+pub static TABLE: LazyLock<GpuTable> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../../pkgs/gpus.json"))
+        .expect("the unit tests read the bundled GPU table")
+});
+
+#[derive(Deserialize)]
+pub struct GpuTable {
+    gpus: Vec<Processor>,
+    generic_targets: Vec<Processor>,
+    family_scopes: Vec<String>,
+    projects: BTreeMap<String, Support>,
+}
+
+/// A GPU or a generic target.
+#[derive(Deserialize)]
+pub struct Processor {
+    pub name: String,
+    /// Its `EF_AMDGPU_MACH` value, where that is known.
+    pub elf: Option<u8>,
+    /// The generic target whose code runs on it.
+    pub generic: Option<String>,
+    #[serde(default)]
+    scope: bool,
+    #[serde(default)]
+    families: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Support {
+    Only(Vec<String>),
+    Except(Vec<String>),
+}
+
+impl GpuTable {
+    pub fn processors(&self) -> impl Iterator<Item = &Processor> {
+        self.gpus.iter().chain(&self.generic_targets)
+    }
+
+    pub fn processor(&self, name: &str) -> Option<&Processor> {
+        self.processors().find(|processor| processor.name == name)
+    }
+
+    pub fn is_generic(&self, name: &str) -> bool {
+        self.generic_targets
+            .iter()
+            .any(|target| target.name == name)
+    }
+
+    /// The GPUs that have a scope of their own.
+    pub fn scope_gpus(&self) -> impl Iterator<Item = &String> {
+        self.gpus
+            .iter()
+            .filter(|gpu| gpu.scope)
+            .map(|gpu| &gpu.name)
+    }
+
+    pub fn families(&self) -> BTreeMap<String, Vec<String>> {
+        let mut families: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for gpu in &self.gpus {
+            for family in &gpu.families {
+                families
+                    .entry(family.clone())
+                    .or_default()
+                    .push(gpu.name.clone());
+            }
+        }
+        families
+    }
+
+    /// The families that have a scope of their own.
+    pub fn scope_families(&self) -> BTreeMap<String, Vec<String>> {
+        self.families()
+            .into_iter()
+            .filter(|(name, _)| self.family_scopes.contains(name))
+            .collect()
+    }
+
+    /// A project that the table does not list supports every target.
+    pub fn supports(&self, project: &str, target: &str) -> bool {
+        match self.projects.get(project) {
+            Some(Support::Only(targets)) => targets.iter().any(|listed| listed == target),
+            Some(Support::Except(targets)) => targets.iter().all(|listed| listed != target),
+            None => true,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn names_and_numbers_are_unique() {
+        let families = TABLE.families();
+        let mut names = BTreeSet::new();
+        for name in TABLE
+            .processors()
+            .map(|processor| &processor.name)
+            .chain(families.keys())
+        {
+            assert!(names.insert(name.to_lowercase()), "{name}");
+        }
+        let mut numbers = BTreeSet::new();
+        for number in TABLE.processors().filter_map(|processor| processor.elf) {
+            assert!(numbers.insert(number), "{number}");
+        }
+    }
+
+    #[test]
+    fn every_reference_leads_somewhere() {
+        for generic in TABLE.gpus.iter().filter_map(|gpu| gpu.generic.as_ref()) {
+            assert!(TABLE.is_generic(generic), "{generic}");
+        }
+        assert_eq!(TABLE.scope_families().len(), TABLE.family_scopes.len());
+        let sources: serde_json::Value =
+            serde_json::from_str(include_str!("../../../pkgs/rocm/sources.json")).unwrap();
+        for (project, Support::Only(targets) | Support::Except(targets)) in &TABLE.projects {
+            assert!(sources["pins"][project].is_object(), "{project}");
+            for target in targets {
+                assert!(TABLE.processor(target).is_some(), "{target} of {project}");
+            }
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! What is known about a scope, as plain data. Nothing here evaluates Nix or reaches a network.
+
+pub mod build;
+pub mod builder;
+mod cone;
+pub mod config;
+pub mod gpu;
+pub mod graph;
+mod method;
+mod package;
+pub mod pins_file;
+mod sdk_pin;
+mod source;
+mod traced;
+
+pub use cone::Cone;
+pub use method::{Container, FetchArgument, FetchOption, Method, Transport};
+pub use package::{Argument, Known, Package, Scope};
+pub use sdk_pin::{Channel, SdkPin};
+pub use source::{Origin, Outline, Repo, Revision, Source, Tags, is_commit, is_placeholder};
+pub use traced::Traced;

@@ -1,0 +1,157 @@
+//! Making, merging and reading attribute sets.
+
+use super::value::{Entry, Env, State};
+use super::{Attrs, Cause, Lazy, Machine, Outcome, Unknown, Value};
+use crate::nix::syntax::ast::{Binding, Bindings};
+use crate::text::did_you_mean;
+
+impl<'a> Machine<'a> {
+    /// The fixed-name entries of `bindings`, and the environment that their values see.
+    pub(super) fn bind(
+        &self,
+        bindings: &'a Bindings,
+        outer: &'a Env<'a>,
+    ) -> (&'a [Entry<'a>], &'a Env<'a>) {
+        let env = if bindings.recursive {
+            self.frame(outer, None)
+        } else {
+            outer
+        };
+        let sets: Vec<_> = bindings
+            .inherited_sets
+            .iter()
+            .map(|set| self.defer(set, env))
+            .collect();
+        let entries =
+            &*self
+                .arena
+                .alloc_slice_fill_iter(bindings.named.iter().map(|(name, binding)| {
+                    let lazy = match binding {
+                        Binding::Value(expr) => self.defer(expr, env),
+                        Binding::Inherit(variable) => self.defer(variable, outer),
+                        Binding::InheritFrom { set, span } => {
+                            self.thunk(State::Select(sets[*set], name, env.site(*span)))
+                        }
+                    };
+                    (&**name, lazy)
+                }));
+        if bindings.recursive {
+            env.variables.set(entries);
+        }
+        (entries, env)
+    }
+
+    pub(super) fn attrs_literal(&self, bindings: &'a Bindings, outer: &'a Env<'a>) -> Outcome<'a> {
+        let (entries, env) = self.bind(bindings, outer);
+        if bindings.dynamic.is_empty() {
+            return Ok(Value::Attrs(Attrs {
+                entries,
+                rest: None,
+            }));
+        }
+        let (mut entries, mut rest) = (entries.to_vec(), None);
+        for (key, value) in &bindings.dynamic {
+            let value = self.defer(value, env);
+            let name = self.eval(key, env).and_then(|key| match key {
+                Value::Null => Ok(None),
+                key => self.flatten(self.as_text(key)?).map(Some),
+            });
+            match name {
+                Ok(None) => {}
+                Ok(Some(name)) => match entries.binary_search_by_key(&name, |entry| entry.0) {
+                    Ok(_) => {
+                        return Err(self.error(format_args!("attribute `{name}` is defined twice")));
+                    }
+                    Err(index) => entries.insert(index, (name, value)),
+                },
+                Err(unknown) if unknown.cause == Cause::Outside => {
+                    rest = Some(self.through(unknown, &[value]))
+                }
+                Err(unknown) => return Err(unknown),
+            }
+        }
+        self.sorted_attrs(&entries, rest)
+    }
+
+    pub(super) fn sorted_attrs(
+        &self,
+        entries: &[Entry<'a>],
+        rest: Option<&'a Unknown<'a>>,
+    ) -> Outcome<'a> {
+        self.reserve::<Entry<'a>>(entries.len())?;
+        Ok(Value::Attrs(Attrs {
+            entries: self.arena.alloc_slice_copy(entries),
+            rest,
+        }))
+    }
+
+    /// Of entries with one name, the first wins.
+    pub(super) fn new_attrs(&self, mut entries: Vec<Entry<'a>>) -> Outcome<'a> {
+        entries.sort_by_key(|entry| entry.0);
+        entries.dedup_by_key(|entry| entry.0);
+        self.sorted_attrs(&entries, None)
+    }
+
+    /// A set, where one that comes from outside counts as a set with no known attributes.
+    pub(super) fn maybe_open(&self, outcome: Outcome<'a>) -> Outcome<'a, Attrs<'a>> {
+        match outcome {
+            Err(unknown) if unknown.cause == Cause::Outside => Ok(Attrs {
+                entries: &[],
+                rest: Some(unknown),
+            }),
+            other => self.as_attrs(other?),
+        }
+    }
+
+    /// Every entry of a set that is known in full.
+    pub(super) fn entries(&self, lazy: Lazy<'a>) -> Outcome<'a, &'a [Entry<'a>]> {
+        let attrs = self.attrs(lazy)?;
+        attrs.rest.map_or(Ok(attrs.entries), Err)
+    }
+
+    /// `None` only if the attribute is known to be absent.
+    pub fn lookup(&self, attrs: Attrs<'a>, name: &str) -> Outcome<'a, Option<Lazy<'a>>> {
+        match (attrs.known(name), attrs.rest) {
+            (None, Some(rest)) => {
+                let reason = format_args!("`{name}` is not known: {}", rest.reason);
+                Err(self.arena.alloc(Unknown {
+                    inputs: rest.inputs,
+                    ..*self.outside(reason)
+                }))
+            }
+            (found, _) => Ok(found),
+        }
+    }
+
+    pub fn require(&self, attrs: Attrs<'a>, name: &str) -> Outcome<'a, Lazy<'a>> {
+        self.lookup(attrs, name)?.ok_or_else(|| {
+            let hint = did_you_mean(name, attrs.entries.iter().map(|entry| entry.0));
+            self.error(format_args!("attribute `{name}` is missing{hint}"))
+        })
+    }
+
+    pub fn select(&self, set: Value<'a>, name: &str) -> Outcome<'a> {
+        self.force(self.require(self.as_attrs(set)?, name)?)
+    }
+
+    /// `left // right`.
+    pub(super) fn update(&self, left: Attrs<'a>, right: Attrs<'a>) -> Outcome<'a> {
+        if let Some(rest) = right.rest {
+            // Any attribute on the left may have been replaced.
+            let rest = Some(self.through(rest, &[self.ready(Value::Attrs(left))]));
+            return Ok(Value::Attrs(Attrs { rest, ..right }));
+        }
+        if right.entries.is_empty() {
+            return Ok(Value::Attrs(left));
+        }
+        let mut merged = Vec::with_capacity(left.entries.len() + right.entries.len());
+        let mut older = left.entries.iter().copied().peekable();
+        for &entry in right.entries {
+            merged.extend(std::iter::from_fn(|| older.next_if(|old| old.0 < entry.0)));
+            older.next_if(|old| old.0 == entry.0);
+            merged.push(entry);
+        }
+        merged.extend(older);
+        self.sorted_attrs(&merged, left.rest)
+    }
+}

@@ -1,0 +1,149 @@
+//! Builtins on attribute sets.
+
+use std::collections::BTreeMap;
+
+use super::{Builtin, builtin};
+use crate::nix::eval::value::{Entry, State};
+use crate::nix::eval::{Lazy, Machine, Outcome, Piece, Value};
+
+pub static ALL: &[Builtin] = &[
+    builtin("attrNames", 1, |m, a| {
+        m.new_list(
+            &m.entries(a[0])?
+                .iter()
+                .map(|entry| name(m, entry.0))
+                .collect::<Vec<_>>(),
+        )
+    }),
+    builtin("attrValues", 1, |m, a| {
+        m.new_list(
+            &m.entries(a[0])?
+                .iter()
+                .map(|entry| entry.1)
+                .collect::<Vec<_>>(),
+        )
+    }),
+    builtin("getAttr", 2, |m, a| m.select(m.force(a[1])?, m.str(a[0])?)),
+    builtin("hasAttr", 2, |m, a| {
+        Ok(Value::Bool(
+            m.lookup(m.attrs(a[1])?, m.str(a[0])?)?.is_some(),
+        ))
+    }),
+    builtin("catAttrs", 2, cat_attrs),
+    builtin("functionArgs", 1, function_args),
+    builtin("groupBy", 2, group_by),
+    builtin("intersectAttrs", 2, intersect_attrs),
+    builtin("listToAttrs", 1, list_to_attrs),
+    builtin("mapAttrs", 2, map_attrs),
+    builtin("removeAttrs", 2, remove_attrs),
+];
+
+fn name<'a>(m: &Machine<'a>, text: &'a str) -> Lazy<'a> {
+    m.ready(Value::Str(m.piece(Piece::Known { text, origin: None })))
+}
+
+fn cat_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let (name, mut found) = (m.str(a[0])?, Vec::new());
+    for set in m.list(a[1])? {
+        m.spend(1)?;
+        found.extend(m.lookup(m.attrs(set)?, name)?);
+    }
+    m.new_list(&found)
+}
+
+fn function_args<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let formals = match m.force(a[0])? {
+        Value::Lambda(lambda, _) => lambda.pattern.as_ref().map(|pattern| &pattern.formals),
+        Value::Builtin(..) => None,
+        other => return Err(m.mismatch("a function", other)),
+    };
+    let entries = formals
+        .into_iter()
+        .flatten()
+        .map(|(name, default)| (&**name, m.ready(Value::Bool(default.is_some()))));
+    m.sorted_attrs(&entries.collect::<Vec<_>>(), None)
+}
+
+fn group_by<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let mut groups: BTreeMap<&str, Vec<Lazy<'a>>> = BTreeMap::new();
+    for item in m.list(a[1])? {
+        groups
+            .entry(m.str(m.thunk(State::Call(a[0], item)))?)
+            .or_default()
+            .push(item);
+    }
+    let entries = groups
+        .into_iter()
+        .map(|(name, items)| Ok((name, m.ready(m.new_list(&items)?))));
+    m.new_attrs(entries.collect::<Outcome<'a, _>>()?)
+}
+
+fn intersect_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let (values, mut kept) = (m.attrs(a[1])?, Vec::new());
+    for (name, _) in m.entries(a[0])? {
+        m.spend(1)?;
+        kept.extend(m.lookup(values, name)?.map(|lazy| (*name, lazy)));
+    }
+    m.sorted_attrs(&kept, None)
+}
+
+/// `__argumentsFrom FORMALS AVAILABLE`: what `callPackage` passes. An argument with a default that
+/// is not known to be available keeps its default.
+pub fn arguments_from<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let (available, mut passed) = (m.maybe_open(m.force(a[1]))?, Vec::new());
+    for &(name, has_default) in m.entries(a[0])? {
+        if available.known(name).is_some()
+            || (available.rest.is_some() && !m.as_bool(m.force(has_default)?)?)
+        {
+            let set = m.ready(Value::Attrs(available));
+            passed.push((name, m.thunk(State::Select(set, name, None))));
+        }
+    }
+    m.sorted_attrs(&passed, None)
+}
+
+fn list_to_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let entry = |pair: &Lazy<'a>| {
+        let pair = m.attrs(pair)?;
+        Ok((m.str(m.require(pair, "name")?)?, m.require(pair, "value")?))
+    };
+    m.spend(m.list(a[0])?.len())?;
+    m.new_attrs(
+        m.list(a[0])?
+            .iter()
+            .map(entry)
+            .collect::<Outcome<'a, _>>()?,
+    )
+}
+
+fn map_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let attrs = m.attrs(a[1])?;
+    let mapped = |&(key, value): &Entry<'a>| {
+        (
+            key,
+            m.thunk(State::Call(m.thunk(State::Call(a[0], name(m, key))), value)),
+        )
+    };
+    m.sorted_attrs(
+        &attrs.entries.iter().map(mapped).collect::<Vec<_>>(),
+        attrs.rest,
+    )
+}
+
+fn remove_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let attrs = m.attrs(a[0])?;
+    let mut names = m
+        .list(a[1])?
+        .iter()
+        .map(|name| m.str(name))
+        .collect::<Outcome<'a, Vec<_>>>()?;
+    m.spend(names.len())?;
+    names.sort_unstable();
+    let kept: Vec<_> = attrs
+        .entries
+        .iter()
+        .copied()
+        .filter(|entry| names.binary_search(&entry.0).is_err())
+        .collect();
+    m.sorted_attrs(&kept, attrs.rest)
+}

@@ -1,0 +1,155 @@
+//! Evaluating expressions, and resolving names.
+
+use std::cell::Cell;
+
+use super::modules::Module;
+use super::value::{Env, Site, State, find};
+use super::{Cause, Lazy, Machine, Outcome, Value};
+use crate::nix::syntax::ast::{Expr, Key, Kind, Span};
+
+impl<'a> Env<'a> {
+    /// `None` in the prelude, whose lines mean nothing to a user.
+    pub(super) fn site(&self, span: Span) -> Option<Site<'a>> {
+        (!self.module.is_prelude).then_some(Site {
+            file: &self.module.file,
+            span,
+        })
+    }
+
+    fn frames(&'a self) -> impl Iterator<Item = &'a Env<'a>> {
+        std::iter::successors(Some(self), |env| env.parent)
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn root_env(&self, module: &'a Module) -> &'a Env<'a> {
+        self.arena.alloc(Env {
+            module,
+            parent: None,
+            variables: self.globals.clone(),
+            with: None,
+        })
+    }
+
+    pub(super) fn frame(&self, parent: &'a Env<'a>, with: Option<Lazy<'a>>) -> &'a Env<'a> {
+        self.arena.alloc(Env {
+            module: parent.module,
+            parent: Some(parent),
+            variables: Cell::new(&[]),
+            with,
+        })
+    }
+
+    pub(super) fn defer(&self, expr: &'a Expr, env: &'a Env<'a>) -> Lazy<'a> {
+        self.thunk(State::Expr(expr, env))
+    }
+
+    pub(super) fn eval(&self, expr: &'a Expr, env: &'a Env<'a>) -> Outcome<'a> {
+        self.at(env.site(expr.span), || self.eval_kind(&expr.kind, env))
+    }
+
+    fn eval_kind(&self, kind: &'a Kind, env: &'a Env<'a>) -> Outcome<'a> {
+        match kind {
+            Kind::Int(number) => Ok(Value::Int(*number)),
+            Kind::Float(number) => Ok(Value::Float(*number)),
+            Kind::Str(parts) => self.interpolate(parts, env).map(Value::Str),
+            Kind::Path(parts) => self.path_literal(parts, env),
+            Kind::Ambient => Err(self.outside("this depends on the machine that evaluates it")),
+            Kind::Var(name) => self.variable(name, env),
+            Kind::List(items) => Ok(Value::List(
+                self.arena
+                    .alloc_slice_fill_iter(items.iter().map(|item| self.defer(item, env))),
+            )),
+            Kind::Attrs(bindings) => self.attrs_literal(bindings, env),
+            Kind::Let(bindings, body) => self.eval(body, self.bind(bindings, env).1),
+            Kind::With(parts) => {
+                self.eval(&parts[1], self.frame(env, Some(self.defer(&parts[0], env))))
+            }
+            Kind::Assert(parts) => match self.condition(&parts[0], env) {
+                Ok(false) => Err(self.unknown(Cause::Thrown, "an assertion failed")),
+                Err(unknown) if unknown.cause != Cause::Outside => Err(unknown),
+                // If there is a value at all, it is the body's.
+                _ => self.eval(&parts[1], env),
+            },
+            Kind::If(parts) => match self.condition(&parts[0], env) {
+                Ok(truth) => self.eval(&parts[if truth { 1 } else { 2 }], env),
+                Err(unknown) => Err(self.through(
+                    unknown,
+                    &[self.defer(&parts[1], env), self.defer(&parts[2], env)],
+                )),
+            },
+            Kind::Lambda(lambda) => Ok(Value::Lambda(lambda, env)),
+            Kind::Apply(parts) => {
+                self.apply_outcome(self.eval(&parts[0], env), self.defer(&parts[1], env))
+            }
+            Kind::Select {
+                set,
+                path,
+                default: None,
+            } => path.iter().try_fold(self.eval(set, env)?, |value, key| {
+                self.select(value, self.key(key, env)?)
+            }),
+            Kind::Select {
+                set,
+                path,
+                default: Some(default),
+            } => match self.follow(set, path, env) {
+                Ok(Some(found)) => self.force(found),
+                Ok(None) => self.eval(default, env),
+                Err(unknown) => Err(self.through(unknown, &[self.defer(default, env)])),
+            },
+            Kind::HasAttr(set, path) => Ok(Value::Bool(self.follow(set, path, env)?.is_some())),
+            Kind::Not(operand) => Ok(Value::Bool(!self.condition(operand, env)?)),
+            Kind::Binary(operator, operands) => self.binary(*operator, operands, env),
+        }
+    }
+
+    pub(super) fn condition(&self, expr: &'a Expr, env: &'a Env<'a>) -> Outcome<'a, bool> {
+        self.as_bool(self.eval(expr, env)?)
+    }
+
+    fn variable(&self, name: &str, env: &'a Env<'a>) -> Outcome<'a> {
+        if let Some(lazy) = env
+            .frames()
+            .find_map(|frame| find(frame.variables.get(), name))
+        {
+            return self.force(lazy);
+        }
+        if let Some(builtin) = name.strip_prefix("__") {
+            return self.select(self.variable("builtins", env)?, builtin);
+        }
+        for set in env.frames().filter_map(|frame| frame.with) {
+            if let Some(lazy) = self.lookup(self.attrs(set)?, name)? {
+                return self.force(lazy);
+            }
+        }
+        Err(self.error(format_args!("undefined variable `{name}`")))
+    }
+
+    fn key(&self, key: &'a Key, env: &'a Env<'a>) -> Outcome<'a, &'a str> {
+        match key {
+            Key::Static(name) => Ok(name),
+            Key::Dynamic(expr) => self.flatten(self.as_text(self.eval(expr, env)?)?),
+        }
+    }
+
+    /// The attribute at `path`, unevaluated, or `None` if it is known to be absent.
+    fn follow(
+        &self,
+        set: &'a Expr,
+        path: &'a [Key],
+        env: &'a Env<'a>,
+    ) -> Outcome<'a, Option<Lazy<'a>>> {
+        let mut current = self.defer(set, env);
+        for key in path {
+            let Value::Attrs(attrs) = self.force(current)? else {
+                return Ok(None);
+            };
+            let Some(next) = self.lookup(attrs, self.key(key, env)?)? else {
+                return Ok(None);
+            };
+            current = next;
+        }
+        Ok(Some(current))
+    }
+}

@@ -1,0 +1,140 @@
+//! Values. All live in one arena and are `Copy`.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use super::builtins::Builtin;
+use super::modules::Module;
+use super::strings::Text;
+use crate::nix::syntax::ast::{Expr, Kind, Lambda, Span};
+use crate::text::{Fault, Location, SourceFile};
+
+pub type Outcome<'a, T = Value<'a>> = Result<T, &'a Unknown<'a>>;
+pub type Lazy<'a> = &'a Thunk<'a>;
+pub type Entry<'a> = (&'a str, Lazy<'a>);
+
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(Text<'a>),
+    Path(&'a str),
+    List(&'a [Lazy<'a>]),
+    Attrs(Attrs<'a>),
+    Lambda(&'a Lambda, &'a Env<'a>),
+    /// With the arguments given so far.
+    Builtin(&'static Builtin, &'a [Lazy<'a>]),
+}
+
+impl Value<'_> {
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Bool(_) => "bool",
+            Self::Int(_) => "int",
+            Self::Float(_) => "float",
+            Self::Str(_) => "string",
+            Self::Path(_) => "path",
+            Self::List(_) => "list",
+            Self::Attrs(_) => "set",
+            Self::Lambda(..) | Self::Builtin(..) => "lambda",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Attrs<'a> {
+    /// Sorted by name.
+    pub entries: &'a [Entry<'a>],
+    /// Present when the set may have more attributes than those known, as nixpkgs has.
+    pub rest: Option<&'a Unknown<'a>>,
+}
+
+impl<'a> Attrs<'a> {
+    pub fn known(&self, name: &str) -> Option<Lazy<'a>> {
+        find(self.entries, name)
+    }
+}
+
+pub fn find<'a>(entries: &[Entry<'a>], name: &str) -> Option<Lazy<'a>> {
+    // Names mostly differ in their first byte, so this beats a call of memcmp.
+    entries
+        .binary_search_by(|(key, _)| key.bytes().cmp(name.bytes()))
+        .ok()
+        .map(|index| entries[index].1)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    /// It depends on nixpkgs, the machine or a build. Nothing is wrong.
+    Outside,
+    /// `throw` or a failed `assert`.
+    Thrown,
+    /// Real Nix fails here too, or a limit was passed.
+    Error,
+}
+
+/// Why there is no value.
+#[derive(Clone, Copy)]
+pub struct Unknown<'a> {
+    pub cause: Cause,
+    pub site: Site<'a>,
+    pub reason: &'a str,
+    /// What the value would have been made from. Dependencies are found through these.
+    pub inputs: &'a [Lazy<'a>],
+    /// Set where the error is that this file does not exist.
+    pub missing_file: Option<&'a str>,
+}
+
+impl Unknown<'_> {
+    pub fn to_fault(self) -> Fault {
+        Fault {
+            missing_file: self.missing_file.map(Into::into),
+            ..Fault::new(self.site.location(), self.reason.trim_end())
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub file: &'a Arc<SourceFile>,
+    pub span: Span,
+}
+
+impl Site<'_> {
+    pub fn location(&self) -> Location {
+        self.file.at(self.span.range())
+    }
+}
+
+pub struct Thunk<'a>(pub(super) Cell<State<'a>>);
+
+#[derive(Clone, Copy)]
+pub(super) enum State<'a> {
+    Expr(&'a Expr, &'a Env<'a>),
+    Call(Lazy<'a>, Lazy<'a>),
+    Select(Lazy<'a>, &'a str, Option<Site<'a>>),
+    Running,
+    Done(Outcome<'a>),
+}
+
+impl Thunk<'_> {
+    /// Whether this is still unevaluated and only names another value, as an alias does.
+    pub fn is_reference(&self) -> bool {
+        match self.0.get() {
+            State::Expr(expr, _) => matches!(expr.kind, Kind::Select { .. }),
+            State::Select(..) => true,
+            _ => false,
+        }
+    }
+}
+
+pub struct Env<'a> {
+    pub(super) module: &'a Module,
+    pub(super) parent: Option<&'a Env<'a>>,
+    /// Sorted by name, and set after the frame is made since the values refer to it.
+    pub(super) variables: Cell<&'a [Entry<'a>]>,
+    pub(super) with: Option<Lazy<'a>>,
+}

@@ -1,0 +1,149 @@
+//! What a derivation does to its source: read only for the commands that ask.
+
+use super::source::traced;
+use crate::model::Traced;
+use crate::model::build::{Build, HOLE, Patch, RemotePatch};
+use crate::nix::eval::{Attrs, Lazy, Machine, Outcome, Piece, Unknown, Value};
+
+pub fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>) -> Option<Build> {
+    let inputs = machine.attrs(derivation.known("__inputs")?).ok()?;
+    let given = |name| unless_null(machine, inputs, name);
+    let fault = |unknown: &Unknown<'_>| unknown.to_fault();
+
+    let script = |(name, lazy): &(&str, Lazy<'a>)| {
+        let lines: Vec<String> = leaves(machine, lazy)
+            .into_iter()
+            .map(|line| with_holes(machine, line).text)
+            .collect();
+        ((*name).to_owned(), lines.join("\n"))
+    };
+    let env = given("env")
+        .and_then(|env| machine.attrs(env).ok())
+        .map_or(&[][..], |env| env.entries);
+    let flags = ["cmakeFlags", "configureFlags", "gpuTargetList", "makeFlags"]
+        .into_iter()
+        .filter_map(given);
+    let settings = flags
+        .chain(env.iter().map(|entry| entry.1))
+        .flat_map(|lazy| leaves(machine, lazy));
+    Some(Build {
+        source_root: given("sourceRoot")
+            .map(|root| machine.text(root).map(|_| with_holes(machine, root)))
+            .transpose()
+            .map_err(fault),
+        patches: given("patches")
+            .into_iter()
+            .flat_map(|list| leaves(machine, list))
+            .map(|item| patch(machine, item).map_err(fault))
+            .collect(),
+        patch_flags: given("patchFlags")
+            .map_or(Ok(Vec::new()), |flags| strings(machine, flags))
+            .map_err(fault),
+        scripts: inputs
+            .entries
+            .iter()
+            .filter(|entry| is_script(entry.0))
+            .map(script)
+            .collect(),
+        settings: settings.map(|lazy| with_holes(machine, lazy)).collect(),
+    })
+}
+
+/// `installPhase`, `postPatch` and the like.
+fn is_script(name: &str) -> bool {
+    let hooked = name.strip_prefix("pre").or(name.strip_prefix("post"));
+    name.ends_with("Phase") || hooked.is_some_and(|phase| phase.starts_with(char::is_uppercase))
+}
+
+fn unless_null<'a>(machine: &Machine<'a>, attrs: Attrs<'a>, name: &str) -> Option<Lazy<'a>> {
+    attrs
+        .known(name)
+        .filter(|lazy| !matches!(machine.force(lazy), Ok(Value::Null)))
+}
+
+/// The items of a list and of the lists in it, or else the value itself.
+fn leaves<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Vec<Lazy<'a>> {
+    let items = |lazy: Lazy<'a>| match machine.force(lazy) {
+        Ok(Value::List(items)) => items.to_vec(),
+        Ok(Value::Null) => Vec::new(),
+        _ => vec![lazy],
+    };
+    items(lazy).into_iter().flat_map(items).collect()
+}
+
+fn strings<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Outcome<'a, Vec<String>> {
+    leaves(machine, lazy)
+        .into_iter()
+        .map(|item| machine.str(item).map(str::to_owned))
+        .collect()
+}
+
+fn with_holes<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Traced {
+    let Ok(Value::Str(text)) = machine.force(lazy) else {
+        return Traced::untraced(&HOLE.to_string());
+    };
+    let mut traced = Traced::default();
+    for piece in text.0 {
+        match *piece {
+            Piece::Hole(_) => traced.text.push(HOLE),
+            Piece::Known { text, origin } => {
+                traced.literals.extend(
+                    origin.map(|(file, at)| (traced.text.len(), file.at(at..at + text.len()))),
+                );
+                traced.text.push_str(text);
+            }
+        }
+    }
+    traced
+}
+
+fn patch<'a>(machine: &Machine<'a>, item: Lazy<'a>) -> Outcome<'a, Patch> {
+    let arguments = match machine.force(item)? {
+        Value::Path(path) => return Ok(Patch::Local(path.into())),
+        Value::Attrs(attrs)
+            if ["__patch", "__fetcher"]
+                .iter()
+                .any(|mark| attrs.known(mark).is_some()) =>
+        {
+            machine.attrs(machine.require(attrs, "__inputs")?)?
+        }
+        Value::Str(text) => {
+            return Err(machine
+                .flatten(text)
+                .err()
+                .unwrap_or_else(|| machine.outside("the patch is named by a string")));
+        }
+        _ => return Err(machine.outside("the patch is the result of a build")),
+    };
+    let given = |name| unless_null(machine, arguments, name);
+    if let Some(name) = ["decode", "hunks", "postFetch"]
+        .into_iter()
+        .find(|name| given(name).is_some())
+    {
+        return Err(machine.outside(format_args!(
+            "its fetcher has `{name}`, which only Nix can act on"
+        )));
+    }
+    let text = |name| {
+        given(name)
+            .map(|lazy| machine.str(lazy).map(str::to_owned))
+            .transpose()
+    };
+    let list = |name| given(name).map_or(Ok(Vec::new()), |lazy| strings(machine, lazy));
+    Ok(Patch::Remote(Box::new(RemotePatch {
+        name: text("name")?.filter(|name| name != "source"),
+        url: traced(machine, machine.require(arguments, "url")?)?,
+        hash: given("hash")
+            .or(given("sha256"))
+            .and_then(|hash| traced(machine, hash).ok()),
+        relative: text("relative")?,
+        strip: given("stripLen")
+            .map_or(Ok(0), |number| machine.int(number))?
+            .try_into()
+            .unwrap_or(0),
+        prefix: text("extraPrefix")?,
+        includes: list("includes")?,
+        excludes: list("excludes")?,
+        revert: given("revert").map_or(Ok(false), |lazy| machine.as_bool(machine.force(lazy)?))?,
+    })))
+}

@@ -1,0 +1,130 @@
+//! Finds the packages and sources that a build reads, by walking its attributes.
+//!
+//! Where a condition is unknown, both branches count.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::members::Owners;
+use super::reader::Reader;
+use crate::nix::eval::{Attrs, Lazy, Outcome, Piece, Unknown, Value};
+
+/// Stays the same through `//` and aliases, and changes with any override.
+pub type DerivationId = usize;
+
+pub fn derivation_id(attrs: Attrs<'_>) -> Option<DerivationId> {
+    attrs.known("__inputs").map(address)
+}
+
+pub fn address<T>(value: &T) -> usize {
+    std::ptr::from_ref(value).addr()
+}
+
+pub struct Walker<'o, 'a> {
+    owners: &'o Owners<'a>,
+    own_name: &'o str,
+    seen: FxHashSet<usize>,
+    deps: BTreeSet<&'a str>,
+    pub sources: Vec<Attrs<'a>>,
+}
+
+impl<'o, 'a> Walker<'o, 'a> {
+    pub fn new(owners: &'o Owners<'a>, own_name: &'o str) -> Self {
+        Self {
+            owners,
+            own_name,
+            seen: FxHashSet::default(),
+            deps: BTreeSet::new(),
+            sources: Vec::new(),
+        }
+    }
+
+    pub fn deps(&self) -> Vec<String> {
+        self.deps.iter().map(|name| (*name).to_owned()).collect()
+    }
+
+    pub fn build_inputs(&mut self, reader: &mut Reader<'_, 'a>, derivation: Attrs<'a>) {
+        if let Some(inputs) = derivation.known("__inputs") {
+            self.lazy(reader, inputs, true);
+        }
+    }
+
+    pub fn unknown(&mut self, reader: &mut Reader<'_, 'a>, unknown: &'a Unknown<'a>) {
+        if let Some(owner) = self
+            .owners
+            .get(&address(unknown))
+            .filter(|owner| **owner != self.own_name)
+        {
+            self.deps.insert(owner);
+        } else if self.seen.insert(address(unknown)) {
+            unknown
+                .inputs
+                .iter()
+                .for_each(|input| self.lazy(reader, input, false));
+        }
+    }
+
+    /// `certain`: real Nix evaluates this too, so an error in it is worth a warning.
+    fn lazy(&mut self, reader: &mut Reader<'_, 'a>, lazy: Lazy<'a>, certain: bool) {
+        if !self.seen.insert(address(lazy)) {
+            return;
+        }
+        let machine = reader.machine;
+        let walked = machine.nested(|| {
+            self.outcome(reader, machine.force(lazy), certain);
+            Ok(())
+        });
+        walked.unwrap_or_else(|limit| reader.note(limit));
+    }
+
+    fn outcome(&mut self, reader: &mut Reader<'_, 'a>, outcome: Outcome<'a>, certain: bool) {
+        match outcome {
+            Err(unknown) => {
+                if certain {
+                    reader.warn(unknown);
+                }
+                self.unknown(reader, unknown);
+            }
+            Ok(Value::Str(text)) => {
+                for piece in text.0 {
+                    if let Piece::Hole(unknown) = piece {
+                        self.unknown(reader, unknown);
+                    }
+                }
+            }
+            Ok(Value::List(items)) => items
+                .iter()
+                .for_each(|item| self.lazy(reader, item, certain)),
+            Ok(Value::Attrs(attrs)) => self.attrs(reader, attrs, certain),
+            Ok(_) => {}
+        }
+    }
+
+    fn attrs(&mut self, reader: &mut Reader<'_, 'a>, attrs: Attrs<'a>, certain: bool) {
+        if let Some(inputs) = attrs.known("__inputs") {
+            match self.owners.get(&address(inputs)) {
+                Some(owner) if *owner != self.own_name => {
+                    self.deps.insert(owner);
+                }
+                _ => {
+                    if attrs.known("__fetcher").is_some() && !self.seen.contains(&address(inputs)) {
+                        self.sources.push(attrs);
+                    }
+                    self.lazy(reader, inputs, certain);
+                }
+            }
+            return;
+        }
+        if let Some(rest) = attrs.rest {
+            self.unknown(reader, rest);
+        }
+        // A whole package set that is handed on says nothing about which members are read.
+        if attrs.known("callPackage").is_none() {
+            attrs
+                .entries
+                .iter()
+                .for_each(|entry| self.lazy(reader, entry.1, certain));
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Tells a scope's packages from its aliases, helpers and per-GPU copies.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use super::inputs::{DerivationId, address, derivation_id};
+use crate::nix::eval::{Attrs, Cause, Lazy, Machine, Unknown, Value};
+
+/// For each derivation, the one name that stands for it in the dependency graph.
+pub type Owners<'a> = HashMap<DerivationId, &'a str>;
+
+pub struct Member<'a> {
+    pub name: &'a str,
+    pub content: Content<'a>,
+    /// Whether it is written as another name for something.
+    is_reference: bool,
+}
+
+pub enum Content<'a> {
+    Derivation(Attrs<'a>),
+    /// Derivations that are built from one source and count as one package, as `llvm`'s do.
+    Group {
+        set: Attrs<'a>,
+        derivations: Vec<(&'a str, Attrs<'a>)>,
+    },
+    Unknown(&'a Unknown<'a>),
+}
+
+pub fn members<'a>(machine: &Machine<'a>, scope: Attrs<'a>) -> Vec<Member<'a>> {
+    // Asked before anything is forced, after which an alias looks like what it names.
+    let references: Vec<bool> = scope
+        .entries
+        .iter()
+        .map(|(_, lazy)| lazy.is_reference())
+        .collect();
+    let mut members = Vec::new();
+    for (&(name, lazy), is_reference) in scope.entries.iter().zip(references) {
+        if let Some(content) = classify(machine, lazy) {
+            members.push(Member {
+                name,
+                content,
+                is_reference,
+            });
+        }
+    }
+    members
+}
+
+fn classify<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Option<Content<'a>> {
+    let set = match machine.force(lazy) {
+        Ok(Value::Attrs(set)) => set,
+        Err(unknown) if unknown.cause != Cause::Thrown => return Some(Content::Unknown(unknown)),
+        _ => return None,
+    };
+    if derivation_id(set).is_some() {
+        return Some(Content::Derivation(set));
+    }
+    if set.known("recurseForDerivations").is_none() && recipe_file(machine, set).is_none() {
+        return None;
+    }
+    let mut derivations = Vec::new();
+    for &(name, lazy) in set.entries {
+        if let Ok(attrs) = machine.attrs(lazy)
+            && derivation_id(attrs).is_some()
+            && attrs.known("__fetcher").is_none()
+        {
+            derivations.push((name, attrs));
+        }
+    }
+    (!derivations.is_empty()).then_some(Content::Group { set, derivations })
+}
+
+pub fn recipe_file<'a>(machine: &Machine<'a>, attrs: Attrs<'a>) -> Option<PathBuf> {
+    let call = machine.attrs(attrs.known("override")?).ok()?;
+    match machine.force(call.known("file")?) {
+        Ok(Value::Path(path)) => Some(path.into()),
+        _ => None,
+    }
+}
+
+/// A member's claim to a derivation. The least one wins, so each field is a drawback, the worst first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Claim<'a> {
+    is_reference: bool,
+    is_outside_group: bool,
+    differs_from_pname: bool,
+    name: &'a str,
+}
+
+impl<'a> Member<'a> {
+    fn claim(&self, machine: &Machine<'a>) -> Claim<'a> {
+        let pname = |attrs: &Attrs<'a>| machine.str(attrs.known("pname")?).ok();
+        Claim {
+            is_reference: self.is_reference,
+            is_outside_group: !matches!(self.content, Content::Group { .. }),
+            differs_from_pname: matches!(&self.content, Content::Derivation(attrs) if pname(attrs) != Some(self.name)),
+            name: self.name,
+        }
+    }
+
+    fn derivation_ids(&self) -> Vec<DerivationId> {
+        match &self.content {
+            Content::Derivation(attrs) => Vec::from_iter(derivation_id(*attrs)),
+            Content::Group { derivations, .. } => derivations
+                .iter()
+                .filter_map(|(_, attrs)| derivation_id(*attrs))
+                .collect(),
+            // One that is made from nothing is just a name of nixpkgs', which any other may share.
+            Content::Unknown(unknown) if unknown.inputs.is_empty() => Vec::new(),
+            Content::Unknown(unknown) => vec![address(*unknown)],
+        }
+    }
+}
+
+pub fn owners<'a>(machine: &Machine<'a>, members: &[Member<'a>]) -> Owners<'a> {
+    let mut ranked: Vec<&Member<'a>> = members.iter().collect();
+    ranked.sort_by_cached_key(|member| member.claim(machine));
+    let mut owners = Owners::new();
+    for member in ranked {
+        for id in member.derivation_ids() {
+            owners.entry(id).or_insert(member.name);
+        }
+    }
+    owners
+}

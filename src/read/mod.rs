@@ -1,0 +1,201 @@
+//! From a scope's files to the model, be it this flake's scope or a nixpkgs-style one.
+
+mod build;
+mod gpu_scopes;
+mod inputs;
+mod members;
+mod packages;
+mod reader;
+pub mod references;
+mod source;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::model::Scope;
+use crate::model::config::{self, CkSettings, Config, ReleaseSettings};
+use crate::model::gpu::GpuScopes;
+use crate::model::pins_file::{self, PinsFile, StoredPin};
+use crate::nix::eval::{Unsaved, evaluate};
+use crate::text::{Change, Fault, Faults, SourceFile};
+use packages::Detail;
+
+pub const ENTRY_FILE: &str = "default.nix";
+const DEFAULT_FOLDER: &str = "pkgs/rocm";
+
+/// A scope's folder, with the data files that it has.
+pub struct Tree {
+    /// Canonical.
+    pub root: PathBuf,
+    pub config: Option<Config>,
+    pub pins: Option<PinsFile>,
+    /// Texts that stand in place of files on disk.
+    unsaved: Unsaved,
+}
+
+/// The canonical form of the folder that was named, or else of the nearest `pkgs/rocm` upward.
+pub fn locate(named: Option<&Path>) -> Result<PathBuf> {
+    let folder = match named {
+        Some(folder) => folder.to_owned(),
+        None => {
+            let here = std::env::current_dir().context("cannot read the current folder")?;
+            let nearest = here
+                .ancestors()
+                .map(|folder| folder.join(DEFAULT_FOLDER))
+                .find(|folder| folder.is_dir());
+            nearest.with_context(|| {
+                format!(
+                    "there is no {DEFAULT_FOLDER} in or above {}; name a scope with --scope DIR",
+                    here.display()
+                )
+            })?
+        }
+    };
+    let root = folder
+        .canonicalize()
+        .with_context(|| format!("cannot open the scope {}", folder.display()))?;
+    if !root.is_dir() {
+        bail!(
+            "{} is not a folder; --scope names the folder that holds {ENTRY_FILE}",
+            folder.display()
+        );
+    }
+    Ok(root)
+}
+
+impl Tree {
+    pub fn open(root: PathBuf) -> Result<Self> {
+        let config = Config::read(&root)?;
+        // A sources.json in a tree without scope.toml may be another tool's.
+        let pins = if config.is_some() {
+            PinsFile::read(&root)?
+        } else {
+            PinsFile::read_if_ours(&root)?
+        };
+        Ok(Self {
+            root,
+            config,
+            pins,
+            unsaved: Unsaved::new(),
+        })
+    }
+
+    /// One that has only these pins, and no file on disk.
+    #[cfg(test)]
+    pub fn of_pins(pins: &serde_json::Value) -> Self {
+        let text = format!(r#"{{ "format": 1, "pins": {pins} }}"#);
+        let pins = PinsFile::parse(SourceFile::new(pins_file::FILE_NAME, text)).unwrap();
+        Self {
+            root: PathBuf::new(),
+            config: None,
+            pins: Some(pins),
+            unsaved: Unsaved::new(),
+        }
+    }
+
+    /// The tree as it would be after `changes`.
+    pub fn after(&self, changes: &[Change]) -> Result<Self> {
+        let mut tree = Self::open(self.root.clone())?;
+        let texts = changes.iter().filter_map(|change| {
+            Some((
+                change.path.clone(),
+                String::from_utf8(change.new.clone()?).ok()?,
+            ))
+        });
+        tree.unsaved = self.unsaved.clone().into_iter().chain(texts).collect();
+        if let Some((path, text)) = tree
+            .unsaved
+            .get_key_value(&self.root.join(pins_file::FILE_NAME))
+        {
+            tree.pins = Some(PinsFile::parse(SourceFile::new(path, text))?);
+        }
+        Ok(tree)
+    }
+
+    /// `inner` names a scope inside this one.
+    fn read(&self, inner: Option<&str>, detail: Detail) -> Result<Scope> {
+        let scope = evaluate(
+            &self.root.join(ENTRY_FILE),
+            &self.unsaved,
+            |machine, outer| {
+                let scope = match inner {
+                    Some(name) => outer.and_then(|outer| machine.select(outer, name)),
+                    None => outer,
+                };
+                packages::read(machine, scope, detail)
+            },
+        )?;
+        Ok(scope?)
+    }
+
+    /// Faults of single packages are collected in the result; a fault of the whole is an error.
+    pub fn read_scope(&self) -> Result<Scope> {
+        self.read(None, Detail::Sources)
+    }
+
+    /// Like `read_scope`, with each package's patches, scripts and arguments.
+    pub fn read_builds(&self) -> Result<Scope> {
+        self.read(None, Detail::Builds)
+    }
+
+    /// Like `read_builds`, for a scope inside this one, such as `gfx1151`.
+    pub fn read_inner_builds(&self, name: &str) -> Result<Scope> {
+        self.read(Some(name), Detail::Builds)
+    }
+
+    /// For commands that must not act on a partial picture.
+    pub fn read_sound_scope(&self) -> Result<Scope> {
+        let scope = self.read_scope()?;
+        Faults::check(&scope.faults)?;
+        Ok(scope)
+    }
+
+    /// From `scope.toml` and the GPU table, or else from the per-GPU scopes that the scope has.
+    pub fn gpus(&self) -> Result<GpuScopes> {
+        let Some(config) = &self.config else {
+            return Ok(evaluate(
+                &self.root.join(ENTRY_FILE),
+                &Unsaved::new(),
+                gpu_scopes::read,
+            )??);
+        };
+        let plain = |names: &[config::SpannedText]| {
+            names.iter().map(|name| name.get_ref().clone()).collect()
+        };
+        let gpus = &config.settings.gpus;
+        let families = gpus
+            .families
+            .iter()
+            .map(|(name, members)| (name.get_ref().clone(), plain(members)));
+        Ok(GpuScopes::with_table(plain(&gpus.targets), families))
+    }
+
+    pub fn release_settings(&self) -> Option<&ReleaseSettings> {
+        self.config.as_ref().map(|config| &config.settings.release)
+    }
+
+    pub fn stored_pin(&self, name: &str) -> Option<&StoredPin> {
+        self.pins.as_ref()?.pins.get(name)
+    }
+
+    /// `[ck]`, with the file that it is in.
+    pub fn ck_settings(&self) -> Option<(&Config, &CkSettings)> {
+        self.config
+            .as_ref()
+            .and_then(|config| Some((config, config.settings.ck.as_ref()?)))
+    }
+
+    /// `clr/default.nix:12`.
+    pub fn place(&self, fault: &Fault) -> String {
+        format!(
+            "{}:{}",
+            self.relative(&fault.location.file.path).display(),
+            fault.location.line()
+        )
+    }
+
+    pub fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+}

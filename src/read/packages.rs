@@ -1,0 +1,230 @@
+//! Makes a package of each member of a scope.
+
+use super::inputs::{Walker, address, derivation_id};
+use super::members::{Content, Member, Owners, members, owners, recipe_file};
+use super::reader::Reader;
+use super::source::{read_source, traced};
+use crate::model::{Argument, Package, Scope, Source};
+use crate::nix::eval::{Attrs, Cause, Machine, Outcome, Unknown, Value};
+use crate::text::Fault;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Sources,
+    /// Also each package's patches, scripts and arguments.
+    Builds,
+}
+
+pub fn read<'a>(machine: &Machine<'a>, scope: Outcome<'a>, detail: Detail) -> Result<Scope, Fault> {
+    let scope = scope
+        .and_then(|scope| machine.as_attrs(scope))
+        .map_err(|unknown| unknown.to_fault())?;
+    if let Some(rest) = scope.rest.filter(|_| scope.entries.is_empty()) {
+        return Err(rest.to_fault());
+    }
+    let members = members(machine, scope);
+    let owners = owners(machine, &members);
+
+    let mut reader = Reader {
+        machine,
+        faults: Vec::new(),
+        warnings: Vec::new(),
+    };
+    let mut packages: Vec<Package> = members
+        .iter()
+        .map(|member| package(&mut reader, member, &owners))
+        .collect();
+    if detail == Detail::Builds {
+        for (package, member) in packages.iter_mut().zip(&members) {
+            add_builds(machine, package, &member.content);
+        }
+    }
+    let Reader {
+        mut faults,
+        mut warnings,
+        ..
+    } = reader;
+    // A set that is merged with an unknown one may have lost members.
+    if let Some(rest) = scope.rest {
+        let message = format!("not every member of the scope is known: {}", rest.reason);
+        faults.push(Fault::new(rest.site.location(), message));
+    }
+    warnings.retain(|warning| !faults.contains(warning));
+    Ok(Scope {
+        packages,
+        faults,
+        warnings,
+    })
+}
+
+/// The derivation that gives a package its version and its source.
+#[derive(Clone, Copy)]
+struct Main<'a> {
+    attrs: Attrs<'a>,
+    name_in_group: Option<&'a str>,
+}
+
+impl<'a> Main<'a> {
+    fn of_group(derivations: &[(&'a str, Attrs<'a>)]) -> Self {
+        let with = |key| {
+            derivations
+                .iter()
+                .find(|(_, attrs)| attrs.known(key).is_some())
+        };
+        let &(name, attrs) = with("monorepoSrc")
+            .or_else(|| with("src"))
+            .unwrap_or(&derivations[0]);
+        Self {
+            attrs,
+            name_in_group: Some(name),
+        }
+    }
+
+    fn source_key(self) -> &'static str {
+        let has_monorepo =
+            self.name_in_group.is_some() && self.attrs.known("monorepoSrc").is_some();
+        if has_monorepo { "monorepoSrc" } else { "src" }
+    }
+
+    /// `None` unless the source is the call of a fetcher.
+    fn fetcher(self, machine: &Machine<'a>) -> Outcome<'a, Option<Attrs<'a>>> {
+        let Some(source) = machine.lookup(self.attrs, self.source_key())? else {
+            return Ok(None);
+        };
+        Ok(match machine.force(source)? {
+            Value::Attrs(attrs) if attrs.known("__fetcher").is_some() => Some(attrs),
+            _ => None,
+        })
+    }
+
+    /// The attribute whose value is `fetcher`.
+    fn key_of(self, machine: &Machine<'a>, fetcher: Attrs<'a>) -> Option<&'a str> {
+        let inputs = machine.attrs(self.attrs.known("__inputs")?).ok()?;
+        let is_it = |attrs| derivation_id(attrs) == derivation_id(fetcher);
+        let entry = inputs
+            .entries
+            .iter()
+            .find(|(_, lazy)| machine.attrs(lazy).is_ok_and(is_it));
+        entry.map(|(key, _)| *key)
+    }
+
+    fn source(self, reader: &mut Reader<'_, 'a>, fetcher: Attrs<'a>, key: Option<&str>) -> Source {
+        let path_to = |key| {
+            self.name_in_group
+                .into_iter()
+                .chain([key])
+                .map(str::to_owned)
+                .collect()
+        };
+        Source {
+            attr_path: key.map(path_to),
+            ..read_source(reader, fetcher)
+        }
+    }
+}
+
+fn package<'a>(reader: &mut Reader<'_, 'a>, member: &Member<'a>, owners: &Owners<'a>) -> Package {
+    let machine = reader.machine;
+    let (called, main) = match &member.content {
+        Content::Unknown(unknown) => return unknown_package(reader, member.name, unknown, owners),
+        Content::Derivation(attrs) => (
+            *attrs,
+            Main {
+                attrs: *attrs,
+                name_in_group: None,
+            },
+        ),
+        Content::Group { set, derivations } => (*set, Main::of_group(derivations)),
+    };
+    let owner = derivation_id(main.attrs)
+        .and_then(|id| owners.get(&id).copied())
+        .unwrap_or(member.name);
+    let mut package = Package::named(member.name);
+    package.file = recipe_file(machine, called);
+    package.alias_of = (owner != member.name).then(|| owner.to_owned());
+
+    let version = machine.lookup(main.attrs, "version");
+    package.version =
+        reader.known(version.and_then(|found| found.map(|lazy| traced(machine, lazy)).transpose()));
+    let fetcher = reader.known(main.fetcher(machine));
+    let own_id = fetcher
+        .as_ref()
+        .ok()
+        .and_then(|fetcher| derivation_id((*fetcher)?));
+    package.source = fetcher
+        .map(|found| found.map(|fetcher| main.source(reader, fetcher, Some(main.source_key()))));
+
+    let mut walker = Walker::new(owners, owner);
+    for derivation in derivations_of(&member.content) {
+        walker.build_inputs(reader, derivation);
+    }
+    for &fetcher in walker
+        .sources
+        .iter()
+        .filter(|fetcher| derivation_id(**fetcher) != own_id)
+    {
+        let source = main.source(reader, fetcher, main.key_of(machine, fetcher));
+        // Each override of a package calls its fetchers again.
+        if !package.sources().any(|seen| seen.is_same(&source)) {
+            package.extra_sources.push(source);
+        }
+    }
+    package.deps = walker.deps();
+    package
+}
+
+fn unknown_package<'a>(
+    reader: &mut Reader<'_, 'a>,
+    name: &'a str,
+    unknown: &'a Unknown<'a>,
+    owners: &Owners<'a>,
+) -> Package {
+    reader.note(unknown);
+    let owner = owners.get(&address(unknown)).copied().unwrap_or(name);
+    let mut walker = Walker::new(owners, owner);
+    walker.unknown(reader, unknown);
+    Package {
+        alias_of: (owner != name).then(|| owner.to_owned()),
+        version: Err(unknown.to_fault()),
+        source: Err(unknown.to_fault()),
+        deps: walker.deps(),
+        ..Package::named(name)
+    }
+}
+
+fn derivations_of<'a>(content: &Content<'a>) -> Vec<Attrs<'a>> {
+    match content {
+        Content::Unknown(_) => Vec::new(),
+        Content::Derivation(attrs) => vec![*attrs],
+        Content::Group { derivations, .. } => derivations.iter().map(|(_, attrs)| *attrs).collect(),
+    }
+}
+
+fn add_builds<'a>(machine: &Machine<'a>, package: &mut Package, content: &Content<'a>) {
+    let mut derivations = derivations_of(content);
+    let called = match content {
+        Content::Unknown(_) => return,
+        Content::Derivation(attrs) => *attrs,
+        Content::Group { set, .. } => {
+            derivations.retain(|attrs| attrs.known("monorepoSrc").or(attrs.known("src")).is_some());
+            *set
+        }
+    };
+    package.builds = derivations
+        .into_iter()
+        .filter_map(|attrs| super::build::read(machine, attrs))
+        .collect();
+    package.arguments = arguments(machine, called).unwrap_or_default();
+}
+
+fn arguments<'a>(machine: &Machine<'a>, called: Attrs<'a>) -> Option<Vec<Argument>> {
+    let call = machine.attrs(called.known("override")?).ok()?;
+    let given = machine.attrs(call.known("arguments")?).ok()?;
+    let arguments = given.entries.iter().map(|&(name, lazy)| Argument {
+        name: name.to_owned(),
+        is_from_nixpkgs: machine
+            .force(lazy)
+            .is_err_and(|unknown| unknown.cause == Cause::Outside),
+    });
+    Some(arguments.collect())
+}

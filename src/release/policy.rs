@@ -1,0 +1,121 @@
+//! Choosing a release among the tags of one or more repositories.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use semver::Version;
+use serde::Serialize;
+
+use super::tag::Tag;
+use crate::model::{Repo, Tags};
+
+/// What makes a tag eligible.
+#[derive(Clone)]
+pub struct Policy {
+    /// In order of preference.
+    pub prefixes: Vec<String>,
+    pub max_major: Option<u64>,
+    /// Letters that a project puts on all its releases, as in `0.11.1b`.
+    pub usual_suffix: String,
+}
+
+#[derive(Clone, Serialize)]
+pub struct PassedOver {
+    pub tag: String,
+    pub reason: String,
+}
+
+fn parsed(tags: &Tags) -> impl Iterator<Item = Tag> {
+    tags.keys().filter_map(|name| Tag::parse(name))
+}
+
+/// The repository's tag for `release`: the very tag, else one with the release's prefix, else the
+/// first of `prefixes` that it has.
+pub fn spelling(tags: &Tags, release: &Tag, prefixes: &[&str]) -> Option<Tag> {
+    let rank = |tag: &Tag| {
+        [release.prefix()]
+            .iter()
+            .chain(prefixes)
+            .position(|prefix| *prefix == tag.prefix())
+    };
+    let same = parsed(tags).filter(|tag| tag.version == release.version && rank(tag).is_some());
+    same.min_by_key(|tag| {
+        (
+            tag.text != release.text,
+            rank(tag),
+            tag.number() != release.number(),
+        )
+    })
+}
+
+impl Policy {
+    fn rank(&self, tag: &Tag) -> Option<usize> {
+        self.prefixes
+            .iter()
+            .position(|prefix| prefix == tag.prefix())
+    }
+
+    fn objection(&self, tag: &Tag) -> Option<String> {
+        let mut objections = Vec::new();
+        if self.rank(tag).is_none() {
+            objections.push(format!(
+                "its prefix is not accepted (--tag-prefix '{}')",
+                tag.prefix()
+            ));
+        }
+        if let Some(cap) = self.max_major.filter(|cap| tag.version.major > *cap) {
+            objections.push(format!(
+                "it is above the major cap of {cap} (--max-major {})",
+                tag.version.major
+            ));
+        }
+        if !tag.suffix().is_empty() && tag.suffix() != self.usual_suffix {
+            objections.push("it is a pre-release (--to takes it)".to_owned());
+        }
+        (!objections.is_empty()).then(|| objections.join(", and "))
+    }
+
+    /// The highest eligible tag above `current` that all of `repos` have, and the higher ones that lost.
+    pub fn choose(
+        &self,
+        current: Option<&Version>,
+        repos: &[(&Repo, &Tags)],
+    ) -> (Option<Tag>, Vec<PassedOver>) {
+        let mut newer: BTreeMap<Reverse<Version>, Vec<(&Repo, Tag)>> = BTreeMap::new();
+        for (repo, tags) in repos {
+            for tag in
+                parsed(tags).filter(|tag| current.is_none_or(|current| tag.version > *current))
+            {
+                newer
+                    .entry(Reverse(tag.version.clone()))
+                    .or_default()
+                    .push((repo, tag));
+            }
+        }
+        let mut passed_over = Vec::new();
+        for mut spellings in newer.into_values() {
+            spellings.sort_by_key(|(_, tag)| self.rank(tag).unwrap_or(usize::MAX));
+            let best = &spellings[0].1;
+            let has_it = |repo: &Repo| {
+                spellings
+                    .iter()
+                    .any(|(owner, tag)| *owner == repo && self.rank(tag).is_some())
+            };
+            let lacking: Vec<String> = repos
+                .iter()
+                .filter(|(repo, _)| !has_it(repo))
+                .map(|(repo, _)| repo.to_string())
+                .collect();
+            let absence = (!lacking.is_empty())
+                .then(|| format!("it is missing from {}", lacking.join(" and ")));
+            match self.objection(best).or(absence) {
+                Some(reason) => passed_over.push(PassedOver {
+                    tag: best.text.clone(),
+                    reason,
+                }),
+                None => return (Some(best.clone()), passed_over),
+            }
+        }
+        (None, passed_over)
+    }
+}

@@ -1,0 +1,114 @@
+//! Guesses where in the monorepos a project has gone, for the message that refuses a bump.
+
+use super::Upstream;
+use crate::model::{Repo, Revision};
+use crate::release::{MovePlan, Refusal};
+
+const LEAST_SIMILARITY: f64 = 0.75;
+/// A shorter name is inside too many others.
+const SHORTEST_NESTED_NAME: usize = 4;
+
+/// The folders of some revisions.
+pub struct Homes(Vec<Home>);
+
+struct Home {
+    repo: Repo,
+    folder: String,
+}
+
+fn squeezed(name: &str) -> String {
+    name.chars()
+        .filter(char::is_ascii_alphanumeric)
+        .collect::<String>()
+        .to_lowercase()
+}
+
+fn similarity(a: &str, b: &str) -> f64 {
+    let (a, b) = (squeezed(a), squeezed(b));
+    let is_nested =
+        a.len().min(b.len()) >= SHORTEST_NESTED_NAME && (a.contains(&b) || b.contains(&a));
+    strsim::normalized_damerau_levenshtein(&a, &b).max(if is_nested {
+        LEAST_SIMILARITY
+    } else {
+        0.0
+    })
+}
+
+impl Home {
+    fn score(&self, names: &[&str]) -> f64 {
+        let own = self.folder.rsplit('/').next().unwrap_or(&self.folder);
+        names
+            .iter()
+            .map(|name| similarity(name, own))
+            .fold(0.0, f64::max)
+    }
+
+    fn depth(&self) -> usize {
+        self.folder.matches('/').count()
+    }
+}
+
+impl Homes {
+    /// A revision that cannot be read costs only the hint.
+    pub fn among<'r>(
+        upstream: &Upstream<'_>,
+        revisions: impl IntoIterator<Item = &'r Revision>,
+    ) -> Self {
+        let mut homes = Vec::new();
+        for revision in revisions {
+            match upstream
+                .checkout(revision)
+                .and_then(|mut checkout| checkout.top_folders())
+            {
+                Ok(folders) => homes.extend(folders.into_iter().map(|folder| Home {
+                    repo: revision.repo.clone(),
+                    folder,
+                })),
+                Err(error) => upstream
+                    .progress
+                    .note(&format!("cannot look for moved projects: {error:#}")),
+            }
+        }
+        Self(homes)
+    }
+
+    /// "; it may now be …", or nothing. Of equally good folders the shallowest, then the first, wins.
+    pub fn hint(&self, pin: &str, names: &[&str]) -> String {
+        let likely = self
+            .0
+            .iter()
+            .filter(|home| home.score(names) >= LEAST_SIMILARITY);
+        match likely.min_by(|a, b| {
+            b.score(names)
+                .total_cmp(&a.score(names))
+                .then(a.depth().cmp(&b.depth()))
+        }) {
+            Some(Home { repo, folder }) => {
+                format!("; it may now be {folder} in {repo} (--move {pin}={repo}:{folder})")
+            }
+            None => String::new(),
+        }
+    }
+}
+
+pub fn explain_missing_tags(upstream: &Upstream<'_>, plan: &MovePlan<'_>) -> Vec<Refusal> {
+    if plan.untagged.is_empty() {
+        return Vec::new();
+    }
+    let homes = Homes::among(upstream, &plan.anchors);
+    let mut refusals = Vec::new();
+    for lack in &plan.untagged {
+        let (pin, tag) = (lack.pin, &lack.tag);
+        let mut names = vec![pin.name.as_str()];
+        // A monorepo's name says nothing about one of its projects.
+        if pin.method.sparse_checkout().is_empty() {
+            names.push(&pin.repo.name);
+        }
+        let hint = homes.hint(&pin.name, &names);
+        refusals.push(Refusal::new(
+            pin,
+            format!("{} has no tag for {tag}{hint}", pin.repo),
+        ));
+    }
+    refusals
+}

@@ -1,0 +1,174 @@
+//! The folder of unpacked SDKs. A tree appears there whole or not at all, under a name that only its pin gives.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use reqwest::Url;
+
+use crate::disk::{Extractor, Strictness, file_name_for, lock_folder, remove_if_present};
+use crate::model::SdkPin;
+use crate::progress::{Progress, Task};
+use crate::upstream::Upstream;
+
+/// Holds the tree's own name, so that a copy which the user made is not taken for ours.
+const RECEIPT: &str = ".rocm-scope-sdk";
+/// Starts the names of downloads, and of trees that are being unpacked or removed.
+const WORK: &str = ".rocm-scope-work-";
+
+/// The devel wheel keeps its links in a tar file, since wheels can hold none.
+const DEVEL_ARCHIVES: [&str; 2] = ["rocm_sdk_devel/_devel.tar", "rocm_sdk_devel/_devel.tar.xz"];
+
+pub struct SdkStore(pub PathBuf);
+
+pub struct Installation {
+    pub tree: PathBuf,
+    /// False if it was there already.
+    pub is_new: bool,
+    pub removed: Vec<PathBuf>,
+}
+
+fn is_ours(tree: &Path) -> bool {
+    let is_folder = tree
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir());
+    is_folder
+        && fs::read_to_string(tree.join(RECEIPT))
+            .is_ok_and(|name| tree.file_name() == Some(name.trim_end().as_ref()))
+}
+
+fn remove(path: &Path) -> Result<()> {
+    remove_if_present(path).with_context(|| format!("cannot remove {}", path.display()))
+}
+
+fn unpack(archives: &[PathBuf], folder: &Path, task: &dyn Task) -> Result<()> {
+    let mut extractor = Extractor::new(folder, Strictness::SelfContained, task);
+    for archive in archives {
+        extractor.add(archive)?;
+    }
+    for inner in DEVEL_ARCHIVES
+        .iter()
+        .map(|name| folder.join(name))
+        .filter(|inner| inner.is_file())
+    {
+        extractor.add(&inner)?;
+        fs::remove_file(inner)?;
+    }
+    extractor.finish()
+}
+
+impl SdkStore {
+    pub fn installed(&self, pin: &SdkPin) -> Result<PathBuf> {
+        let tree = self.0.join(pin.folder_name()?);
+        ensure!(
+            is_ours(&tree),
+            "the pinned SDK, {} for {}, is not in {}; run `rocm-scope sdk fetch`",
+            pin.version,
+            pin.target,
+            self.0.display()
+        );
+        Ok(tree)
+    }
+
+    pub fn lock(&self, progress: &dyn Progress) -> Result<File> {
+        fs::create_dir_all(&self.0).with_context(|| format!("cannot make {}", self.0.display()))?;
+        lock_folder(&self.0, progress)
+    }
+
+    pub fn download_path(&self, url: &str) -> PathBuf {
+        self.0.join(format!("{WORK}{}", file_name_for(url)))
+    }
+
+    pub fn fetch(
+        &self,
+        pin: &SdkPin,
+        upstream: &Upstream<'_>,
+        keep_stale: bool,
+    ) -> Result<Installation> {
+        let name = pin.folder_name()?;
+        let (tree, _lock) = (self.0.join(&name), self.lock(upstream.progress)?);
+        let is_new = !is_ours(&tree);
+        if is_new {
+            ensure!(
+                tree.symlink_metadata().is_err(),
+                "{} is in the way, and rocm-scope did not make it; move it away",
+                tree.display()
+            );
+            self.install(pin, &name, upstream)?;
+        }
+        Ok(Installation {
+            removed: self.tidy(&tree, keep_stale)?,
+            tree,
+            is_new,
+        })
+    }
+
+    fn install(&self, pin: &SdkPin, name: &str, upstream: &Upstream<'_>) -> Result<()> {
+        let mut archives = Vec::new();
+        for (file, hash) in pin.files.iter().zip(pin.hashes()?) {
+            archives.push(self.download(&file.url, hash, upstream)?);
+        }
+
+        let staged = self.0.join(format!("{WORK}unpacking"));
+        remove(&staged)?;
+        let task = upstream.progress.start("unpacking the SDK");
+        let build = || -> Result<()> {
+            fs::create_dir(&staged)?;
+            unpack(&archives, &staged, &*task)?;
+            remove(&staged.join(RECEIPT))?;
+            fs::write(staged.join(RECEIPT), format!("{name}\n"))?;
+            Ok(fs::rename(&staged, self.0.join(name))?)
+        };
+        let outcome = build().context("cannot unpack the SDK, so nothing was installed");
+        remove(&staged)?;
+        outcome
+    }
+
+    fn download(&self, url: &str, expected: &str, upstream: &Upstream<'_>) -> Result<PathBuf> {
+        let (file, parsed) = (
+            self.download_path(url),
+            Url::parse(url).with_context(|| format!("`{url}` is no URL"))?,
+        );
+        let was_begun = file.exists();
+        if was_begun && upstream.hash_file(&file)? == expected {
+            return Ok(file);
+        }
+        let mut found = upstream.resume(&parsed, &file)?;
+        if found != expected && was_begun {
+            upstream
+                .progress
+                .note("what an earlier run left does not fit the rest; starting again");
+            remove(&file)?;
+            found = upstream.resume(&parsed, &file)?;
+        }
+        if found != expected {
+            remove(&file)?;
+            bail!("{url} has the hash {found}, but the pin says {expected}; nothing was installed");
+        }
+        Ok(file)
+    }
+
+    /// Returns the stale trees that were removed.
+    fn tidy(&self, current: &Path, keep_stale: bool) -> Result<Vec<PathBuf>> {
+        let mut entries = self
+            .0
+            .read_dir()?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<Result<Vec<_>>>()?;
+        entries.sort();
+        let (work, mut stale): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| {
+            path.file_name()
+                .is_some_and(|name| name.to_string_lossy().starts_with(WORK))
+        });
+        work.iter().try_for_each(|path| remove(path))?;
+        stale.retain(|tree| !keep_stale && tree != current && is_ours(tree));
+        for tree in &stale {
+            // Renamed first, so that a killed run leaves no half tree that looks whole.
+            let doomed = self.0.join(format!("{WORK}removing"));
+            fs::rename(tree, &doomed)
+                .with_context(|| format!("cannot remove {}", tree.display()))?;
+            remove(&doomed)?;
+        }
+        Ok(stale)
+    }
+}
