@@ -166,27 +166,16 @@ fn fetch(
 }
 
 fn describe(report: &SdkReport) -> String {
-    let row = |item: &sdk::Item| {
-        let digest = item
-            .sha256
-            .as_ref()
-            .map_or_else(String::new, |digest| format!("  sha256 {digest}"));
-        let detail = item
-            .problem
-            .clone()
-            .unwrap_or_else(|| format!("{}{digest}", item.path));
-        [
-            if item.problem.is_none() {
-                "ok"
-            } else {
-                "FAILED"
-            }
-            .to_owned(),
-            item.name.clone(),
-            detail,
-        ]
+    output::table(&Vec::from_iter(report.items.iter().map(row)))
+}
+
+fn row(item: &sdk::Item) -> [String; 3] {
+    let (result, detail) = match (&item.problem, &item.sha256) {
+        (Some(problem), _) => ("FAILED", problem.clone()),
+        (None, Some(digest)) => ("ok", format!("{}  sha256 {digest}", item.path)),
+        (None, None) => ("ok", item.path.clone()),
     };
-    output::table(&report.items.iter().map(row).collect::<Vec<_>>())
+    [result.to_owned(), item.name.clone(), detail]
 }
 
 fn print_environment(environment: &Environment, format: Format) -> Result<()> {

@@ -143,28 +143,26 @@ impl Writer {
     }
 
     fn roll_back(&self) -> Result<()> {
-        let undo = || -> Result<()> {
-            if let Ok(manifest) = fs::read(self.journal.join(MANIFEST)) {
-                for (index, entry) in serde_json::from_slice::<Vec<Entry>>(&manifest)?
-                    .iter()
-                    .enumerate()
-                    .rev()
-                {
-                    self.restore(index, entry)?;
-                }
-                fs::remove_file(self.journal.join(MANIFEST))?;
-            }
-            if self.journal.exists() {
-                fs::remove_dir_all(&self.journal)?;
-            }
-            Ok(())
-        };
-        undo().with_context(|| {
+        self.undo().with_context(|| {
             format!(
                 "cannot undo the unfinished change recorded in {}",
                 self.journal.display()
             )
         })
+    }
+
+    fn undo(&self) -> Result<()> {
+        if let Ok(manifest) = fs::read(self.journal.join(MANIFEST)) {
+            let entries: Vec<Entry> = serde_json::from_slice(&manifest)?;
+            for (index, entry) in entries.iter().enumerate().rev() {
+                self.restore(index, entry)?;
+            }
+            fs::remove_file(self.journal.join(MANIFEST))?;
+        }
+        if self.journal.exists() {
+            fs::remove_dir_all(&self.journal)?;
+        }
+        Ok(())
     }
 
     fn restore(&self, index: usize, entry: &Entry) -> Result<()> {

@@ -9,19 +9,20 @@ use crate::progress::Progress;
 
 /// Locks `folder` until the result is dropped, waiting for any other run that holds it.
 pub fn lock_folder(folder: &Path, progress: &dyn Progress) -> Result<File> {
-    let lock = || -> std::io::Result<File> {
-        let handle = File::open(folder)?;
-        match handle.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                progress.note(&format!(
-                    "waiting for another rocm-scope that is using {}",
-                    folder.display()
-                ));
-                handle.lock()?;
-            }
-            other => other?,
+    wait_for_lock(folder, progress).with_context(|| format!("cannot lock {}", folder.display()))
+}
+
+fn wait_for_lock(folder: &Path, progress: &dyn Progress) -> std::io::Result<File> {
+    let handle = File::open(folder)?;
+    match handle.try_lock() {
+        Err(TryLockError::WouldBlock) => {
+            progress.note(&format!(
+                "waiting for another rocm-scope that is using {}",
+                folder.display()
+            ));
+            handle.lock()?;
         }
-        Ok(handle)
-    };
-    lock().with_context(|| format!("cannot lock {}", folder.display()))
+        other => other?,
+    }
+    Ok(handle)
 }

@@ -124,7 +124,11 @@ impl SdkPin {
 
     pub fn expiry_warning(&self) -> Option<String> {
         (Channel::of(&self.version) == Channel::Nightly).then(|| {
-            format!("{} is a nightly, which expires: AMD plans to delete each after 120 days. Keep a copy, or move to the stable channel", self.version)
+            format!(
+                "{} is a nightly, which expires: AMD plans to delete each after 120 days. \
+                 Keep a copy, or move to the stable channel",
+                self.version
+            )
         })
     }
 }

@@ -196,6 +196,15 @@ fn attempt(
     attempt
 }
 
+/// GNU patch refuses a name that leads out of its folder.
+fn usable_name(side: &Option<String>, flags: &Flags) -> Option<String> {
+    let name = stripped(side.as_ref()?, flags.strip)?;
+    let mut parts = Path::new(name).components();
+    parts
+        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        .then(|| name.to_owned())
+}
+
 fn attempt_file(
     files: &mut Files<'_>,
     cwd: &Path,
@@ -204,14 +213,7 @@ fn attempt_file(
     detect_reversed: bool,
     attempt: &mut Attempt,
 ) -> Result<(), String> {
-    let name_in = |side: &Option<String>| {
-        let name = stripped(side.as_ref()?, flags.strip)?;
-        Path::new(name)
-            .components()
-            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-            .then(|| name.to_owned())
-    };
-    let (old, new) = (name_in(&diff.old), name_in(&diff.new));
+    let (old, new) = (usable_name(&diff.old, flags), usable_name(&diff.new, flags));
     let existing = [&old, &new]
         .into_iter()
         .flatten()

@@ -84,25 +84,22 @@ impl Checkout<'_> {
             .upstream
             .progress
             .start(&format!("fetching {}", self.revision));
-        let fetch = || {
-            self.git(["init", "--quiet", "--template="]).output()?;
-            self.point_at_upstream()?;
-            let refspec = format!("+{}:{FETCHED_REF}", self.revision.git_ref());
-            self.git([
-                "fetch",
-                "--progress",
-                "--no-tags",
-                "--depth=1",
-                "--filter=blob:none",
-                "origin",
-                &refspec,
-            ])
-            .reporting_to(&*task)
-            .output()?;
-            self.fetched_commit()
-        };
-        self.commit = fetch().with_context(|| format!("cannot fetch {}", self.revision))?;
+        self.commit = self
+            .fetch_into_empty(&*task)
+            .with_context(|| format!("cannot fetch {}", self.revision))?;
         Ok(())
+    }
+
+    fn fetch_into_empty(&self, task: &dyn Task) -> Result<String> {
+        self.git(["init", "--quiet", "--template="]).output()?;
+        self.point_at_upstream()?;
+        let refspec = format!("+{}:{FETCHED_REF}", self.revision.git_ref());
+        let fetch = self.git(["fetch", "--progress", "--no-tags", "--depth=1"]);
+        fetch
+            .args(["--filter=blob:none", "origin", &refspec])
+            .reporting_to(task)
+            .output()?;
+        self.fetched_commit()
     }
 
     /// Runs `step`, and once more on a new fetch if it fails on what the cache held.
@@ -190,32 +187,29 @@ impl Checkout<'_> {
             .output()?;
         self.git(["clean", "-ffdxq"]).output()?;
         if with_submodules {
-            let update = || {
-                self.git([
-                    "submodule",
-                    "update",
-                    "--init",
-                    "--recursive",
-                    "--checkout",
-                    "--force",
-                    "--progress",
-                ])
-                .reporting_to(task)
-            };
-            // Not every server hands out a commit that no branch ends in.
-            update()
-                .args(["--depth=1"])
-                .output()
-                .or_else(|_| update().output())?;
-            self.git([
-                "submodule",
-                "foreach",
-                "--quiet",
-                "--recursive",
-                "git clean -ffdxq",
-            ])
-            .output()?;
+            self.write_submodules(task)?;
         }
+        self.list_submodules()
+    }
+
+    fn write_submodules(&self, task: &dyn Task) -> Result<()> {
+        let update = || {
+            let update = self.git(["submodule", "update", "--init", "--recursive"]);
+            update
+                .args(["--checkout", "--force", "--progress"])
+                .reporting_to(task)
+        };
+        // Not every server hands out a commit that no branch ends in.
+        update()
+            .args(["--depth=1"])
+            .output()
+            .or_else(|_| update().output())?;
+        let each = self.git(["submodule", "foreach", "--quiet", "--recursive"]);
+        each.args(["git clean -ffdxq"]).output()?;
+        Ok(())
+    }
+
+    fn list_submodules(&self) -> Result<BTreeSet<PathBuf>> {
         let mut submodules = BTreeSet::new();
         self.git(["ls-files", "-z", "--stage", "--sparse"])
             .records(|entry| {

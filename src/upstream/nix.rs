@@ -125,7 +125,8 @@ impl Nix {
         };
         let path: Vec<String> = attr_path.iter().map(|name| nix_string(name)).collect();
         let expression = format!(
-            "let pkgs = import {} {{ }}; in (pkgs.callPackage {} {{ }}).{}.overrideAttrs (_: {{ {place} hash = pkgs.lib.fakeHash; outputHash = pkgs.lib.fakeHash; }})",
+            "let pkgs = import {} {{ }}; in (pkgs.callPackage {} {{ }}).{}.overrideAttrs \
+             (_: {{ {place} hash = pkgs.lib.fakeHash; outputHash = pkgs.lib.fakeHash; }})",
             self.nixpkgs,
             self.scope,
             path.join(".")

@@ -57,28 +57,15 @@ pub fn plan(tree: &Tree, major: u64, names: &[String]) -> Result<Fork> {
         .concat()
     {
         let path = folder.join(tree.relative(&file));
-        let mut bytes =
-            std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+        let mut edits = Vec::new();
         if file.extension().is_some_and(|extension| extension == "nix") {
             let nix = NixFile::read(&file)?;
-            let mut edits = path_edits(&nix, &path, &is_copied);
-            edits.extend(
-                (file == script)
-                    .then(|| update_script::edits(&nix, major, &attribute))
-                    .into_iter()
-                    .flatten(),
-            );
-            bytes = changes_from_edits(&edits)?
-                .pop()
-                .and_then(|change| change.new)
-                .unwrap_or(bytes);
+            edits = path_edits(&nix, &path, &is_copied);
+            if file == script {
+                edits.extend(update_script::edits(&nix, major, &attribute));
+            }
         }
-        changes.push(Change {
-            path,
-            old: None,
-            new: Some(bytes),
-            is_executable: file.metadata()?.permissions().mode() & 0o100 != 0,
-        });
+        changes.push(edited_copy(&file, path, &edits)?);
     }
     let own = scope.without_aliases();
     let (copied, shared): (Vec<_>, Vec<_>) =
@@ -95,6 +82,23 @@ pub fn plan(tree: &Tree, major: u64, names: &[String]) -> Result<Fork> {
         copied,
         shared,
         changes,
+    })
+}
+
+fn edited_copy(file: &Path, path: PathBuf, edits: &[Edit]) -> Result<Change> {
+    let bytes = match changes_from_edits(edits)?
+        .pop()
+        .and_then(|change| change.new)
+    {
+        Some(edited) => edited,
+        None => std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?,
+    };
+    let is_executable = file.metadata()?.permissions().mode() & 0o100 != 0;
+    Ok(Change {
+        path,
+        old: None,
+        new: Some(bytes),
+        is_executable,
     })
 }
 

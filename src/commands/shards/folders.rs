@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::device::tensile::owner;
 use crate::disk::nar::hash_tree;
-use crate::disk::{entries_below, lock_folder};
+use crate::disk::{entries_below, lock_folder, remove_if_present};
 use crate::progress::Progress;
 
 #[derive(Serialize)]
@@ -112,23 +112,28 @@ fn copy_all(contents: &Contents, folder: &Path, name: &str) -> Result<Written> {
         bytes: 0,
     };
     for (relative, source) in contents {
-        let mut copy = || {
-            let (kind, target) = (source.symlink_metadata()?, folder.join(relative));
-            written.files += usize::from(!kind.is_dir());
-            if kind.is_dir() {
-                fs::create_dir(target)?;
-            } else if kind.is_symlink() {
-                std::os::unix::fs::symlink(source.read_link()?, target)?;
-            } else if kind.is_file() {
-                written.bytes += fs::copy(source, target)?;
-            } else {
-                bail!("it is neither a file, a folder nor a link");
-            }
-            Ok(())
-        };
-        copy().with_context(|| format!("cannot copy {}", source.display()))?;
+        written
+            .copy(source, &folder.join(relative))
+            .with_context(|| format!("cannot copy {}", source.display()))?;
     }
     Ok(written)
+}
+
+impl Written {
+    fn copy(&mut self, source: &Path, target: &Path) -> Result<()> {
+        let kind = source.symlink_metadata()?;
+        self.files += usize::from(!kind.is_dir());
+        if kind.is_dir() {
+            fs::create_dir(target)?;
+        } else if kind.is_symlink() {
+            std::os::unix::fs::symlink(source.read_link()?, target)?;
+        } else if kind.is_file() {
+            self.bytes += fs::copy(source, target)?;
+        } else {
+            bail!("it is neither a file, a folder nor a link");
+        }
+        Ok(())
+    }
 }
 
 /// Fills a folder beside `out` and renames it, so that `out` is whole or absent.
@@ -159,27 +164,23 @@ fn publish<T>(
     let _lock = lock_folder(parent, progress)?;
     // One fixed name, so that the next run clears what a killed one left.
     let staging = parent.join(format!(".{}.rocm-scope-partial", name.to_string_lossy()));
-    let clear = || {
-        if staging.exists() {
-            fs::remove_dir_all(&staging)
-        } else {
-            Ok(())
-        }
-    };
-    let attempt = || {
-        clear()?;
-        fs::create_dir(&staging)?;
-        let value = fill(&staging)?;
-        if let Err(error) = fs::rename(&staging, &out) {
-            ensure!(out.symlink_metadata().is_ok(), error);
-            ensure!(
-                out.is_dir() && hash_tree(&out)? == hash_tree(&staging)?,
-                "it exists and holds something else; name a new or empty folder"
-            );
-        }
-        Ok(value)
-    };
-    let outcome = attempt().with_context(|| format!("cannot write {}", out.display()));
-    clear().with_context(|| format!("cannot remove {}", staging.display()))?;
+    let outcome =
+        stage(&staging, &out, fill).with_context(|| format!("cannot write {}", out.display()));
+    remove_if_present(&staging).with_context(|| format!("cannot remove {}", staging.display()))?;
     outcome
+}
+
+/// An `out` that already holds the same is left as it is.
+fn stage<T>(staging: &Path, out: &Path, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    remove_if_present(staging)?;
+    fs::create_dir(staging)?;
+    let value = fill(staging)?;
+    if let Err(error) = fs::rename(staging, out) {
+        ensure!(out.symlink_metadata().is_ok(), error);
+        ensure!(
+            out.is_dir() && hash_tree(out)? == hash_tree(staging)?,
+            "it exists and holds something else; name a new or empty folder"
+        );
+    }
+    Ok(value)
 }

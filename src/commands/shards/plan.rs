@@ -99,7 +99,8 @@ impl ShardPlan {
                 .map(|target| format!("{0} = parts.shards.{0};\n", nix_attr(target)))
                 .collect();
             format!(
-                "let\nparts = {narrowed};\nin\nparts.join {{\n# The library, headers and cmake files, with device code for every target.\n\
+                "let\nparts = {narrowed};\nin\nparts.join {{\n\
+                 # The library, headers and cmake files, with device code for every target.\n\
                  inherit (parts) host;\n# Tensile's GEMM kernels, one build for each target.\nshards = {{\n{shards}}};\n}}"
             )
         };

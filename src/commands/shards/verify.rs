@@ -109,7 +109,10 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
         } else {
             "are close to"
         };
-        warnings.push(format!("these {bytes} bytes {relation} Hydra's limit of {HYDRA_OUTPUT_LIMIT} for one output; build for fewer targets"));
+        warnings.push(format!(
+            "these {bytes} bytes {relation} Hydra's limit of {HYDRA_OUTPUT_LIMIT} for one output; \
+             build for fewer targets"
+        ));
     }
     Ok(Verification {
         library: library.display().to_string(),

@@ -1,14 +1,61 @@
 //! `--move`: points a source at its new home in a monorepo, and empties its hash so that it is pinned again.
 
-use anyhow::{Context, Result, bail, ensure};
-use serde_json::json;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
 
 use crate::model::{Repo, Scope, Source};
-use crate::nix::syntax::places::{BindingPlace, Places};
+use crate::nix::syntax::places::{BindingPlace, Places, Set};
 use crate::read::Tree;
 use crate::release::pins::{self, find};
 use crate::release::{Pin, PinHome, Relocation};
-use crate::text::{Edit, nix_list, nix_string};
+use crate::text::{Edit, SourceFile, nix_list, nix_string};
+
+struct NewHome<'h> {
+    repo: Repo,
+    folder: &'h str,
+    sparse_checkout: Vec<&'h str>,
+    had_own_repository: bool,
+}
+
+impl<'h> NewHome<'h> {
+    fn of(relocation: &'h Relocation, pin: &Pin<'_>, pins: &[Pin<'h>]) -> Self {
+        let repo = Repo {
+            owner: relocation
+                .owner
+                .clone()
+                .unwrap_or_else(|| pin.repo.owner.clone()),
+            name: relocation.repo.clone(),
+        };
+        let folder = relocation.path.as_str();
+        Self {
+            sparse_checkout: [vec![folder], shared_folders(pins, &repo)].concat(),
+            repo,
+            folder,
+            had_own_repository: pin.method.sparse_checkout().is_empty(),
+        }
+    }
+
+    /// A project that had its own repository keeps its layout below the new folder.
+    fn root(&self, old: &str) -> String {
+        if self.had_own_repository && !old.is_empty() {
+            format!("{}/{old}", self.folder)
+        } else {
+            self.folder.to_owned()
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct RelocatedFields<'f> {
+    owner: &'f str,
+    repo: &'f str,
+    commit: Option<&'f str>,
+    sparse_checkout: &'f [&'f str],
+    root: String,
+    hash: Option<&'f str>,
+}
 
 pub fn edits(tree: &Tree, scope: &Scope, relocations: &[Relocation]) -> Result<Vec<Edit>> {
     let pins = pins::collect(tree, scope);
@@ -20,42 +67,22 @@ pub fn edits(tree: &Tree, scope: &Scope, relocations: &[Relocation]) -> Result<V
             "`{}` is a packed file, and not a tree of a repository",
             pin.name
         );
-        let repo = Repo {
-            owner: relocation
-                .owner
-                .clone()
-                .unwrap_or_else(|| pin.repo.owner.clone()),
-            name: relocation.repo.clone(),
-        };
-        let sparse: Vec<&str> = [&*relocation.path]
-            .into_iter()
-            .chain(shared_folders(&pins, &repo))
-            .collect();
-        // A project that had its own repository keeps its layout below the new folder.
-        let root = |old: &str| {
-            if pin.method.sparse_checkout().is_empty() && !old.is_empty() {
-                format!("{}/{old}", relocation.path)
-            } else {
-                relocation.path.clone()
-            }
-        };
+        let home = NewHome::of(relocation, pin, &pins);
         edits.extend(match pin.home {
-            PinHome::Json(stored) => stored.set_values(&[
-                ("owner", json!(repo.owner)),
-                ("repo", json!(repo.name)),
-                ("commit", json!(null)),
-                ("sparse_checkout", json!(sparse)),
-                ("root", json!(root(stored.root.as_deref().unwrap_or("")))),
-                ("hash", json!(null)),
-            ])?,
-            PinHome::Inline(source) => {
-                inline(source, &repo, &sparse, &root).with_context(|| {
-                    format!(
-                        "cannot rewrite the source of `{}`; edit it by hand",
-                        pin.name
-                    )
-                })?
-            }
+            PinHome::Json(stored) => stored.set(&RelocatedFields {
+                owner: &home.repo.owner,
+                repo: &home.repo.name,
+                commit: None,
+                sparse_checkout: &home.sparse_checkout,
+                root: home.root(stored.root.as_deref().unwrap_or("")),
+                hash: None,
+            })?,
+            PinHome::Inline(source) => inline(source, &home).with_context(|| {
+                format!(
+                    "cannot rewrite the source of `{}`; edit it by hand",
+                    pin.name
+                )
+            })?,
         });
     }
     Ok(edits)
@@ -82,16 +109,10 @@ fn shared_folders<'s>(pins: &[Pin<'s>], repo: &Repo) -> Vec<&'s str> {
     common.into_iter().collect()
 }
 
-fn inline(
-    source: &Source,
-    repo: &Repo,
-    sparse: &[&str],
-    root: &dyn Fn(&str) -> String,
-) -> Result<Vec<Edit>> {
+fn inline(source: &Source, home: &NewHome<'_>) -> Result<Vec<Edit>> {
+    const FORM: &str = "it is not of the form `src = fetchFromGitHub { repo = …; }`";
     let hash = source
-        .hash
-        .as_ref()
-        .ok()
+        .known_hash()
         .and_then(|hash| hash.locate_all())
         .context("its hash is not one string literal")?;
     let (file, places) = (&hash.file, Places::of(&hash.file)?);
@@ -100,66 +121,78 @@ fn inline(
         .next()
         .zip(sets.next())
         .context("it is not written inside its recipe")?;
-    let (Some(src), Some(name)) = (
-        recipe
-            .binding("src")
-            .filter(|src| src.span.contains(&hash.range.start)),
-        fetcher.binding("repo"),
-    ) else {
-        bail!("it is not of the form `src = fetchFromGitHub {{ repo = …; }}`");
-    };
-    let replace = |binding: &BindingPlace, text: String| Edit {
-        location: file.at(binding.value.clone()),
-        text,
-    };
-    let add_after = |binding: &BindingPlace, line: String| {
-        let before = &file.text[..binding.span.start];
-        let space = before[before.trim_end().len()..]
-            .rsplit_once('\n')
-            .map_or_else(|| " ".to_owned(), |(_, indent)| format!("\n{indent}"));
-        Edit {
-            location: file.at(binding.span.end..binding.span.end),
-            text: file.with_same_endings(&space) + &line,
-        }
-    };
+    let src = recipe
+        .binding("src")
+        .filter(|src| src.span.contains(&hash.range.start))
+        .context(FORM)?;
+    let repo = fetcher.binding("repo").context(FORM)?;
 
+    let sparse_checkout = nix_list(home.sparse_checkout.iter().copied());
     let mut edits = vec![
-        replace(name, nix_string(&repo.name)),
         Edit {
             location: hash.clone(),
             text: String::new(),
         },
+        replace(file, repo, nix_string(&home.repo.name)),
+        assign(file, fetcher, "sparseCheckout", sparse_checkout, repo),
+        assign(
+            file,
+            recipe,
+            "sourceRoot",
+            source_root(file, recipe, home),
+            src,
+        ),
     ];
-    if source.outline.owner.as_ref() != Some(&repo.owner) {
-        edits.push(replace(
-            fetcher
-                .binding("owner")
-                .context("its owner is not written there")?,
-            nix_string(&repo.owner),
-        ));
+    if source.outline.owner.as_ref() != Some(&home.repo.owner) {
+        let owner = fetcher
+            .binding("owner")
+            .context("its owner is not written there")?;
+        edits.push(replace(file, owner, nix_string(&home.repo.owner)));
     }
-    let list = nix_list(sparse.iter().copied());
-    edits.push(fetcher.binding("sparseCheckout").map_or_else(
-        || add_after(name, format!("sparseCheckout = {list};")),
-        |old| replace(old, list.clone()),
-    ));
+    Ok(edits)
+}
 
-    let old_root = recipe.binding("sourceRoot");
-    let written = old_root.map(|old| file.text[old.value.clone()].trim_matches('"'));
+/// As a Nix string, whose first folder stays as the recipe spells it.
+fn source_root(file: &SourceFile, recipe: &Set, home: &NewHome<'_>) -> String {
+    let written = recipe
+        .binding("sourceRoot")
+        .map(|old| file.text[old.value.clone()].trim_matches('"'));
+    let has_final_attrs = file.text[..recipe.span.start]
+        .trim_end()
+        .ends_with("finalAttrs:");
     let (top, below) = match written {
         Some(written) => written.split_once('/').unwrap_or((written, "")),
-        None if file.text[..recipe.span.start]
-            .trim_end()
-            .ends_with("finalAttrs:") =>
-        {
-            ("${finalAttrs.src.name}", "")
-        }
+        None if has_final_attrs => ("${finalAttrs.src.name}", ""),
         None => ("source", ""),
     };
-    let new_root = format!("\"{top}/{}", &nix_string(&root(below))[1..]);
-    edits.push(old_root.map_or_else(
-        || add_after(src, format!("sourceRoot = {new_root};")),
-        |old| replace(old, new_root.clone()),
-    ));
-    Ok(edits)
+    format!("\"{top}/{}", &nix_string(&home.root(below))[1..])
+}
+
+fn replace(file: &Arc<SourceFile>, binding: &BindingPlace, text: String) -> Edit {
+    Edit {
+        location: file.at(binding.value.clone()),
+        text,
+    }
+}
+
+/// If `set` lacks the name, it goes after `neighbour`, and is laid out like that.
+fn assign(
+    file: &Arc<SourceFile>,
+    set: &Set,
+    name: &str,
+    value: String,
+    neighbour: &BindingPlace,
+) -> Edit {
+    if let Some(old) = set.binding(name) {
+        return replace(file, old, value);
+    }
+    let before = &file.text[..neighbour.span.start];
+    let space = match before[before.trim_end().len()..].rsplit_once('\n') {
+        Some((_, indent)) => file.with_same_endings(&format!("\n{indent}")),
+        None => " ".to_owned(),
+    };
+    Edit {
+        location: file.at(neighbour.span.end..neighbour.span.end),
+        text: format!("{space}{name} = {value};"),
+    }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 
 use super::fetch::HashedMove;
 use crate::disk::place_inside;
@@ -171,17 +172,22 @@ pub fn edits(moves: &[HashedMove<'_>]) -> Result<Vec<Edit>> {
     Ok(edits)
 }
 
+#[derive(Serialize)]
+struct PinnedFields<'f> {
+    version: Option<&'f str>,
+    tag: Option<&'f str>,
+    commit: Option<&'f str>,
+    hash: &'f str,
+}
+
 fn json_edits(hashed: &HashedMove<'_>, stored: &StoredPin) -> Result<Vec<Edit>> {
-    let version = hashed
-        .new_version(stored.version.as_deref().unwrap_or(""))
-        .or(stored.version.clone());
-    let tag = Some(hashed.step.to.rev.as_str()).filter(|rev| !is_commit(rev));
-    stored.set(&[
-        ("version", version.as_deref()),
-        ("tag", tag),
-        ("commit", hashed.commit.as_deref()),
-        ("hash", Some(&hashed.hash)),
-    ])
+    let version = hashed.new_version(stored.version.as_deref().unwrap_or(""));
+    stored.set(&PinnedFields {
+        version: version.as_deref().or(stored.version.as_deref()),
+        tag: Some(hashed.step.to.rev.as_str()).filter(|rev| !is_commit(rev)),
+        commit: hashed.commit.as_deref(),
+        hash: &hashed.hash,
+    })
 }
 
 fn inline_edits(hashed: &HashedMove<'_>, source: &Source) -> Result<Vec<Edit>> {

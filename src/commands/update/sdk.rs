@@ -1,9 +1,11 @@
 //! Moving the SDK's pin, which follows AMD's download pages and no tag.
 
 use anyhow::Result;
+use serde::Serialize;
 
 use super::UpdateOptions;
 use crate::model::SdkPin;
+use crate::model::pins_file::PinnedFile;
 use crate::read::Tree;
 use crate::release::Request;
 use crate::text::Edit;
@@ -14,6 +16,13 @@ pub struct SdkMove {
     pub from: SdkPin,
     pub to: SdkPin,
     pub edits: Vec<Edit>,
+}
+
+#[derive(Serialize)]
+struct SdkFields<'f> {
+    version: &'f str,
+    #[serde(flatten)]
+    file: &'f PinnedFile,
 }
 
 /// For each pin that was named, and is not up to date.
@@ -37,12 +46,10 @@ pub fn moves(
             && let Some(from) = SdkPin::of(name, stored)
             && let Some(to) = next_pin(&from, &wish, &store, upstream)?
         {
-            let first = &to.files[0];
-            let mut edits = stored.set(&[
-                ("version", Some(&to.version)),
-                ("url", Some(&first.url)),
-                ("hash", first.hash.as_deref()),
-            ])?;
+            let mut edits = stored.set(&SdkFields {
+                version: &to.version,
+                file: &to.files[0],
+            })?;
             edits.extend(stored.set_extra_files(&to.files[1..])?);
             moves.push(SdkMove { from, to, edits });
         }

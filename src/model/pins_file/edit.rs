@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use super::{PinnedFile, StoredPin, range_of};
 use crate::text::{Edit, Location};
@@ -43,23 +45,16 @@ impl StoredPin {
         Ok(edits)
     }
 
-    pub fn set(&self, values: &[(&str, Option<&str>)]) -> Result<Vec<Edit>> {
-        self.set_values(
-            &values
-                .iter()
-                .map(|(key, value)| (*key, serde_json::json!(value)))
-                .collect::<Vec<_>>(),
-        )
-    }
-
-    pub fn set_values(&self, values: &[(&str, serde_json::Value)]) -> Result<Vec<Edit>> {
+    /// `fields` is a struct. Of those that the pin lacks, a null one is not added.
+    pub fn set(&self, fields: &impl Serialize) -> Result<Vec<Edit>> {
+        let values: Map<String, Value> = serde_json::from_value(serde_json::to_value(fields)?)?;
         let file = &self.location.file;
         let opening = &file.text[self.location.range.clone()][1..];
         let separator = &opening[..opening.len() - opening.trim_start().len()];
         let (mut edits, mut added) = (Vec::new(), String::new());
-        for (key, value) in values {
+        for (key, value) in &values {
             let text = serde_json::to_string(value)?;
-            match self.fields.get(*key) {
+            match self.fields.get(key) {
                 Some(range) => edits.push(Edit {
                     location: file.at(range.clone()),
                     text,

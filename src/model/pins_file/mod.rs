@@ -9,8 +9,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde::Deserialize;
+
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::Origin;
@@ -42,7 +43,7 @@ pub struct StoredPin {
     fields: BTreeMap<String, Range<usize>>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct PinnedFile {
     pub url: String,
     pub hash: Option<String>,
