@@ -28,7 +28,7 @@ in
     // import ./checks/core-chain.nix pkgs rocm
     // import ./checks/rocblas.nix pkgs rocm
     // import ./checks/shards.nix pkgs rocm tool
-    // import ./checks/parts.nix pkgs smallCk tool
+    // import ./checks/parts.nix pkgs rocm smallCk tool
     // import ./checks/libraries.nix pkgs rocm
     // sdk.checks
     // import ./checks/kyojin.nix pkgs rocm sdk.tarball;

@@ -70,6 +70,8 @@ pkgs.rocmPackages_10.overrideScope (
     inherit (pkgs) openmpi;
     hipblaslt = debianBuild "hipblaslt" {
       passthru = { inherit (prev.hipblaslt) supportsTargetArches; };
+      # The older rocBLAS asks for another major version.
+      postInstall = "echo 'set(PACKAGE_VERSION_COMPATIBLE TRUE)' >$out/lib/cmake/hipblaslt/hipblaslt-config-version.cmake";
     };
     tensile =
       pkgs.runCommand "small-tensile" { }
@@ -188,6 +190,8 @@ pkgs.rocmPackages_10.overrideScope (
           to = ''
             #include "math_fwd.h"
             extern "C" __device__ double __ocml_ceil_f64(double), __ocml_floor_f64(double), __ocml_rint_f64(double);
+            extern "C" __device__ float __ocml_exp_f32(float), __ocml_exp2_f32(float), __ocml_exp10_f32(float),
+              __ocml_log_f32(float), __ocml_log2_f32(float), __ocml_log10_f32(float), __ocml_fma_f32(float, float, float);
           '';
         }
       ]

@@ -3,6 +3,10 @@ pkgs: olderRocm: generated:
 let
   inherit (import ./checks/lib.nix pkgs) withProject;
   rocm = withProject "composable_kernel" ./small-ck olderRocm.gfx1151;
+  headers = olderRocm.debianBuild "ck-headers" {
+    # LLVM has changed the types of the builtins. The other header names the intrinsics directly.
+    postInstall = "ln -sf amd_buffer_addressing.hpp $out/include/ck/utility/amd_buffer_addressing_builtins.hpp";
+  };
 in
 {
   flags ? [ ],
@@ -20,5 +24,5 @@ in
 }).overrideAttrs
   (old: {
     inherit salt;
-    cmakeFlags = old.cmakeFlags ++ flags;
+    cmakeFlags = old.cmakeFlags ++ [ "-DREAL_HEADERS=${headers}/include" ] ++ flags;
   })

@@ -96,6 +96,8 @@ mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivat
   ];
 
   env.ROCM_PATH = clr;
+  # Its libraries are static, so a run path would only end up inside their GPU code.
+  env.NIX_NO_SELF_RPATH = "1";
   # For require-gpus.cmake.
   gpuVariables = [ "REQUIRED_GPU_TARGETS" ];
   hostOnlyOptions.GPU_ARCHS = standInGpu;

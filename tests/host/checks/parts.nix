@@ -1,5 +1,5 @@
 # composable_kernel's parts and their merge, against an unsplit build.
-pkgs: smallCk: tool:
+pkgs: rocm: smallCk: tool:
 let
   inherit (import ./lib.nix pkgs) checkWith showing;
   check = name: checkWith pkgs.stdenv name [ ];
@@ -39,7 +39,8 @@ in
           test "$(find merged -type f | wc -l)" = 13
           test "$(find ${toString planned.partObjects} -type d -name device_mha_instance.dir | wc -l)" -gt 1
           nm --demangle merged/*/pool2d_fwd_f32.cpp.o | grep -c DevicePool2dFwd_NHWC_NHWC
-          grep -c gfx90a merged/*/conv_xdl_f16.cpp.o
+          objcopy --dump-section .hip_fatbin=bundle merged/*/conv_xdl_f16.cpp.o unused
+          ${rocm.rocm-toolchain}/bin/clang-offload-bundler --type=o --list --input=bundle | grep gfx90a
 
           # The records are all that the next plan needs.
           ${tool} ck plan --inventory ${planned.records} --profile ${planned.records} |

@@ -14,8 +14,9 @@ let
     "handle"
   ];
   clients = {
-    "clients" = [ "include/rocblas_fortran" ];
-    "clients/benchmarks" = [ "__/common/utility" ];
+    "clients" = [ "__/library/include/rocblas_module" ];
+    "clients/benchmarks" = [ "client" ];
+    "clients/common" = [ "client_utility" ];
     "clients/gtest" = [ "rocblas_gtest_main" ];
     "clients/samples" = [ "example_c_dgeam" ];
   };

@@ -41,10 +41,14 @@ let
   special = {
     blas = openblas;
     lapack = openblas;
+    # It has only headers, and moving those to `dev` removes the emptied output.
+    boost.postFixup = "mkdir -p $out";
     # Its compiler wrappers name /usr, so cmake finds it through pkg-config.
     openmpi.postInstall = ''
       mv "$out/lib/openmpi/include" "$out"
       rm -r "$out"/lib/{openmpi,pkgconfig/*}
+      # Debian leaves these links to update-alternatives.
+      for link in libmpi.so{,.40}; do ln -s "$out"/lib/libmpi.so.40.* "$out/lib/$link"; done
       for name in mpi-c mpi-cxx; do
         printf '%s\n' "Name: $name" Description: "Version: 5" "Cflags: -I''${!outputInclude}/include" \
           "Libs: -L$out/lib -lmpi" >"$out/lib/pkgconfig/$name.pc"
