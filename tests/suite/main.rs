@@ -70,6 +70,7 @@ mod gnu_patch;
 mod gpus;
 mod graph;
 mod hashes;
+mod host_builds;
 mod kyojin;
 mod libraries;
 mod list;
@@ -109,6 +110,7 @@ fn main() {
         gpus::all,
         graph::all,
         hashes::all,
+        host_builds::all,
         kyojin::all,
         libraries::all,
         list::all,
