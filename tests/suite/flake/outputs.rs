@@ -26,6 +26,7 @@ fn whole_flake() -> Scope {
         "src",
         "templates",
         "benches",
+        "docs",
         "tests",
     ] {
         copy(Path::new(PROJECT).join(part), scope.top.path().join(part));
