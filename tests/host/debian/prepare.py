@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -90,6 +91,20 @@ class Root:
             if not (folder / file).exists():
                 raise SystemExit(f"Debian does not have {file} any more; move tests/host to the release that it has.")
 
+    def download_from_pypi(self):
+        """Each list in tests/host/pypi fills the folder of its name below /sources."""
+        python = self.run("python3", "-c", "import sys; print(*sys.version_info[:2], sep='.')").strip()
+        platforms = [f"--platform=manylinux_2_{minor}_x86_64" for minor in range(17, 40)]
+        for listing in sorted(HERE.parent.glob("pypi/*.txt")):
+            folder = self.whole / "sources" / listing.stem
+            receipt = folder / listing.name
+            if receipt.exists() and receipt.read_text() == listing.read_text():
+                continue
+            shutil.rmtree(folder, ignore_errors=True)
+            download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", folder]
+            subprocess.run([*download, "--python-version", python, *platforms, "--requirement", listing], check=True)
+            shutil.copy(listing, receipt)
+
     def download(self, file):
         package, release = re.match(r"([^_]+)_(.+?)(?:\.orig|-)", file).groups()
         versions = re.findall(rf"\| *((?:\d+:)?{re.escape(release)}-\S+)", self.run("apt-cache", "madison", package))
@@ -105,4 +120,5 @@ def prepare(whole, mirror):
     root.install()
     root.seal()
     root.download_sources()
+    root.download_from_pypi()
     return root
