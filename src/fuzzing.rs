@@ -1,6 +1,7 @@
 //! What the fuzzers in `tests/fuzz` call. Each tells whether its reader accepted the input.
 
 use crate::device::bundle::{self, BundleDepth};
+use crate::device::kpack::Pack;
 use crate::device::solutions;
 use crate::replay::{diff, hunks, shell};
 
@@ -14,6 +15,10 @@ pub fn bundle(input: &[u8]) -> bool {
     }
     assert!(listing.is_ok() || whole.is_err());
     whole.is_ok()
+}
+
+pub fn kpack(input: &[u8]) -> bool {
+    Pack::read(&mut std::io::Cursor::new(input)).is_ok()
 }
 
 pub fn tensile(input: &[u8]) -> bool {
@@ -50,9 +55,14 @@ mod tests {
     /// An input that once broke a reader is kept as a seed. Its name starts with `refused` unless it is sound.
     #[test]
     fn seeds_are_read_as_their_names_say() {
-        let readers: [fn(&[u8]) -> bool; 4] =
-            [super::bundle, super::tensile, super::patch, super::shell];
-        for (name, read) in ["bundle", "tensile", "patch", "shell"]
+        let readers: [fn(&[u8]) -> bool; 5] = [
+            super::bundle,
+            super::kpack,
+            super::tensile,
+            super::patch,
+            super::shell,
+        ];
+        for (name, read) in ["bundle", "kpack", "tensile", "patch", "shell"]
             .into_iter()
             .zip(readers)
         {

@@ -5,12 +5,11 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use object::elf::FileHeader64;
-use object::read::elf::{FileHeader, SectionHeader};
-use object::{LittleEndian as LE, ReadCache};
 use walkdir::WalkDir;
 
+use super::DeviceCode;
 use super::bundle::{self, BundleDepth};
+use super::elf::ElfFile;
 use crate::model::gpu::Target;
 
 const SECTION: &str = ".hip_fatbin";
@@ -63,15 +62,12 @@ pub fn kernels_beside(library: &Path) -> Option<PathBuf> {
         .find(|folder| folder.is_dir())
 }
 
-pub struct DeviceCode {
-    pub target: Target,
-    /// Unpacked.
-    pub bytes: u64,
-}
-
 /// The code in each bundle.
-pub fn bundles(library: &Path) -> Result<Vec<Vec<DeviceCode>>> {
-    let (start, size) = section(library)?;
+pub fn bundles(file: &ElfFile) -> Result<Vec<Vec<DeviceCode>>> {
+    let library = &file.path;
+    let (start, size) = file
+        .section_range(SECTION)?
+        .with_context(|| format!("it has no {SECTION} section, and so no GPU code"))?;
     let end = start
         .checked_add(size)
         .filter(|end| library.metadata().is_ok_and(|file| *end <= file.len()));
@@ -106,15 +102,4 @@ pub fn bundles(library: &Path) -> Result<Vec<Vec<DeviceCode>>> {
     }
     ensure!(!bundles.is_empty(), "its {SECTION} section is empty");
     Ok(bundles)
-}
-
-fn section(library: &Path) -> Result<(u64, u64)> {
-    let data = ReadCache::new(File::open(library)?);
-    let sections = FileHeader64::<LE>::parse(&data)
-        .and_then(|header| header.sections(LE, &data))
-        .context("it is no whole ELF file")?;
-    let found = sections
-        .section_by_name(LE, SECTION.as_bytes())
-        .and_then(|(_, section)| section.file_range(LE));
-    found.with_context(|| format!("it has no {SECTION} section, and so no GPU code"))
 }

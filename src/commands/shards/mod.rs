@@ -1,6 +1,7 @@
 //! rocBLAS as one host library and one Tensile library for each GPU.
 
 mod folders;
+mod library_code;
 mod plan;
 mod verify;
 

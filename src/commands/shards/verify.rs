@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use crate::device::host_library::{self, DeviceCode};
+use super::library_code::{Coverage, LibraryCode};
+use crate::device::host_library;
 use crate::device::tensile::{self, Audit};
 use crate::model::builder::HYDRA_OUTPUT_LIMIT;
 use crate::model::gpu::Target;
@@ -18,7 +19,7 @@ pub struct Verification {
     pub library: String,
     pub library_dir: Option<String>,
     pub bundles: usize,
-    /// Of the library and its Tensile folder together.
+    /// Of the library, the kernel packs that were read, and the Tensile folder together.
     pub bytes: u64,
     pub targets: Vec<TargetReport>,
     pub warnings: Vec<String>,
@@ -38,18 +39,17 @@ pub struct TargetReport {
 }
 
 impl TargetReport {
-    fn new(target: &Target, bundles: &[Vec<DeviceCode>], audit: Audit) -> Self {
-        let size_in = |bundle: &Vec<DeviceCode>| {
-            bundle
-                .iter()
-                .filter(|code| code.target.runs_on(target))
-                .map(|code| code.bytes)
-                .max()
-        };
-        let sizes: Vec<u64> = bundles.iter().filter_map(size_in).collect();
-        let (all, lacking) = (bundles.len(), bundles.len() - sizes.len());
+    fn new(target: &Target, coverage: Coverage, audit: Audit) -> Self {
+        let Coverage {
+            sizes,
+            bundles: all,
+            problem,
+        } = coverage;
+        let lacking = all.saturating_sub(sizes.len());
         let mut problems = audit.problems;
-        if lacking > 0 {
+        if let Some(problem) = problem {
+            problems.insert(0, format!("librocblas.so: {problem}"));
+        } else if lacking > 0 {
             let effect = "so routines such as axpy and gemv would fail";
             problems.insert(
                 0,
@@ -70,7 +70,7 @@ impl TargetReport {
 /// Without `targets`, those that have a Tensile index are checked.
 pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verification> {
     let library = host_library::find(prefix)?;
-    let bundles = host_library::bundles(&library)
+    let mut code = LibraryCode::read(&library)
         .with_context(|| format!("cannot read {}", library.display()))?;
     let folder = host_library::kernels_beside(&library);
     let targets = match (targets, &folder) {
@@ -88,6 +88,7 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
         .transpose()?;
 
     let (mut rows, mut warnings) = (Vec::new(), Vec::new());
+    let mut bundles = 0;
     for target in &targets {
         let mut audit = match &kernels {
             Some(kernels) => kernels.check(target),
@@ -100,9 +101,13 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
             },
         };
         warnings.append(&mut audit.warnings);
-        rows.push(TargetReport::new(target, &bundles, audit));
+        let coverage = code.coverage(target);
+        bundles = bundles.max(coverage.bundles);
+        rows.push(TargetReport::new(target, coverage, audit));
     }
-    let bytes = library.metadata()?.len() + kernels.map_or(0, |kernels| kernels.bytes());
+    let bytes = library.metadata()?.len()
+        + code.pack_bytes()
+        + kernels.map_or(0, |kernels| kernels.bytes());
     if bytes >= HYDRA_OUTPUT_LIMIT / 100 * WARN_FROM_PERCENT {
         let relation = if bytes > HYDRA_OUTPUT_LIMIT {
             "exceed"
@@ -117,7 +122,7 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
     Ok(Verification {
         library: library.display().to_string(),
         library_dir: folder.map(|folder| folder.display().to_string()),
-        bundles: bundles.len(),
+        bundles,
         bytes,
         ok: rows.iter().all(|row| row.problems.is_empty()),
         targets: rows,

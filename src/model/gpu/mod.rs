@@ -70,6 +70,14 @@ impl std::fmt::Display for Target {
 }
 
 impl Target {
+    /// In either xnack mode.
+    pub fn plain(processor: &str) -> Self {
+        Self {
+            processor: processor.to_owned(),
+            xnack: None,
+        }
+    }
+
     /// The last target that `text` names: a file name, a folder name or a bundle's entry.
     pub fn named_in(text: &str) -> Option<Self> {
         text.rmatch_indices("gfx").find_map(|(start, _)| {

@@ -26,6 +26,10 @@ pub struct Processor {
     pub elf: Option<u8>,
     /// The generic target whose code runs on it.
     pub generic: Option<String>,
+    /// The family whose tarball of AMD's serves it.
+    pub tarball: Option<String>,
+    /// The group of GPUs that shares a further wheel of torch.
+    pub torch_group: Option<String>,
     #[serde(default)]
     scope: bool,
     #[serde(default)]
@@ -83,6 +87,22 @@ impl GpuTable {
             .collect()
     }
 
+    pub fn served_by(&self, tarball: &str) -> Vec<String> {
+        let served = self
+            .gpus
+            .iter()
+            .filter(|gpu| gpu.tarball.as_deref() == Some(tarball));
+        served.map(|gpu| gpu.name.clone()).collect()
+    }
+
+    /// The error says that AMD ships none.
+    pub fn tarball_of(&self, gpu: &str) -> anyhow::Result<&str> {
+        let tarball = self.processor(gpu).and_then(|gpu| gpu.tarball.as_deref());
+        tarball.ok_or_else(|| {
+            anyhow::anyhow!("AMD has no tarball for {gpu}; build rocmPackages_10.{gpu} from source")
+        })
+    }
+
     /// A project that the table does not list supports every target.
     pub fn supports(&self, project: &str, target: &str) -> bool {
         match self.projects.get(project) {
@@ -125,7 +145,12 @@ mod tests {
         let sources: serde_json::Value =
             serde_json::from_str(include_str!("../../../pkgs/rocm/sources.json")).unwrap();
         for (project, Support::Only(targets) | Support::Except(targets)) in &TABLE.projects {
-            assert!(sources["pins"][project].is_object(), "{project}");
+            let is_only_in_binaries = project == "hiptensor";
+            assert_ne!(
+                sources["pins"][project].is_object(),
+                is_only_in_binaries,
+                "{project}"
+            );
             for target in targets {
                 assert!(TABLE.processor(target).is_some(), "{target} of {project}");
             }
