@@ -22,6 +22,7 @@ rustPlatform.buildRustPackage {
       ../benches
       ../docs/checks.md
       ../pkgs/gpus.json
+      ../pkgs/rocm/releases
       ../pkgs/rocm/sources.json
       ../src
       ../tests

@@ -101,7 +101,8 @@ enum Command {
     Generate(generate::Args),
     /// Move the set, or the named packages, to a new tag
     #[command(
-        after_help = "Examples:\n  rocm-scope update --dry-run\n  rocm-scope update --to therock-10.2 --hold hipfort"
+        after_help = "Examples:\n  rocm-scope update --dry-run\n  rocm-scope update --to therock-10.2 --hold hipfort\n  \
+                      rocm-scope update binaries --target gfx1151"
     )]
     Update(Box<update::Args>),
     /// Print rocBLAS's per-GPU shards and their join as Nix; or split, join and verify real ones

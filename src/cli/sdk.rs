@@ -1,16 +1,16 @@
 //! `rocm-scope sdk`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 
 use super::terminal::Terminal;
-use super::{Common, Verdict, output, upstream};
-use crate::commands::sdk::{self, Environment, Sdk, SdkReport};
-use crate::model::SdkPin;
-use crate::model::pins_file::PinsFile;
+use super::{Common, Verdict, output, upstream, usage};
+use crate::commands::sdk::{self, Catalogue, Environment, Sdk, SdkReport};
+use crate::model::gpu::{self, Generics, Target};
+use crate::model::{SdkPin, expiry_warning};
 use crate::text::shell_word;
 use crate::upstream::SDK_FOLDER;
 use crate::upstream::sdk::SdkStore;
@@ -23,13 +23,19 @@ pub struct Args {
     /// The pin in sources.json. Outside a scope, the pins that this program was built with count
     #[arg(long, global = true, value_name = "NAME", default_value = "rocm-sdk")]
     pin: String,
+    /// Take the pinned SDK that serves this GPU [default: the pin's]
+    #[arg(long, global = true, value_name = "GPU", value_parser = known_gpus)]
+    target: Option<String>,
+    /// Take the pinned SDK of this release, such as 10.2 or 10.2.0 [default: the pin's]
+    #[arg(long, global = true, value_name = "VERSION")]
+    release: Option<String>,
     #[command(subcommand)]
     action: Action,
 }
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Download, check and unpack the pinned SDK, and remove older ones
+    /// Download, check and unpack the pinned SDK, and remove those that are no longer pinned
     #[command(after_help = "Example:\n  rocm-scope sdk fetch")]
     Fetch {
         /// Leave the trees of other pins
@@ -39,12 +45,18 @@ enum Action {
         #[arg(long, value_name = "TIME", default_value = "30s", value_parser = upstream::timeout)]
         timeout: Duration,
     },
-    /// Check the programs, the device library and the HSA runtime, offline
+    /// Check the compiler, and each library with its kernel packs, offline
     #[command(after_help = "Example:\n  rocm-scope sdk check --compile")]
     Check {
         /// Also compile a kernel, with an empty environment
         #[arg(long)]
         compile: bool,
+        /// Check the unpacked SDK in this folder, in place of a pinned one
+        #[arg(long, value_name = "DIR")]
+        root: Option<PathBuf>,
+        /// The GPUs whose kernels must be there [default: the pin's; with --root, those that have a pack]
+        #[arg(long, value_name = "LIST")]
+        targets: Vec<String>,
     },
     /// Print what a build needs to use the SDK
     #[command(
@@ -81,13 +93,22 @@ struct FetchJson<'f> {
 }
 
 impl Args {
-    fn pin(&self, common: &Common) -> Result<SdkPin> {
-        let pins = match common.root() {
-            Err(_) if common.scope.is_none() => PinsFile::bundled()?,
-            root => PinsFile::read(&root?)?
-                .context("the scope has no sources.json, and so no SDK pin")?,
+    fn catalogue(&self, common: &Common) -> Result<Catalogue> {
+        let scope = match common.root() {
+            Err(_) if common.scope.is_none() => None,
+            root => Some(root?),
         };
-        SdkPin::find(&pins, &self.pin)
+        Catalogue::read(scope.as_deref(), &self.pin)
+    }
+
+    fn choice(&self, catalogue: &Catalogue) -> Result<SdkPin> {
+        catalogue.choose(self.target.as_deref(), self.release.as_deref())
+    }
+
+    fn installed(&self, common: &Common) -> Result<(SdkPin, Sdk)> {
+        let pin = self.choice(&self.catalogue(common)?)?;
+        let tree = self.store()?.installed(&pin)?;
+        Ok((pin, Sdk::in_tree(&tree)))
     }
 
     fn store(&self) -> Result<SdkStore> {
@@ -105,50 +126,87 @@ impl Args {
     }
 }
 
+fn known_gpus(text: &str) -> Result<String> {
+    gpu::parse_list(text, None, Generics::Refused)?;
+    Ok(text.to_owned())
+}
+
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
-    let (pin, store) = (args.pin(common)?, args.store()?);
-    let installed = || store.installed(&pin).map(|tree| Sdk::in_tree(&tree));
-    match args.action {
+    match &args.action {
         Action::Fetch {
             keep_stale,
             timeout,
-        } => fetch(common, &pin, &store, keep_stale, timeout)?,
-        Action::Check { compile } => {
-            let report = sdk::check(&pin, &installed()?, compile);
-            if common.json {
-                output::json(&report)?
-            } else {
-                output::result(&describe(&report))?
-            }
-            return Ok(Verdict::clean_if(report.ok));
-        }
+        } => fetch(common, args, *keep_stale, *timeout)?,
+        Action::Check {
+            compile,
+            root,
+            targets,
+        } => return check(common, args, root.as_deref(), targets, *compile),
         Action::Env { format } => {
-            let format = if common.json { Format::Json } else { format };
-            print_environment(&Environment::of(&pin, installed()?)?, format)?;
+            let (pin, sdk) = args.installed(common)?;
+            print_environment(
+                &Environment::of(&pin, sdk)?,
+                if common.json { Format::Json } else { *format },
+            )?;
         }
-        Action::Path if common.json => output::json(&PathJson {
-            root: installed()?.root,
-        })?,
-        Action::Path => output::result(&format!("{}\n", installed()?.root.display()))?,
+        Action::Path => {
+            let root = args.installed(common)?.1.root;
+            if common.json {
+                output::json(&PathJson { root })?
+            } else {
+                output::result(&format!("{}\n", root.display()))?
+            }
+        }
     }
     Ok(Verdict::Clean)
 }
 
-fn fetch(
+fn check(
     common: &Common,
-    pin: &SdkPin,
-    store: &SdkStore,
-    keep_stale: bool,
-    timeout: Duration,
-) -> Result<()> {
-    if let Some(warning) = pin.expiry_warning() {
+    args: &Args,
+    root: Option<&Path>,
+    lists: &[String],
+    compile: bool,
+) -> Result<Verdict> {
+    let mut targets = common.gpu_targets(lists, Generics::Refused)?;
+    let sdk = match root {
+        Some(_) if args.target.is_some() || args.release.is_some() => {
+            return Err(usage(
+                "--root names the SDK, so leave out --target and --release; --targets names the GPUs to check",
+            ));
+        }
+        Some(root) => {
+            anyhow::ensure!(root.is_dir(), "{} is not a folder", root.display());
+            Sdk::in_tree(&std::path::absolute(root)?)
+        }
+        None => {
+            let (pin, sdk) = args.installed(common)?;
+            let served = Vec::from_iter(pin.gpus().iter().map(|gpu| Target::plain(gpu)));
+            targets = targets.or((!served.is_empty()).then_some(served));
+            sdk
+        }
+    };
+    let report = sdk::check(&sdk, targets, compile)?;
+    if common.json {
+        output::json(&report)?
+    } else {
+        output::result(&describe(&report))?
+    }
+    Ok(Verdict::clean_if(report.ok))
+}
+
+fn fetch(common: &Common, args: &Args, keep_stale: bool, timeout: Duration) -> Result<()> {
+    let catalogue = args.catalogue(common)?;
+    let (pin, store) = (args.choice(&catalogue)?, args.store()?);
+    if let Some(warning) = expiry_warning(&pin.version) {
         output::message(format_args!("warning: {warning}"));
     }
+    let current = (!keep_stale).then(|| catalogue.current_beside(&pin));
     let terminal = Terminal::new();
     let installation = store.fetch(
-        pin,
+        &pin,
         &upstream::for_downloads(timeout, &store.0, &terminal)?,
-        keep_stale,
+        current.as_deref(),
     )?;
     for tree in &installation.removed {
         output::message(format_args!("removed {}", tree.display()));
@@ -166,7 +224,15 @@ fn fetch(
 }
 
 fn describe(report: &SdkReport) -> String {
-    output::table(&Vec::from_iter(report.items.iter().map(row)))
+    let table = output::table(&Vec::from_iter(report.items.iter().map(row)));
+    let mut summary = format!(
+        "Libraries checked: {}; with kernel packs: {}",
+        report.libraries, report.libraries_with_packs
+    );
+    if report.libraries_with_packs > 0 && !report.targets.is_empty() {
+        summary += &format!(", for {}", report.targets.join(" "));
+    }
+    format!("{table}{summary}\n")
 }
 
 fn row(item: &sdk::Item) -> [String; 3] {

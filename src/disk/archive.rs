@@ -60,6 +60,22 @@ pub fn is_gzip(path: &Path) -> io::Result<bool> {
     Ok(Packing::of_file(path)? == Some(Packing::Gzip))
 }
 
+/// The text of a wheel's `METADATA`, if it has one.
+pub fn wheel_metadata(wheel: &Path) -> Result<Option<String>> {
+    const MAX_BYTES: u64 = 4 << 20;
+    let mut archive = zip::ZipArchive::new(BufReader::new(File::open(wheel)?))?;
+    for index in 0..archive.len() {
+        let entry = archive.by_index(index)?;
+        if String::from_utf8_lossy(entry.name_raw())
+            .split_once('/')
+            .is_some_and(|(top, rest)| top.ends_with(".dist-info") && rest == "METADATA")
+        {
+            return Ok(Some(io::read_to_string(entry.take(MAX_BYTES))?));
+        }
+    }
+    Ok(None)
+}
+
 pub struct Extractor<'e> {
     folder: &'e Path,
     strictness: Strictness,

@@ -7,8 +7,8 @@ mod lock;
 pub mod nar;
 mod paths;
 
-pub use archive::{Extractor, Strictness, is_archive, is_gzip};
-pub use digest::{hex, short_digest, sri};
+pub use archive::{Extractor, Strictness, is_archive, is_gzip, wheel_metadata};
+pub use digest::{Algorithm, hex, short_digest, sri};
 pub use journal::Writer;
 pub use lock::lock_folder;
 pub use paths::{entries_below, file_name_for, place_inside, remove_if_present};

@@ -3,32 +3,58 @@
 use anyhow::{Context, Result, bail};
 
 use super::Origin;
+use super::gpu::TABLE;
+use super::manifest::ReleaseFile;
 use super::pins_file::{PinnedFile, PinsFile, StoredPin};
 use crate::disk::short_digest;
 use crate::text::did_you_mean;
 
-#[derive(Clone, Copy, PartialEq)]
+/// The target of the tarball that has every GPU's kernels.
+const ALL_GPUS: &str = "multiarch";
+/// What `update` calls the tarballs of the manifests.
+pub const BINARIES: &str = "binaries";
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Channel {
+    /// `10.2.0`
     Stable,
+    /// `10.2.0rc2`
+    Rc,
+    /// `10.3.0a20261031`
     Nightly,
+    /// `10.3.0a20261031+bkc.20261105`: a nightly that AMD has picked as its best known configuration.
+    Bkc,
 }
 
 impl Channel {
-    /// Nightlies are `10.3.0a20261031`.
     pub fn of(version: &str) -> Self {
-        if version.contains('a') {
+        if version.contains("bkc") {
+            Self::Bkc
+        } else if version.contains("rc") {
+            Self::Rc
+        } else if version.contains('a') {
             Self::Nightly
         } else {
             Self::Stable
         }
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Stable => "stable",
-            Self::Nightly => "nightly",
-        }
+    pub fn url(self) -> String {
+        format!("https://{self}.repo.amd.com/rocm")
     }
+}
+
+pub fn expiry_warning(version: &str) -> Option<String> {
+    let (kind, retention) = match Channel::of(version) {
+        Channel::Stable | Channel::Bkc => return None,
+        Channel::Rc => ("release candidate", "2 years"),
+        Channel::Nightly => ("nightly", "120 days"),
+    };
+    Some(format!(
+        "{version} is a {kind}, which expires: AMD plans to delete each after {retention}. \
+         Keep a copy, or move to the stable channel"
+    ))
 }
 
 #[derive(Clone)]
@@ -60,6 +86,18 @@ impl SdkPin {
                 .chain(stored.extra_files.iter().cloned())
                 .collect(),
         })
+    }
+
+    pub fn of_tarball(family: &str, tarball: &ReleaseFile) -> Self {
+        Self {
+            name: BINARIES.to_owned(),
+            version: tarball.version.clone(),
+            target: family.to_owned(),
+            files: vec![PinnedFile {
+                url: tarball.url.clone(),
+                hash: Some(tarball.hash.clone()),
+            }],
+        }
     }
 
     pub fn find(file: &PinsFile, name: &str) -> Result<Self> {
@@ -105,30 +143,25 @@ impl SdkPin {
             .map(plain)
             .take(100)
             .collect();
-        Ok(format!("rocm-sdk-{readable}-{digest}"))
+        // So that a tree which the pin has left is stale, even if a manifest has the same tarball.
+        let kind = if self.name == BINARIES { "bin" } else { "sdk" };
+        Ok(format!("rocm-{kind}-{readable}-{digest}"))
     }
 
-    /// A GPU that the SDK serves. `None` for one that serves all.
-    pub fn processor(&self) -> Option<String> {
-        let name = self
-            .target
-            .split('-')
-            .next()
-            .filter(|name| name.starts_with("gfx"))?;
-        Some(if name == "gfx94X" {
-            "gfx942".to_owned()
-        } else {
-            name.replace('X', "0")
-        })
+    /// The GPUs that it has kernels for. Empty if it is for all, or if the table does not know its target.
+    pub fn gpus(&self) -> Vec<String> {
+        let served = TABLE.served_by(&self.target);
+        if !served.is_empty() {
+            return served;
+        }
+        let is_one_gpu = self.target.starts_with("gfx") && !self.target.contains('X');
+        TABLE
+            .families()
+            .remove(&self.target)
+            .unwrap_or_else(|| Vec::from_iter(is_one_gpu.then(|| self.target.clone())))
     }
 
-    pub fn expiry_warning(&self) -> Option<String> {
-        (Channel::of(&self.version) == Channel::Nightly).then(|| {
-            format!(
-                "{} is a nightly, which expires: AMD plans to delete each after 120 days. \
-                 Keep a copy, or move to the stable channel",
-                self.version
-            )
-        })
+    pub fn serves(&self, gpu: &str) -> bool {
+        self.target == ALL_GPUS || self.gpus().iter().any(|own| own == gpu)
     }
 }

@@ -1,6 +1,7 @@
 //! Tags, pins, and which pin goes where. Nothing here touches the network or the disk.
 
 mod anchors;
+pub mod binaries;
 pub mod membership;
 pub mod pins;
 mod plan;
@@ -9,6 +10,7 @@ mod policy;
 mod request;
 mod selection;
 mod tag;
+pub mod wheels;
 
 pub use pins::{Pin, PinHome};
 pub use plan::{Listings, Move, MovePlan, Refusal};

@@ -25,6 +25,18 @@ pub struct PassedOver {
     pub reason: String,
 }
 
+impl PassedOver {
+    pub(super) fn above_cap(tag: &Tag, cap: u64) -> Self {
+        Self {
+            tag: tag.text.clone(),
+            reason: format!(
+                "it is above the major cap of {cap} (--max-major {})",
+                tag.version.major
+            ),
+        }
+    }
+}
+
 fn parsed(tags: &Tags) -> impl Iterator<Item = Tag> {
     tags.keys().filter_map(|name| Tag::parse(name))
 }
@@ -64,10 +76,7 @@ impl Policy {
             ));
         }
         if let Some(cap) = self.max_major.filter(|cap| tag.version.major > *cap) {
-            objections.push(format!(
-                "it is above the major cap of {cap} (--max-major {})",
-                tag.version.major
-            ));
+            objections.push(PassedOver::above_cap(tag, cap).reason);
         }
         if !tag.suffix().is_empty() && tag.suffix() != self.usual_suffix {
             objections.push("it is a pre-release (--to takes it)".to_owned());

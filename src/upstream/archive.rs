@@ -142,11 +142,7 @@ fn unwritable(error: io::Error) -> Failure {
 }
 
 /// Returns the hash of what was copied.
-pub fn copy(
-    source: &mut dyn Read,
-    sink: &mut dyn Write,
-    task: &dyn Task,
-) -> Result<String, Failure> {
+fn copy(source: &mut dyn Read, sink: &mut dyn Write, task: &dyn Task) -> Result<String, Failure> {
     let (mut digest, mut buffer, mut total) = (Sha256::new(), vec![0; 128 << 10], 0);
     loop {
         let size = source.read(&mut buffer).map_err(|error| {

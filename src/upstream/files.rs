@@ -9,17 +9,23 @@ use reqwest::blocking::Response;
 use reqwest::{StatusCode, Url};
 use sha2::{Digest, Sha256};
 
-use super::archive::copy;
 use super::http::{Failure, Purpose, header_text, shown};
 use super::{GITHUB, Upstream};
-use crate::disk::file_name_for;
+use crate::disk::{Algorithm, file_name_for};
 use crate::progress::Task;
 
 const MAX_PAGE_BYTES: u64 = 64 << 20;
 
 impl Upstream<'_> {
-    pub fn page(&self, url: &Url) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(url)?).into_owned())
+    /// With the address that it came from, after any redirects.
+    pub(super) fn page(&self, url: &Url) -> Result<(Url, String)> {
+        self.client.get(url, Purpose::Download, |response| {
+            let address = response.url().clone();
+            Ok((
+                address,
+                String::from_utf8_lossy(&body(response)?).into_owned(),
+            ))
+        })
     }
 
     /// A file that is cached for as long as its recipe gives the same `hash`. GitHub's are taken from `--git-url`.
@@ -50,7 +56,7 @@ impl Upstream<'_> {
             Some(path) => {
                 fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?
             }
-            None => self.bytes(&url)?,
+            None => self.client.get(&url, Purpose::Download, body)?,
         };
         anyhow::ensure!(
             !bytes.trim_ascii_start().starts_with(b"<"),
@@ -63,30 +69,12 @@ impl Upstream<'_> {
         Ok(bytes)
     }
 
-    fn bytes(&self, url: &Url) -> Result<Vec<u8>> {
-        self.client.get(url, Purpose::Download, |response| {
-            let mut body = Vec::new();
-            let read = response.take(MAX_PAGE_BYTES).read_to_end(&mut body);
-            read.map_err(|error| {
-                Failure::transient(anyhow!(error).context("the answer was cut off"))
-            })?;
-            Ok(body)
-        })
-    }
-
-    pub fn hash_file(&self, path: &Path) -> Result<String> {
-        let mut file =
-            File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        copy(
-            &mut file,
-            &mut io::sink(),
-            &*self.progress.start("checking the download"),
-        )
-        .map_err(Failure::into_error)
+    pub fn hash_file(&self, path: &Path, algorithm: Algorithm) -> Result<String> {
+        algorithm.hash_file(path, &*self.progress.start("checking the download"))
     }
 
     /// Downloads what `path` still lacks of `url`, and returns the hash of the whole.
-    pub fn resume(&self, url: &Url, path: &Path) -> Result<String> {
+    pub fn resume(&self, url: &Url, path: &Path, algorithm: Algorithm) -> Result<String> {
         if let Some(local) = url.to_file_path().ok().filter(|_| url.scheme() == "file") {
             let mut source =
                 File::open(&local).with_context(|| format!("cannot read {}", local.display()))?;
@@ -100,8 +88,15 @@ impl Upstream<'_> {
                     append(response, path, length(), &*task)
                 })?;
         }
-        self.hash_file(path)
+        self.hash_file(path, algorithm)
     }
+}
+
+fn body(response: Response) -> Result<Vec<u8>, Failure> {
+    let mut body = Vec::new();
+    let read = response.take(MAX_PAGE_BYTES).read_to_end(&mut body);
+    read.map_err(|error| Failure::transient(anyhow!(error).context("the answer was cut off")))?;
+    Ok(body)
 }
 
 fn append(mut response: Response, path: &Path, have: u64, task: &dyn Task) -> Result<(), Failure> {

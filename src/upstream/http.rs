@@ -37,6 +37,18 @@ impl std::fmt::Display for RateLimited {
 
 impl std::error::Error for RateLimited {}
 
+/// The server has no such file. A bucket says so with 403, too.
+#[derive(Debug)]
+pub struct Absent(StatusCode);
+
+impl std::fmt::Display for Absent {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "HTTP {}", self.0)
+    }
+}
+
+impl std::error::Error for Absent {}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     /// Carries the token, so it never leaves its origin.
@@ -239,6 +251,9 @@ fn accept(response: Response) -> Result<Response, Failure> {
         {
             return Err(Failure::Permanent(RateLimited(status).into()));
         }
+    }
+    if matches!(status, StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) {
+        return Err(Failure::Permanent(Absent(status).into()));
     }
     Err(Failure::Permanent(anyhow!("HTTP {status}")))
 }

@@ -71,6 +71,7 @@ mod gpus;
 mod graph;
 mod hashes;
 mod host_builds;
+mod kernel_packs;
 mod kyojin;
 mod libraries;
 mod list;
@@ -86,8 +87,10 @@ mod shards_files;
 mod shards_nix;
 mod terminal;
 mod transcripts;
+mod update_binaries;
 mod update_inline;
 mod update_pins;
+mod update_pytorch;
 mod update_sdk;
 mod whole_set;
 
@@ -111,6 +114,7 @@ fn main() {
         graph::all,
         hashes::all,
         host_builds::all,
+        kernel_packs::all,
         kyojin::all,
         libraries::all,
         list::all,
@@ -126,8 +130,10 @@ fn main() {
         shards_nix::all,
         terminal::all,
         transcripts::all,
+        update_binaries::all,
         update_inline::all,
         update_pins::all,
+        update_pytorch::all,
         update_sdk::all,
         whole_set::all,
     ];

@@ -4,19 +4,23 @@ mod message;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::terminal::Terminal;
-use super::{Common, Verdict, output, upstream};
-use crate::commands::update::{self, Update, UpdateOptions, UpdateReport};
-use crate::model::Channel;
+use super::{Common, Verdict, output, upstream, usage};
+use crate::commands::update::pytorch::{self, PYTORCH, WheelHome, WheelRequest};
+use crate::commands::update::{self, Update, UpdateOptions, UpdateReport, tarballs};
+use crate::disk::Writer;
+use crate::model::gpu::{self, Generics, Target};
+use crate::model::{BINARIES, Channel, manifest};
+use crate::read::Tree;
 use crate::release::{Relocation, Request};
 use crate::text::{diff_of, shell_word};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Packages or pins to move [default: all that are on the set's release]
+    /// Packages or pins to move; or `binaries` or `pytorch`, with --target [default: all that are on the set's release]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Move the set if this package or pin is on its release, and else only this one
@@ -43,10 +47,19 @@ pub struct Args {
     /// The nixpkgs for sources that only Nix can hash [default: the one around the scope, or flake.lock's]
     #[arg(long, value_name = "DIR", env = "NIXPKGS")]
     nixpkgs: Option<std::ffi::OsString>,
-    /// The channel to move the SDK to [default: the one that it is on]
+    /// For `binaries` and `pytorch`: the GPUs or families to pin them for
+    #[arg(long = "target", value_name = "LIST", conflicts_with_all = ["for_package", "hold", "relocations", "tag_prefixes"])]
+    targets: Vec<String>,
+    /// For `pytorch`: the Python to pin wheels for, such as 3.13 [default: the manifest's]
+    #[arg(long, value_name = "VERSION", requires = "targets", value_parser = python_version)]
+    python: Option<String>,
+    /// For `pytorch`: write this file, in any folder, in place of the scope's manifest
+    #[arg(long, value_name = "FILE", requires = "targets")]
+    manifest: Option<PathBuf>,
+    /// The channel of AMD's binaries [default: the one that the SDK is on; stable for `binaries`]
     #[arg(long, value_enum)]
     channel: Option<ChannelArg>,
-    /// A mirror of https://<channel>.repo.amd.com/rocm, which the SDK's pin will then name
+    /// A mirror of https://<channel>.repo.amd.com/rocm, which the pins will then name
     #[arg(long, value_name = "URL", value_parser = upstream::web_url)]
     sdk_url: Option<reqwest::Url>,
     #[command(flatten)]
@@ -56,14 +69,18 @@ pub struct Args {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum ChannelArg {
     Stable,
+    Rc,
     Nightly,
+    Bkc,
 }
 
 impl From<ChannelArg> for Channel {
     fn from(channel: ChannelArg) -> Self {
         match channel {
             ChannelArg::Stable => Self::Stable,
+            ChannelArg::Rc => Self::Rc,
             ChannelArg::Nightly => Self::Nightly,
+            ChannelArg::Bkc => Self::Bkc,
         }
     }
 }
@@ -76,13 +93,88 @@ struct Json<'r> {
     written: bool,
 }
 
+fn python_version(text: &str) -> Result<String, String> {
+    let is_sound = text
+        .strip_prefix("3.")
+        .is_some_and(|minor| minor.parse::<u8>().is_ok());
+    if is_sound {
+        Ok(text.to_owned())
+    } else {
+        Err("write it as in 3.13".to_owned())
+    }
+}
+
+/// What a run moves.
+enum Subject {
+    Pins,
+    Tarballs(Vec<Target>),
+    Wheels(Vec<Target>),
+}
+
+impl Args {
+    fn subject(&self, common: &Common) -> Result<Subject> {
+        let only_name = if let [name] = self.names.as_slice() {
+            name.as_str()
+        } else {
+            ""
+        };
+        if self.targets.is_empty() {
+            // In a scope without manifests, a package may have such a name.
+            let is_scope_without = common
+                .root()
+                .is_ok_and(|root| !root.join(manifest::FOLDER).is_dir());
+            return match only_name {
+                BINARIES | PYTORCH if !is_scope_without => Err(usage(format!(
+                    "each download is large, so name the GPUs: rocm-scope update {only_name} --target gfx1151"
+                ))),
+                _ => Ok(Subject::Pins),
+            };
+        }
+        let gpus =
+            gpu::parse_list(&self.targets.join(","), None, Generics::Refused).map_err(usage)?;
+        match only_name {
+            BINARIES if self.python.is_some() || self.manifest.is_some() => {
+                Err(usage("--python and --manifest are for `pytorch`"))
+            }
+            BINARIES => Ok(Subject::Tarballs(gpus)),
+            PYTORCH if self.channel.is_some() || self.max_major.is_some() => Err(usage(
+                "`pytorch` stays on its release unless --to names another; leave out --channel and --max-major",
+            )),
+            PYTORCH => Ok(Subject::Wheels(gpus)),
+            _ => Err(usage(
+                "--target is for `binaries` or `pytorch`; name one of them, and nothing else",
+            )),
+        }
+    }
+
+    /// The folder that may change, and where the wheels' pins go if there are any.
+    fn place(&self, common: &Common) -> Result<(PathBuf, WheelHome)> {
+        let Some(named) = &self.manifest else {
+            let root = common.root()?;
+            return Ok((root.clone(), WheelHome::Scope(root)));
+        };
+        let file = std::path::absolute(named)?;
+        let (folder, name) = file
+            .parent()
+            .zip(file.file_name())
+            .context("--manifest names a file")?;
+        let folder = folder
+            .canonicalize()
+            .with_context(|| format!("cannot open {}", folder.display()))?;
+        let home = WheelHome::OwnFile(folder.join(name));
+        Ok((folder, home))
+    }
+}
+
 pub fn run(common: &Common, args: Args) -> Result<Verdict> {
-    let (tree, writer) = common.tree_to_change(args.dry_run)?;
-    let request = Request {
-        names: match args.for_package {
-            Some(name) => update::names_to_move(&tree, name)?,
-            None => args.names,
-        },
+    let subject = args.subject(common)?;
+    let (root, home) = args.place(common)?;
+    let terminal = Terminal::new();
+    let writer = (!args.dry_run)
+        .then(|| Writer::acquire(&root, &terminal))
+        .transpose()?;
+    let mut request = Request {
+        names: args.names,
         to: args.to,
         tag_prefixes: args.tag_prefixes,
         max_major: args.max_major,
@@ -97,14 +189,39 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         sdk_channel: args.channel.map(Channel::from),
         sdk_url: args.sdk_url,
     };
-    let terminal = Terminal::new();
-    let Update { report, changes } =
-        update::prepare(&tree, &args.upstream.connect(&terminal)?, request, &options)?;
+    let upstream = args.upstream.connect(&terminal)?;
+    let moves_sources = matches!(subject, Subject::Pins);
+    let Update { report, changes } = match subject {
+        Subject::Pins => {
+            let tree = Tree::open(root.clone())?;
+            if let Some(name) = args.for_package {
+                request.names = update::names_to_move(&tree, name)?;
+            }
+            update::prepare(&tree, &upstream, request, &options)?
+        }
+        Subject::Tarballs(gpus) => tarballs::prepare(
+            &Tree::open(root.clone())?,
+            &upstream,
+            &request,
+            &options,
+            &gpus,
+        )?,
+        Subject::Wheels(gpus) => pytorch::prepare(
+            &upstream,
+            &request,
+            &options,
+            &WheelRequest {
+                gpus,
+                python: args.python,
+                home,
+            },
+        )?,
+    };
     if let Some(writer) = writer {
         writer.apply(&changes)?;
     }
 
-    let diff = diff_of(&changes, &tree.root);
+    let diff = diff_of(&changes, &root);
     let text = message::of(&report);
     if common.json {
         output::json(&Json {
@@ -116,18 +233,33 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         output::result(&text)?;
     } else if args.dry_run {
         output::result(&format!("{diff}\n{text}"))?;
-        output::message(
-            "dry run: nothing was written; `rocm-scope preflight --to TAG` shows what the move would break",
-        );
+        let next = if moves_sources {
+            "; `rocm-scope preflight --to TAG` shows what the move would break"
+        } else {
+            ""
+        };
+        output::message(format_args!("dry run: nothing was written{next}"));
     } else {
         output::result(&text)?;
-        let scope = match &common.scope {
-            Some(scope) => format!(" --scope {}", shell_word(&scope.to_string_lossy())),
-            None => String::new(),
-        };
-        output::message(format_args!(
-            "\nTo see what this breaks before building, run: rocm-scope preflight{scope}"
-        ));
+        if moves_sources {
+            suggest_preflight(common);
+        } else if let Some(file) = &args.manifest {
+            output::message(format_args!(
+                "\nwrote {}; use it with: pytorch.override {{ manifest = ./{}; }}",
+                file.display(),
+                file.file_name().unwrap_or_default().display()
+            ));
+        }
     }
     Ok(Verdict::clean_if(!report.has_stale_pins()))
+}
+
+fn suggest_preflight(common: &Common) {
+    let scope = match &common.scope {
+        Some(scope) => format!(" --scope {}", shell_word(&scope.to_string_lossy())),
+        None => String::new(),
+    };
+    output::message(format_args!(
+        "\nTo see what this breaks before building, run: rocm-scope preflight{scope}"
+    ));
 }

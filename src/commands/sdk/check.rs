@@ -10,12 +10,13 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::Sdk;
+use super::{Sdk, libraries};
 use crate::disk::hex;
-use crate::model::SdkPin;
+use crate::model::gpu::Target;
 
 /// `sinf` is in the device library, so this links only if that is found.
 const KERNEL: &str = "#include <hip/hip_runtime.h>\n__global__ void sine(float* x) { x[threadIdx.x] = sinf(x[threadIdx.x]); }\n";
+const ANY_GPU: &str = "gfx1151";
 const CODE_OBJECT_MAGICS: [&[u8]; 3] = [b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
 
 #[derive(Serialize)]
@@ -23,6 +24,11 @@ pub struct SdkReport {
     pub ok: bool,
     pub root: String,
     pub items: Vec<Item>,
+    /// How many libraries, and programs with kernel packs, were checked. Only those with a problem are items.
+    pub libraries: usize,
+    pub libraries_with_packs: usize,
+    /// The GPUs whose packs were looked for.
+    pub targets: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -34,6 +40,15 @@ pub struct Item {
 }
 
 impl Item {
+    pub(super) fn failed(name: &str, path: &Path, problem: String) -> Self {
+        Self {
+            name: name.to_owned(),
+            path: path.display().to_string(),
+            sha256: None,
+            problem: Some(problem),
+        }
+    }
+
     fn new(name: &str, path: &Path, outcome: Result<Option<String>>) -> Self {
         let problem = outcome.as_ref().err().map(|error| format!("{error:#}"));
         Self {
@@ -45,7 +60,8 @@ impl Item {
     }
 }
 
-pub fn check(pin: &SdkPin, sdk: &Sdk, with_kernel: bool) -> SdkReport {
+/// Without `targets`, those count that the SDK has kernel packs for.
+pub fn check(sdk: &Sdk, targets: Option<Vec<Target>>, with_kernel: bool) -> Result<SdkReport> {
     let bitcode = || {
         ["ocml.bc", "ockl.bc"]
             .iter()
@@ -65,20 +81,31 @@ pub fn check(pin: &SdkPin, sdk: &Sdk, with_kernel: bool) -> SdkReport {
             sha256(&sdk.hsa_runtime).map(Some),
         ),
     ];
+    let libraries = libraries::check(sdk, targets)?;
+    let targets = Vec::from_iter(libraries.targets.iter().map(Target::to_string));
     if with_kernel {
-        // An SDK for all GPUs can compile for any.
-        let gpu = pin.processor().unwrap_or_else(|| "gfx1151".to_owned());
-        items.push(Item::new(
-            &format!("{gpu} kernel"),
-            &sdk.compiler,
-            compile(sdk, &gpu).map(|()| None),
-        ));
+        // An SDK that names no GPU can compile for any.
+        for gpu in targets
+            .iter()
+            .map(String::as_str)
+            .chain(targets.is_empty().then_some(ANY_GPU))
+        {
+            items.push(Item::new(
+                &format!("{gpu} kernel"),
+                &sdk.compiler,
+                compile(sdk, gpu).map(|()| None),
+            ));
+        }
     }
-    SdkReport {
+    items.extend(libraries.items);
+    Ok(SdkReport {
         ok: items.iter().all(|item| item.problem.is_none()),
         root: sdk.root.display().to_string(),
         items,
-    }
+        libraries: libraries.checked,
+        libraries_with_packs: libraries.with_packs,
+        targets,
+    })
 }
 
 fn open(path: &Path) -> Result<File> {

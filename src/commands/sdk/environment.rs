@@ -99,9 +99,11 @@ fn cmake_options(pin: &SdkPin, sdk: &Sdk) -> Vec<Setting> {
         // A list, for custom commands, which inherit none of the above.
         setting("ROCM_SDK_FLAGS", sdk.compile_flags().join(";")),
     ];
-    options.extend(
-        pin.processor()
-            .map(|gpu| setting("CMAKE_HIP_ARCHITECTURES", gpu)),
-    );
+    let gpus = pin.gpus();
+    if !gpus.is_empty() {
+        options.extend(
+            ["CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS"].map(|name| setting(name, gpus.join(";"))),
+        );
+    }
     options
 }

@@ -7,6 +7,8 @@ const WHEEL_ROOTS: [&str; 2] = ["_rocm_sdk_devel", "_rocm_sdk_core"];
 
 /// Each path is inside the tree. One that is missing is where it ought to be.
 pub struct Sdk {
+    /// All that was unpacked. With wheels it has more than the root.
+    pub tree: PathBuf,
     pub root: PathBuf,
     pub hipcc: PathBuf,
     pub compiler: PathBuf,
@@ -52,6 +54,7 @@ impl Sdk {
             )
         };
         Self {
+            tree: tree.to_owned(),
             hipcc: root.join("bin/hipcc"),
             compiler: first(&[
                 "lib/llvm/bin/amdclang++",

@@ -3,12 +3,15 @@
 //! Pins and tags become a plan; fetching gives each move its hash; the moves become edits, which
 //! are checked by reading the edited scope before anything is written.
 
+mod amd;
 mod fetch;
 mod llvm;
+pub mod pytorch;
 mod relocate;
 pub mod report;
 mod rewrite;
 mod sdk;
+pub mod tarballs;
 mod verify;
 
 use std::path::PathBuf;
@@ -101,10 +104,7 @@ fn move_pins(
     } else {
         move_tags(tree, upstream, &tagged, options)?
     };
-    for step in sdk::moves(tree, upstream, request, options)? {
-        report.add_sdk(&step.from, &step.to);
-        edits.extend(step.edits);
-    }
+    edits.extend(sdk::edits(tree, upstream, request, options, &mut report)?);
     Ok(Update {
         report,
         changes: changes_from_edits(&edits)?,

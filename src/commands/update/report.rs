@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::fetch::HashedMove;
 use crate::model::graph::Graph;
-use crate::model::{Origin, Package, Scope, SdkPin};
+use crate::model::manifest::ReleaseFile;
+use crate::model::{Origin, Package, Scope, expiry_warning};
 use crate::read::Tree;
 use crate::release::{MovePlan, PassedOver};
 use crate::text::Fault;
@@ -200,21 +201,27 @@ impl UpdateReport {
         }
     }
 
-    pub(super) fn add_sdk(&mut self, old: &SdkPin, new: &SdkPin) {
-        self.check_by_hand.extend(
-            new.expiry_warning()
-                .map(|warning| remark(&new.name, warning)),
-        );
+    /// A file from AMD's pages, which was at the version `from`.
+    pub(super) fn add_download(&mut self, name: &str, from: Option<&str>, file: &ReleaseFile) {
         self.moved.push(Moved {
-            name: new.name.clone(),
+            name: name.to_owned(),
             packages: Vec::new(),
-            repo: new.files[0].url.clone(),
-            from: old.version.clone(),
-            to: new.version.clone(),
+            repo: file.url.clone(),
+            from: from.unwrap_or("unpinned").to_owned(),
+            to: file.version.clone(),
             commit: None,
-            hash: new.files[0].hash.clone().unwrap_or_default(),
+            hash: file.hash.clone(),
             own_version: None,
         });
+    }
+
+    pub(super) fn add_remark(&mut self, name: &str, reason: Option<String>) {
+        self.check_by_hand
+            .extend(reason.map(|reason| remark(name, reason)));
+    }
+
+    pub(super) fn warn_of_expiry(&mut self, name: &str, version: &str) {
+        self.add_remark(name, expiry_warning(version));
     }
 
     /// Whether a pin is left on a tag that no longer gives its source.

@@ -1,7 +1,7 @@
-//! AMD's prebuilt SDK: its releases, and the folder that it is downloaded to.
+//! AMD's binaries: the pages that list them, and the folder that they are downloaded to.
 
-mod releases;
+mod index;
 mod store;
 
-pub use releases::{Wish, next_pin};
+pub use index::FileSeries;
 pub use store::SdkStore;

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use reqwest::Url;
 
-use crate::disk::{Extractor, Strictness, file_name_for, lock_folder, remove_if_present};
-use crate::model::SdkPin;
+use crate::disk::{
+    Algorithm, Extractor, Strictness, file_name_for, is_archive, lock_folder, remove_if_present,
+};
+use crate::model::{BINARIES, SdkPin};
 use crate::progress::{Progress, Task};
 use crate::upstream::Upstream;
 
@@ -62,28 +64,49 @@ impl SdkStore {
         let tree = self.0.join(pin.folder_name()?);
         ensure!(
             is_ours(&tree),
-            "the pinned SDK, {} for {}, is not in {}; run `rocm-scope sdk fetch`",
+            "the pinned SDK, {} for {}, is not in {}; run `rocm-scope sdk fetch{}`",
             pin.version,
             pin.target,
-            self.0.display()
+            self.0.display(),
+            if pin.name == BINARIES {
+                format!(" --target {} --release {}", pin.target, pin.version)
+            } else {
+                String::new()
+            }
         );
         Ok(tree)
     }
 
-    pub fn lock(&self, progress: &dyn Progress) -> Result<File> {
+    fn lock(&self, progress: &dyn Progress) -> Result<File> {
         fs::create_dir_all(&self.0).with_context(|| format!("cannot make {}", self.0.display()))?;
         lock_folder(&self.0, progress)
+    }
+
+    /// Downloads `url` afresh, and returns its hash. The file stays at `download_path`.
+    pub fn first_download(&self, url: &str, upstream: &Upstream<'_>) -> Result<String> {
+        let _lock = self.lock(upstream.progress)?;
+        let file = self.download_path(url);
+        // With no hash to check it against, what an earlier run left cannot be trusted.
+        fs::write(&file, "").with_context(|| format!("cannot write {}", file.display()))?;
+        let hash = upstream.resume(&Url::parse(url)?, &file, Algorithm::Sha256)?;
+        ensure!(is_archive(&file)?, "{url} is neither a tarball nor a wheel");
+        Ok(hash)
+    }
+
+    pub fn discard_download(&self, url: &str) -> Result<()> {
+        remove(&self.download_path(url))
     }
 
     pub fn download_path(&self, url: &str) -> PathBuf {
         self.0.join(format!("{WORK}{}", file_name_for(url)))
     }
 
+    /// With `current`, the trees of all other pins are removed.
     pub fn fetch(
         &self,
         pin: &SdkPin,
         upstream: &Upstream<'_>,
-        keep_stale: bool,
+        current: Option<&[SdkPin]>,
     ) -> Result<Installation> {
         let name = pin.folder_name()?;
         let (tree, _lock) = (self.0.join(&name), self.lock(upstream.progress)?);
@@ -97,7 +120,7 @@ impl SdkStore {
             self.install(pin, &name, upstream)?;
         }
         Ok(Installation {
-            removed: self.tidy(&tree, keep_stale)?,
+            removed: self.tidy(current)?,
             tree,
             is_new,
         })
@@ -129,17 +152,18 @@ impl SdkStore {
             self.download_path(url),
             Url::parse(url).with_context(|| format!("`{url}` is no URL"))?,
         );
+        let algorithm = Algorithm::of(expected)?;
         let was_begun = file.exists();
-        if was_begun && upstream.hash_file(&file)? == expected {
+        if was_begun && upstream.hash_file(&file, algorithm)? == expected {
             return Ok(file);
         }
-        let mut found = upstream.resume(&parsed, &file)?;
+        let mut found = upstream.resume(&parsed, &file, algorithm)?;
         if found != expected && was_begun {
             upstream
                 .progress
                 .note("what an earlier run left does not fit the rest; starting again");
             remove(&file)?;
-            found = upstream.resume(&parsed, &file)?;
+            found = upstream.resume(&parsed, &file, algorithm)?;
         }
         if found != expected {
             remove(&file)?;
@@ -149,7 +173,7 @@ impl SdkStore {
     }
 
     /// Returns the stale trees that were removed.
-    fn tidy(&self, current: &Path, keep_stale: bool) -> Result<Vec<PathBuf>> {
+    fn tidy(&self, current: Option<&[SdkPin]>) -> Result<Vec<PathBuf>> {
         let mut entries = self
             .0
             .read_dir()?
@@ -161,7 +185,12 @@ impl SdkStore {
                 .is_some_and(|name| name.to_string_lossy().starts_with(WORK))
         });
         work.iter().try_for_each(|path| remove(path))?;
-        stale.retain(|tree| !keep_stale && tree != current && is_ours(tree));
+        let is_tree_of =
+            |tree: &Path, pin: &SdkPin| pin.folder_name().is_ok_and(|name| tree.ends_with(name));
+        stale.retain(|tree| {
+            is_ours(tree)
+                && current.is_some_and(|pins| !pins.iter().any(|pin| is_tree_of(tree, pin)))
+        });
         for tree in &stale {
             // Renamed first, so that a killed run leaves no half tree that looks whole.
             let doomed = self.0.join(format!("{WORK}removing"));

@@ -4,6 +4,7 @@ pub mod ck;
 pub mod github;
 pub mod needs;
 pub mod nix;
+pub mod packs;
 pub mod repo;
 pub mod rocblas;
 pub mod scopes;

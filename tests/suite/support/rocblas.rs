@@ -11,7 +11,10 @@ use super::write;
 fn flags(target: &str) -> u32 {
     match target {
         "gfx1100" => 0x41,
+        "gfx1101" => 0x46,
         "gfx1151" => 0x4a,
+        "gfx90a" => 0x53f,
+        "gfx942" => 0x54c,
         "gfx11-generic" => 0x54,
         "gfx90a:xnack+" => 0x73f,
         "gfx90a:xnack-" => 0x63f,

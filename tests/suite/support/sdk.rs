@@ -17,6 +17,7 @@ use super::{Outcome, tool, write};
 #[derive(Default)]
 pub struct Host {
     pub files: BTreeMap<String, Vec<u8>>,
+    pub redirects: BTreeMap<String, String>,
     /// Each answer ends after this many bytes.
     pub cut_after: Option<usize>,
     pub ignores_ranges: bool,
@@ -114,6 +115,10 @@ impl Host {
                 .ok()
         });
         self.requests.push(range.unwrap_or(0));
+        if let Some(place) = self.redirects.get(path) {
+            return format!("HTTP/1.1 302 Found\r\nLocation: {place}\r\nConnection: close\r\n\r\n")
+                .into_bytes();
+        }
         let listing = || {
             json!(Vec::from_iter(
                 self.files.keys().filter_map(|name| name.strip_prefix(path))

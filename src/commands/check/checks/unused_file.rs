@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{Code, Finding, Subject};
 use crate::commands::check::subject::start_of_file;
+use crate::model::manifest::Manifests;
 use crate::model::{config, pins_file};
 use crate::nix::syntax::places::PathLiteral;
 use crate::read::ENTRY_FILE;
@@ -23,6 +24,8 @@ pub fn find(subject: &Subject<'_>) -> Result<Vec<Finding>> {
         let text = std::fs::read_to_string(file).unwrap_or_default();
         used.extend(rest.extract_if(.., |file| is_mentioned(file, &text)));
     }
+    let manifests = Manifests::files_in(root)?;
+    rest.retain(|file| !manifests.values().any(|manifest| manifest == file));
     rest.retain(|file| !needs_no_reference(file) && !is_in_new_recipe(subject, file));
     Ok(rest.iter().map(|file| finding(subject, file)).collect())
 }
