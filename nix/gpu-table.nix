@@ -22,6 +22,7 @@ let
     }) gpu.families
   ) document.gpus;
   families = mapAttrs (_: namesOf) (groupBy (membership: membership.family) memberships);
+  shipped = filter (gpu: gpu ? tarball) document.gpus;
 in
 if document.format != 1 then
   throw "pkgs/gpus.json has format ${toString document.format}, but this loader reads format 1."
@@ -37,6 +38,8 @@ else
         value = families.${name};
       }) document.family_scopes
     );
+    # The GPUs of each of AMD's archives.
+    tarballs = mapAttrs (_: namesOf) (groupBy (gpu: gpu.tarball) shipped);
     # For a project that does not support every GPU: those of the table and of `others` that it does.
     supportedBy = mapAttrs (
       _: project: others:

@@ -5,6 +5,7 @@
   fetchurl,
   makeWrapper,
   patchelfUnstable,
+  perl,
   python3,
   unzip,
   zstd,
@@ -18,6 +19,18 @@
 }:
 let
   inherit (source) pin;
+  table = import ../../nix/gpu-table.nix;
+  gpusByTarget =
+    table.families
+    // lib.genAttrs table.targets lib.singleton
+    // table.tarballs
+    // {
+      multiarch = lib.concatLists (lib.attrValues table.tarballs);
+    };
+  gpuTargets =
+    gpusByTarget.${pin.target}
+      or (throw "The SDK's target `${pin.target}` is no GPU or family of pkgs/gpus.json. Add its GPUs there.");
+
   fetchExtra =
     file:
     fetchurl {
@@ -35,7 +48,7 @@ let
     zstd
   ];
 in
-lib.warnIf (lib.hasInfix "a" pin.version)
+lib.warnIf (lib.match "[0-9.]+a[0-9]+.*" pin.version != null)
   "rocm-sdk ${pin.version} is a nightly, which expires: AMD plans to delete each after 120 days."
   stdenv.mkDerivation
   (finalAttrs: {
@@ -49,7 +62,10 @@ lib.warnIf (lib.hasInfix "a" pin.version)
       unzip
       zstd
     ];
-    buildInputs = [ python3 ];
+    buildInputs = [
+      perl
+      python3
+    ];
 
     env = {
       gcc = gcc-unwrapped.out;
@@ -57,11 +73,14 @@ lib.warnIf (lib.hasInfix "a" pin.version)
       libc = glibc.out;
       libcDev = lib.getDev glibc;
       systemLibraryPath = lib.makeLibraryPath systemLibraries;
+      # The compiler is the same in every archive, so a target that the table lacks is no reason to fail.
+      checkedGpus = toString (gpusByTarget.${pin.target} or "gfx1151");
     };
     # stdenv's own phases would strip the libraries and shrink their run paths, which damages them.
     buildCommandPath = ./install.sh;
 
     passthru = {
+      inherit gpuTargets;
       inherit (pin) target;
       inherit (source) updateScript;
       deviceLibPath = "${finalAttrs.finalPackage}/amdgcn/bitcode";

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # Nix sets out, archives and what is under `env`.
+# shellcheck shell=bash disable=SC2154 # Nix sets out, archives and what is under `env`, and stdenv shell.
 
 # Unpacked in place, so that no copy can lose the hidden .kpack, which holds the libraries' kernels.
 tree=$out/sdk
@@ -29,23 +29,35 @@ loader=$libc/lib/ld-linux-x86-64.so.2
 
 # patchelf corrupts files whose device code was split into kernel packs, so no library is patched.
 # Each searches its own folder, and finds links to the system's libraries there.
-for folder in "$tree"/{,*/}lib{,/llvm/lib,/rocm_sysdeps/lib}; do
+for folder in "$tree"/{,*/}lib{,/host-math/lib,/llvm/lib,/rocm_sysdeps/lib}; do
   [[ -d $folder ]] || continue
   for source in ${systemLibraryPath//:/ }; do
-    for library in "$source"/lib{stdc++,gcc_s,gomp,atomic,tinfo,xml2,z,zstd}.so.*; do
+    for library in "$source"/lib{stdc++,gcc_s,gomp,atomic,quadmath,tinfo,xml2,z,zstd}.so.*; do
       if [[ ! -e $folder/${library##*/} ]]; then ln -sf "$library" "$folder"; fi
     done
   done
 done
-while IFS= read -rd '' program; do
+
+# The loader can start a program that names another. It stays in its folder, from which it finds its packs.
+startThroughLoader() {
+  local real=${1%/*}/.${1##*/}-wrapped
+  mv "$1" "$real"
+  cat >"$1" <<EOF
+#!$shell
+exec $loader --argv0 "\$0" --library-path "\${LD_LIBRARY_PATH:+\$LD_LIBRARY_PATH:}$systemLibraryPath" "$real" "\$@"
+EOF
+  chmod +x "$1"
+}
+mapfile -d '' executables < <(find "$tree" -type f -perm -u+x ! -name '*.so' ! -name '*.so.*' -print0)
+for program in "${executables[@]}"; do
   if ! isELF "$program" || ! patchelf --print-interpreter "$program" &>/dev/null; then continue; fi
-  if grep -qF .rocm_kpack_ref "$program"; then
-    echo "left as it is, since it has kernel packs: $program"
+  if [[ $(readelf --wide --sections "$program") == *.rocm_kpack_ref* ]]; then
+    startThroughLoader "$program"
   else
     patchelf --set-interpreter "$loader" "$program"
     patchelf --add-rpath "$systemLibraryPath" "$program"
   fi
-done < <(find "$tree" -type f -perm -u+x ! -name '*.so' ! -name '*.so.*' -print0)
+done
 patchShebangs --host "$tree"/{,*/}{bin,libexec}
 
 # clang reads these beside its real program, however it is started. `$` marks a flag for links only.
@@ -90,7 +102,19 @@ done
 printf 'export %s\n' "${variables[@]}" "HIPCXX=$llvm/bin/clang++" >"$out/nix-support/setup-hook"
 
 # No GPU is needed to find out whether it works.
-printf '%s\n' '#include <hip/hip_runtime.h>' '__global__ void sine(float* x) { *x = sinf(*x); }' >kernel.hip
-for compiler in hipcc amdclang++; do
-  env -i "$out/bin/$compiler" --offload-arch=gfx1151 -c kernel.hip -o "$compiler.o"
+printf '%s\n' '#include <hip/hip_runtime.h>' '__global__ void sine(float* x) { *x = sinf(*x); }' 'int main() {}' >kernel.hip
+read -ra gpus <<<"$checkedGpus"
+withEmptyEnvironment() {
+  env -i "${@:2}" && return
+  echo "rocm-sdk: $1 with an empty environment: ${*:2}" >&2
+  exit 1
+}
+for compiler in "$out"/bin/{hipcc,amdclang++}; do
+  withEmptyEnvironment "a kernel does not compile" "$compiler" "${gpus[@]/#/--offload-arch=}" -c kernel.hip -o kernel.o
+  if [[ $root == */_rocm_sdk_core && ! -e $root/lib/libamdhip64.so ]]; then
+    echo "Nothing was linked: that takes the devel wheel."
+    continue
+  fi
+  withEmptyEnvironment "a kernel does not link" "$compiler" "--offload-arch=${gpus[0]}" kernel.hip -o kernel
+  withEmptyEnvironment "a HIP program does not start" ./kernel
 done

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-set(CMAKE_HIP_ARCHITECTURES gfx1151 CACHE STRING "The GPUs to build for")
+# Without -DCMAKE_HIP_ARCHITECTURES, cmake builds for the GPUs of this machine.
 project(hello-hip HIP)
 
 add_executable(hello-hip main.hip)

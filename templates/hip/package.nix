@@ -1,4 +1,5 @@
 {
+  lib,
   stdenv,
   cmake,
   rocm-sdk,
@@ -10,5 +11,8 @@ stdenv.mkDerivation {
   nativeBuildInputs = [
     cmake
     rocm-sdk
+  ];
+  cmakeFlags = [
+    (lib.cmakeFeature "CMAKE_HIP_ARCHITECTURES" (lib.concatStringsSep ";" rocm-sdk.gpuTargets))
   ];
 }

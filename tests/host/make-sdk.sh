@@ -14,6 +14,8 @@ cp -rL $debian/lib/clang/22/{include,lib} lib/llvm/lib/clang/22
 cp -rL $debian/lib/clang/22/amdgcn lib/llvm
 cp -rL $usr/include/hip include
 cp -L $usr/lib/x86_64-linux-gnu/lib{hsa-runtime64.so.1,amdhip64.so*} lib
+# shellcheck disable=SC2016 # The loader expands it.
+patchelf --set-rpath '$ORIGIN' lib/libamdhip64.so.7
 mkdir lib/cmake/hip-lang
 cat >lib/cmake/hip-lang/hip-lang-config.cmake <<'CMAKE'
 add_library(hip-lang::device SHARED IMPORTED)
@@ -35,4 +37,6 @@ ln -s ../_rocm_sdk_core/{.kpack,bin,include,lib,share} _rocm_sdk_devel
 tar -cJf rocm_sdk_devel/_devel.tar.xz _rocm_sdk_devel
 zip -qr1 rocm_sdk_core-10.1.0-py3-none-linux_x86_64.whl _rocm_sdk_core
 zip -qr rocm_sdk_devel-10.1.0-py3-none-linux_x86_64.whl rocm_sdk_devel
+# A wheel need not have the name that the linker looks for.
+zip -qd rocm_sdk_core-10.1.0-py3-none-linux_x86_64.whl '*/libamdhip64.so' --out core-alone.whl
 rm -r _rocm_sdk_* rocm_sdk_devel
