@@ -9,3 +9,4 @@ in
   kyojin = final.callPackage ../pkgs/kyojin { source = sources.kyojin; };
   rocm-scope = final.callPackage ./tool.nix { };
 }
+// import ../pkgs/rocm-bin/releases.nix final

@@ -1,0 +1,145 @@
+# The names of nixpkgs' ROCm set that AMD's archives have.
+#
+#   files     must exist, and each `.so` among them must load
+#   programs  must be in `bin`; the first is the main one
+#   project   in pkgs/gpus.json, if it has kernels for only some GPUs
+#   hook      whether it sets ROCM_PATH and the like in a build
+#   advice    is shown if files are missing
+let
+  headers = name: {
+    files = [
+      "include/${name}"
+      "lib/cmake/${name}"
+    ];
+  };
+  library = name: { files = (headers name).files ++ [ "lib/lib${name}.so" ]; };
+in
+{
+  amdsmi = {
+    files = [
+      "include/amd_smi"
+      "lib/libamd_smi.so"
+    ];
+    programs = [ "amd-smi" ];
+  };
+  aqlprofile.files = [ "lib/libhsa-amd-aqlprofile64.so" ];
+  clr = {
+    files = [
+      "bin/hipcc"
+      "include/hip"
+      "lib/cmake/hip"
+      "lib/cmake/hip-lang"
+      "lib/libamdhip64.so"
+      "lib/libhiprtc.so"
+      # HIP opens it by name, at its first use.
+      "lib/libamd_comgr.so"
+      "llvm/bin/clang++"
+    ];
+    hook = true;
+  };
+  composable_kernel = {
+    files = [
+      "include/ck"
+      "include/ck_tile"
+    ];
+    project = "composable_kernel";
+  };
+  half.files = [ "include/half" ];
+  hip-common.files = [ "include/hip" ];
+  hipblas = library "hipblas";
+  hipblas-common = headers "hipblas-common";
+  hipblaslt = library "hipblaslt" // {
+    project = "hipblaslt";
+  };
+  hipcc = {
+    programs = [
+      "hipcc"
+      "hipconfig"
+    ];
+    hook = true;
+  };
+  hipcub = headers "hipcub";
+  hipfft = library "hipfft";
+  hipfile.files = [ "lib/libhipfile.so" ];
+  hipify.programs = [
+    "hipify-clang"
+    "hipify-perl"
+  ];
+  hiprand = library "hiprand";
+  hipsolver = library "hipsolver";
+  hipsparse = library "hipsparse";
+  hipsparselt = library "hipsparselt" // {
+    project = "hipsparselt";
+  };
+  miopen = {
+    files = (headers "miopen").files ++ [ "lib/libMIOpen.so" ];
+    # It compiles its own kernels at run time, and works without these.
+    kernelsFrom = "composable_kernel";
+  };
+  rccl = library "rccl" // {
+    project = "rccl";
+  };
+  rdc = {
+    files = [
+      "include/rdc"
+      "lib/librdc_bootstrap.so"
+    ];
+    programs = [
+      "rdci"
+      "rdcd"
+    ];
+  };
+  rocalution = library "rocalution";
+  rocblas.files = (library "rocblas").files ++ [ "lib/rocblas/library" ];
+  rocdbgapi.files = [
+    "include/amd-dbgapi"
+    "lib/librocm-dbgapi.so"
+  ];
+  rocfft = library "rocfft";
+  rocgdb.programs = [ "rocgdb" ];
+  rocm-cmake.files = [
+    "share/rocm"
+    "share/rocmcmakebuildtools"
+  ];
+  rocm-comgr = library "amd_comgr";
+  rocm-core.files = (library "rocm-core").files ++ [ ".info/version" ];
+  rocm-device-libs.files = [ "amdgcn/bitcode/ocml.bc" ];
+  rocm-runtime.files = [
+    "include/hsa"
+    "lib/cmake/hsa-runtime64"
+    "lib/libhsa-runtime64.so"
+  ];
+  rocm-smi = {
+    files = [
+      "include/rocm_smi"
+      "lib/librocm_smi64.so"
+    ];
+    programs = [ "rocm-smi" ];
+    advice = "AMD has replaced it by `amdsmi`.";
+  };
+  rocminfo.programs = [
+    "rocminfo"
+    "rocm_agent_enumerator"
+  ];
+  rocprim = headers "rocprim";
+  rocprof-trace-decoder.files = [ "lib/librocprof-trace-decoder.so" ];
+  rocprofiler-register = library "rocprofiler-register";
+  rocprofiler-sdk = library "rocprofiler-sdk";
+  rocr-debug-agent.files = [ "lib/librocm-debug-agent.so" ];
+  rocrand = library "rocrand";
+  rocshmem = headers "rocshmem";
+  rocsolver = library "rocsolver";
+  rocsparse = library "rocsparse";
+  rocthrust.files = [
+    "include/thrust"
+    "lib/cmake/rocthrust"
+  ];
+  roctracer.files = [
+    "include/roctracer"
+    "lib/libroctracer64.so"
+    "lib/libroctx64.so"
+  ];
+  rocwmma = headers "rocwmma" // {
+    project = "rocwmma";
+  };
+}

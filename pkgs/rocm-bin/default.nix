@@ -1,0 +1,63 @@
+# One release of AMD's binaries: a scope for each GPU, and one for all GPUs of each archive.
+{
+  pkgs,
+  release,
+  manifestFile,
+  # The release that the source scope builds.
+  sourceRelease,
+}:
+let
+  inherit (pkgs) lib;
+  table = import ../../nix/gpu-table.nix;
+  manifest = lib.importJSON manifestFile;
+  tarballs =
+    if manifest.format == 1 then
+      manifest.tarballs or { }
+    else
+      throw "${toString manifestFile} has format ${toString manifest.format}, but this loader reads format 1.";
+
+  # What the other families are pinned to: a release may have only candidates so far.
+  pinnedVersions = lib.sort lib.versionOlder (lib.catAttrs "version" (lib.attrValues tarballs));
+  likelyVersion = lib.last ([ "${release}.0" ] ++ pinnedVersions);
+
+  scopeOf =
+    family: gpus:
+    let
+      tarball = tarballs.${family};
+      update = [
+        "update"
+        "binaries"
+        "--target"
+        (lib.head gpus)
+      ];
+      source = pkgs.fetchurl {
+        inherit (tarball) url hash;
+        passthru = {
+          pin = tarball // {
+            target = family;
+          };
+          updateScript = [ (lib.getExe pkgs.rocm-scope) ] ++ update;
+        };
+      };
+    in
+    if tarballs.${family}.hash or null == null then
+      throw "AMD's binaries of ROCm ${release} are not pinned for ${family}. Pin them with: rocm-scope ${toString update} --to ${likelyVersion}"
+    else
+      import ./scope.nix {
+        inherit
+          pkgs
+          gpus
+          source
+          sourceRelease
+          ;
+      };
+
+  unshipped =
+    gpu:
+    throw "AMD ships no binaries of ROCm ${release} for ${gpu}. Use the source scope: `rocmPackages_10.${gpu}`, or `overlays.rocm10-${gpu}`.";
+in
+lib.genAttrs table.scopeGpus unshipped
+// lib.concatMapAttrs (
+  family: gpus:
+  { ${family} = scopeOf family gpus; } // lib.genAttrs gpus (gpu: scopeOf family [ gpu ])
+) table.tarballs
