@@ -38,6 +38,10 @@ let
     name = "rocm10-${scope}";
     value = import ./replace-rocm.nix scope;
   };
+  replacingWithBinaries = gpu: {
+    name = "rocm10-bin-${gpu}";
+    value = import ./replace-rocm-bin.nix gpu;
+  };
   programs = {
     inherit kyojin;
     llama-cpp-gfx1151 = (pkgs.extend (import ./replace-rocm.nix "gfx1151")).llama-cpp-rocm;
@@ -54,13 +58,16 @@ in
     default = overlay;
     rocm10 = import ./replace-rocm.nix null;
   }
-  // builtins.listToAttrs (map replacing gpuScopeNames);
+  // builtins.listToAttrs (map replacing gpuScopeNames)
+  // builtins.listToAttrs (map replacingWithBinaries gpuTable.scopeGpus);
 
   # An unpinned package throws, which `packages` does not allow.
   legacyPackages.${system} = {
     inherit rocmPackages_10;
     inherit (rocmPackages_10) mivisionx;
-  };
+  }
+  // import ../pkgs/rocm-bin/releases.nix pkgs
+  // lib.genAttrs gpuTable.scopeGpus (import ./gpu-programs.nix pkgs);
 
   packages.${system} =
     buildable rocmPackages_10

@@ -34,7 +34,8 @@ fn every_gpu_scope_has_an_overlay() {
         "import {}",
         nix::expression_file("flake/overlay-names")
     ));
-    let expected = r#"lib.sort lib.lessThan ([ "default" "rocm10" ] ++ map (name: "rocm10-${name}") pkgs.rocmPackages_10.gpuScopeNames)"#;
+    let expected = r#"lib.sort lib.lessThan ([ "default" "rocm10" ] ++ map (name: "rocm10-${name}") pkgs.rocmPackages_10.gpuScopeNames
+        ++ map (gpu: "rocm10-bin-${gpu}") (lib.intersectLists pkgs.rocmPackages_10.gpuScopeNames (lib.attrNames pkgs.rocmPackages_10-bin)))"#;
     assert_eq!(names, under_overlay(expected).ok().json());
 
     let targets = "name: (plain.extend flake.overlays.${name}).rocmPackages.clr.localGpuTargets";

@@ -1,0 +1,17 @@
+# An overlay that also puts AMD's binaries for one GPU in place of `rocmPackages`.
+#
+#   overlays = [ (import ./nix/replace-rocm-bin.nix "gfx1151") ];
+gpu: final: prev:
+let
+  onBinaries = import ./ollama-on-binaries.nix final final.rocmPackages;
+in
+import ./overlay.nix final prev
+// import ./consumers.nix final prev
+// {
+  rocmPackages = final.rocmPackages_10-bin.${gpu} // {
+    # It lists the jobs of nixpkgs' own release, and holds no package.
+    inherit (prev.rocmPackages) meta;
+  };
+  ollama = onBinaries prev.ollama;
+  ollama-rocm = onBinaries prev.ollama-rocm;
+}
