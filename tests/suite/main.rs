@@ -55,6 +55,7 @@ macro_rules! tests {
 
 mod all_of_nixpkgs;
 mod bad_input;
+mod binaries_nix;
 mod builders;
 mod check;
 mod ck_nix;
@@ -98,6 +99,7 @@ fn main() {
     let modules = [
         all_of_nixpkgs::all,
         bad_input::all,
+        binaries_nix::all,
         builders::all,
         check::all,
         ck_nix::all,
