@@ -14,6 +14,7 @@ let
   rocm = import ./older-sources.nix pkgs;
   smallCk = import ./small-ck.nix pkgs rocm (pkgs.lib.importJSON smallCkPlan);
   sdk = import ./checks/sdk.nix pkgs;
+  standIn = import ./binaries/stand-in.nix pkgs;
 in
 {
   inherit
@@ -21,6 +22,7 @@ in
     rocm
     smallCk
     sdk
+    standIn
     ;
   checks =
     import ./checks/sandbox.nix pkgs rocm
@@ -31,5 +33,6 @@ in
     // import ./checks/parts.nix pkgs rocm smallCk tool
     // import ./checks/libraries.nix pkgs rocm
     // sdk.checks
+    // import ./checks/binaries.nix pkgs standIn.trees.good standIn.scopes
     // import ./checks/kyojin.nix pkgs rocm sdk.tarball;
 }

@@ -1,0 +1,121 @@
+# The scope of AMD's binaries, on archives that stand in for AMD's.
+pkgs: tree: scopes:
+let
+  inherit (pkgs) lib;
+  inherit (import ./lib.nix pkgs) checkWith failsWith ldd;
+  check = name: checkWith pkgs.stdenv name [ ];
+  scope = scopes.good;
+  inherit (scope) sdk;
+  llama-cpp = import ../binaries/llama-cpp.nix pkgs scope;
+
+  # Reads paths of libraries. Debian's loader would find in /usr/lib what the SDK lacks; only libc may come from there.
+  allAreOurs = ''
+    allAreOurs() {
+      local file
+      while read -r file; do
+        case $file in
+          /nix/store/*) test -e "$file" ;;
+          *) test -e "${pkgs.glibc}/lib/''${file##*/}" ;;
+        esac || { echo "$file is not ours" && return 1; }
+      done
+    }
+  '';
+  all = name: checks: check name "echo ${toString checks}";
+in
+{
+  binaries-tree = check "binaries-tree" ''
+    count=0
+    for library in $(cd ${tree} && find lib .kpack -type f \( -name '*.so*' -o -name '*.kpack' \)); do
+      cmp ${tree}/$library ${sdk}/sdk/$library
+      count=$((count + 1))
+    done
+    test $count -gt 20
+
+    if ${tree}/bin/MIOpenDriver; then exit 1; fi
+    cmp ${tree}/bin/MIOpenDriver ${sdk}/sdk/bin/.MIOpenDriver-wrapped
+    test "$(env -i ${sdk}/bin/MIOpenDriver 'a b' c | paste -sd,)" = '${sdk}/bin/MIOpenDriver,a b,c'
+  '';
+
+  binaries-names =
+    let
+      # As ollama joins them.
+      joined = pkgs.buildEnv {
+        name = "joined";
+        paths = with scope; [
+          clr
+          hipblas
+          hipblas-common
+          rocblas
+          rocm-device-libs
+          rocminfo
+          rocrand
+          rocsolver
+        ];
+      };
+      # As PyTorch does.
+      linked = pkgs.symlinkJoin {
+        name = "linked";
+        paths = with scope; [
+          rocminfo
+          clr
+          hipblas
+          rocm-comgr
+          rocm-runtime
+        ];
+      };
+    in
+    check "binaries-names" ''
+      ${allAreOurs}
+      for root in ${scope.hipblas} ${joined} ${linked}; do
+        ${ldd} ${pkgs.glibc}/lib/ld-linux-x86-64.so.2 $root/lib/libhipblas.so | awk '/=>/ { print $3 }' >loaded
+        allAreOurs <loaded
+        test -x $root/bin/hipcc -a -f $root/include/hipblas/hipblas.h
+        test -f "$(dirname "$(realpath "$(grep librocsolver loaded)")")/../.kpack/solver_lib_gfx1151.kpack"
+      done
+      test "$(ls ${scope.rocminfo}/bin | xargs)" = 'rocm_agent_enumerator rocminfo'
+      env -i ${lib.getExe scope.hipcc} --version | grep 'HIP version: 7'
+      env -i ${lib.getExe' scope.llvm.llvm "llvm-objdump"} --version | grep amdgcn
+    '';
+
+  # The scope's stdenv compiles kernels, and finds a recipe's inputs as any other does.
+  binaries-stdenv = checkWith scope.stdenv "binaries-stdenv" [ pkgs.sqlite scope.llvm.openmp ] ''
+    { echo '#include <sqlite3.h>' && cat ${../../../templates/hip/main.hip} && echo 'int version = sqlite3_libversion_number();'; } >main.hip
+    $CXX -Werror --offload-arch=gfx1151 -c main.hip
+        $CXX -Werror --hip-link main.o -lsqlite3 -o hello
+    grep -q amdhsa--gfx1151 hello
+    ${ldd} ./hello >loaded
+    grep 'libsqlite3.*=> ${lib.getLib pkgs.sqlite}' loaded
+    grep 'libamdhip64.*=> /nix/store' loaded
+    $CXX -Werror -fopenmp=libomp ${../programs/host.cpp} -o sum
+    test "$(./sum)" = 4950
+  '';
+
+  binaries-faults = all "binaries-faults" [
+    (failsWith "has no kernels for gfx1151: ${scopes.missing-pack.sdk}/sdk/.kpack/solver_lib_gfx1151.kpack is missing" scopes.missing-pack.hipblas)
+    (failsWith "lib/librocrand.so does not load: the loader died" scopes.damaged-library.rocrand)
+    (failsWith "lib/librocblas.so does not load: libroctx64.so.4" scopes.missing-dependency.rocblas)
+    (failsWith "a kernel does not link with an empty environment" scopes.missing-runtime.sdk)
+    (failsWith "archive has no include/rocsparse, lib/cmake/rocsparse, lib/librocsparse.so" scope.rocsparse)
+    # A fault stops only those who need that library.
+    scopes.missing-pack.rocblas
+    scopes.damaged-library.hipblas
+    scopes.missing-dependency.clr
+  ];
+
+  binaries-llama-cpp = check "binaries-llama-cpp" ''
+    ${allAreOurs}
+    env -i LD_DEBUG=libs LD_DEBUG_OUTPUT=$PWD/trace ${llama-cpp}/bin/llama-cli --list-devices 2>&1 | tee log
+    # The backend has asked HIP for GPUs.
+    grep 'failed to initialize ROCm: no ROCm-capable device is detected' log
+    sed -n 's/.*calling init: //p' trace.* | sort -u | tee loaded
+    allAreOurs <loaded
+    grep ${llama-cpp}/bin/libggml-hip.so loaded
+    for name in amdhip64 hipblas hsa-runtime64 rocblas rocsolver; do
+      test "$(grep "/lib$name\.so" loaded | xargs realpath | xargs dirname)" = ${sdk}/sdk/lib
+    done
+
+    objcopy --dump-section .hip_fatbin=kernels ${llama-cpp}/bin/libggml-hip.so /dev/null
+    test "$(grep -ao 'amdhsa--gfx[0-9a-f]*' kernels | sort -u)" = amdhsa--gfx1151
+    grep -q 'mul_mat_qIL9ggml_type2E.*\.kd' kernels
+  '';
+}
