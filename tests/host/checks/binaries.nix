@@ -6,6 +6,7 @@ let
   check = name: checkWith pkgs.stdenv name [ ];
   scope = scopes.good;
   inherit (scope) sdk;
+  small = import ../binaries/small-sdk.nix pkgs sdk;
   llama-cpp = import ../binaries/llama-cpp.nix pkgs scope;
 
   # Reads paths of libraries. Debian's loader would find in /usr/lib what the SDK lacks; only libc may come from there.
@@ -72,6 +73,10 @@ in
         test -x $root/bin/hipcc -a -f $root/include/hipblas/hipblas.h
         test -f "$(dirname "$(realpath "$(grep librocsolver loaded)")")/../.kpack/solver_lib_gfx1151.kpack"
       done
+      test -f "$(cat ${(small "gfx1151" "").clr.icd}/etc/OpenCL/vendors/amdocl64.icd)"
+      test -f ${
+        (small "gfx1151" "").amdsmi.override { python = pkgs.python3; }
+      }/${pkgs.python3.sitePackages}/amdsmi/__init__.py
       test "$(ls ${scope.rocminfo}/bin | xargs)" = 'rocm_agent_enumerator rocminfo'
       env -i ${lib.getExe scope.hipcc} --version | grep 'HIP version: 7'
       env -i ${lib.getExe' scope.llvm.llvm "llvm-objdump"} --version | grep amdgcn
@@ -101,6 +106,22 @@ in
     scopes.damaged-library.hipblas
     scopes.missing-dependency.clr
   ];
+
+  binaries-packs =
+    let
+      pack = ".kpack/solver_lib_gfx1151.kpack";
+      withoutPack = small "gfx1151" "rm ${pack}";
+    in
+    all "binaries-packs" [
+      (failsWith "${pack} is damaged" (small "gfx1151" "truncate -s -9 ${pack}").rocsolver)
+      (failsWith "${pack} does not hold them" (small "gfx1151" "cp .kpack/rand_* ${pack}").rocsolver)
+      (small "gfx1151" "mv ${pack} .kpack/solver_lib_gfx1151:xnack-.kpack").rocsolver
+      (failsWith "${pack} is missing" withoutPack.rocsolver)
+      (withoutPack.overrideScope (_: _: { checkLibraries = false; })).rocsolver
+      # hipBLASLt supports the first and not the second.
+      (failsWith "libhipblaslt.so has no kernels for gfx1100" (small "gfx1100" "").hipblaslt)
+      (small "gfx1030" "").hipblaslt
+    ];
 
   binaries-llama-cpp = check "binaries-llama-cpp" ''
     ${allAreOurs}
