@@ -82,6 +82,7 @@ mod nixpkgs_recipes;
 mod odd_text;
 mod preflight;
 mod proposing;
+mod pytorch;
 mod recipes;
 mod sdk;
 mod shards_files;
@@ -126,6 +127,7 @@ fn main() {
         odd_text::all,
         preflight::all,
         proposing::all,
+        pytorch::all,
         recipes::all,
         sdk::all,
         shards_files::all,
