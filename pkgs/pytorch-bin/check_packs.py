@@ -12,7 +12,7 @@ from pathlib import Path
 def fault(site: Path, package: str, project: str, gpu: str) -> str | None:
     # Some releases put a suffix on the names of the SDK's packages.
     pattern = f"{package}*" if package.startswith("_rocm") else package
-    packs = sorted(site.glob(f"{pattern}/**/*.kpack"))
+    packs = sorted(site.glob(f"{pattern}/**/?*.kpack"))
     own = [pack for pack in packs if re.search(rf"_{gpu}(?![0-9a-z])", pack.name)]
     if not own:
         others = ", ".join(pack.name for pack in packs) or "none"

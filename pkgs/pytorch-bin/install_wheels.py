@@ -5,7 +5,6 @@ import configparser
 import shutil
 import sys
 import tarfile
-import tempfile
 import zipfile
 from email.parser import HeaderParser
 from pathlib import Path, PurePosixPath
@@ -14,7 +13,7 @@ from pathlib import Path, PurePosixPath
 def destination(member: str, prefix: Path, site: Path) -> Path:
     path = PurePosixPath(member)
     if path.is_absolute() or ".." in path.parts:
-        raise ValueError(f"{member} is outside the wheel")
+        raise ValueError(f"{member} is outside the archive")
     if not path.parts[0].endswith(".data"):
         return site / path
     folders = {"purelib": site, "platlib": site, "scripts": prefix / "bin", "headers": prefix / "include", "data": prefix}
@@ -53,13 +52,20 @@ def install_wheel(file: Path, prefix: Path, site: Path) -> None:
                 write_scripts(target.read_text(), prefix / "bin")
 
 
-def install_sdist(file: Path, site: Path) -> None:
+def install_sdist(file: Path, prefix: Path, site: Path) -> None:
     """Its setup.py only copies `src`, and picks further wheels by asking the GPU."""
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(file) as sdist:
-        sdist.extractall(folder, filter="data")
-        (top,) = Path(folder).iterdir()
-        shutil.copytree(top / "src", site, ignore=shutil.ignore_patterns("*.egg-info"), dirs_exist_ok=True)
-        metadata = (top / "PKG-INFO").read_text()
+    with tarfile.open(file) as sdist:
+        contents = {
+            PurePosixPath(member.name).parts[1:]: stream.read() for member in sdist if (stream := sdist.extractfile(member))
+        }
+    if ("PKG-INFO",) not in contents:
+        raise ValueError("it has no PKG-INFO")
+    for parts, content in contents.items():
+        if parts[:1] == ("src",) and not parts[1].endswith(".egg-info"):
+            target = destination("/".join(parts[1:]), prefix, site)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content)
+    metadata = contents[("PKG-INFO",)].decode()
     fields = HeaderParser().parsestr(metadata)
     dist_info = site / f"{fields['Name']}-{fields['Version']}.dist-info"
     dist_info.mkdir()
@@ -80,7 +86,7 @@ def main() -> None:
             if file.suffix == ".whl":
                 install_wheel(file, options.prefix, options.site)
             else:
-                install_sdist(file, options.site)
+                install_sdist(file, options.prefix, options.site)
         except (OSError, ValueError, tarfile.TarError, zipfile.BadZipFile) as error:
             sys.exit(f"{file} cannot be installed: {error}")
 
