@@ -32,6 +32,7 @@ in
     // import ./checks/shards.nix pkgs rocm tool
     // import ./checks/parts.nix pkgs rocm smallCk tool
     // import ./checks/libraries.nix pkgs rocm
+    // import ./checks/pytorch.nix pkgs
     // sdk.checks
     // import ./checks/binaries.nix pkgs standIn.trees.good standIn.scopes
     // import ./checks/kyojin.nix pkgs rocm sdk.tarball;

@@ -1,0 +1,138 @@
+# pkgs/pytorch-bin on PyPI's torch, torchvision and Triton, which find NVIDIA's wheels as AMD's find
+# the SDK's. The wheels that only AMD has are small stand-ins.
+debian:
+let
+  pkgs = import ../debian {
+    nixpkgs = debian.path;
+    overlays = [ (import ../pytorch/nixpkgs.nix) ];
+  };
+  inherit (pkgs) lib;
+  inherit (import ./lib.nix pkgs) checkWith;
+  inherit (pkgs.python314) sitePackages;
+  gpu = "gfx1151";
+
+  amd = import ../pytorch/amd-wheels.nix pkgs gpu;
+  inherit (amd) wheel;
+  fromPypi = lib.genAttrs (lib.concatMap (
+    line: lib.defaultTo [ ] (lib.match "([a-z0-9-]+)==.*" line)
+  ) (lib.splitString "\n" (lib.readFile ../pypi/torch.txt))) (pkgs.download "torch");
+
+  pytorchOf =
+    wheels:
+    let
+      files = removeAttrs (amd // wheels) [ "wheel" ];
+      pin = project: _: {
+        version = "1";
+        url = "${project}/-cp314-";
+        hash = "";
+      };
+      fetchurl = { url, ... }: files.${dirOf url};
+    in
+    pkgs.callPackage ../../../pkgs/pytorch-bin {
+      inherit gpu;
+      callPackage = pkgs.newScope { inherit fetchurl; };
+      rocmPackages = throw "The Python must not need the scope.";
+      manifest = builtins.toFile "manifest.json" (
+        builtins.toJSON {
+          format = 1;
+          pytorch.python = "3.14";
+          pytorch.files = lib.mapAttrs pin files;
+        }
+      );
+      extraProjects = lib.filter (lib.hasPrefix "nvidia") (lib.attrNames wheels);
+      numpyAndPillow."3.14" = (lib.importJSON ../../../pkgs/pytorch-bin/numpy-and-pillow.json)."3.12";
+    };
+  pytorch = pytorchOf fromPypi;
+  withEinops = pytorch.withPackages (python: [
+    python.einops
+    python.torchvision
+  ]);
+
+  # Enough of a torch for the build's checks, since the real one takes gigabytes each time.
+  small = {
+    torch = wheel "torch" ''
+      put torch/__init__.py 'import rocm_sdk\nfrom numpy import array as tensor\n'
+    '';
+    triton = wheel "triton" ''put triton/__init__.py ""'';
+  };
+  smallWith = project: script: pytorchOf (small // { ${project} = wheel project script; });
+  logOf = package: "${pkgs.testers.testBuildFailure package}/testBuildFailure.log";
+
+  run = python: "env -i HOME=$TMPDIR ${lib.getExe python}";
+in
+lib.mapAttrs (name: checkWith pkgs.stdenvNoCC name [ pkgs.unzip ]) {
+  pytorch-runs = ''
+    # The sandbox is as bare as NixOS: without our help, the C++ library is not found.
+    if ${run pytorch} -c 'import ctypes; ctypes.CDLL("${pytorch}/${sitePackages}/torch/lib/libc10.so")' 2>log; then exit 1; fi
+    grep 'libstdc++.so.6: cannot open' log
+
+    ${run pytorch} ${../pytorch/use.py}
+    for package in numpy PIL.Image rocm_sdk triton; do ${run pytorch} -c "import $package"; done
+    env -i ${pytorch}/bin/torchrun --help | grep '^usage: torchrun'
+  '';
+
+  pytorch-layout = ''
+    cd ${pytorch}/${sitePackages}
+    torch=$(dirname "$(realpath torch/lib/libtorch_cpu.so)")
+    blas=$(dirname "$(realpath _rocm_sdk_libraries/lib/libhipblas.so.3)")
+    ls $torch/../.kpack/torch_${gpu}.kpack $torch/aotriton.images $blas/../.kpack/blas_lib_${gpu}.kpack
+    test ! -e ${pytorch}/bin/hipcc
+    ls torch/__pycache__/__init__.*.pyc
+
+    for wheel in ${
+      toString [
+        fromPypi.torch
+        fromPypi.torchvision
+        fromPypi.triton
+        amd.rocm-sdk-core
+      ]
+    }; do
+      for library in $(unzip -Z1 $wheel '*.so' '*.so.*' 2>/dev/null); do
+        unzip -p $wheel $library | cmp - $library
+        compared=$((compared + 1))
+      done
+    done
+    test "$compared" -gt 20
+  '';
+
+  pytorch-compile = ''
+    ${run pytorch} -c '
+    import torch
+    function = lambda x: (x.sin() + 1).relu().sum()
+    x = torch.rand(1000)
+    torch.testing.assert_close(torch.compile(function, fullgraph=True)(x), function(x))
+    assert torch._inductor.metrics.generated_kernel_count > 0'
+    env -i CXX=mine ${lib.getExe pytorch} -c 'import os, torch; assert os.environ["CXX"] == "mine"'
+  '';
+
+  pytorch-with-packages = ''
+    ${run withEinops} -c '
+    import os, einops, torch, torchvision
+    assert einops.rearrange(torch.ones(2, 3), "a b -> b a").shape == (3, 2)
+    assert os.path.realpath(torch.__file__).startswith("${pytorch.wheels}/")'
+  '';
+
+  pytorch-failures = ''
+    grep -F 'torch has no kernel pack for ${gpu}, which amd-torch-device-${gpu} should bring. Its packs: torch_gfx1150.kpack' \
+      ${logOf (smallWith "amd-torch-device-${gpu}" "put torch/.kpack/torch_gfx1150.kpack KPAK").wheels}
+    grep -F '_rocm_sdk_libraries has no kernel pack for ${gpu}' ${logOf (smallWith "rocm-sdk-device-${gpu}" "").wheels}
+    grep -F 'torch/.kpack/torch_${gpu}.kpack is not a kernel pack' \
+      ${logOf (smallWith "amd-torch-device-${gpu}" "put torch/.kpack/torch_${gpu}.kpack html").wheels}
+    grep -F 'torch does not import: libamdhip64.so.7: cannot open' ${logOf (smallWith "rocm-sdk-core" "").torch}
+    grep -F 'torch multiplies wrongly' ${logOf (smallWith "torch" "put torch/__init__.py 'from numpy import ones_like as tensor'").torch}
+    grep -F 'torchvision has no kernel pack' ${
+      logOf
+        (pytorchOf (
+          small
+          // {
+            torchvision = wheel "torchvision" "";
+            "amd-torchvision-device-${gpu}" = wheel "empty" "";
+          }
+        )).wheels
+    }
+
+    # With nothing broken it builds, and says why it has no torchvision.
+    if ${run (pytorchOf small)} -c 'import torch, torchvision' 2>log; then exit 1; fi
+    grep -F 'rocm-scope update pytorch --target ${gpu} --manifest rocm-release.json' log
+  '';
+}
