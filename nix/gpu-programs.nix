@@ -9,4 +9,5 @@ in
     rocmSupport = true;
   };
   ollama = import ./ollama-on-binaries.nix pkgs rocmPackages pkgs.ollama-rocm;
+  pytorch = pkgs.callPackage ../pkgs/pytorch-bin { inherit gpu rocmPackages; };
 }

@@ -149,7 +149,7 @@ fn the_flake_attributes_exist() {
         .filter(|line| line.starts_with("nix "))
     {
         let outputs: &[&str] = match line.split(' ').nth(1).unwrap() {
-            "run" => &["apps"],
+            "run" => &["apps", "packages", "legacyPackages"],
             "develop" => &["devShells"],
             "flake" => &["templates"],
             _ => &["packages", "legacyPackages"],

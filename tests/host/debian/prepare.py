@@ -94,7 +94,8 @@ class Root:
     def download_from_pypi(self):
         """Each list in tests/host/pypi fills the folder of its name below /sources."""
         python = self.run("python3", "-c", "import sys; print(*sys.version_info[:2], sep='.')").strip()
-        platforms = [f"--platform=manylinux_2_{minor}_x86_64" for minor in range(17, 40)]
+        tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(17, 40))]
+        platforms = [f"--platform={tag}_x86_64" for tag in tags]
         for listing in sorted(HERE.parent.glob("pypi/*.txt")):
             folder = self.whole / "sources" / listing.stem
             receipt = folder / listing.name
