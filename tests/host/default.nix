@@ -34,6 +34,6 @@ in
     // import ./checks/libraries.nix pkgs rocm
     // import ./checks/pytorch.nix pkgs
     // sdk.checks
-    // import ./checks/binaries.nix pkgs standIn.trees.good standIn.scopes
+    // import ./checks/binaries.nix pkgs standIn.tree standIn.scopes tool
     // import ./checks/kyojin.nix pkgs rocm sdk.tarball;
 }

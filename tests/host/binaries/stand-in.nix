@@ -33,7 +33,6 @@ let
     cd ${folder}
     ${damage}
   '';
-  treeOf = name: damage: pkgs.runCommandCC "stand-in-${name}" { } (damagedCopy "$out" damage);
   archiveOf =
     name: damage:
     pkgs.runCommandCC "stand-in-${name}.tar" { } ''
@@ -52,9 +51,6 @@ let
     );
 in
 {
-  # Unpacked, for `rocm-scope sdk check --root`.
-  trees = lib.mapAttrs treeOf damages // {
-    inherit good;
-  };
+  tree = good;
   scopes = lib.mapAttrs (name: damage: scopeOn (archiveOf name damage)) damages;
 }

@@ -1,5 +1,5 @@
 # The scope of AMD's binaries, on archives that stand in for AMD's.
-pkgs: tree: scopes:
+pkgs: tree: scopes: tool:
 let
   inherit (pkgs) lib;
   inherit (import ./lib.nix pkgs) checkWith failsWith ldd;
@@ -86,7 +86,7 @@ in
   binaries-stdenv = checkWith scope.stdenv "binaries-stdenv" [ pkgs.sqlite scope.llvm.openmp ] ''
     { echo '#include <sqlite3.h>' && cat ${../../../templates/hip/main.hip} && echo 'int version = sqlite3_libversion_number();'; } >main.hip
     $CXX -Werror --offload-arch=gfx1151 -c main.hip
-        $CXX -Werror --hip-link main.o -lsqlite3 -o hello
+    $CXX -Werror --hip-link main.o -lsqlite3 -o hello
     grep -q amdhsa--gfx1151 hello
     ${ldd} ./hello >loaded
     grep 'libsqlite3.*=> ${lib.getLib pkgs.sqlite}' loaded
@@ -106,6 +106,18 @@ in
     scopes.damaged-library.hipblas
     scopes.missing-dependency.clr
   ];
+
+  binaries-sdk-check = check "binaries-sdk-check" ''
+    ${tool} sdk check --compile --root ${sdk} | tee log
+    grep 'with kernel packs: 3, for gfx1151$' log
+    finds() {
+      if ${tool} sdk check --targets gfx1151 --root "$1" >log; then exit 1; fi
+      grep "^FAILED *$2" log || { cat log && exit 1; }
+    }
+    finds ${scopes.missing-pack.sdk} 'librocsolver.*solver_lib_gfx1151.kpack'
+    finds ${scopes.damaged-library.sdk} 'librocrand.*PT_PHDR'
+    finds ${scopes.missing-dependency.sdk} 'librocblas.*it needs libroctx64.so.4'
+  '';
 
   binaries-packs =
     let
