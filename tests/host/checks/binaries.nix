@@ -141,7 +141,9 @@ in
     # The backend has asked HIP for GPUs.
     grep 'failed to initialize ROCm: no ROCm-capable device is detected' log
     sed -n 's/.*calling init: //p' trace.* | sort -u | tee loaded
-    allAreOurs <loaded
+    # Debian's OpenSSL has no run path to its zlib and zstd. The tree's own have other names.
+    patchelf --print-needed ${lib.getLib pkgs.openssl}/lib/libcrypto.so | sed 's|^|/|' >of-openssl
+    grep -vFf of-openssl loaded | allAreOurs
     grep ${llama-cpp}/bin/libggml-hip.so loaded
     for name in amdhip64 hipblas hsa-runtime64 rocblas rocsolver; do
       test "$(grep "/lib$name\.so" loaded | xargs realpath | xargs dirname)" = ${sdk}/sdk/lib
