@@ -13,9 +13,9 @@ cp -L $debian/bin/{clang,clang-offload-bundler,lld,llvm-objcopy} lib/llvm/bin
 cp -rL $debian/lib/clang/22/{include,lib} lib/llvm/lib/clang/22
 cp -rL $debian/lib/clang/22/amdgcn lib/llvm
 cp -rL $usr/include/hip include
-cp -L $usr/lib/x86_64-linux-gnu/lib{hsa-runtime64.so.1,amdhip64.so*} lib
+cp -L $usr/lib/x86_64-linux-gnu/lib{hsa-runtime64.so.1,amdhip64.so{,.7}} lib
 # shellcheck disable=SC2016 # The loader expands it.
-patchelf --set-rpath '$ORIGIN' lib/libamdhip64.so.7
+patchelf --set-rpath '$ORIGIN' lib/libamdhip64.so{,.7}
 mkdir lib/cmake/hip-lang
 cat >lib/cmake/hip-lang/hip-lang-config.cmake <<'CMAKE'
 add_library(hip-lang::device SHARED IMPORTED)
