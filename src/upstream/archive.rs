@@ -9,7 +9,8 @@ use reqwest::Url;
 use sha2::{Digest, Sha256};
 
 use super::cache::Slot;
-use super::http::{Failure, Purpose, shown};
+use super::http::{Purpose, shown};
+use super::retry::Failure;
 use super::{Upstream, below, check_name};
 use crate::disk::{Extractor, Strictness, file_name_for, is_gzip, sri};
 use crate::model::{Container, Method, Revision};

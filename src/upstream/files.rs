@@ -9,7 +9,8 @@ use reqwest::blocking::Response;
 use reqwest::{StatusCode, Url};
 use sha2::{Digest, Sha256};
 
-use super::http::{Failure, Purpose, header_text, shown};
+use super::http::{Purpose, header_text, shown};
+use super::retry::Failure;
 use super::{GITHUB, Upstream};
 use crate::disk::{Algorithm, file_name_for};
 use crate::progress::Task;

@@ -1,13 +1,14 @@
 //! Running git the way nixpkgs' fetcher does: with no user or system configuration.
 
-use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::Path;
-use std::process::{ChildStderr, ChildStdout, Command, Stdio};
+use std::process::{ChildStdout, Command, ExitStatus, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 
+use super::complaint::Complaint;
+use super::retry::{Failure, retry};
 use super::{GITHUB, Upstream};
 use crate::progress::Task;
 
@@ -27,7 +28,6 @@ const SETTINGS: [&str; 11] = [
 ];
 /// Variables that only say how to reach a server, or where git's own programs are.
 const KEPT_VARIABLES: [&str; 4] = ["GIT_SSL", "GIT_SSH", "GIT_PROXY", "GIT_EXEC_PATH"];
-const LINES_KEPT_FOR_ERRORS: usize = 6;
 
 pub struct Git<'t> {
     command: Command,
@@ -118,12 +118,9 @@ impl<'t> Git<'t> {
         }
     }
 
-    pub fn output(self) -> Result<String> {
-        self.stream(|mut stdout| {
-            let mut bytes = Vec::new();
-            stdout.read_to_end(&mut bytes)?;
-            Ok(String::from_utf8_lossy(&bytes).into_owned())
-        })
+    /// Tries again if the network fails. With files fetched on demand, most commands may use it.
+    pub fn output(mut self) -> Result<String> {
+        retry(&|| 0, || self.attempt(read_text))
     }
 
     /// Hands over each NUL-ended record of the output, without holding them all.
@@ -137,6 +134,30 @@ impl<'t> Git<'t> {
     }
 
     pub fn stream<T>(mut self, read: impl FnOnce(ChildStdout) -> Result<T>) -> Result<T> {
+        self.attempt(read).map_err(Failure::into_error)
+    }
+
+    fn attempt<T>(&mut self, read: impl FnOnce(ChildStdout) -> Result<T>) -> Result<T, Failure> {
+        let Ending {
+            value,
+            status,
+            complaint,
+        } = self.run(read).map_err(Failure::Permanent)?;
+        // Without an exit code git was killed, most likely because `read` gave up.
+        if status.success() || (value.is_err() && status.code().is_none()) {
+            return value.map_err(Failure::Permanent);
+        }
+        let message = format!("git {} failed ({status}): {complaint}", self.name);
+        Err(
+            match self.command.get_current_dir().and_then(lack_of_space) {
+                Some(cause) => Failure::Permanent(anyhow!("{message}{cause}")),
+                None if complaint.is_transient() => Failure::transient(anyhow!(message)),
+                None => Failure::Permanent(anyhow!(message)),
+            },
+        )
+    }
+
+    fn run<T>(&mut self, read: impl FnOnce(ChildStdout) -> Result<T>) -> Result<Ending<T>> {
         let piped = self
             .command
             .stdin(Stdio::piped())
@@ -149,24 +170,31 @@ impl<'t> Git<'t> {
             .zip(child.stdout.take())
             .zip(child.stderr.take())
             .context("git has no pipes")?;
+        let (input, task) = (&self.input, self.task);
         let (value, complaint) = std::thread::scope(|threads| {
             // If git stops reading, its exit status says why.
-            threads.spawn(move || stdin.write_all(&self.input));
-            let complaint = threads.spawn(move || last_lines(stderr, self.task));
+            threads.spawn(move || stdin.write_all(input));
+            let complaint = threads.spawn(move || Complaint::read(stderr, task));
             (read(stdout), complaint.join().unwrap_or_default())
         });
-        let status = child.wait()?;
-        // Without an exit code git was killed, most likely because `read` gave up.
-        if !status.success() && (value.is_ok() || status.code().is_some()) {
-            let cause = self
-                .command
-                .get_current_dir()
-                .and_then(lack_of_space)
-                .unwrap_or_default();
-            bail!("git {} failed ({status}): {complaint}{cause}", self.name);
-        }
-        value
+        Ok(Ending {
+            value,
+            status: child.wait()?,
+            complaint,
+        })
     }
+}
+
+struct Ending<T> {
+    value: Result<T>,
+    status: ExitStatus,
+    complaint: Complaint,
+}
+
+fn read_text(mut stdout: ChildStdout) -> Result<String> {
+    let mut bytes = Vec::new();
+    stdout.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// Git often says only that it could not write.
@@ -179,31 +207,4 @@ fn lack_of_space(folder: &Path) -> Option<String> {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded
     );
     is_full.then(|| format!("; in {}: {error}", folder.display()))
-}
-
-/// The end of git's messages, without its progress meters.
-fn last_lines(stderr: ChildStderr, task: Option<&dyn Task>) -> String {
-    let mut kept = VecDeque::new();
-    let mut line = Vec::new();
-    for byte in BufReader::new(stderr)
-        .bytes()
-        .map_while(Result::ok)
-        .chain([b'\n'])
-    {
-        if !matches!(byte, b'\r' | b'\n') {
-            line.push(byte);
-            continue;
-        }
-        let text = String::from_utf8_lossy(&std::mem::take(&mut line))
-            .trim()
-            .to_owned();
-        if let Some(task) = task.filter(|_| !text.is_empty()) {
-            task.status(&text);
-        }
-        if byte == b'\n' && !text.is_empty() && !text.ends_with("done.") {
-            kept.push_back(text);
-            kept.drain(..kept.len().saturating_sub(LINES_KEPT_FOR_ERRORS));
-        }
-    }
-    Vec::from(kept).join("; ")
 }

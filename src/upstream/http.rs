@@ -10,9 +10,8 @@ use reqwest::header::{self, HeaderValue};
 use reqwest::{StatusCode, Url, redirect};
 
 use super::UpstreamSettings;
+use super::retry::{FIRST_PAUSE, Failure, is_transient, retry};
 
-const ATTEMPTS: u32 = 3;
-const FIRST_PAUSE: Duration = Duration::from_millis(400);
 /// A limit that lifts later than this is not waited for.
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 8;
@@ -54,24 +53,6 @@ pub enum Purpose {
     /// Carries the token, so it never leaves its origin.
     Api,
     Download,
-}
-
-/// A failed attempt.
-pub enum Failure {
-    /// With the pause that the server asked for.
-    Transient(anyhow::Error, Option<Duration>),
-    Permanent(anyhow::Error),
-}
-
-impl Failure {
-    pub fn transient(error: impl Into<anyhow::Error>) -> Self {
-        Self::Transient(error.into(), None)
-    }
-
-    pub fn into_error(self) -> anyhow::Error {
-        let (Self::Transient(error, _) | Self::Permanent(error)) = self;
-        error
-    }
 }
 
 /// A URL without the password that it may hold.
@@ -135,22 +116,10 @@ impl Client {
         offset: &dyn Fn() -> u64,
         mut read: impl FnMut(Response) -> Result<T, Failure>,
     ) -> Result<T> {
-        let mut attempt = 1;
-        loop {
-            let error = match self.send(url, purpose, offset()).and_then(&mut read) {
-                Ok(value) => return Ok(value),
-                Err(Failure::Transient(_, pause)) if attempt < ATTEMPTS => {
-                    std::thread::sleep(pause.unwrap_or(FIRST_PAUSE * attempt));
-                    attempt += 1;
-                    continue;
-                }
-                Err(Failure::Transient(error, _)) => {
-                    error.context(format!("{ATTEMPTS} attempts failed"))
-                }
-                Err(Failure::Permanent(error)) => error,
-            };
-            return Err(error.context(format!("cannot get {}", shown(url))));
-        }
+        retry(offset, || {
+            self.send(url, purpose, offset()).and_then(&mut read)
+        })
+        .with_context(|| format!("cannot get {}", shown(url)))
     }
 
     fn send(&self, first: &Url, purpose: Purpose, offset: u64) -> Result<Response, Failure> {
@@ -214,9 +183,6 @@ fn accept(response: Response) -> Result<Response, Failure> {
     if status == StatusCode::OK {
         return Ok(response);
     }
-    if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
-        return Err(Failure::transient(anyhow!("HTTP {status}")));
-    }
     if status == StatusCode::UNAUTHORIZED {
         return Err(Failure::Permanent(anyhow!(
             "HTTP {status}; is GITHUB_TOKEN valid?"
@@ -244,13 +210,15 @@ fn accept(response: Response) -> Result<Response, Failure> {
                 Some(pause.max(FIRST_PAUSE)),
             ));
         }
-        if spent
-            || pause.is_some()
-            || status == StatusCode::TOO_MANY_REQUESTS
-            || mentions_rate_limit(response)
-        {
+        if spent || pause.is_some() || mentions_rate_limit(response) {
             return Err(Failure::Permanent(RateLimited(status).into()));
         }
+    }
+    if status == StatusCode::TOO_MANY_REQUESTS {
+        return Err(Failure::transient(RateLimited(status)));
+    }
+    if is_transient(status) {
+        return Err(Failure::transient(anyhow!("HTTP {status}")));
     }
     if matches!(status, StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) {
         return Err(Failure::Permanent(Absent(status).into()));

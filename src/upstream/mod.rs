@@ -3,12 +3,14 @@
 mod archive;
 mod cache;
 mod checkout;
+mod complaint;
 mod destinations;
 mod files;
 mod git;
 pub mod homes;
 mod http;
 pub mod nix;
+mod retry;
 pub mod sdk;
 mod tags;
 

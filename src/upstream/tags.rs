@@ -8,7 +8,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use reqwest::blocking::Response;
 use serde::Deserialize;
 
-use super::http::{Failure, Purpose, RateLimited, header_text, shown};
+use super::http::{Purpose, RateLimited, header_text, shown};
+use super::retry::Failure;
 use super::{GITHUB_API, Upstream, below, check_name};
 use crate::model::{Repo, Tags, is_commit};
 use crate::release::Listings;

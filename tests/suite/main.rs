@@ -84,6 +84,7 @@ mod preflight;
 mod proposing;
 mod pytorch;
 mod recipes;
+mod retries;
 mod sdk;
 mod shards_files;
 mod shards_nix;
@@ -129,6 +130,7 @@ fn main() {
         proposing::all,
         pytorch::all,
         recipes::all,
+        retries::all,
         sdk::all,
         shards_files::all,
         shards_nix::all,

@@ -74,25 +74,25 @@ fn the_pin_decides_and_only_our_stale_trees_go() {
 fn a_cut_off_download_resumes() {
     for ignores_ranges in [false, true] {
         let setup = Setup::new("10.1.0");
-        setup.host.lock().unwrap().cut_after = Some(1000);
+        setup.host.lock().unwrap().breaks_at = Some(1000);
         setup.run("sdk fetch").fails(&["cut off"]);
         setup.run("sdk path").exits(1);
         let mut host = setup.host.lock().unwrap();
-        (host.cut_after, host.ignores_ranges) = (None, ignores_ranges);
+        (host.breaks_at, host.ignores_ranges) = (None, ignores_ranges);
         drop(host);
         setup.run("sdk fetch").ok();
-        assert_eq!(setup.take_requests(), [0, 1000, 2000, 3000]);
+        assert_eq!(setup.take_requests(), [0, 1000, 1000, 1000, 1000]);
     }
     // What is left of a download may be damaged, or too long.
     for damage in [vec![7; 10], vec![7; 99_999]] {
         let setup = Setup::new("10.1.0");
-        setup.host.lock().unwrap().cut_after = Some(1);
+        setup.host.lock().unwrap().breaks_at = Some(1);
         setup.run("sdk fetch").exits(1);
         let left = snapshot(&setup.store());
         assert!(!left.is_empty());
         left.keys()
             .for_each(|name| write(setup.store().join(name), &damage));
-        setup.host.lock().unwrap().cut_after = None;
+        setup.host.lock().unwrap().breaks_at = None;
         setup.run("sdk fetch").ok();
     }
 }

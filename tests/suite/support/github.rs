@@ -24,6 +24,8 @@ pub enum Answer {
     /// Half of a body, and then silence.
     CutOff,
     Stall,
+    /// The first half of what git would answer.
+    HalfOfGit,
 }
 
 impl Answer {
@@ -37,6 +39,13 @@ impl Answer {
             headers,
             body: body.into(),
         }
+    }
+
+    fn halved(mut self) -> Self {
+        if let Self::Full { body, .. } = &mut self {
+            body.truncate(body.len() / 2);
+        }
+        self
     }
 }
 
@@ -171,7 +180,10 @@ impl State {
             .unwrap()
             .as_mut()
             .and_then(|interceptor| interceptor(&path));
-        let answer = intercepted.or_else(|| self.answer(&path, &mut request));
+        let answer = match intercepted {
+            Some(Answer::HalfOfGit) => self.answer(&path, &mut request).map(Answer::halved),
+            other => other.or_else(|| self.answer(&path, &mut request)),
+        };
         // The client may have gone, which is its own business.
         match answer.unwrap_or_else(|| Answer::new(404, &[], "Not Found")) {
             Answer::Full {

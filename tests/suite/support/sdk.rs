@@ -20,6 +20,8 @@ pub struct Host {
     pub redirects: BTreeMap<String, String>,
     /// Each answer ends after this many bytes.
     pub cut_after: Option<usize>,
+    /// No answer gets past this byte of its file.
+    pub breaks_at: Option<usize>,
     pub ignores_ranges: bool,
     /// The first byte of each request.
     pub requests: Vec<usize>,
@@ -150,9 +152,12 @@ impl Host {
             "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
             rest.len()
         );
+        let start = body.len() - rest.len();
+        let before_break = self.breaks_at.map(|end| end.saturating_sub(start));
+        let limits = [self.cut_after, before_break].into_iter().flatten();
         [
             head.as_bytes(),
-            &rest[..rest.len().min(self.cut_after.unwrap_or(usize::MAX))],
+            &rest[..limits.fold(rest.len(), usize::min)],
         ]
         .concat()
     }

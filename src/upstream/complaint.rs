@@ -1,0 +1,83 @@
+//! What git says on stderr, and whether that is worth another attempt.
+
+use std::collections::VecDeque;
+use std::io::{BufReader, Read};
+
+use reqwest::StatusCode;
+
+use super::retry::is_transient;
+use crate::progress::Task;
+
+const LINES_KEPT: usize = 6;
+/// Git's words for a connection that could not be made, or broke. Its exit status is the same for all failures.
+const BROKEN_CONNECTION: [&str; 8] = [
+    "unable to access",
+    "RPC failed",
+    "early EOF",
+    "unexpected disconnect",
+    "hung up unexpectedly",
+    "expected flush after",
+    "bytes of body are still expected",
+    "bytes of length header were received",
+];
+
+#[derive(Default)]
+pub struct Complaint {
+    /// Without progress meters.
+    last_lines: VecDeque<String>,
+    status: Option<StatusCode>,
+    connection_broke: bool,
+}
+
+impl Complaint {
+    /// Shows each line as the status of `task`.
+    pub fn read(stderr: impl Read, task: Option<&dyn Task>) -> Self {
+        let (mut complaint, mut line) = (Self::default(), Vec::new());
+        let bytes = BufReader::new(stderr).bytes().map_while(Result::ok);
+        for byte in bytes.chain([b'\n']) {
+            if !matches!(byte, b'\r' | b'\n') {
+                line.push(byte);
+                continue;
+            }
+            let text = String::from_utf8_lossy(&line).trim().to_owned();
+            line.clear();
+            if text.is_empty() {
+                continue;
+            }
+            if let Some(task) = task {
+                task.status(&text);
+            }
+            if byte == b'\n' && !text.ends_with("done.") {
+                complaint.add(text);
+            }
+        }
+        complaint
+    }
+
+    fn add(&mut self, line: String) {
+        self.status = status_in(&line).or(self.status);
+        self.connection_broke |= BROKEN_CONNECTION.iter().any(|words| line.contains(words));
+        if self.last_lines.len() == LINES_KEPT {
+            self.last_lines.pop_front();
+        }
+        self.last_lines.push_back(line);
+    }
+
+    pub fn is_transient(&self) -> bool {
+        self.status.map_or(self.connection_broke, is_transient)
+    }
+}
+
+fn status_in(line: &str) -> Option<StatusCode> {
+    line.split_once("returned error: ")?
+        .1
+        .get(..3)?
+        .parse()
+        .ok()
+}
+
+impl std::fmt::Display for Complaint {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&Vec::from(self.last_lines.clone()).join("; "))
+    }
+}
