@@ -20,6 +20,10 @@ const BROKEN_CONNECTION: [&str; 8] = [
     "bytes of body are still expected",
     "bytes of length header were received",
 ];
+/// Starts the lines of `GIT_TRACE_PACKET`.
+const TRACE: &str = "packet:";
+/// An empty packet on the pack's band, as the trace shows it.
+const KEEPALIVE: &str = r"< \1";
 
 #[derive(Default)]
 pub struct Complaint {
@@ -27,6 +31,8 @@ pub struct Complaint {
     last_lines: VecDeque<String>,
     status: Option<StatusCode>,
     connection_broke: bool,
+    got_keepalive: bool,
+    timed_out: bool,
 }
 
 impl Complaint {
@@ -41,6 +47,10 @@ impl Complaint {
             }
             let text = String::from_utf8_lossy(&line).trim().to_owned();
             line.clear();
+            if text.starts_with(TRACE) {
+                complaint.got_keepalive |= text.ends_with(KEEPALIVE);
+                continue;
+            }
             if text.is_empty() {
                 continue;
             }
@@ -57,10 +67,16 @@ impl Complaint {
     fn add(&mut self, line: String) {
         self.status = status_in(&line).or(self.status);
         self.connection_broke |= BROKEN_CONNECTION.iter().any(|words| line.contains(words));
+        self.timed_out |= line.contains("Operation too slow");
         if self.last_lines.len() == LINES_KEPT {
             self.last_lines.pop_front();
         }
         self.last_lines.push_back(line);
+    }
+
+    /// Keepalives come slower than the least speed that curl can be told to accept.
+    pub fn gave_up_on_busy_server(&self) -> bool {
+        self.got_keepalive && self.timed_out
     }
 
     pub fn is_transient(&self) -> bool {

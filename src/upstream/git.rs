@@ -1,9 +1,11 @@
 //! Running git the way nixpkgs' fetcher does: with no user or system configuration.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::Path;
 use std::process::{ChildStdout, Command, ExitStatus, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 
@@ -28,12 +30,16 @@ const SETTINGS: [&str; 11] = [
 ];
 /// Variables that only say how to reach a server, or where git's own programs are.
 const KEPT_VARIABLES: [&str; 4] = ["GIT_SSL", "GIT_SSH", "GIT_PROXY", "GIT_EXEC_PATH"];
+/// How many times the timeout a server gets that has shown itself to be preparing a pack.
+const PATIENCE_WITH_BUSY_SERVER: u32 = 60;
 
 pub struct Git<'t> {
     command: Command,
     name: String,
     input: Vec<u8>,
     task: Option<&'t dyn Task>,
+    timeout: Duration,
+    server_is_busy: bool,
 }
 
 impl Upstream<'_> {
@@ -61,13 +67,12 @@ impl Upstream<'_> {
                 ("GIT_TERMINAL_PROMPT", "0"),
                 ("GIT_LITERAL_PATHSPECS", "1"),
                 ("LC_ALL", "C"),
+                // Only the trace shows keepalives.
+                ("GIT_TRACE_PACKET", "1"),
+                ("GIT_TRACE_BARE", "1"),
             ]);
 
         let mut settings = SETTINGS.map(str::to_owned).to_vec();
-        settings.push(format!(
-            "http.lowSpeedTime={}",
-            self.settings.timeout.as_secs()
-        ));
         let base = self.settings.git_url.as_str().trim_end_matches('/');
         if base != GITHUB {
             // Submodules name GitHub in full.
@@ -82,6 +87,8 @@ impl Upstream<'_> {
             name: String::new(),
             input: Vec::new(),
             task: None,
+            timeout: self.settings.timeout,
+            server_is_busy: false,
         }
     }
 }
@@ -120,7 +127,13 @@ impl<'t> Git<'t> {
 
     /// Tries again if the network fails. With files fetched on demand, most commands may use it.
     pub fn output(mut self) -> Result<String> {
-        retry(&|| 0, || self.attempt(read_text))
+        // To learn that the server is busy is progress.
+        let knows_server_is_busy = Cell::new(false);
+        retry(&|| knows_server_is_busy.get().into(), || {
+            let outcome = self.attempt(read_text);
+            knows_server_is_busy.set(self.server_is_busy);
+            outcome
+        })
     }
 
     /// Hands over each NUL-ended record of the output, without holding them all.
@@ -147,6 +160,7 @@ impl<'t> Git<'t> {
         if status.success() || (value.is_err() && status.code().is_none()) {
             return value.map_err(Failure::Permanent);
         }
+        self.server_is_busy |= complaint.gave_up_on_busy_server();
         let message = format!("git {} failed ({status}): {complaint}", self.name);
         Err(
             match self.command.get_current_dir().and_then(lack_of_space) {
@@ -158,8 +172,14 @@ impl<'t> Git<'t> {
     }
 
     fn run<T>(&mut self, read: impl FnOnce(ChildStdout) -> Result<T>) -> Result<Ending<T>> {
+        let patience = if self.server_is_busy {
+            self.timeout * PATIENCE_WITH_BUSY_SERVER
+        } else {
+            self.timeout
+        };
         let piped = self
             .command
+            .env("GIT_HTTP_LOW_SPEED_TIME", patience.as_secs().to_string())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());

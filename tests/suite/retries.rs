@@ -10,6 +10,7 @@ tests! {
         one_failure_of_any_git_request_is_made_good,
         git_gives_up_as_http_does,
         an_attempt_that_made_progress_does_not_count,
+        a_server_that_sends_keepalives_is_waited_for,
     ],
 }
 
@@ -70,4 +71,11 @@ fn an_attempt_that_made_progress_does_not_count() {
     let served = setup.serve(&tarball_path("10.2.0"), tarball);
     setup.run("update rocm-sdk").ok();
     assert_eq!(setup.scope.pins()["rocm-sdk"]["hash"], served["hash"]);
+}
+
+fn a_server_that_sends_keepalives_is_waited_for() {
+    let (github, scope) = small_set(NEXT);
+    github.intercept(|path| is_for_git(path).then_some(Answer::SlowPack));
+    github.update(&scope.dir, &["--timeout", "2s"]).ok();
+    assert_eq!(scope.source("clr", "rev"), "rocm-7.3.0");
 }

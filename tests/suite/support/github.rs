@@ -26,6 +26,8 @@ pub enum Answer {
     Stall,
     /// The first half of what git would answer.
     HalfOfGit,
+    /// What git would answer, with a keepalive and a long pause before any pack.
+    SlowPack,
 }
 
 impl Answer {
@@ -182,6 +184,14 @@ impl State {
             .and_then(|interceptor| interceptor(&path));
         let answer = match intercepted {
             Some(Answer::HalfOfGit) => self.answer(&path, &mut request).map(Answer::halved),
+            Some(Answer::SlowPack) => match self.answer(&path, &mut request) {
+                Some(Answer::Full { body, .. }) if start_of_pack(&body).is_some() => {
+                    // A client that gives up is what is tested.
+                    let _ = send_slowly(&mut request.into_writer(), &body);
+                    return;
+                }
+                other => other,
+            },
             other => other.or_else(|| self.answer(&path, &mut request)),
         };
         // The client may have gone, which is its own business.
@@ -307,6 +317,28 @@ impl State {
             .map_or(200, |(_, status)| status[..3].parse().unwrap());
         Answer::new(status, &headers, output)
     }
+}
+
+fn start_of_pack(body: &[u8]) -> Option<usize> {
+    let mark = b"packfile\n";
+    Some(body.windows(mark.len()).position(|window| window == mark)? + mark.len())
+}
+
+fn send_slowly(socket: &mut dyn Write, body: &[u8]) -> std::io::Result<()> {
+    const KEEPALIVE: &[u8] = b"0005\x01";
+    // Longer than the five seconds over which curl takes its speed.
+    const PAUSE: std::time::Duration = std::time::Duration::from_secs(10);
+    let (before, pack) = body.split_at(start_of_pack(body).unwrap());
+    let length = body.len() + KEEPALIVE.len();
+    write!(
+        socket,
+        "HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n"
+    )?;
+    socket.write_all(&[before, KEEPALIVE].concat())?;
+    socket.flush()?;
+    std::thread::sleep(PAUSE);
+    socket.write_all(pack)?;
+    socket.flush()
 }
 
 fn tags_page(repo: &Repo, page: usize, url: &str) -> Answer {
