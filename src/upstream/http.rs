@@ -48,6 +48,20 @@ impl std::fmt::Display for Absent {
 
 impl std::error::Error for Absent {}
 
+/// The API forbids a request with the token, for the reason that it gives.
+#[derive(Debug)]
+pub struct TokenRefused(String);
+
+impl std::fmt::Display for TokenRefused {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        const LONGEST_REASON: usize = 400;
+        let reason: String = self.0.chars().take(LONGEST_REASON).collect();
+        write!(f, "the API refuses GITHUB_TOKEN with HTTP 403: {reason:?}")
+    }
+}
+
+impl std::error::Error for TokenRefused {}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     /// Carries the token, so it never leaves its origin.
@@ -152,7 +166,10 @@ impl Client {
             let target =
                 header_text(&response, "location").filter(|_| response.status().is_redirection());
             let Some(next) = target.and_then(|target| url.join(target).ok()) else {
-                return accept(response);
+                return accept(
+                    response,
+                    purpose == Purpose::Api && self.authorization.is_some(),
+                );
             };
             if purpose == Purpose::Api && next.origin() != first.origin() {
                 return Err(Failure::Permanent(anyhow!(
@@ -178,7 +195,7 @@ pub fn header_text<'r>(response: &'r Response, name: &str) -> Option<&'r str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-fn accept(response: Response) -> Result<Response, Failure> {
+fn accept(response: Response, sent_token: bool) -> Result<Response, Failure> {
     let status = response.status();
     if status == StatusCode::OK {
         return Ok(response);
@@ -210,8 +227,13 @@ fn accept(response: Response) -> Result<Response, Failure> {
                 Some(pause.max(FIRST_PAUSE)),
             ));
         }
-        if spent || pause.is_some() || mentions_rate_limit(response) {
+        let reason = reason_in(response);
+        // GitHub's secondary limits may come without any header.
+        if spent || pause.is_some() || reason.to_lowercase().contains("rate limit") {
             return Err(Failure::Permanent(RateLimited(status).into()));
+        }
+        if sent_token && status == StatusCode::FORBIDDEN {
+            return Err(Failure::Permanent(TokenRefused(reason).into()));
         }
     }
     if status == StatusCode::TOO_MANY_REQUESTS {
@@ -226,9 +248,13 @@ fn accept(response: Response) -> Result<Response, Failure> {
     Err(Failure::Permanent(anyhow!("HTTP {status}")))
 }
 
-/// GitHub's secondary limits may come without any header.
-fn mentions_rate_limit(response: Response) -> bool {
-    let mut body = String::new();
-    response.take(4096).read_to_string(&mut body).is_ok()
-        && body.to_lowercase().contains("rate limit")
+/// The `message` of GitHub's JSON, or else the start of the body.
+fn reason_in(response: Response) -> String {
+    #[derive(serde::Deserialize)]
+    struct Refusal {
+        message: String,
+    }
+    let body = std::io::read_to_string(response.take(4096)).unwrap_or_default();
+    serde_json::from_str(&body)
+        .map_or_else(|_| body.trim().to_owned(), |Refusal { message }| message)
 }

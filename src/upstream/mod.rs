@@ -15,7 +15,7 @@ pub mod sdk;
 mod tags;
 
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
@@ -44,7 +44,8 @@ pub struct UpstreamSettings {
 pub struct Upstream<'p> {
     settings: UpstreamSettings,
     client: http::Client,
-    api_limit_spent: AtomicBool,
+    /// Why tags are no longer asked of the API.
+    api_obstacle: OnceLock<String>,
     pub progress: &'p dyn Progress,
 }
 
@@ -83,7 +84,7 @@ impl<'p> Upstream<'p> {
         Ok(Self {
             client: http::Client::new(&settings)?,
             settings,
-            api_limit_spent: AtomicBool::new(false),
+            api_obstacle: OnceLock::new(),
             progress,
         })
     }

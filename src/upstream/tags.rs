@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 use std::io::Read;
-use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use reqwest::blocking::Response;
 use serde::Deserialize;
 
-use super::http::{Purpose, RateLimited, header_text, shown};
+use super::http::{Purpose, RateLimited, TokenRefused, header_text, shown};
 use super::retry::Failure;
 use super::{GITHUB_API, Upstream, below, check_name};
 use crate::model::{Repo, Tags, is_commit};
@@ -49,19 +48,31 @@ impl Upstream<'_> {
         {
             return self.tags_from_git(repo).with_context(failed);
         }
-        if !self.api_limit_spent.load(Ordering::Relaxed) {
-            match self.tags_from_api(repo) {
-                Err(error) if error.is::<RateLimited>() => {
-                    self.api_limit_spent.store(true, Ordering::Relaxed);
-                    self.progress
-                        .note("the API's rate limit is spent; listing tags with git (GITHUB_TOKEN raises the limit)");
-                }
-                other => return other.with_context(failed),
-            }
-        }
+        let obstacle = match self.api_obstacle.get() {
+            Some(obstacle) => obstacle,
+            None => match self.tags_from_api(repo) {
+                Ok(tags) => return Ok(tags),
+                Err(error) => self.give_up_on_api(error).with_context(failed)?,
+            },
+        };
         self.tags_from_git(repo)
-            .context("the API's rate limit is spent, and git failed too")
+            .with_context(|| format!("{obstacle}, and git failed too"))
             .with_context(failed)
+    }
+
+    /// Returns what closes the API for this run, or `error` if git would do no better.
+    fn give_up_on_api(&self, error: anyhow::Error) -> Result<&String> {
+        let (obstacle, remark) = match error.downcast_ref::<TokenRefused>() {
+            Some(refusal) => (refusal.to_string(), "which needs no token"),
+            None if error.is::<RateLimited>() => (
+                "the API's rate limit is spent".to_owned(),
+                "GITHUB_TOKEN raises the limit",
+            ),
+            None => return Err(error),
+        };
+        self.progress
+            .note(&format!("{obstacle}; listing tags with git ({remark})"));
+        Ok(self.api_obstacle.get_or_init(|| obstacle))
     }
 
     fn tags_from_api(&self, repo: &Repo) -> Result<Tags> {

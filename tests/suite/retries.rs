@@ -3,6 +3,7 @@
 use crate::support::github::Answer;
 use crate::support::scopes::small_set;
 use crate::support::sdk::{Setup, sdk_tarball, tarball_path};
+use crate::support::{Outcome, assert_has};
 use std::fs;
 
 tests! {
@@ -11,6 +12,7 @@ tests! {
         git_gives_up_as_http_does,
         an_attempt_that_made_progress_does_not_count,
         a_server_that_sends_keepalives_is_waited_for,
+        a_refused_token_is_explained_and_git_lists_the_tags,
     ],
 }
 
@@ -78,4 +80,28 @@ fn a_server_that_sends_keepalives_is_waited_for() {
     github.intercept(|path| is_for_git(path).then_some(Answer::SlowPack));
     github.update(&scope.dir, &["--timeout", "2s"]).ok();
     assert_eq!(scope.source("clr", "rev"), "rocm-7.3.0");
+}
+
+fn a_refused_token_is_explained_and_git_lists_the_tags() {
+    let (github, scope) = small_set(NEXT);
+    github.intercept(|path| {
+        let body = r#"{ "message": "The organization forbids classic tokens" }"#;
+        path.starts_with("/api")
+            .then(|| Answer::new(403, &[("X-RateLimit-Remaining", "4999")], body))
+    });
+    let mut update = github.command("update", &scope.dir, &[]);
+    let outcome = Outcome::of(update.env("GITHUB_TOKEN", "s3cret")).ok();
+    assert_has(
+        &outcome.stderr,
+        &["forbids classic tokens", "listing tags with git"],
+    );
+    assert_eq!(scope.source("clr", "rev"), "rocm-7.3.0");
+    let requests = github.take_requests();
+    assert_eq!(
+        requests
+            .iter()
+            .filter(|seen| seen.authorization.is_some())
+            .count(),
+        1
+    );
 }
