@@ -1,18 +1,18 @@
 //! Source archives and release assets.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use reqwest::Url;
 use sha2::{Digest, Sha256};
 
 use super::cache::Slot;
-use super::http::{Purpose, shown};
-use super::retry::Failure;
+use super::http::shown;
+use super::resume::Partial;
 use super::{Upstream, below, check_name};
-use crate::disk::{Extractor, Strictness, file_name_for, is_gzip, sri};
+use crate::disk::{Algorithm, Extractor, Strictness, file_name_for, is_gzip};
 use crate::model::{Container, Method, Revision};
 use crate::progress::Task;
 
@@ -50,17 +50,19 @@ impl Upstream<'_> {
             .filter(|_| method.container() == Container::Archive);
         let receipt_for = |hash: &str| commit.map(|commit| format!("{commit} {hash}"));
 
-        let cached = File::open(&file)
-            .ok()
-            .and_then(|mut file| copy(&mut file, &mut io::sink(), &*task).ok());
+        let cached = Algorithm::Sha256.hash_file(&file, &*task).ok();
         let hash = match cached.filter(|hash| {
             commit.is_some() && fs::read_to_string(&receipt).ok() == receipt_for(hash)
         }) {
             Some(hash) => hash,
-            None => self.save(&url, &file, &*task).or_else(|error| {
-                self.archive_from_local_repo(revision, method, &file, &*task)
-                    .unwrap_or(Err(error))
-            })?,
+            None => {
+                self.complete(&url, &Partial::wary(&file)?, &*task)
+                    .or_else(|error| {
+                        self.archive_from_local_repo(revision, method, &file)
+                            .unwrap_or(Err(error))
+                    })?;
+                Algorithm::Sha256.hash_file(&file, &*task)?
+            }
         };
         if method.is_packed_archive() {
             ensure!(is_gzip(&file)?, "{} is no gzip archive", shown(&url));
@@ -76,30 +78,13 @@ impl Upstream<'_> {
         })
     }
 
-    fn save(&self, url: &Url, file: &Path, task: &dyn Task) -> Result<String> {
-        let store = |source: &mut dyn Read| {
-            copy(source, &mut File::create(file).map_err(unwritable)?, task)
-        };
-        match url.to_file_path() {
-            Ok(path) if url.scheme() == "file" => {
-                let mut source =
-                    File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
-                store(&mut source).map_err(Failure::into_error)
-            }
-            _ => self
-                .client
-                .get(url, Purpose::Download, |mut response| store(&mut response)),
-        }
-    }
-
     /// A folder of mirrors has no archives, but git makes the same tree. `None` where that does not apply.
     fn archive_from_local_repo(
         &self,
         revision: &Revision,
         method: &Method,
         file: &Path,
-        task: &dyn Task,
-    ) -> Option<Result<String>> {
+    ) -> Option<Result<()>> {
         let applies = self.settings.git_url.scheme() == "file" && method.is_tree_of_repository();
         let repo = self
             .clone_url(&revision.repo)
@@ -114,7 +99,8 @@ impl Upstream<'_> {
             &revision.git_ref(),
         ]);
         Some(git.stream(|mut tar| {
-            copy(&mut tar, &mut File::create(file)?, task).map_err(Failure::into_error)
+            io::copy(&mut tar, &mut File::create(file)?).context("cannot write to the cache")?;
+            Ok(())
         }))
     }
 }
@@ -136,27 +122,6 @@ fn listing_digest(tree: &Path) -> Result<Vec<u8>> {
         ));
     }
     Ok(digest.finalize().to_vec())
-}
-
-fn unwritable(error: io::Error) -> Failure {
-    Failure::Permanent(anyhow!(error).context("cannot write to the cache"))
-}
-
-/// Returns the hash of what was copied.
-fn copy(source: &mut dyn Read, sink: &mut dyn Write, task: &dyn Task) -> Result<String, Failure> {
-    let (mut digest, mut buffer, mut total) = (Sha256::new(), vec![0; 128 << 10], 0);
-    loop {
-        let size = source.read(&mut buffer).map_err(|error| {
-            Failure::transient(anyhow!(error).context("the download was cut off"))
-        })?;
-        if size == 0 {
-            return Ok(sri(&digest.finalize()));
-        }
-        digest.update(&buffer[..size]);
-        sink.write_all(&buffer[..size]).map_err(unwritable)?;
-        total += size as u64;
-        task.transferred(total, None);
-    }
 }
 
 impl Download {

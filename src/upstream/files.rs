@@ -1,19 +1,19 @@
 //! Plain files and pages, from any server.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::fs;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+use reqwest::Url;
 use reqwest::blocking::Response;
-use reqwest::{StatusCode, Url};
 use sha2::{Digest, Sha256};
 
-use super::http::{Purpose, header_text, shown};
+use super::http::{Purpose, shown};
+use super::resume::Partial;
 use super::retry::Failure;
 use super::{GITHUB, Upstream};
 use crate::disk::{Algorithm, file_name_for};
-use crate::progress::Task;
 
 const MAX_PAGE_BYTES: u64 = 64 << 20;
 
@@ -74,22 +74,10 @@ impl Upstream<'_> {
         algorithm.hash_file(path, &*self.progress.start("checking the download"))
     }
 
-    /// Downloads what `path` still lacks of `url`, and returns the hash of the whole.
-    pub fn resume(&self, url: &Url, path: &Path, algorithm: Algorithm) -> Result<String> {
-        if let Some(local) = url.to_file_path().ok().filter(|_| url.scheme() == "file") {
-            let mut source =
-                File::open(&local).with_context(|| format!("cannot read {}", local.display()))?;
-            io::copy(&mut source, &mut File::create(path)?)
-                .with_context(|| format!("cannot write {}", path.display()))?;
-        } else {
-            let task = self.progress.start(&format!("downloading {}", shown(url)));
-            let length = || fs::metadata(path).map_or(0, |metadata| metadata.len());
-            self.client
-                .get_from(url, Purpose::Download, &length, |response| {
-                    append(response, path, length(), &*task)
-                })?;
-        }
-        self.hash_file(path, algorithm)
+    /// Downloads what `file` still lacks of `url`.
+    pub(super) fn resume(&self, url: &Url, file: &Partial<'_>) -> Result<()> {
+        let task = self.progress.start(&format!("downloading {}", shown(url)));
+        self.complete(url, file, &*task)
     }
 }
 
@@ -98,54 +86,4 @@ fn body(response: Response) -> Result<Vec<u8>, Failure> {
     let read = response.take(MAX_PAGE_BYTES).read_to_end(&mut body);
     read.map_err(|error| Failure::transient(anyhow!(error).context("the answer was cut off")))?;
     Ok(body)
-}
-
-fn append(mut response: Response, path: &Path, have: u64, task: &dyn Task) -> Result<(), Failure> {
-    let unwritable =
-        |error| Failure::Permanent(anyhow!("cannot write {}: {error}", path.display()));
-    let mut done = match response.status() {
-        // There is nothing after what is here. The hash tells whether that is right.
-        StatusCode::RANGE_NOT_SATISFIABLE => return Ok(()),
-        StatusCode::PARTIAL_CONTENT => {
-            let start = header_text(&response, "content-range").and_then(|range| {
-                range
-                    .strip_prefix("bytes ")?
-                    .split('-')
-                    .next()?
-                    .parse()
-                    .ok()
-            });
-            start.filter(|start| *start <= have).ok_or_else(|| {
-                Failure::Permanent(anyhow!("the server sent another range than was asked for"))
-            })?
-        }
-        _ => 0,
-    };
-    let mut file = File::options()
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(path)
-        .map_err(unwritable)?;
-    file.set_len(done)
-        .and_then(|()| file.seek(SeekFrom::End(0)))
-        .map_err(unwritable)?;
-    let total = response
-        .content_length()
-        .map(|rest| done.saturating_add(rest));
-    let mut buffer = vec![0; 128 << 10];
-    loop {
-        let read = response.read(&mut buffer);
-        let size = read.map_err(|error| {
-            Failure::transient(
-                anyhow!(error).context("the download was cut off; another run goes on from there"),
-            )
-        })?;
-        if size == 0 {
-            return Ok(());
-        }
-        file.write_all(&buffer[..size]).map_err(unwritable)?;
-        done += size as u64;
-        task.transferred(done, total);
-    }
 }

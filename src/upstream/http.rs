@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, anyhow};
 use reqwest::blocking::Response;
-use reqwest::header::{self, HeaderValue};
+use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{StatusCode, Url, redirect};
 
 use super::UpstreamSettings;
@@ -77,6 +77,10 @@ pub fn shown(url: &Url) -> Url {
     url
 }
 
+pub fn cannot_get(url: &Url) -> String {
+    format!("cannot get {}", shown(url))
+}
+
 impl Client {
     pub fn new(settings: &UpstreamSettings) -> Result<Self> {
         let authorization = settings.token.as_ref().map(|token| {
@@ -117,45 +121,38 @@ impl Client {
         &self,
         url: &Url,
         purpose: Purpose,
-        read: impl FnMut(Response) -> Result<T, Failure>,
-    ) -> Result<T> {
-        self.get_from(url, purpose, &|| 0, read)
-    }
-
-    /// Like `get`, but each attempt asks for the bytes from `offset` on. The server may still send all.
-    pub fn get_from<T>(
-        &self,
-        url: &Url,
-        purpose: Purpose,
-        offset: &dyn Fn() -> u64,
         mut read: impl FnMut(Response) -> Result<T, Failure>,
     ) -> Result<T> {
-        retry(offset, || {
-            self.send(url, purpose, offset()).and_then(&mut read)
+        retry(&|| 0, || {
+            read(self.send(url, purpose, &HeaderMap::new())?)
         })
-        .with_context(|| format!("cannot get {}", shown(url)))
+        .with_context(|| cannot_get(url))
     }
 
-    fn send(&self, first: &Url, purpose: Purpose, offset: u64) -> Result<Response, Failure> {
+    /// One attempt.
+    pub fn send(
+        &self,
+        first: &Url,
+        purpose: Purpose,
+        headers: &HeaderMap,
+    ) -> Result<Response, Failure> {
         let mut url = first.clone();
         for _ in 0..=MAX_REDIRECTS {
             let mut request = self
                 .inner(&url)
                 .map_err(Failure::Permanent)?
-                .get(url.clone());
+                .get(url.clone())
+                .headers(headers.clone());
             if purpose == Purpose::Api {
                 request = request.header(header::ACCEPT, "application/vnd.github+json");
                 if let Some(authorization) = &self.authorization {
                     request = request.header(header::AUTHORIZATION, authorization);
                 }
             }
-            if offset > 0 {
-                request = request.header(header::RANGE, format!("bytes={offset}-"));
-            }
             let response = request
                 .send()
                 .map_err(|error| Failure::transient(error.without_url()))?;
-            if offset > 0
+            if headers.contains_key(header::RANGE)
                 && matches!(
                     response.status(),
                     StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE

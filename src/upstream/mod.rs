@@ -10,6 +10,7 @@ mod git;
 pub mod homes;
 mod http;
 pub mod nix;
+mod resume;
 mod retry;
 pub mod sdk;
 mod tags;

@@ -2,7 +2,7 @@
 
 use crate::support::github::Answer;
 use crate::support::scopes::small_set;
-use crate::support::sdk::{Setup, sdk_tarball, tarball_path};
+use crate::support::sdk::{Entry, Setup, sdk_tarball, tarball, tarball_path};
 use crate::support::{Outcome, assert_has};
 use std::fs;
 
@@ -13,6 +13,7 @@ tests! {
         an_attempt_that_made_progress_does_not_count,
         a_server_that_sends_keepalives_is_waited_for,
         a_refused_token_is_explained_and_git_lists_the_tags,
+        a_new_run_goes_on_only_with_the_same_version_of_a_file,
     ],
 }
 
@@ -104,4 +105,26 @@ fn a_refused_token_is_explained_and_git_lists_the_tags() {
             .count(),
         1
     );
+}
+
+fn a_new_run_goes_on_only_with_the_same_version_of_a_file() {
+    for (sends_etags, content, start) in [
+        (true, "10.2.0", 1000),
+        (true, "replaced", 1000),
+        (false, "replaced", 0),
+    ] {
+        let setup = Setup::new("10.1.0");
+        let versioned = |version: &str| tarball(&[Entry::File(version, &[7; 3000])]);
+        setup.serve(&tarball_path("10.2.0"), versioned("10.2.0"));
+        setup.host.lock().unwrap().sends_etags = sends_etags;
+        setup.host.lock().unwrap().breaks_at = Some(1000);
+        setup.run("update rocm-sdk --to 10.2.0").fails(&["cut off"]);
+
+        setup.host.lock().unwrap().breaks_at = None;
+        setup.take_requests();
+        let served = setup.serve(&tarball_path("10.2.0"), versioned(content));
+        setup.run("update rocm-sdk --to 10.2.0").ok();
+        assert_eq!(setup.take_requests(), [start]);
+        assert_eq!(setup.scope.pins()["rocm-sdk"]["hash"], served["hash"]);
+    }
 }

@@ -12,6 +12,7 @@ use crate::disk::{
 use crate::model::{BINARIES, SdkPin};
 use crate::progress::{Progress, Task};
 use crate::upstream::Upstream;
+use crate::upstream::resume::Partial;
 
 /// Holds the tree's own name, so that a copy which the user made is not taken for ours.
 const RECEIPT: &str = ".rocm-scope-sdk";
@@ -82,13 +83,12 @@ impl SdkStore {
         lock_folder(&self.0, progress)
     }
 
-    /// Downloads `url` afresh, and returns its hash. The file stays at `download_path`.
+    /// Downloads `url`, of which no hash is known, and returns its hash. The file stays at `download_path`.
     pub fn first_download(&self, url: &str, upstream: &Upstream<'_>) -> Result<String> {
         let _lock = self.lock(upstream.progress)?;
         let file = self.download_path(url);
-        // With no hash to check it against, what an earlier run left cannot be trusted.
-        fs::write(&file, "").with_context(|| format!("cannot write {}", file.display()))?;
-        let hash = upstream.resume(&Url::parse(url)?, &file, Algorithm::Sha256)?;
+        upstream.resume(&Url::parse(url)?, &Partial::wary(&file)?)?;
+        let hash = upstream.hash_file(&file, Algorithm::Sha256)?;
         ensure!(is_archive(&file)?, "{url} is neither a tarball nor a wheel");
         Ok(hash)
     }
@@ -157,13 +157,17 @@ impl SdkStore {
         if was_begun && upstream.hash_file(&file, algorithm)? == expected {
             return Ok(file);
         }
-        let mut found = upstream.resume(&parsed, &file, algorithm)?;
+        let download = || {
+            upstream.resume(&parsed, &Partial::trusting(&file))?;
+            upstream.hash_file(&file, algorithm)
+        };
+        let mut found = download()?;
         if found != expected && was_begun {
             upstream
                 .progress
                 .note("what an earlier run left does not fit the rest; starting again");
             remove(&file)?;
-            found = upstream.resume(&parsed, &file, algorithm)?;
+            found = download()?;
         }
         if found != expected {
             remove(&file)?;

@@ -23,6 +23,7 @@ pub struct Host {
     /// No answer gets past this byte of its file.
     pub breaks_at: Option<usize>,
     pub ignores_ranges: bool,
+    pub sends_etags: bool,
     /// The first byte of each request.
     pub requests: Vec<usize>,
 }
@@ -136,7 +137,17 @@ impl Host {
         else {
             return b"HTTP/1.1 404 Not Found\r\nConnection: close\r\n\r\n".to_vec();
         };
-        let (status, rest) = match range.filter(|_| !self.ignores_ranges) {
+        let etag = format!("\"{}\"", sri(&body));
+        let is_other_version = head.iter().any(|line| {
+            line.strip_prefix("if-range: ")
+                .is_some_and(|asked| asked != etag)
+        });
+        let etag_line = if self.sends_etags {
+            format!("ETag: {etag}\r\n")
+        } else {
+            String::new()
+        };
+        let (status, rest) = match range.filter(|_| !self.ignores_ranges && !is_other_version) {
             Some(start) if start >= body.len() => ("416 Range Not Satisfiable".to_owned(), &[][..]),
             Some(start) => (
                 format!(
@@ -149,7 +160,7 @@ impl Host {
             None => ("200 OK".to_owned(), &body[..]),
         };
         let head = format!(
-            "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
+            "HTTP/1.1 {status}\r\n{etag_line}Connection: close\r\nContent-Length: {}\r\n\r\n",
             rest.len()
         );
         let start = body.len() - rest.len();
