@@ -26,8 +26,8 @@ pub enum Strictness {
     AsFetchzip,
 }
 
-#[derive(PartialEq)]
-enum Packing {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Packing {
     Zip,
     Gzip,
     Zstd,
@@ -36,7 +36,7 @@ enum Packing {
 }
 
 impl Packing {
-    fn of(start: &[u8]) -> Option<Self> {
+    pub(super) fn of(start: &[u8]) -> Option<Self> {
         match start {
             [b'P', b'K', 3, 4, ..] => Some(Self::Zip),
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
@@ -44,6 +44,16 @@ impl Packing {
             [0xfd, b'7', b'z', b'X', b'Z', ..] => Some(Self::Xz),
             _ => (start.get(257..262) == Some(b"ustar")).then_some(Self::Tar),
         }
+    }
+
+    /// What is inside the compression, if there is one around the whole file.
+    pub(super) fn decoder(self, file: BufReader<File>) -> io::Result<Box<dyn Read>> {
+        Ok(match self {
+            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+            Self::Zstd => Box::new(zstd::Decoder::with_buffer(file)?),
+            Self::Xz => Box::new(lzma_rust2::XzReader::new(file, true)),
+            Self::Zip | Self::Tar => Box::new(file),
+        })
     }
 
     fn of_file(path: &Path) -> io::Result<Option<Self>> {
@@ -54,10 +64,6 @@ impl Packing {
 /// Whether the file starts as something that can be extracted, and not as an error page.
 pub fn is_archive(path: &Path) -> io::Result<bool> {
     Ok(Packing::of_file(path)?.is_some())
-}
-
-pub fn is_gzip(path: &Path) -> io::Result<bool> {
-    Ok(Packing::of_file(path)? == Some(Packing::Gzip))
 }
 
 /// The text of a wheel's `METADATA`, if it has one.
@@ -98,11 +104,9 @@ impl<'e> Extractor<'e> {
         let mut file = BufReader::with_capacity(BUFFER_BYTES, File::open(archive)?);
         match Packing::of(file.fill_buf()?) {
             Some(Packing::Zip) => self.zip(file),
-            Some(Packing::Gzip) => self.tar(flate2::bufread::MultiGzDecoder::new(file)),
-            Some(Packing::Zstd) => self.tar(zstd::Decoder::with_buffer(file)?),
-            Some(Packing::Xz) => self.tar(lzma_rust2::XzReader::new(file, true)),
+            Some(packing) => self.tar(packing.decoder(file)?),
             // The oldest tar files have no mark.
-            Some(Packing::Tar) | None => self.tar(file),
+            None => self.tar(file),
         }
     }
 

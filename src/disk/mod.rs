@@ -6,9 +6,11 @@ mod journal;
 mod lock;
 pub mod nar;
 mod paths;
+mod whole;
 
-pub use archive::{Extractor, Strictness, is_archive, is_gzip, wheel_metadata};
+pub use archive::{Extractor, Strictness, is_archive, wheel_metadata};
 pub use digest::{Algorithm, hex, short_digest, sri};
 pub use journal::Writer;
 pub use lock::lock_folder;
 pub use paths::{entries_below, file_name_for, place_inside, remove_if_present};
+pub use whole::check_whole;

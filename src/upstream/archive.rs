@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use reqwest::Url;
 use sha2::{Digest, Sha256};
 
@@ -12,7 +12,7 @@ use super::cache::Slot;
 use super::http::shown;
 use super::resume::Partial;
 use super::{Upstream, below, check_name};
-use crate::disk::{Algorithm, Extractor, Strictness, file_name_for, is_gzip};
+use crate::disk::{Algorithm, Extractor, Strictness, check_whole, file_name_for};
 use crate::model::{Container, Method, Revision};
 use crate::progress::Task;
 
@@ -64,8 +64,10 @@ impl Upstream<'_> {
                 Algorithm::Sha256.hash_file(&file, &*task)?
             }
         };
-        if method.is_packed_archive() {
-            ensure!(is_gzip(&file)?, "{} is no gzip archive", shown(&url));
+        // Unpacking checks an archive of the repository.
+        if !method.is_tree_of_repository() {
+            check_whole(&file, url.path())
+                .with_context(|| format!("cannot use {}", shown(&url)))?;
         }
         fs::write(&receipt, receipt_for(&hash).unwrap_or_default())
             .with_context(|| format!("cannot write {}", receipt.display()))?;

@@ -144,7 +144,10 @@ fn archives_and_assets_match_nix() {
         nix::hash("path", &folder.path().join(format!("mono-{commit}")))
     );
 
-    write(repo.asset_path(TAG, "a.tar.gz"), "any bytes");
+    write(
+        repo.asset_path(TAG, "a.tar.gz"),
+        crate::support::sdk::asset("any bytes"),
+    );
     for (kind, file) in [
         ("github-archive", archive),
         ("github-asset", repo.asset_path(TAG, "a.tar.gz")),

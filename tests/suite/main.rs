@@ -62,6 +62,7 @@ mod ck_nix;
 mod ck_plan;
 mod docs;
 mod docs_commands;
+mod downloads;
 mod evaluator;
 mod faults;
 mod flake;
@@ -108,6 +109,7 @@ fn main() {
         ck_plan::all,
         docs::all,
         docs_commands::all,
+        downloads::all,
         evaluator::all,
         faults::all,
         flake::all,

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use reqwest::Url;
 
 use crate::disk::{
-    Algorithm, Extractor, Strictness, file_name_for, is_archive, lock_folder, remove_if_present,
+    Algorithm, Extractor, Strictness, check_whole, file_name_for, is_archive, lock_folder,
+    remove_if_present,
 };
 use crate::model::{BINARIES, SdkPin};
 use crate::progress::{Progress, Task};
@@ -88,9 +89,14 @@ impl SdkStore {
         let _lock = self.lock(upstream.progress)?;
         let file = self.download_path(url);
         upstream.resume(&Url::parse(url)?, &Partial::wary(&file)?)?;
-        let hash = upstream.hash_file(&file, Algorithm::Sha256)?;
         ensure!(is_archive(&file)?, "{url} is neither a tarball nor a wheel");
-        Ok(hash)
+        // Hashing and decompressing each keep a core busy, for minutes with a large SDK.
+        let (whole, hash) = rayon::join(
+            || check_whole(&file, url),
+            || upstream.hash_file(&file, Algorithm::Sha256),
+        );
+        whole.with_context(|| format!("cannot use {url}"))?;
+        hash
     }
 
     pub fn discard_download(&self, url: &str) -> Result<()> {

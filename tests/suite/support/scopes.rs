@@ -166,7 +166,10 @@ impl Scope {
                 .filter_map(|source| source["asset"].as_str())
                 .flat_map(|asset| tags.iter().map(move |tag| (asset, tag)))
             {
-                write(repo.asset_path(tag, asset), format!("{asset} of {tag}"));
+                write(
+                    repo.asset_path(tag, asset),
+                    super::sdk::asset(format!("{asset} of {tag}")),
+                );
             }
         }
     }

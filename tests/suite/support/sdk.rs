@@ -79,6 +79,11 @@ pub fn tarball(entries: &[Entry<'_>]) -> Vec<u8> {
     archive.into_inner().unwrap().finish().unwrap()
 }
 
+/// A release asset that holds `content`.
+pub fn asset(content: impl AsRef<[u8]>) -> Vec<u8> {
+    tarball(&[Entry::File("top/content", content.as_ref())])
+}
+
 pub fn sdk_tarball(version: &str) -> Vec<u8> {
     tarball(&sdk_files(version).map(|(name, data)| Entry::File(name, data)))
 }

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use super::TRANSCRIPT;
 use super::changes::Tree;
 use crate::support::github::GitHub;
+use crate::support::sdk::asset;
 use crate::support::{Outcome, PROJECT, snapshot, temp, write};
 
 /// Where the tool looks when no scope is named.
@@ -85,7 +86,9 @@ impl Workspace {
         }
         let assets = folder.join(format!("{tag}.assets"));
         if assets.is_dir() {
-            copy_files(&assets, &repo.asset_path(tag, ""));
+            for (name, content) in snapshot(&assets) {
+                write(repo.asset_path(tag, "").join(name), asset(content));
+            }
         }
         // So that no two repositories have one hash.
         repo.file("NAME", name).release(tag);
