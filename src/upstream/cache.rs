@@ -18,7 +18,7 @@ const REVISIONS_KEPT: usize = 3;
 /// A revision's folder, which no other run touches while this lives.
 pub struct Slot {
     pub folder: PathBuf,
-    _lock: File,
+    pub lock: File,
 }
 
 impl Upstream<'_> {
@@ -37,10 +37,7 @@ impl Upstream<'_> {
         mark_as_used(&folder)
             .and_then(|()| evict_others(&home, &folder))
             .with_context(unusable)?;
-        Ok(Slot {
-            folder,
-            _lock: lock,
-        })
+        Ok(Slot { folder, lock })
     }
 }
 

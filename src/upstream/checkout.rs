@@ -52,7 +52,10 @@ impl Checkout<'_> {
     }
 
     fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Git<'_> {
-        self.upstream.git(Some(&self.root())).args(arguments)
+        self.upstream
+            .git(Some(&self.root()))
+            .holding(&self.slot.lock)
+            .args(arguments)
     }
 
     fn fetched_commit(&self) -> Result<String> {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::Path;
 use std::process::{ChildStdout, Command, ExitStatus, Stdio};
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 
+use super::children::Watcher;
 use super::complaint::Complaint;
 use super::retry::{Failure, retry};
 use super::{GITHUB, Upstream};
@@ -38,6 +40,7 @@ pub struct Git<'t> {
     name: String,
     input: Vec<u8>,
     task: Option<&'t dyn Task>,
+    lock: Option<&'t File>,
     timeout: Duration,
     server_is_busy: bool,
 }
@@ -72,6 +75,14 @@ impl Upstream<'_> {
                 ("GIT_TRACE_BARE", "1"),
             ]);
 
+        if std::env::var_os("GIT_SSH")
+            .or(std::env::var_os("GIT_SSH_COMMAND"))
+            .is_none()
+        {
+            // Outside the terminal's process group, a prompt would wait for ever.
+            command.env("GIT_SSH_COMMAND", "ssh -o BatchMode=yes");
+        }
+
         let mut settings = SETTINGS.map(str::to_owned).to_vec();
         let base = self.settings.git_url.as_str().trim_end_matches('/');
         if base != GITHUB {
@@ -87,6 +98,7 @@ impl Upstream<'_> {
             name: String::new(),
             input: Vec::new(),
             task: None,
+            lock: None,
             timeout: self.settings.timeout,
             server_is_busy: false,
         }
@@ -115,6 +127,14 @@ impl<'t> Git<'t> {
     pub fn without_lazy_fetch(mut self) -> Self {
         self.command.env("GIT_NO_LAZY_FETCH", "1");
         self
+    }
+
+    /// Keeps the next run out of the folder that `lock` guards for as long as this git lives.
+    pub fn holding(self, lock: &'t File) -> Self {
+        Self {
+            lock: Some(lock),
+            ..self
+        }
     }
 
     /// Shows what git writes to stderr as the status of `task`.
@@ -183,6 +203,7 @@ impl<'t> Git<'t> {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        let _watcher = Watcher::over(piped, self.lock).context("cannot run /bin/sh")?;
         let mut child = piped.spawn().context("cannot run git; is it installed?")?;
         let ((mut stdin, stdout), stderr) = child
             .stdin

@@ -3,6 +3,7 @@
 mod archive;
 mod cache;
 mod checkout;
+pub mod children;
 mod complaint;
 mod destinations;
 mod files;

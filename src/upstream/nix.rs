@@ -132,11 +132,12 @@ impl Nix {
             path.join(".")
         );
         let mut build = Command::new("nix-build");
-        let output = build
-            .args(["--no-out-link", "--expr", &expression])
-            .env_remove("GITHUB_TOKEN")
-            .stdin(Stdio::null())
-            .output();
+        let output = super::children::output(
+            build
+                .args(["--no-out-link", "--expr", &expression])
+                .env_remove("GITHUB_TOKEN")
+                .stdin(Stdio::null()),
+        );
         let log =
             String::from_utf8_lossy(&output.context("cannot run nix-build")?.stderr).into_owned();
         hash_in_complaint(&log).with_context(|| {

@@ -89,6 +89,7 @@ mod retries;
 mod sdk;
 mod shards_files;
 mod shards_nix;
+mod surroundings;
 mod terminal;
 mod transcripts;
 mod update_binaries;
@@ -136,6 +137,7 @@ fn main() {
         sdk::all,
         shards_files::all,
         shards_nix::all,
+        surroundings::all,
         terminal::all,
         transcripts::all,
         update_binaries::all,

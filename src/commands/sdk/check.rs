@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 use super::{Sdk, libraries};
 use crate::disk::hex;
 use crate::model::gpu::Target;
+use crate::upstream::children;
 
 /// `sinf` is in the device library, so this links only if that is found.
 const KERNEL: &str = "#include <hip/hip_runtime.h>\n__global__ void sine(float* x) { x[threadIdx.x] = sinf(x[threadIdx.x]); }\n";
@@ -144,17 +145,16 @@ fn compile(sdk: &Sdk, gpu: &str) -> Result<()> {
         .current_dir(folder.path())
         .args(sdk.compile_flags())
         .arg(format!("--offload-arch={gpu}"));
-    let output = command
-        .args([
-            "--offload-device-only",
-            "-x",
-            "hip",
-            "kernel.hip",
-            "-o",
-            "kernel",
-        ])
-        .output();
-    let output = output.with_context(|| format!("cannot run {}", sdk.compiler.display()))?;
+    command.args([
+        "--offload-device-only",
+        "-x",
+        "hip",
+        "kernel.hip",
+        "-o",
+        "kernel",
+    ]);
+    let output = children::output(&mut command)
+        .with_context(|| format!("cannot run {}", sdk.compiler.display()))?;
     ensure!(
         output.status.success(),
         "the compiler failed ({}): {}",

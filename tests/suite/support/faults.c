@@ -2,7 +2,7 @@
  *
  * FAULT_COUNTER  a file of 8 bytes, which all the processes share
  * FAULT_AT       the number of the call
- * FAULT          "kill" kills the process group there; after "full", nothing that takes space succeeds
+ * FAULT          "kill" kills the first process and this one's group there; after "full", nothing that takes space succeeds
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -19,6 +20,7 @@
 
 static long *counter, fault_at;
 static int kills;
+static pid_t first;
 
 __attribute__((constructor)) static void start(void) {
   int file = syscall(SYS_openat, AT_FDCWD, getenv("FAULT_COUNTER"), O_RDWR);
@@ -26,11 +28,19 @@ __attribute__((constructor)) static void start(void) {
   close(file);
   fault_at = atol(getenv("FAULT_AT"));
   kills = strcmp(getenv("FAULT"), "kill") == 0;
+  /* The tool's children have process groups of their own, and learn its id from here. */
+  char own[16];
+  snprintf(own, sizeof own, "%d", getpid());
+  setenv("FAULT_FIRST", own, 0);
+  first = atoi(getenv("FAULT_FIRST"));
 }
 
 static int fails(int takes_space) {
   if (!counter || __atomic_add_fetch(counter, 1, __ATOMIC_SEQ_CST) < fault_at) return 0;
-  if (kills) kill(0, SIGKILL);
+  if (kills) {
+    kill(first, SIGKILL);
+    kill(0, SIGKILL);
+  }
   if (takes_space) errno = ENOSPC;
   return takes_space;
 }
