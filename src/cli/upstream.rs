@@ -65,6 +65,11 @@ pub fn cache_folder() -> Result<PathBuf> {
         .join("rocm-scope"))
 }
 
+/// Absolute, since git runs in other folders.
+fn certificates() -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os("NIX_SSL_CERT_FILE")?).ok()
+}
+
 /// For commands that never ask GitHub.
 pub fn for_downloads<'p>(
     timeout: Duration,
@@ -79,6 +84,7 @@ pub fn for_downloads<'p>(
             token: None,
             timeout,
             cache: cache.to_owned(),
+            certificates: certificates(),
         },
         progress,
     )
@@ -102,6 +108,7 @@ impl Args {
                 token,
                 timeout,
                 cache: cache_folder()?,
+                certificates: certificates(),
             },
             progress,
         )

@@ -75,6 +75,9 @@ impl Upstream<'_> {
                 ("GIT_TRACE_BARE", "1"),
             ]);
 
+        if let Some(file) = &self.settings.certificates {
+            command.env("GIT_SSL_CAINFO", file);
+        }
         if std::env::var_os("GIT_SSH")
             .or(std::env::var_os("GIT_SSH_COMMAND"))
             .is_none()

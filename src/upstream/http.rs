@@ -1,13 +1,14 @@
 //! HTTP with bounded retries, and a token that stays with its origin.
 
 use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use reqwest::blocking::Response;
 use reqwest::header::{self, HeaderMap, HeaderValue};
-use reqwest::{StatusCode, Url, redirect};
+use reqwest::{Certificate, StatusCode, Url, redirect};
 
 use super::UpstreamSettings;
 use super::retry::{FIRST_PAUSE, Failure, is_transient, retry};
@@ -18,9 +19,10 @@ const MAX_REDIRECTS: usize = 8;
 
 pub struct Client {
     /// Made on first use: loading the system's certificates takes a while.
-    secure: OnceLock<reqwest::Result<reqwest::blocking::Client>>,
-    plain: OnceLock<reqwest::Result<reqwest::blocking::Client>>,
+    secure: OnceLock<Result<reqwest::blocking::Client>>,
+    plain: OnceLock<Result<reqwest::blocking::Client>>,
     timeout: Duration,
+    certificates: Option<PathBuf>,
     authorization: Option<HeaderValue>,
 }
 
@@ -93,6 +95,7 @@ impl Client {
             secure: OnceLock::new(),
             plain: OnceLock::new(),
             timeout: settings.timeout,
+            certificates: settings.certificates.clone(),
             authorization: authorization.transpose()?,
         })
     }
@@ -105,15 +108,21 @@ impl Client {
                 .redirect(redirect::Policy::none())
                 .timeout(self.timeout)
         };
+        let secure = || match &self.certificates {
+            Some(file) => read_certificates(file)
+                .and_then(|trusted| Ok(builder().tls_certs_only(trusted).build()?))
+                .with_context(|| format!("cannot use NIX_SSL_CERT_FILE, {}", file.display())),
+            None => builder()
+                .build()
+                .context("cannot set up HTTPS; are the system's CA certificates installed?"),
+        };
         let built = match url.scheme() {
             "http" => self
                 .plain
-                .get_or_init(|| builder().tls_certs_only([]).build()),
-            _ => self.secure.get_or_init(|| builder().build()),
+                .get_or_init(|| Ok(builder().tls_certs_only([]).build()?)),
+            _ => self.secure.get_or_init(secure),
         };
-        built.as_ref().map_err(|error| {
-            anyhow!("cannot set up HTTPS; are the system's CA certificates installed? ({error:?})")
-        })
+        built.as_ref().map_err(|error| anyhow!("{error:#}"))
     }
 
     /// Requests `url` and hands the response to `read`; the two are retried together.
@@ -186,6 +195,12 @@ impl Client {
             "it redirects more than {MAX_REDIRECTS} times"
         )))
     }
+}
+
+fn read_certificates(file: &Path) -> Result<Vec<Certificate>> {
+    let certificates = Certificate::from_pem_bundle(&std::fs::read(file)?)?;
+    ensure!(!certificates.is_empty(), "it holds no certificate");
+    Ok(certificates)
 }
 
 pub fn header_text<'r>(response: &'r Response, name: &str) -> Option<&'r str> {

@@ -41,6 +41,8 @@ pub struct UpstreamSettings {
     /// The longest silence that is waited out.
     pub timeout: Duration,
     pub cache: PathBuf,
+    /// The authorities to trust, in place of the system's.
+    pub certificates: Option<PathBuf>,
 }
 
 pub struct Upstream<'p> {

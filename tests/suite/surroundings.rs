@@ -3,11 +3,15 @@
 use crate::support::scopes::small_set;
 use crate::support::{Outcome, read, temp, write};
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 tests! {
+    [Python, Openssl] => [
+        nixs_certificates_serve_http_and_git,
+    ],
     [] => [
         what_git_started_ends_with_the_tool,
     ],
@@ -47,4 +51,41 @@ fn what_git_started_ends_with_the_tool() {
         assert_eq!(scope.source("clr", "rev"), "rocm-7.3.0");
         assert_eq!(last_words.join().unwrap(), "", "{signal}");
     }
+}
+
+fn nixs_certificates_serve_http_and_git() {
+    let ((github, scope), folder) = (small_set(NEXT), temp());
+    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out trusted.pem \
+        -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    Outcome::of(
+        Command::new("openssl")
+            .args(request.split(' '))
+            .current_dir(&folder),
+    )
+    .ok();
+    let mut front = Command::new("python3")
+        .args([
+            "-c",
+            include_str!("support/tls_front.py"),
+            "trusted.pem",
+            "key.pem",
+        ])
+        .arg(github.url.rsplit(':').next().unwrap())
+        .current_dir(&folder)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let port = BufReader::new(front.stdout.take().unwrap()).lines().next();
+    let url = format!("https://127.0.0.1:{}", port.unwrap().unwrap());
+    let update = |file: &str| {
+        let mut update = github.command("update", &scope.dir, &["--git-url", &url, "--dry-run"]);
+        Outcome::of(update.env("NIX_SSL_CERT_FILE", file).current_dir(&folder))
+    };
+    update("").fails(&["certificate"]);
+    update("trusted.pem").ok().prints(&["clr", "half"]);
+    fs::remove_dir_all(github.cache().join("rocm-scope/sources/ROCm/half")).unwrap();
+    update("key.pem").fails(&["NIX_SSL_CERT_FILE", "holds no certificate"]);
+    front.wait().unwrap();
 }

@@ -12,6 +12,7 @@ pub enum Need {
     /// What nixpkgs' fetchers run.
     CurlAndZstd,
     Shellcheck,
+    Openssl,
     /// 3.11 or later.
     Python,
     DebianRocblas,
@@ -62,6 +63,7 @@ impl Need {
             Self::Preloading => {
                 cfg!(all(target_os = "linux", target_env = "gnu")) && installed("cc")
             }
+            Self::Openssl => installed("openssl"),
             Self::Shellcheck => installed("shellcheck"),
         }
     }
