@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::{ChildStdout, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::children::Watcher;
 use super::complaint::Complaint;
@@ -46,6 +46,24 @@ pub struct Git<'t> {
 }
 
 impl Upstream<'_> {
+    /// An older git takes `--cone` for a path, and checks out other files.
+    pub(super) fn require_sparse_checkouts(&self) -> Result<()> {
+        const LEAST: (u32, u32) = (2, 35);
+        let answer = self.git(None).args(["version"]).output()?;
+        let found = answer.trim().trim_start_matches("git version ");
+        let mut numbers = found.split('.').map_while(|number| number.parse().ok());
+        ensure!(
+            numbers
+                .next()
+                .zip(numbers.next())
+                .is_none_or(|version| version >= LEAST),
+            "this needs git {}.{} or later, and the one on the PATH is {found}",
+            LEAST.0,
+            LEAST.1
+        );
+        Ok(())
+    }
+
     /// `folder` is a checkout's top. Git never looks above it for a repository.
     pub(super) fn git<'t>(&self, folder: Option<&Path>) -> Git<'t> {
         let mut command = Command::new("git");

@@ -14,6 +14,7 @@ tests! {
     ],
     [] => [
         what_git_started_ends_with_the_tool,
+        an_old_git_is_named_with_the_least_version,
     ],
 }
 
@@ -88,4 +89,16 @@ fn nixs_certificates_serve_http_and_git() {
     fs::remove_dir_all(github.cache().join("rocm-scope/sources/ROCm/half")).unwrap();
     update("key.pem").fails(&["NIX_SSL_CERT_FILE", "holds no certificate"]);
     front.wait().unwrap();
+}
+
+fn an_old_git_is_named_with_the_least_version() {
+    let ((github, scope), folder) = (small_set(NEXT), temp());
+    let update = |version: &str| {
+        let mut update = github.command("update", &scope.dir, &[]);
+        let script = format!(r#"case "$*" in *version) echo 'git version {version}'; exit; esac"#);
+        with_git_script(&mut update, folder.path(), &script);
+        Outcome::of(&mut update)
+    };
+    update("2.34.1").fails(&["git 2.35 or later", "is 2.34.1"]);
+    update("2.100.0 (Apple Git-1)").ok();
 }
