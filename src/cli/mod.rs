@@ -181,6 +181,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
         }
     };
+    crate::disk::keep_owner_permissions();
     let verdict = match command {
         Command::List => list::run(&common),
         Command::Generate(args) => generate::run(&common, &args),

@@ -6,6 +6,7 @@ mod journal;
 mod lock;
 pub mod nar;
 mod paths;
+mod umask;
 mod whole;
 
 pub use archive::{Extractor, Strictness, is_archive, wheel_metadata};
@@ -13,4 +14,5 @@ pub use digest::{Algorithm, hex, short_digest, sri};
 pub use journal::Writer;
 pub use lock::lock_folder;
 pub use paths::{entries_below, file_name_for, place_inside, remove_if_present};
+pub use umask::keep_owner_permissions;
 pub use whole::check_whole;

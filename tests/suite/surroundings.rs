@@ -15,6 +15,7 @@ tests! {
     [] => [
         what_git_started_ends_with_the_tool,
         an_old_git_is_named_with_the_least_version,
+        the_umask_does_not_change_a_hash,
     ],
 }
 
@@ -101,4 +102,27 @@ fn an_old_git_is_named_with_the_least_version() {
     };
     update("2.34.1").fails(&["git 2.35 or later", "is 2.34.1"]);
     update("2.100.0 (Apple Git-1)").ok();
+}
+
+fn the_umask_does_not_change_a_hash() {
+    let (github, scope) = small_set(&[]);
+    for name in ["ROCm/systems", "ROCm/half"] {
+        let repo = github.repo(name);
+        repo.file("shared/tool", "#!/bin/sh\n");
+        fs::set_permissions(repo.0.join("shared/tool"), PermissionsExt::from_mode(0o755)).unwrap();
+        repo.releases(NEXT);
+    }
+    let diff_with = |umask: &str| {
+        let (update, cache) = (github.command("update", &scope.dir, &["--dry-run"]), temp());
+        let mut shell = Command::new("sh");
+        shell
+            .args(["-c", r#"umask "$0" && exec "$@""#, umask])
+            .arg(update.get_program())
+            .args(update.get_args())
+            .env_remove("GITHUB_TOKEN")
+            .env("NO_PROXY", "127.0.0.1")
+            .env("XDG_CACHE_HOME", cache.path());
+        Outcome::of(&mut shell).ok().stdout
+    };
+    assert_eq!(diff_with("177"), diff_with("022"));
 }
