@@ -4,20 +4,37 @@ use std::path::{Component, Path, PathBuf};
 
 #[derive(Clone, Default)]
 pub struct Cone {
-    /// Folders taken whole. None means the whole repository.
+    /// All that are named. None means the whole repository.
     folders: Vec<PathBuf>,
+    /// Those of them that are taken with the folders inside.
+    whole: Vec<PathBuf>,
+}
+
+/// As git resolves it: without looking at the tree.
+fn plain(path: &str) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in Path::new(path.trim()).components() {
+        match part {
+            Component::RootDir | Component::CurDir => {}
+            Component::ParentDir if plain.file_name().is_some() => drop(plain.pop()),
+            _ => plain.push(part),
+        }
+    }
+    plain
+}
+
+/// Of `a/.` and `a/b/..` git takes the files in `a`, and none of its folders.
+fn takes_only_files(path: &str) -> bool {
+    let last = path.trim().trim_end_matches('/').rsplit('/').next();
+    matches!(last, Some("." | ".."))
 }
 
 impl Cone {
     pub fn new(paths: &[String]) -> Self {
-        let plain = |path: &String| {
-            Path::new(path.trim())
-                .components()
-                .filter(|part| !matches!(part, Component::RootDir | Component::CurDir))
-                .collect()
-        };
+        let whole = paths.iter().filter(|path| !takes_only_files(path));
         Self {
-            folders: paths.iter().map(plain).collect(),
+            folders: paths.iter().map(|path| plain(path)).collect(),
+            whole: whole.map(|path| plain(path)).collect(),
         }
     }
 
@@ -29,7 +46,8 @@ impl Cone {
             cones.iter().flat_map(|cone| cone.folders.clone()).collect();
         folders.sort();
         folders.dedup();
-        Self { folders }
+        let whole = cones.iter().flat_map(|cone| cone.whole.clone()).collect();
+        Self { folders, whole }
     }
 
     /// nixpkgs' fetcher gives git the paths as lines, in which git takes these as quotes and patterns.
@@ -56,9 +74,7 @@ impl Cone {
     /// Whether the files directly in `folder` are checked out: it is inside the cone, or on the way to it.
     pub fn has_files_of(&self, folder: &Path) -> bool {
         self.is_everything()
-            || self
-                .folders
-                .iter()
-                .any(|taken| folder.starts_with(taken) || taken.starts_with(folder))
+            || self.whole.iter().any(|taken| folder.starts_with(taken))
+            || self.folders.iter().any(|taken| taken.starts_with(folder))
     }
 }

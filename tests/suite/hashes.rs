@@ -24,7 +24,10 @@ tests! {
 
 const TAG: &str = "rocm-7.3.0";
 /// Each package's sparse paths, and whether it takes submodules.
-const SHAPES: [(&str, &[&str], bool); 6] = [
+const SHAPES: [(&str, &[&str], bool); 9] = [
+    ("dot", &["projects/a/."], false),
+    ("up", &["projects/a/src/..", "shared/./"], false),
+    ("detour", &["projects/b/../a"], false),
     ("a", &["projects/a", "shared"], false),
     ("b", &["projects/b/"], false),
     ("deep", &["projects/a/src/inner"], false),
