@@ -66,6 +66,23 @@ pub fn is_archive(path: &Path) -> io::Result<bool> {
     Ok(Packing::of_file(path)?.is_some())
 }
 
+/// Whether `test` holds for the path and the content of any entry.
+pub fn any_file_in_tar(
+    archive: &Path,
+    mut test: impl FnMut(&Path, &mut dyn Read) -> bool,
+) -> io::Result<bool> {
+    let packing = Packing::of_file(archive)?.unwrap_or(Packing::Tar);
+    let source = packing.decoder(BufReader::new(File::open(archive)?))?;
+    for entry in tar::Archive::new(source).entries()? {
+        let mut entry = entry?;
+        let path = entry.path()?.into_owned();
+        if test(&path, &mut entry) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// The text of a wheel's `METADATA`, if it has one.
 pub fn wheel_metadata(wheel: &Path) -> Result<Option<String>> {
     const MAX_BYTES: u64 = 4 << 20;

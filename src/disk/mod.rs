@@ -9,7 +9,7 @@ mod paths;
 mod umask;
 mod whole;
 
-pub use archive::{Extractor, Strictness, is_archive, wheel_metadata};
+pub use archive::{Extractor, Strictness, any_file_in_tar, is_archive, wheel_metadata};
 pub use digest::{Algorithm, hex, short_digest, sri};
 pub use journal::Writer;
 pub use lock::lock_folder;

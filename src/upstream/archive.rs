@@ -19,10 +19,10 @@ use crate::progress::Task;
 const UNPACKED: &str = "unpacked";
 
 pub struct Download {
-    slot: Slot,
-    file: PathBuf,
+    pub(super) slot: Slot,
+    pub(super) file: PathBuf,
     receipt: PathBuf,
-    task: Box<dyn Task>,
+    pub(super) task: Box<dyn Task>,
     /// Of the file itself.
     pub hash: String,
 }

@@ -15,7 +15,7 @@ use crate::model::{Cone, Revision};
 use crate::progress::Task;
 
 const FOLDER: &str = "checkout";
-const FETCHED_REF: &str = "refs/rocm-scope/fetched";
+pub(super) const FETCHED_REF: &str = "refs/rocm-scope/fetched";
 
 pub struct Checkout<'u> {
     upstream: &'u Upstream<'u>,
@@ -44,6 +44,32 @@ impl Upstream<'_> {
             _ => checkout.fetch()?,
         }
         Ok(checkout)
+    }
+
+    /// Makes the empty `folder` of `slot` a repository that fetches the revision's files on demand.
+    pub(super) fn fetch_listings(
+        &self,
+        revision: &Revision,
+        slot: &Slot,
+        folder: &str,
+        task: &dyn Task,
+    ) -> Result<()> {
+        let git = || {
+            self.git(Some(&slot.folder.join(folder)))
+                .holding(&slot.lock)
+        };
+        let url = self.clone_url(&revision.repo)?;
+        git().args(["init", "--quiet", "--template="]).output()?;
+        git()
+            .args(["config", "remote.origin.url", url.as_str()])
+            .output()?;
+        let refspec = format!("+{}:{FETCHED_REF}", revision.git_ref());
+        git()
+            .args(["fetch", "--progress", "--no-tags", "--depth=1"])
+            .args(["--filter=blob:none", "origin", &refspec])
+            .reporting_to(task)
+            .output()?;
+        Ok(())
     }
 }
 
@@ -95,14 +121,8 @@ impl Checkout<'_> {
     }
 
     fn fetch_into_empty(&self, task: &dyn Task) -> Result<String> {
-        self.git(["init", "--quiet", "--template="]).output()?;
-        self.point_at_upstream()?;
-        let refspec = format!("+{}:{FETCHED_REF}", self.revision.git_ref());
-        let fetch = self.git(["fetch", "--progress", "--no-tags", "--depth=1"]);
-        fetch
-            .args(["--filter=blob:none", "origin", &refspec])
-            .reporting_to(task)
-            .output()?;
+        self.upstream
+            .fetch_listings(&self.revision, &self.slot, FOLDER, task)?;
         self.fetched_commit()
     }
 

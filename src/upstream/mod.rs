@@ -6,6 +6,7 @@ mod checkout;
 pub mod children;
 mod complaint;
 mod destinations;
+mod drift;
 mod files;
 mod git;
 pub mod homes;

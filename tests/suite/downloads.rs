@@ -1,8 +1,7 @@
 //! What is downloaded is checked before it is pinned.
 
-use std::io::{Read, Write};
-
 use crate::support::github::GitHub;
+use crate::support::scopes::small_set;
 use crate::support::sdk::{Setup, asset, sdk_files, sdk_tarball, sri, tarball_path, wheel};
 use crate::support::write;
 use crate::update_pins::with_pin;
@@ -10,11 +9,13 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde_json::json;
+use std::io::{Read, Write};
 
 tests! {
     [] => [
         an_asset_must_be_whole_and_what_its_name_says,
         half_an_sdk_is_not_pinned,
+        an_archive_that_will_drift_gets_a_warning,
     ],
 }
 
@@ -76,5 +77,31 @@ fn half_an_sdk_is_not_pinned() {
         setup.serve(&tarball_path("10.2.0"), half(&whole));
         setup.run("update rocm-sdk").fails(&["cut off or damaged"]);
         assert_eq!(setup.scope.pins()["rocm-sdk"]["version"], "10.1.0");
+    }
+}
+
+fn an_archive_that_will_drift_gets_a_warning() {
+    let (github, scope) = small_set(&[]);
+    let repo = github.repo("ROCm/half");
+    repo.file("src/.gitattributes", "*.in export-subst\n")
+        .file("unmarked", "$Format:%D$");
+    for (tag, format, drifts) in [
+        ("rocm-7.3.0", "$Format:%H %cI$", false),
+        ("rocm-7.4.0", "$Format:%D$", true),
+    ] {
+        repo.file("src/deep/version.in", format).release(tag);
+        let outcome = github.update(&scope.dir, &["half", "--to", tag]).ok();
+        assert_eq!(
+            outcome.stderr.contains("drift"),
+            drifts,
+            "{}",
+            outcome.stderr
+        );
+        assert_eq!(
+            outcome
+                .stderr
+                .contains("`$Format:%D$` in src/deep/version.in;"),
+            drifts
+        );
     }
 }

@@ -224,6 +224,7 @@ fn hash_alone<'m>(
         ));
     }
     let download = upstream.download(&step.as_fetched()?, &step.method)?;
+    upstream.warn_of_drift(&step.to, &step.method, &download);
     if step.method.is_packed() {
         return Ok(with(download.hash, None));
     }
