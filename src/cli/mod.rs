@@ -18,11 +18,12 @@ mod upstream;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Once;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::disk::Writer;
+use crate::disk::{Writer, keep_owner_permissions, unfinished_change};
 use crate::model::gpu::{self, Generics, Target};
 use crate::read::{self, Tree};
 use terminal::Terminal;
@@ -57,7 +58,18 @@ impl Common {
     }
 
     fn tree(&self) -> Result<Tree> {
-        Tree::open(self.root()?)
+        static WARNING: Once = Once::new();
+        let root = self.root()?;
+        if let Some(journal) = unfinished_change(&root) {
+            WARNING.call_once(|| {
+                output::message(format_args!(
+                    "warning: {} records an unfinished change, so the scope may be half written; \
+                 `rocm-scope generate` undoes it",
+                    journal.display()
+                ))
+            });
+        }
+        Tree::open(root)
     }
 
     /// For commands that also run without a scope.
@@ -79,13 +91,12 @@ impl Common {
 
     /// The tree, and unless `read_only` the right to change it, which is taken before it is read.
     fn tree_to_change(&self, read_only: bool) -> Result<(Tree, Option<Writer>)> {
+        if read_only {
+            return Ok((self.tree()?, None));
+        }
         let root = self.root()?;
-        let writer = if read_only {
-            None
-        } else {
-            Some(Writer::acquire(&root, &Terminal::new())?)
-        };
-        Ok((Tree::open(root)?, writer))
+        let writer = Writer::acquire(&root, &Terminal::new())?;
+        Ok((Tree::open(root)?, Some(writer)))
     }
 }
 
@@ -181,7 +192,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
         }
     };
-    crate::disk::keep_owner_permissions();
+    keep_owner_permissions();
     let verdict = match command {
         Command::List => list::run(&common),
         Command::Generate(args) => generate::run(&common, &args),

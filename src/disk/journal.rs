@@ -2,12 +2,13 @@
 //!
 //! Old and new texts go to a journal folder first. While its manifest exists the change is
 //! unfinished, and whoever finds it puts the old texts back. That takes only renames, so it also
-//! works on a full disk.
+//! works on a full disk. A file that is younger than the manifest is someone else's, and stays.
 
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,22 @@ struct Entry {
     new_folders: Vec<PathBuf>,
 }
 
+/// What a file of an unfinished change holds now.
+#[derive(PartialEq)]
+enum Found {
+    /// The new text, as the run left it.
+    Ours,
+    /// The new text, written since by someone else, as by a `git pull` of the same change.
+    Rewritten,
+    /// It was not replaced yet, or has been edited since.
+    Other,
+}
+
+/// The journal in `root`, if a change there is under way or was interrupted.
+pub fn unfinished_change(root: &Path) -> Option<PathBuf> {
+    Some(root.join(JOURNAL)).filter(|journal| journal.join(MANIFEST).exists())
+}
+
 /// The sole right to change a tree.
 pub struct Writer {
     root: PathBuf,
@@ -47,10 +64,12 @@ impl Writer {
             journal: root.join(JOURNAL),
             _lock: lock_folder(root, progress)?,
         };
-        if writer.journal.join(MANIFEST).exists() {
+        if unfinished_change(root).is_some() {
             progress.note("undoing the unfinished change of an interrupted run");
         }
-        writer.roll_back()?;
+        for path in writer.roll_back()? {
+            progress.note(&format!("{} was written since, and stays", path.display()));
+        }
         Ok(writer)
     }
 
@@ -142,7 +161,8 @@ impl Writer {
         Ok(fs::remove_file(self.journal.join(MANIFEST))?)
     }
 
-    fn roll_back(&self) -> Result<()> {
+    /// Returns the files that keep their new text.
+    fn roll_back(&self) -> Result<Vec<PathBuf>> {
         self.undo().with_context(|| {
             format!(
                 "cannot undo the unfinished change recorded in {}",
@@ -151,28 +171,48 @@ impl Writer {
         })
     }
 
-    fn undo(&self) -> Result<()> {
-        if let Ok(manifest) = fs::read(self.journal.join(MANIFEST)) {
-            let entries: Vec<Entry> = serde_json::from_slice(&manifest)?;
-            for (index, entry) in entries.iter().enumerate().rev() {
-                self.restore(index, entry)?;
+    fn undo(&self) -> Result<Vec<PathBuf>> {
+        let (manifest, mut kept) = (self.journal.join(MANIFEST), Vec::new());
+        if let Ok(bytes) = fs::read(&manifest) {
+            let entries: Vec<Entry> = serde_json::from_slice(&bytes)?;
+            let begun = manifest.metadata()?.modified()?;
+            let found = Vec::from_iter(entries.iter().map(|entry| self.find(entry, begun)));
+            // A missing file has no age, so the others tell whose removal it is.
+            let removals_are_ours = !found.contains(&Found::Rewritten);
+            for (index, (entry, found)) in entries.iter().zip(found).enumerate().rev() {
+                let is_ours =
+                    found == Found::Ours && (entry.new_sha256.is_some() || removals_are_ours);
+                self.restore(index, entry, is_ours)?;
+                kept.extend((found == Found::Rewritten).then(|| entry.path.clone()));
             }
-            fs::remove_file(self.journal.join(MANIFEST))?;
+            fs::remove_file(manifest)?;
         }
         if self.journal.exists() {
             fs::remove_dir_all(&self.journal)?;
         }
-        Ok(())
+        kept.sort();
+        Ok(kept)
     }
 
-    fn restore(&self, index: usize, entry: &Entry) -> Result<()> {
+    fn find(&self, entry: &Entry, begun: SystemTime) -> Found {
+        let target = self.root.join(&entry.path);
+        let digest = fs::read(&target)
+            .ok()
+            .map(|bytes| Sha256::digest(bytes).to_vec());
+        // New texts are written before the manifest, and a rename keeps their time.
+        let modified = target.metadata().and_then(|metadata| metadata.modified());
+        if digest != entry.new_sha256 {
+            Found::Other
+        } else if modified.is_ok_and(|modified| modified > begun) {
+            Found::Rewritten
+        } else {
+            Found::Ours
+        }
+    }
+
+    fn restore(&self, index: usize, entry: &Entry, is_ours: bool) -> Result<()> {
         let target = self.root.join(&entry.path);
         let plain = is_plain_path(&entry.path);
-        // A file that holds anything else was not replaced yet, or has been edited since.
-        let is_ours = fs::read(&target)
-            .ok()
-            .map(|bytes| Sha256::digest(bytes).to_vec())
-            == entry.new_sha256;
         if plain && is_ours && place_inside(&self.root, &target).is_some() {
             if entry.existed {
                 fs::rename(self.staged(index, "old"), target)?

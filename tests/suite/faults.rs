@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use proptest::sample::subsequence;
 
+use crate::support::repo::Repo;
 use crate::support::rocblas::install;
 use crate::support::scopes::{Scope, small_set};
 use crate::support::sdk::{Setup, sdk_tarball, tarball_path};
@@ -17,6 +18,7 @@ use crate::support::{Outcome, PROJECT, assert_has, copy, replace_in, temp, tool,
 
 tests! {
     [Preloading] => [update_survives, generate_survives, fork_survives, join_survives, sdk_fetch_survives],
+    [Preloading] => [an_old_journal_does_not_undo_a_pull],
     [] => [runs_at_once_give_one_result, scopes_share_a_cache_at_once],
 }
 
@@ -166,6 +168,40 @@ fn update_survives() {
     assert_survives(&scope.dir, Some(&github.cache()), &|| {
         github.command("update", &scope.dir, &[])
     });
+}
+
+fn an_old_journal_does_not_undo_a_pull() {
+    let (github, scope) = small_set(&["rocm-7.3.0"]);
+    let repo = Repo(scope.dir.clone());
+    repo.git(&["init", "--quiet"]);
+    repo.release("old");
+    github.update(&scope.dir, &[]).ok();
+    repo.release("new");
+    let update_until = |at| {
+        repo.git(&["reset", "--hard", "old"]);
+        repo.git(&["clean", "-fdx"]);
+        with_fault(github.command("update", &scope.dir, &[]), "kill", at).1
+    };
+    let is_half_written = |at: &usize| {
+        update_until(*at);
+        repo.git(&["diff", "--name-only"]).lines().count() == 2
+    };
+    (1..update_until(i32::MAX as usize))
+        .rev()
+        .find(is_half_written)
+        .unwrap();
+
+    for reading in [&["list"][..], &["generate", "--check"], &["graph"]] {
+        assert_has(
+            &scope.run(reading).stderr,
+            &[".rocm-scope-journal records an unfinished change"],
+        );
+    }
+    repo.git(&["checkout", "."]);
+    repo.git(&["merge", "--ff-only", "new"]);
+    let outcome = scope.run(&["generate"]).ok();
+    assert_eq!(repo.git(&["status", "--short"]), "");
+    assert_has(&outcome.stderr, &["clr/default.nix was written since"]);
 }
 
 /// Two files are stale, and one of them is missing.
