@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use semver::Version;
 use serde::Serialize;
 
-use super::tag::Tag;
+use super::tag::{Tag, UsualSuffix};
 use crate::model::{Repo, Tags};
 
 /// What makes a tag eligible.
@@ -15,8 +15,7 @@ pub struct Policy {
     /// In order of preference.
     pub prefixes: Vec<String>,
     pub max_major: Option<u64>,
-    /// Letters that a project puts on all its releases, as in `0.11.1b`.
-    pub usual_suffix: String,
+    pub usual_suffix: UsualSuffix,
 }
 
 #[derive(Clone, Serialize)]
@@ -67,7 +66,19 @@ impl Policy {
             .position(|prefix| prefix == tag.prefix())
     }
 
-    fn objection(&self, tag: &Tag) -> Option<String> {
+    /// Whether `tag` differs from `current` only in the commit that it names. Those have no order.
+    fn is_sibling(&self, tag: &Tag, current: &Version) -> bool {
+        let other = Version {
+            pre: current.pre.clone(),
+            ..tag.version.clone()
+        };
+        self.usual_suffix == UsualSuffix::Commit
+            && tag.usual_suffix() == Some(UsualSuffix::Commit)
+            && tag.version != *current
+            && other == *current
+    }
+
+    fn objection(&self, tag: &Tag, current: Option<&Version>) -> Option<String> {
         let mut objections = Vec::new();
         if self.rank(tag).is_none() {
             objections.push(format!(
@@ -78,8 +89,12 @@ impl Policy {
         if let Some(cap) = self.max_major.filter(|cap| tag.version.major > *cap) {
             objections.push(PassedOver::above_cap(tag, cap).reason);
         }
-        if !tag.suffix().is_empty() && tag.suffix() != self.usual_suffix {
+        if !tag.suffix().is_empty() && tag.usual_suffix().as_ref() != Some(&self.usual_suffix) {
             objections.push("it is a pre-release (--to takes it)".to_owned());
+        }
+        if current.is_some_and(|current| self.is_sibling(tag, current)) {
+            objections
+                .push("only its commit differs, so it may be older (--to takes it)".to_owned());
         }
         (!objections.is_empty()).then(|| objections.join(", and "))
     }
@@ -92,9 +107,10 @@ impl Policy {
     ) -> (Option<Tag>, Vec<PassedOver>) {
         let mut newer: BTreeMap<Reverse<Version>, Vec<(&Repo, Tag)>> = BTreeMap::new();
         for (repo, tags) in repos {
-            for tag in
-                parsed(tags).filter(|tag| current.is_none_or(|current| tag.version > *current))
-            {
+            for tag in parsed(tags).filter(|tag| {
+                current
+                    .is_none_or(|current| tag.version > *current || self.is_sibling(tag, current))
+            }) {
                 newer
                     .entry(Reverse(tag.version.clone()))
                     .or_default()
@@ -117,7 +133,7 @@ impl Policy {
                 .collect();
             let absence = (!lacking.is_empty())
                 .then(|| format!("it is missing from {}", lacking.join(" and ")));
-            match self.objection(best).or(absence) {
+            match self.objection(best, current).or(absence) {
                 Some(reason) => passed_over.push(PassedOver {
                     tag: best.text.clone(),
                     reason,

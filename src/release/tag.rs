@@ -30,6 +30,32 @@ fn numbers_length(text: &str) -> usize {
     length
 }
 
+/// What a project puts after the numbers of all its releases.
+#[derive(Clone, Default, PartialEq)]
+pub enum UsualSuffix {
+    #[default]
+    None,
+    /// As in `0.11.1b`.
+    Letters(String),
+    /// As in `3.0.3.a1525e7`.
+    Commit,
+}
+
+/// `text` without an abbreviated commit at its end, if it has one.
+fn before_commit(text: &str) -> Option<&str> {
+    let (before, last) = text.rsplit_once(['.', '-', '+'])?;
+    let is_hash = (7..=40).contains(&last.len())
+        && last
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+        && !last.bytes().all(|byte| byte.is_ascii_digit());
+    // As in `10.2.0a20261225`.
+    let is_nightly = last.split_once('a').is_some_and(|(_, date)| {
+        date.len() == 8 && date.starts_with("20") && date.bytes().all(|byte| byte.is_ascii_digit())
+    });
+    (is_hash && !is_nightly && before.contains('.')).then_some(before)
+}
+
 impl Tag {
     /// `None` for a commit, and for a name without at least two dotted numbers.
     pub fn parse(text: &str) -> Option<Self> {
@@ -44,7 +70,9 @@ impl Tag {
             .char_indices()
             .map(|(index, _)| index)
             .find(starts_number)?;
-        let suffix_start = number_start + numbers_length(&text[number_start..]);
+        let number = &text[number_start..];
+        // A commit may start with digits.
+        let suffix_start = number_start + numbers_length(before_commit(number).unwrap_or(number));
         let numbers: Vec<u64> = text[number_start..suffix_start]
             .split('.')
             .map(|part| part.parse().ok())
@@ -88,6 +116,19 @@ impl Tag {
 
     pub fn suffix(&self) -> &str {
         &self.text[self.suffix_start..]
+    }
+
+    /// `None` if its suffix marks a pre-release.
+    pub fn usual_suffix(&self) -> Option<UsualSuffix> {
+        let numbers = &self.text[self.number_start..self.suffix_start];
+        match self.suffix() {
+            "" => Some(UsualSuffix::None),
+            _ if before_commit(self.number()) == Some(numbers) => Some(UsualSuffix::Commit),
+            letters if letters.bytes().all(|byte| byte.is_ascii_alphabetic()) => {
+                Some(UsualSuffix::Letters(letters.to_owned()))
+            }
+            _ => None,
+        }
     }
 
     pub fn prefix_range(&self) -> Range<usize> {

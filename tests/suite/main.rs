@@ -60,6 +60,7 @@ mod builders;
 mod check;
 mod ck_nix;
 mod ck_plan;
+mod commit_tags;
 mod docs;
 mod docs_commands;
 mod downloads;
@@ -108,6 +109,7 @@ fn main() {
         check::all,
         ck_nix::all,
         ck_plan::all,
+        commit_tags::all,
         docs::all,
         docs_commands::all,
         downloads::all,

@@ -67,7 +67,7 @@ impl<'s> Planner<'s> {
                 .max_major
                 .or(configured_cap)
                 .or(current.map(|tag| tag.version.major)),
-            usual_suffix: String::new(),
+            usual_suffix: Default::default(),
         };
         Ok(Self {
             request,
@@ -261,9 +261,7 @@ impl<'s> Planner<'s> {
             policy.max_major = self.request.max_major;
         }
         policy.prefixes.push(own.prefix().to_owned());
-        if own.suffix().chars().all(|c| c.is_ascii_alphabetic()) {
-            policy.usual_suffix = own.suffix().to_owned();
-        }
+        policy.usual_suffix = own.usual_suffix().unwrap_or_default();
         let (newest, passed_over) = policy.choose(Some(&own.version), &[(pin.repo, tags)]);
         plan.passed_over.extend(passed_over);
         newest
