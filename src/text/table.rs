@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::{Reader, ReaderBuilder, StringRecord, Trim};
 
 use super::file::BOM;
 use super::{Fault, SourceFile};
@@ -13,6 +13,7 @@ pub struct Row<'t> {
     columns: &'t [String],
     record: &'t StringRecord,
     offset: usize,
+    file_has_decimal_commas: bool,
 }
 
 fn column_name(header: &str) -> String {
@@ -26,12 +27,8 @@ pub fn read_rows<T>(
     mut read: impl FnMut(&Row<'_>) -> Result<T, Fault>,
 ) -> Result<Vec<T>> {
     let body = without_excels_hint(&file.text);
-    let mut reader = ReaderBuilder::new()
-        .delimiter(delimiter_of(body))
-        .has_headers(false)
-        .flexible(true)
-        .trim(Trim::All)
-        .from_reader(body.as_bytes());
+    let file_has_decimal_commas = has_decimal_commas(body);
+    let mut reader = reader_of(body);
 
     let mut columns = Vec::new();
     let mut rows = Vec::new();
@@ -50,6 +47,7 @@ pub fn read_rows<T>(
             columns: &columns,
             record: &record,
             offset: file.text.len() - from_row.len(),
+            file_has_decimal_commas,
         };
         if record.iter().all(str::is_empty) {
             continue;
@@ -65,6 +63,30 @@ pub fn read_rows<T>(
     }
     anyhow::ensure!(!columns.is_empty(), "{} is empty", file.path.display());
     Ok(rows)
+}
+
+fn reader_of(text: &str) -> Reader<&[u8]> {
+    ReaderBuilder::new()
+        .delimiter(delimiter_of(text))
+        .has_headers(false)
+        .flexible(true)
+        .trim(Trim::All)
+        .from_reader(text.as_bytes())
+}
+
+fn has_decimal_commas(text: &str) -> bool {
+    let is_such_number =
+        |cell: &str| cell.contains(',') && cell.replace(',', ".").parse::<f64>().is_ok();
+    reader_of(text)
+        .records()
+        .flatten()
+        .any(|record| record.iter().any(is_such_number))
+}
+
+fn may_mark_thousands(mark: char, number: &str) -> bool {
+    number.split_once(mark).is_some_and(|(whole, rest)| {
+        rest.len() == 3 && (1..=3).contains(&whole.len()) && whole != "0"
+    })
 }
 
 fn without_excels_hint(text: &str) -> &str {
@@ -155,11 +177,14 @@ impl Row<'_> {
         let Some(cell) = self.cell(column) else {
             return Ok(None);
         };
-        if cell.split_once(',').is_some_and(|(whole, rest)| {
-            rest.len() == 3 && (1..=3).contains(&whole.len()) && whole != "0"
-        }) {
+        let ambiguous = if may_mark_thousands(',', cell) {
+            Some("comma")
+        } else {
+            (self.file_has_decimal_commas && may_mark_thousands('.', cell)).then_some("point")
+        };
+        if let Some(mark) = ambiguous {
             return Err(self.fault(format!(
-                "in `{column}`, the comma of `{cell}` may mark thousands or decimals; write it without the comma"
+                "in `{column}`, the {mark} of `{cell}` may mark thousands or decimals; write it without the {mark}"
             )));
         }
         match cell.replace(',', ".").parse() {

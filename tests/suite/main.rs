@@ -81,6 +81,7 @@ mod list;
 mod llvm;
 mod network;
 mod nixpkgs_recipes;
+mod odd_files;
 mod odd_text;
 mod preflight;
 mod proposing;
@@ -130,6 +131,7 @@ fn main() {
         llvm::all,
         network::all,
         nixpkgs_recipes::all,
+        odd_files::all,
         odd_text::all,
         preflight::all,
         proposing::all,
