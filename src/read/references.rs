@@ -53,7 +53,12 @@ pub fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
         .filter_entry(is_visible)
     {
         let entry = entry?;
-        if !entry.file_type().is_dir() {
+        // Reading a pipe or a device may never end.
+        let is_special = entry
+            .path()
+            .metadata()
+            .is_ok_and(|target| !target.is_file() && !target.is_dir());
+        if !entry.file_type().is_dir() && !is_special {
             files.push(entry.into_path());
         }
     }

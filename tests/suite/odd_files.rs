@@ -1,10 +1,13 @@
 //! Files and settings that could be taken for something else.
 
+use crate::support::scopes::{Scope, recipe};
 use crate::support::{Outcome, temp, tool, write};
+use std::process::Command;
 
 tests! {
     [] => [
         a_point_among_decimal_commas_is_ambiguous,
+        check_passes_over_a_pipe,
     ],
 }
 
@@ -22,4 +25,17 @@ fn a_point_among_decimal_commas_is_ambiguous() {
     };
     plan("26,5").fails(&["the point of `4.233` may mark thousands", "p.csv:2"]);
     plan("26.5").ok();
+}
+
+fn check_passes_over_a_pipe() {
+    let scope = Scope::inline(&[("a", recipe("a", "7.2.3", ""))]);
+    Outcome::of(Command::new("mkfifo").arg(scope.dir.join("x.nix"))).ok();
+    std::os::unix::fs::symlink("x.nix", scope.dir.join("link.nix")).unwrap();
+    scope.run(&["check"]).ok();
+
+    std::fs::rename(scope.dir.join("x.nix"), scope.recipe("a")).unwrap();
+    scope
+        .run(&["check"])
+        .exits(1)
+        .prints(&["not a regular file"]);
 }

@@ -13,6 +13,7 @@ pub use finding::{ALLOW_MARK, Finding};
 
 use crate::model::config;
 use crate::read::{ENTRY_FILE, Tree};
+use crate::text::SourceFile;
 use subject::Subject;
 
 pub struct CheckReport {
@@ -61,6 +62,6 @@ fn is_allowed_by_comment(subject: &Subject<'_>, finding: &Finding) -> bool {
     );
     files
         .iter()
-        .filter_map(|file| std::fs::read_to_string(file).ok())
-        .any(|text| finding.is_allowed_in(&text))
+        .filter_map(|file| SourceFile::read(file).ok())
+        .any(|file| finding.is_allowed_in(&file.text))
 }
