@@ -18,7 +18,7 @@ const PROBLEMS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// GPU targets or families, separated by commas, semicolons or spaces [default: the scope's; for verify, those with an index]
+    /// GPU targets or families, separated by commas, semicolons or spaces [default: the scope's; for verify, those with any Tensile file]
     #[arg(long, global = true, value_name = "LIST")]
     targets: Vec<String>,
     #[command(subcommand)]

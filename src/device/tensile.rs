@@ -12,6 +12,9 @@ use crate::disk::entries_below;
 use crate::model::gpu::Target;
 use crate::threads::reader_pool;
 
+/// The index of a library that was built without one for each GPU.
+const SHARED_INDEX: &str = "TensileLibrary.dat";
+
 /// A library folder, with each file that matters for some targets read once.
 pub struct Library {
     /// By relative path.
@@ -44,16 +47,15 @@ pub fn owner(relative: &Path) -> Option<Target> {
         .find_map(|part| Target::named_in(&part.to_string_lossy()))
 }
 
-/// The processors that have an index in `folder`.
-pub fn indexed_targets(folder: &Path) -> Result<Vec<Target>> {
-    let is_index = |path: &PathBuf| {
-        path.file_name()
-            .is_some_and(|name| name.to_string_lossy().starts_with("TensileLibrary_lazy_"))
-    };
+/// The processors that have any file in `folder`.
+pub fn targets_in(folder: &Path) -> Result<Vec<Target>> {
     let targets: BTreeSet<Target> = entries_below(folder)?
-        .into_iter()
-        .filter(is_index)
-        .filter_map(|path| owner(&path))
+        .iter()
+        .filter_map(|path| owner(path))
+        .map(|target| Target {
+            xnack: None,
+            ..target
+        })
         .collect();
     Ok(targets.into_iter().collect())
 }
@@ -122,6 +124,7 @@ impl Library {
         let indexes = [
             format!("TensileLibrary_lazy_{processor}.dat"),
             format!("TensileLibrary_{processor}.dat"),
+            SHARED_INDEX.to_owned(),
         ]
         .map(|name| folder.join(name));
         let Some((index, outcome)) = indexes
@@ -134,6 +137,20 @@ impl Library {
             ));
             return audit;
         };
+
+        if index.ends_with(SHARED_INDEX) {
+            audit
+                .problems
+                .extend(self.fault_of(index).filter(|_| !own(index)));
+            let is_own_code = |path: &PathBuf| own(path) && has_ending(path, &["co", "hsaco"]);
+            if !self.sizes.keys().any(is_own_code) {
+                audit.problems.push(format!(
+                    "there is no code object for it beside {}",
+                    index.display()
+                ));
+                return audit;
+            }
+        }
 
         let helpers = folder.join(format!("Kernels.so-000-{processor}"));
         let has_helpers = |xnack: &Option<bool>| self.has(&helpers, mode_suffix(*xnack), "hsaco");
@@ -153,7 +170,12 @@ impl Library {
             built_modes
         };
 
-        for name in outcome.iter().flat_map(|needs| &needs.placeholders) {
+        let is_for_another = |name: &str| {
+            index.ends_with(SHARED_INDEX)
+                && Target::named_in(name).is_some_and(|named| named.processor != *processor)
+        };
+        let placeholders = outcome.iter().flat_map(|needs| &needs.placeholders);
+        for name in placeholders.filter(|name| !is_for_another(name)) {
             let solutions = folder.join(format!("{name}.dat"));
             let missing = match self.read.get(&solutions) {
                 None => vec![solutions],

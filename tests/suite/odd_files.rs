@@ -1,13 +1,17 @@
 //! Files and settings that could be taken for something else.
 
+use crate::support::rocblas::{code_object, install};
 use crate::support::scopes::{Scope, recipe};
 use crate::support::{Outcome, temp, tool, write};
+use std::path::Path;
 use std::process::Command;
 
 tests! {
     [] => [
         a_point_among_decimal_commas_is_ambiguous,
         check_passes_over_a_pipe,
+        verify_names_a_gpu_with_kernels_and_no_index,
+        verify_takes_one_index_for_all_gpus,
     ],
 }
 
@@ -38,4 +42,47 @@ fn check_passes_over_a_pipe() {
         .run(&["check"])
         .exits(1)
         .prints(&["not a regular file"]);
+}
+
+fn verify(prefix: &Path, options: &[&str]) -> Outcome {
+    Outcome::of(
+        tool()
+            .args(["shards", "verify"])
+            .arg(prefix)
+            .args(options)
+            .current_dir("/"),
+    )
+}
+
+fn verify_names_a_gpu_with_kernels_and_no_index() {
+    let prefix = temp();
+    let library = install(prefix.path());
+    verify(prefix.path(), &[]).ok();
+    std::fs::remove_file(library.join("TensileLibrary_lazy_gfx1100.dat")).unwrap();
+    verify(prefix.path(), &[])
+        .exits(1)
+        .prints(&["gfx1100: the Tensile index"]);
+}
+
+fn verify_takes_one_index_for_all_gpus() {
+    let prefix = temp();
+    let library = install(prefix.path());
+    std::fs::remove_dir_all(&library).unwrap();
+    let index = serde_json::json!({ "solutions": [{ "sizeMapping": { "sourceKernel": false } }] });
+    write(
+        library.join("TensileLibrary.dat"),
+        rmp_serde::to_vec(&index).unwrap(),
+    );
+    for name in ["TensileLibrary_gfx1100.co", "Kernels.so-000-gfx1100.hsaco"] {
+        write(library.join(name), code_object("gfx1100"));
+    }
+    verify(prefix.path(), &[]).ok().prints(&["gfx1100"]);
+    verify(prefix.path(), &["--targets", "gfx1151"])
+        .exits(1)
+        .prints(&["no code object for it"]);
+
+    write(library.join("TensileLibrary.dat"), [0x81]);
+    verify(prefix.path(), &[])
+        .exits(1)
+        .prints(&["TensileLibrary.dat: it is no whole"]);
 }

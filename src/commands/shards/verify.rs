@@ -67,19 +67,19 @@ impl TargetReport {
     }
 }
 
-/// Without `targets`, those that have a Tensile index are checked.
+/// Without `targets`, those that have any Tensile file are checked.
 pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verification> {
     let library = host_library::find(prefix)?;
     let mut code = LibraryCode::read(&library)
         .with_context(|| format!("cannot read {}", library.display()))?;
     let folder = host_library::kernels_beside(&library);
     let targets = match (targets, &folder) {
-        (None, Some(folder)) => tensile::indexed_targets(folder)?,
+        (None, Some(folder)) => tensile::targets_in(folder)?,
         (targets, _) => targets.unwrap_or_default(),
     };
     ensure!(
         !targets.is_empty(),
-        "there is no Tensile index beside {}; name the GPUs with --targets",
+        "there is no Tensile file for any GPU beside {}; name the GPUs with --targets",
         library.display()
     );
     let kernels = folder
