@@ -105,6 +105,12 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
 
 fn plan(common: &Common, targets: Option<Vec<Target>>) -> Result<Verdict> {
     let tree = common.tree()?;
+    anyhow::ensure!(
+        tree.config.is_some(),
+        "only the rocblas of the rocm-scope flake is built in shards, and {} is a hand-written scope; \
+         there, narrow rocblas to fewer GPUs with its gpuTargets",
+        tree.root.display()
+    );
     let plan = ShardPlan::new(&tree.gpus()?, targets.as_deref())?;
     if common.json {
         output::json(&plan)?
