@@ -2,7 +2,7 @@
 
 use crate::support::rocblas::{code_object, install};
 use crate::support::scopes::{Scope, recipe};
-use crate::support::{Outcome, temp, tool, write};
+use crate::support::{Outcome, PROJECT, copy, read, temp, tool, write};
 use std::path::Path;
 use std::process::Command;
 
@@ -12,6 +12,7 @@ tests! {
         check_passes_over_a_pipe,
         verify_names_a_gpu_with_kernels_and_no_index,
         verify_takes_one_index_for_all_gpus,
+        a_stored_plan_is_the_same_on_every_machine,
     ],
 }
 
@@ -85,4 +86,29 @@ fn verify_takes_one_index_for_all_gpus() {
     verify(prefix.path(), &[])
         .exits(1)
         .prints(&["TensileLibrary.dat: it is no whole"]);
+}
+
+fn a_stored_plan_is_the_same_on_every_machine() {
+    let scope = Scope::flake();
+    copy(
+        Path::new(PROJECT).join("tests/host/small-ck/plan/."),
+        &scope.dir,
+    );
+    let settings = read(scope.dir.join("scope.toml"));
+    let generate = |builder: &str| {
+        write(
+            scope.dir.join("scope.toml"),
+            settings.replace("\"hydra-small\"", builder),
+        );
+        let warns = scope
+            .run(&["generate"])
+            .ok()
+            .stderr
+            .contains("state ck.cores and ck.memory");
+        (read(scope.dir.join("plan.json")), warns)
+    };
+    let (big, _) = generate("\"hydra-big\"");
+    assert_eq!(generate("\"local\""), (big.clone(), true));
+    let (stated, warns) = generate("\"local\"\ncores = 1\nmemory = \"8G\"");
+    assert!(stated != big && !warns);
 }

@@ -15,6 +15,7 @@ use super::inventory::Inventory;
 use super::scopes::PlannedScopes;
 use super::settings::Workload;
 use super::{Instances, PartsPlan, PlanSettings};
+use crate::model::builder::Preset;
 use crate::model::config::{CkSettings, Config};
 use crate::model::gpu::GpuScopes;
 use crate::text::GENERATED_MARK;
@@ -64,7 +65,10 @@ pub fn stored_plans(
     ck: &CkSettings,
     gpus: &GpuScopes,
 ) -> Result<String> {
-    let workload = PlanSettings::of_scope(root, config, ck)?.read()?;
+    let mut settings = PlanSettings::of_scope(root, config, ck)?;
+    // The file is committed, so it may not depend on who generates it.
+    settings.preset.take_if(|preset| *preset == Preset::Local);
+    let workload = settings.read()?;
     let scopes = PlannedScopes::new(config, ck, gpus, &workload)?;
     let Workload {
         builder,

@@ -45,7 +45,13 @@ pub fn changes(tree: &Tree) -> Result<Vec<Change>> {
 pub fn warnings(tree: &Tree) -> Vec<Fault> {
     tree.config
         .iter()
-        .flat_map(validate::targets_beyond_table)
+        .flat_map(|config| {
+            [
+                validate::targets_beyond_table(config),
+                validate::unstated_machine(config),
+            ]
+            .concat()
+        })
         .collect()
 }
 

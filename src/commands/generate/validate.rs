@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::model::config::{Config, Settings, SpannedText};
+use crate::model::builder::Preset;
+use crate::model::config::{CkSettings, Config, Settings, SpannedText};
 use crate::model::gpu::TABLE;
 use crate::text::{Fault, did_you_mean, is_plain_path};
 
@@ -175,6 +176,19 @@ pub fn targets_beyond_table(config: &Config) -> Vec<Fault> {
         .iter()
         .filter(|name| TABLE.processor(name.get_ref()).is_none())
         .map(warn)
+        .collect()
+}
+
+/// A stored plan takes nothing from the machine that generates it.
+pub fn unstated_machine(config: &Config) -> Vec<Fault> {
+    let is_unstated = |ck: &&CkSettings| {
+        ck.builder == Preset::Local && (ck.cores.is_none() || ck.memory.is_none())
+    };
+    let message = "for the stored plan, the builder `local` has the cores and the memory of `hydra-big`; \
+        state ck.cores and ck.memory";
+    let unstated = config.settings.ck.iter().filter(is_unstated);
+    unstated
+        .map(|_| Fault::new(config.file.first_line(), message))
         .collect()
 }
 
