@@ -50,7 +50,8 @@ def nix_settings(root, store):
 
 class Runner:
     def __init__(self, options, root, work):
-        plan = shutil.copytree(HERE / "small-ck/plan", work / "plan")
+        plan = shutil.copytree(HERE / "small-ck/plan", work / "pkgs/plan")
+        (work / "nix").symlink_to(HERE.parents[1] / "nix")
         subprocess.run([options.tool, "generate", "--scope", plan], check=True, stdout=subprocess.DEVNULL)
         self.tests = (
             f"(import {HERE} {{ nixpkgs = {options.nixpkgs}; tool = {options.tool}; smallCkPlan = {plan}/plan.json; }})"

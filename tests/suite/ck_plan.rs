@@ -1,8 +1,5 @@
 //! `ck plan`
 
-use std::fs;
-use std::path::Path;
-
 use proptest::collection::vec;
 use proptest::prop_compose;
 use serde_json::{Value, json};
@@ -12,7 +9,7 @@ use crate::support::ck::{
 };
 use crate::support::scopes::Scope;
 use crate::support::seeded::for_all;
-use crate::support::{Outcome, PROJECT, assert_has, copy, read, replace_in, temp, tool, write};
+use crate::support::{Outcome, assert_has, read, replace_in, temp, tool, write};
 
 tests! {
     [] => [
@@ -244,12 +241,7 @@ fn only_gpus_with_instances_cost_anything() {
 }
 
 fn limits_need_only_suit_the_gpus_that_the_scope_names() {
-    let scope = Scope::of_file("{ }");
-    fs::remove_file(scope.dir.join("default.nix")).unwrap();
-    copy(
-        Path::new(PROJECT).join("tests/host/small-ck/plan/."),
-        &scope.dir,
-    );
+    let scope = Scope::of_small_ck();
     // Three GPUs at once, as the table's gfx9 has them, would take an object over the time limit.
     scope.run(&["generate"]).ok();
     assert_has(&read(scope.dir.join("plan.json")), &["gfx1200 gfx1201"]);

@@ -14,7 +14,7 @@ use crate::support::rocblas::install;
 use crate::support::scopes::{Scope, small_set};
 use crate::support::sdk::{Setup, sdk_tarball, tarball_path};
 use crate::support::seeded::sample;
-use crate::support::{Outcome, PROJECT, assert_has, copy, replace_in, temp, tool, write};
+use crate::support::{Outcome, PROJECT, assert_has, replace_in, temp, tool, write};
 
 tests! {
     [Preloading] => [update_survives, generate_survives, fork_survives, join_survives, sdk_fetch_survives],
@@ -206,12 +206,7 @@ fn an_old_journal_does_not_undo_a_pull() {
 
 /// Two files are stale, and one of them is missing.
 fn stale_scope() -> Scope {
-    let scope = Scope::of_file("{ }");
-    copy(
-        Path::new(PROJECT).join("tests/host/small-ck/plan/."),
-        &scope.dir,
-    );
-    fs::remove_file(scope.dir.join("default.nix")).unwrap();
+    let scope = Scope::of_small_ck();
     scope.run(&["generate"]).ok();
     fs::remove_file(scope.dir.join("plan.json")).unwrap();
     replace_in(scope.dir.join("scope.toml"), "gfx1151", "gfx1100");

@@ -2,7 +2,7 @@
 
 use crate::support::rocblas::{code_object, install};
 use crate::support::scopes::{Scope, recipe};
-use crate::support::{Outcome, PROJECT, copy, read, temp, tool, write};
+use crate::support::{Outcome, read, temp, tool, write};
 use std::path::Path;
 use std::process::Command;
 
@@ -13,6 +13,7 @@ tests! {
         verify_names_a_gpu_with_kernels_and_no_index,
         verify_takes_one_index_for_all_gpus,
         a_stored_plan_is_the_same_on_every_machine,
+        generate_refuses_a_scope_outside_the_flake,
     ],
 }
 
@@ -89,11 +90,7 @@ fn verify_takes_one_index_for_all_gpus() {
 }
 
 fn a_stored_plan_is_the_same_on_every_machine() {
-    let scope = Scope::flake();
-    copy(
-        Path::new(PROJECT).join("tests/host/small-ck/plan/."),
-        &scope.dir,
-    );
+    let scope = Scope::of_small_ck();
     let settings = read(scope.dir.join("scope.toml"));
     let generate = |builder: &str| {
         write(
@@ -111,4 +108,13 @@ fn a_stored_plan_is_the_same_on_every_machine() {
     assert_eq!(generate("\"local\""), (big.clone(), true));
     let (stated, warns) = generate("\"local\"\ncores = 1\nmemory = \"8G\"");
     assert!(stated != big && !warns);
+}
+
+fn generate_refuses_a_scope_outside_the_flake() {
+    let scope = Scope::of_small_ck();
+    std::fs::remove_dir_all(scope.top.path().join("nix")).unwrap();
+    scope
+        .run(&["generate"])
+        .fails(&["imports ../../nix/scope.nix, which is missing"]);
+    assert!(!scope.dir.join("default.nix").exists());
 }

@@ -23,6 +23,13 @@ pub fn changes(tree: &Tree) -> Result<Vec<Change>> {
     };
     let recipes = recipes(&tree.root)?;
     let mut faults = validate::settings(config, &recipes);
+    if !tree.root.join(wiring::SCOPE_LIBRARY).is_file() {
+        let message = format!(
+            "a generated scope imports {}, which is missing; keep the scope in pkgs/ of a copy of the rocm-scope flake",
+            wiring::SCOPE_LIBRARY
+        );
+        faults.push(Fault::new(config.file.first_line(), message));
+    }
     for name in &recipes {
         faults.extend(syntax::check(&SourceFile::read(
             &tree.root.join(name).join(ENTRY_FILE),

@@ -3,6 +3,9 @@
 use crate::model::config::{Settings, SpannedText, Stdenv};
 use crate::text::{nix_attr, nix_list, nix_string};
 
+/// What the file imports, from the scope's folder.
+pub const SCOPE_LIBRARY: &str = "../../nix/scope.nix";
+
 fn list(names: &[SpannedText]) -> String {
     nix_list(names.iter().map(|name| name.get_ref().as_str()))
 }
@@ -85,7 +88,7 @@ pub fn render(settings: &Settings, recipes: &[String]) -> String {
         group("Aliases", aliases),
     ];
     format!(
-        "{{ pkgs }}:\n\nimport ../../nix/scope.nix {{\ninherit pkgs;\nsourcesFile = ./sources.json;\n\n\
+        "{{ pkgs }}:\n\nimport {SCOPE_LIBRARY} {{\ninherit pkgs;\nsourcesFile = ./sources.json;\n\n\
          gpuTargets = {};\n{families}\nmembers = self: call: {{{}}};\n}}\n",
         list(&gpus.targets),
         members.concat(),

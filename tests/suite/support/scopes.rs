@@ -69,6 +69,14 @@ impl Scope {
         scope
     }
 
+    /// Only the settings and the costs of a small composable_kernel, beside this flake's `nix`.
+    pub fn of_small_ck() -> Self {
+        let (scope, project) = (Self::empty("pkgs/rocm"), Path::new(PROJECT));
+        copy(project.join("nix"), scope.top.path().join("nix"));
+        copy(project.join("tests/host/small-ck/plan"), &scope.dir);
+        scope
+    }
+
     /// A copy of nixpkgs' own set.
     pub fn of_nixpkgs() -> Self {
         let scope = Self::empty("rocm-modules");
