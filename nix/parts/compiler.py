@@ -16,8 +16,12 @@ from objects import Job
 # The kernel kills the compiler proper, and its driver then reports that in words.
 OUT_OF_MEMORY = re.compile(
     r"unable to execute command: Killed|Killed signal terminated|LLVM ERROR: out of memory"
-    r"|out of memory allocating|virtual memory exhausted|instance of 'std::bad_alloc'|Cannot allocate memory"
+    r"|out of memory allocating|virtual memory exhausted|instance of 'std::bad_alloc'|: Cannot allocate memory$",
+    re.MULTILINE,
 )
+# An error at a place in the source. It, and the lines that it quotes, may hold any words.
+SOURCE_ERROR = re.compile(r"^\S+:\d+(:\d+)?: (fatal )?error: (?!.*: Cannot allocate memory$)", re.MULTILINE)
+QUOTED_SOURCE = re.compile(r"^ *\d* \| .*", re.MULTILINE)
 OUTPUT_KEPT_BYTES = 16384
 
 
@@ -25,6 +29,8 @@ OUTPUT_KEPT_BYTES = 16384
 class Ending:
     succeeded: bool
     out_of_memory: bool
+    # It exited with 0, wrote no object, and nothing shows why.
+    is_unexplained: bool
     cpu_seconds: float
     wall_seconds: float
     peak_mib: int
@@ -36,6 +42,7 @@ class Compile:
         self.job = job
         self.resident_mib = 0.0
         self.started = time.monotonic()
+        self.earlier_kills = memory.kills()
         self.output = tempfile.TemporaryFile()
         Path(job.path).parent.mkdir(parents=True, exist_ok=True)
         Path(job.path).unlink(missing_ok=True)
@@ -53,11 +60,17 @@ class Compile:
         code = self.process.returncode = os.waitstatus_to_exitcode(status)
         output = self.read_output()
         succeeded = code == 0 and os.path.exists(self.job.path)
-        # hipcc exits with 0 when the clang that it started is killed.
-        killed = code in (0, -signal.SIGKILL, 128 + signal.SIGKILL) or OUT_OF_MEMORY.search(output) is not None
+        may_be_memory = not succeeded and not SOURCE_ERROR.search(output)
+        killed = (
+            code in (-signal.SIGKILL, 128 + signal.SIGKILL)
+            or OUT_OF_MEMORY.search(QUOTED_SOURCE.sub("", output)) is not None
+            # hipcc exits with 0 when the clang that it started is killed.
+            or (code == 0 and memory.kills() > self.earlier_kills)
+        )
         return Ending(
             succeeded=succeeded,
-            out_of_memory=killed and not succeeded,
+            out_of_memory=may_be_memory and killed,
+            is_unexplained=may_be_memory and not killed and code == 0,
             cpu_seconds=usage.ru_utime + usage.ru_stime,
             wall_seconds=time.monotonic() - self.started,
             peak_mib=-(-usage.ru_maxrss // 1024),

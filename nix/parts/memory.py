@@ -1,4 +1,4 @@
-"""What Linux tells about memory. Every answer is read afresh, and is in MiB."""
+"""What Linux tells about memory. Every answer is read afresh, and amounts are in MiB."""
 
 import os
 from pathlib import Path
@@ -34,6 +34,11 @@ def available(root: Path = Path("/")) -> float:
                 cache = field(read(folder / "memory.stat"), cache_key) or 0
                 amounts.append((int(limit) - int(use) + cache) / 2**20)
     return min(amounts)
+
+
+def kills() -> int:
+    """How many processes the kernel has killed for memory."""
+    return field(read(Path("/proc/vmstat")), "oom_kill") or 0
 
 
 def process_trees(roots: list[int]) -> dict[int, dict[int, float]]:

@@ -1,6 +1,7 @@
 """Runs a part's compiles within its memory."""
 
 import random
+import signal
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -36,12 +37,17 @@ class Scheduler:
     paused_until: float = 0
     last_busy: float = field(default_factory=time.monotonic)
     is_starved: bool = False
+    is_stopped: bool = False
+    unexplained: set[str] = field(default_factory=set)
 
     def run(self) -> None:
         self.waiting.sort(key=lambda job: -job.seconds)
         next_report = time.monotonic() + self.report_seconds
+        earlier_handler = signal.signal(signal.SIGTERM, self.stop)
         try:
             while self.waiting or self.running:
+                if self.is_stopped:
+                    raise SystemExit("stopped by SIGTERM")
                 self.collect()
                 self.measure()
                 while job := self.next_job():
@@ -54,6 +60,11 @@ class Scheduler:
         finally:
             for compile in self.running:
                 compile.kill()
+            signal.signal(signal.SIGTERM, earlier_handler)
+
+    def stop(self, *_: object) -> None:
+        """Only takes note, since a compile may be starting that is not yet listed."""
+        self.is_stopped = True
 
     def measure(self) -> None:
         trees = memory.process_trees([compile.process.pid for compile in self.running])
@@ -90,7 +101,12 @@ class Scheduler:
                 continue
             self.running.remove(compile)
             job = compile.job
-            if not ending.succeeded and not ending.out_of_memory:
+            if ending.is_unexplained:
+                # One more try, since a killer outside the kernel leaves no trace.
+                if job.path in self.unexplained:
+                    raise SystemExit(f"{ending.output}\ncompiling {job.path} exited with 0 twice, and wrote no object")
+                self.unexplained.add(job.path)
+            elif not ending.succeeded and not ending.out_of_memory:
                 raise SystemExit(f"{ending.output}\ncompiling {job.path} failed")
             self.record(job, ending)
             for other in self.waiting:
@@ -105,14 +121,17 @@ class Scheduler:
         job.kills += 1
         job.mib = max(job.mib, ending.peak_mib)
         if job.kills >= MAX_KILLS:
-            raise SystemExit(f"{job.path} was killed {job.kills} times, also alone; it needs over {ending.peak_mib} MiB")
+            raise SystemExit(
+                f"{ending.output}\n{job.path} was killed {job.kills} times, also alone; it needs over {ending.peak_mib} MiB"
+            )
         # The kill is the only sign of a limit that cannot be read.
         self.budget_mib = min(self.budget_mib, BUDGET_AFTER_KILL * max(in_use_mib, ending.peak_mib))
         if company == 1:
             # Another build has the memory. By chance, so that two parts do not meet again.
             pause = min(ending.wall_seconds * 2**job.kills, LONGEST_PAUSE_SECONDS) * random.uniform(0.5, 1)
             self.paused_until = time.monotonic() + pause
-        log(f"{job.path} ran out of memory at {ending.peak_mib} MiB; it will be retried alone")
+        cause = "wrote no object, and may have run" if ending.is_unexplained else "ran"
+        log(f"{ending.output}{job.path} {cause} out of memory at {ending.peak_mib} MiB; it will be retried alone")
         self.waiting.insert(0, job)
 
     def report(self) -> None:

@@ -1,5 +1,6 @@
 import contextlib
 import io
+import itertools
 import tempfile
 import unittest
 from pathlib import Path
@@ -53,7 +54,8 @@ class Schedule(InFolder):
         self.assertIn("6 done, 0 running, 0 waiting", self.log.getvalue())
 
     def test_a_killed_compile_is_retried_alone(self):
-        for index, death in enumerate(["kill -9 $$", "echo clang: unable to execute command: Killed; exit 1", "exit 0"]):
+        words = ["clang: unable to execute command: Killed", "clang: error: posix_spawn failed: Cannot allocate memory"]
+        for index, death in enumerate(["kill -9 $$", "exit 0", *(f"echo {line}; exit 1" for line in words)]):
             once = f"if mkdir mark{index} 2>&-; then {death}; fi"
             starts = self.run_jobs({"a": once} | {name: "sleep 0.3" for name in "bcde"})
             self.assertEqual(starts[4:], [("a", 1), ("e", 1)])
@@ -70,6 +72,28 @@ class Schedule(InFolder):
         with self.assertRaisesRegex(SystemExit, "(?s)^first error.*last words.*t.dir/a failed") as caught:
             self.run_jobs({"a": "echo first error; yes | head -n 900000; echo last words; exit 1", "b": "sleep 1000"})
         self.assertLess(len(str(caught.exception)), 40_000)
+
+    def test_a_compile_without_an_object_gets_one_more_try_unless_the_kernel_killed(self):
+        self.enterContext(mock.patch.object(schedule, "LONGEST_PAUSE_SECONDS", 0))
+        for kills, verdict in [(itertools.repeat(0), "wrote no object"), (itertools.count(), "killed 8 times")]:
+            with mock.patch.object(memory, "kills", kills.__next__, create=True):
+                with self.assertRaisesRegex(SystemExit, f"(?s)^its words.*{verdict}"):
+                    self.run_jobs({"a": "echo its words; exit 0"})
+
+    def test_an_error_that_quotes_words_about_memory_is_an_error(self):
+        for words in [
+            "a.cpp:3:1: error: static assertion failed, Cannot allocate memory here",
+            '    3 | puts("virtual memory exhausted");',
+            'error: unknown name in "Cannot allocate memory"',
+        ]:
+            with self.assertRaisesRegex(SystemExit, "(?s)memory.*t.dir/a failed"):
+                self.run_jobs({"a": f"echo '{words}'; exit 1"})
+            self.assertEqual(self.records, [])
+
+    def test_sigterm_ends_the_compiles(self):
+        with self.assertRaisesRegex(SystemExit, "SIGTERM"):
+            self.run_jobs({"a": "echo $$ >pid; kill $PPID; sleep 20"})
+        self.assertFalse(Path("/proc", Path("pid").read_text().strip()).exists())
 
     def test_the_peak_of_a_child_process_is_recorded(self):
         self.run_jobs({"a": "python3 -c 'b\"x\" * (200 << 20)'; true"})
