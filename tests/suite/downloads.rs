@@ -1,15 +1,17 @@
 //! What is downloaded is checked before it is pinned.
 
+use std::io::{Read, Write};
+
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use serde_json::json;
+
 use crate::support::github::GitHub;
 use crate::support::scopes::small_set;
 use crate::support::sdk::{Setup, asset, sdk_files, sdk_tarball, sri, tarball_path, wheel};
 use crate::support::write;
 use crate::update_pins::with_pin;
-use flate2::Compression;
-use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
-use serde_json::json;
-use std::io::{Read, Write};
 
 tests! {
     [] => [

@@ -1,10 +1,11 @@
 //! Files and settings that could be taken for something else.
 
+use std::path::Path;
+use std::process::Command;
+
 use crate::support::rocblas::{code_object, install};
 use crate::support::scopes::{Scope, recipe};
 use crate::support::{Outcome, read, temp, tool, write};
-use std::path::Path;
-use std::process::Command;
 
 tests! {
     [] => [

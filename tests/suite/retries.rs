@@ -1,10 +1,11 @@
 //! Requests and git commands that fail for a while.
 
+use std::fs;
+
 use crate::support::github::Answer;
 use crate::support::scopes::small_set;
 use crate::support::sdk::{Entry, Setup, sdk_tarball, tarball, tarball_path};
 use crate::support::{Outcome, assert_has};
-use std::fs;
 
 tests! {
     [] => [

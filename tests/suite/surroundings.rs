@@ -1,12 +1,13 @@
 //! `update` among signals, and with a user's umask, git and certificates.
 
-use crate::support::scopes::small_set;
-use crate::support::{Outcome, read, temp, write};
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+
+use crate::support::scopes::small_set;
+use crate::support::{Outcome, read, temp, write};
 
 tests! {
     [Python, Openssl] => [
