@@ -22,6 +22,7 @@ pub struct Outline {
     pub repo: Option<String>,
     pub rev: Option<String>,
     pub sparse_checkout: Option<Vec<String>>,
+    pub submodules: bool,
 }
 
 impl Source {

@@ -55,6 +55,9 @@ fn classify<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Option<Content<'a>> {
     if derivation_id(set).is_some() {
         return Some(Content::Derivation(set));
     }
+    if let Some(rest) = set.rest.filter(|_| may_be_package(set)) {
+        return Some(Content::Unknown(rest));
+    }
     if set.known("recurseForDerivations").is_none() && recipe_file(machine, set).is_none() {
         return None;
     }
@@ -68,6 +71,19 @@ fn classify<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Option<Content<'a>> {
         }
     }
     (!derivations.is_empty()).then_some(Content::Group { set, derivations })
+}
+
+/// Whether what is unknown of a set may be what makes it a derivation.
+fn may_be_package(set: Attrs<'_>) -> bool {
+    const OF_OTHER_THINGS: [&str; 5] = [
+        "__functor",
+        "callPackage",
+        "callPackageWith",
+        "mkDerivation",
+        "recurseForDerivations",
+    ];
+    set.rest.is_some_and(|rest| rest.may_hold("type"))
+        && OF_OTHER_THINGS.iter().all(|name| set.known(name).is_none())
 }
 
 pub fn recipe_file<'a>(machine: &Machine<'a>, attrs: Attrs<'a>) -> Option<PathBuf> {

@@ -5,7 +5,7 @@ use super::members::{Content, Member, Owners, members, owners, recipe_file};
 use super::reader::Reader;
 use super::source::{read_source, traced};
 use crate::model::{Argument, Package, Scope, Source};
-use crate::nix::eval::{Attrs, Cause, Machine, Outcome, Unknown, Value};
+use crate::nix::eval::{Attrs, Cause, Lazy, Machine, Outcome, Unknown, Value};
 use crate::text::Fault;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,9 +86,18 @@ impl<'a> Main<'a> {
         if has_monorepo { "monorepoSrc" } else { "src" }
     }
 
+    /// What a builder adds to the result is no version and no source.
+    fn stated(self, machine: &Machine<'a>, name: &str) -> Outcome<'a, Option<Lazy<'a>>> {
+        if let Some(found) = self.attrs.known(name) {
+            return Ok(Some(found));
+        }
+        let inputs = machine.attrs(machine.require(self.attrs, "__inputs")?)?;
+        inputs.rest.filter(|rest| rest.may_hold(name)).map_or(Ok(None), Err)
+    }
+
     /// `None` unless the source is the call of a fetcher.
     fn fetcher(self, machine: &Machine<'a>) -> Outcome<'a, Option<Attrs<'a>>> {
-        let Some(source) = machine.lookup(self.attrs, self.source_key())? else {
+        let Some(source) = self.stated(machine, self.source_key())? else {
             return Ok(None);
         };
         Ok(match machine.force(source)? {
@@ -143,7 +152,7 @@ fn package<'a>(reader: &mut Reader<'_, 'a>, member: &Member<'a>, owners: &Owners
     package.file = recipe_file(machine, called);
     package.alias_of = (owner != member.name).then(|| owner.to_owned());
 
-    let version = machine.lookup(main.attrs, "version");
+    let version = main.stated(machine, "version");
     package.version =
         reader.known(version.and_then(|found| found.map(|lazy| traced(machine, lazy)).transpose()));
     let fetcher = reader.known(main.fetcher(machine));

@@ -55,8 +55,11 @@ pub fn read_source<'a>(reader: &mut Reader<'_, 'a>, source: Attrs<'a>) -> Source
                 repo: Some(repo.name.clone()),
                 rev: Some(rev.text.clone()),
                 sparse_checkout: Some(method.sparse_checkout().to_vec()),
+                submodules: method.has_submodules(),
             },
-            _ => arguments.map(Arguments::outline).unwrap_or_default(),
+            _ => arguments
+                .and_then(|arguments| Ok(arguments.outline(fetcher?)))
+                .unwrap_or_default(),
         },
         pin: source
             .known("rocmPin")
@@ -163,7 +166,7 @@ impl<'a> Arguments<'_, 'a> {
             return self.github(
                 repo,
                 self.revision()?,
-                self.git(!self.is_false("fetchSubmodules")?)?,
+                self.git(self.has_submodules(fetcher)?)?,
             );
         }
         match download_below_repo(&below, fetcher == "fetchzip") {
@@ -182,7 +185,14 @@ impl<'a> Arguments<'_, 'a> {
         })
     }
 
-    fn outline(self) -> Outline {
+    fn has_submodules(self, fetcher: &str) -> Outcome<'a, bool> {
+        match fetcher {
+            "fetchgit" => Ok(!self.is_false("fetchSubmodules")?),
+            _ => Ok(self.given("fetchSubmodules")?.is_some()),
+        }
+    }
+
+    fn outline(self, fetcher: &str) -> Outline {
         let text = |name| self.string(name).ok().map(|value| value.text);
         let rev = self.revision().ok().map(|revision| revision.rev.text);
         Outline {
@@ -190,6 +200,7 @@ impl<'a> Arguments<'_, 'a> {
             repo: text("repo"),
             rev,
             sparse_checkout: self.sparse_checkout().ok(),
+            submodules: self.has_submodules(fetcher).unwrap_or(false),
         }
     }
 

@@ -17,6 +17,8 @@ pub struct Fault {
     pub message: String,
     /// Set where the cause is that this file does not exist.
     pub missing_file: Option<PathBuf>,
+    /// Whether the cause is a limit of this program, which Nix may not have.
+    pub is_past_limit: bool,
 }
 
 impl Fault {
@@ -25,6 +27,7 @@ impl Fault {
             location,
             message: message.into(),
             missing_file: None,
+            is_past_limit: false,
         }
     }
 

@@ -61,6 +61,7 @@ mod check;
 mod ck_nix;
 mod ck_plan;
 mod commit_tags;
+mod differential;
 mod docs;
 mod docs_commands;
 mod downloads;
@@ -111,6 +112,7 @@ fn main() {
         ck_nix::all,
         ck_plan::all,
         commit_tags::all,
+        differential::all,
         docs::all,
         docs_commands::all,
         downloads::all,

@@ -110,7 +110,7 @@ impl<'s> ListedSource<'s> {
             rev: source.outline.rev.as_deref(),
             hash: source.known_hash().map(|hash| hash.text.as_str()),
             sparse_checkout: source.outline.sparse_checkout.as_deref(),
-            submodules: source.method().is_some_and(Method::has_submodules),
+            submodules: source.outline.submodules,
             asset: source.method().and_then(Method::asset),
             url: match &source.origin {
                 Ok(Origin::Url(url)) => Some(url),

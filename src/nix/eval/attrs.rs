@@ -97,7 +97,10 @@ impl<'a> Machine<'a> {
         match outcome {
             Err(unknown) if unknown.cause == Cause::Outside => Ok(Attrs {
                 entries: &[],
-                rest: Some(unknown),
+                rest: Some(self.arena.alloc(Unknown {
+                    names: None,
+                    ..*unknown
+                })),
             }),
             other => self.as_attrs(other?),
         }
@@ -112,7 +115,7 @@ impl<'a> Machine<'a> {
     /// `None` only if the attribute is known to be absent.
     pub fn lookup(&self, attrs: Attrs<'a>, name: &str) -> Outcome<'a, Option<Lazy<'a>>> {
         match (attrs.known(name), attrs.rest) {
-            (None, Some(rest)) => {
+            (None, Some(rest)) if rest.may_hold(name) => {
                 let reason = format_args!("`{name}` is not known: {}", rest.reason);
                 Err(self.arena.alloc(Unknown {
                     inputs: rest.inputs,
@@ -134,13 +137,59 @@ impl<'a> Machine<'a> {
         self.force(self.require(self.as_attrs(set)?, name)?)
     }
 
+    /// The set that is `first` or `second`, where `condition` leaves open which.
+    pub(super) fn either(
+        &self,
+        condition: &'a Unknown<'a>,
+        first: Attrs<'a>,
+        second: Attrs<'a>,
+    ) -> Outcome<'a> {
+        let rest = self.through(
+            condition,
+            &[first, second].map(|set| self.ready(Value::Attrs(set))),
+        );
+        if first
+            .rest
+            .iter()
+            .chain(&second.rest)
+            .any(|rest| rest.names.is_none())
+        {
+            return Err(rest);
+        }
+        let mut names = Vec::new();
+        for set in [first, second] {
+            names.extend(set.entries.iter().map(|entry| entry.0));
+            names.extend(set.rest.and_then(|rest| rest.names).unwrap_or_default());
+        }
+        self.sorted_attrs(&[], Some(self.rest_with(rest, Some(&names))))
+    }
+
+    fn rest_with(&self, rest: &'a Unknown<'a>, names: Option<&[&'a str]>) -> &'a Unknown<'a> {
+        let names = names.map(|names| &*self.arena.alloc_slice_copy(names));
+        self.arena.alloc(Unknown { names, ..*rest })
+    }
+
     /// `left // right`.
     pub(super) fn update(&self, left: Attrs<'a>, right: Attrs<'a>) -> Outcome<'a> {
-        if let Some(rest) = right.rest {
-            // Any attribute on the left may have been replaced.
-            let rest = Some(self.through(rest, &[self.ready(Value::Attrs(left))]));
-            return Ok(Value::Attrs(Attrs { rest, ..right }));
-        }
+        let Some(rest) = right.rest else {
+            return self.merge(left, right);
+        };
+        // What the unknown part may hold, it may have replaced.
+        let (doubtful, kept): (Vec<Entry<'a>>, Vec<Entry<'a>>) = left
+            .entries
+            .iter()
+            .partition(|entry| rest.may_hold(entry.0));
+        let lost = self.ready(self.sorted_attrs(&doubtful, left.rest)?);
+        let left_names = left.rest.map_or(Some(&[][..]), |rest| rest.names);
+        let names = left_names
+            .zip(rest.names)
+            .map(|(left, right)| [left, right].concat());
+        let rest = self.rest_with(self.through(rest, &[lost]), names.as_deref());
+        self.merge(self.as_attrs(self.sorted_attrs(&kept, Some(rest))?)?, right)
+    }
+
+    /// Like `update`, with only the known attributes of `right`.
+    fn merge(&self, left: Attrs<'a>, right: Attrs<'a>) -> Outcome<'a> {
         if right.entries.is_empty() {
             return Ok(Value::Attrs(left));
         }

@@ -1,6 +1,6 @@
 //! Limits that keep any input from running long or using up memory.
 
-use super::{Machine, Outcome};
+use super::{Machine, Outcome, Unknown};
 
 const MAX_STEPS: usize = 10_000_000;
 const MAX_DEPTH: usize = 10_000;
@@ -29,7 +29,7 @@ impl<'a> Machine<'a> {
     pub(super) fn reserve<T>(&self, count: usize) -> Outcome<'a, ()> {
         let bytes = count.saturating_mul(size_of::<T>());
         if bytes > MAX_VALUE_MIB << 20 {
-            return Err(self.error(format_args!(
+            return Err(self.past_limit(format_args!(
                 "a value is larger than the limit of {MAX_VALUE_MIB} MiB"
             )));
         }
@@ -41,7 +41,7 @@ impl<'a> Machine<'a> {
         self.spend(1)?;
         let depth = self.depth.get();
         if depth >= MAX_DEPTH {
-            return Err(self.error(format_args!(
+            return Err(self.past_limit(format_args!(
                 "evaluation nests deeper than the limit of {MAX_DEPTH} levels; is a call endless?"
             )));
         }
@@ -51,8 +51,15 @@ impl<'a> Machine<'a> {
         outcome
     }
 
+    fn past_limit(&self, reason: std::fmt::Arguments<'_>) -> &'a Unknown<'a> {
+        self.arena.alloc(Unknown {
+            is_past_limit: true,
+            ..*self.error(reason)
+        })
+    }
+
     /// A spent budget fails everything after it, so only the first place is worth reporting.
-    fn exhausted(&self, reason: std::fmt::Arguments<'_>) -> &'a super::Unknown<'a> {
-        self.exhausted.get_or_init(|| self.error(reason))
+    fn exhausted(&self, reason: std::fmt::Arguments<'_>) -> &'a Unknown<'a> {
+        self.exhausted.get_or_init(|| self.past_limit(reason))
     }
 }

@@ -7,7 +7,7 @@ use crate::nix::syntax::ast::{Lambda, Pattern};
 impl<'a> Machine<'a> {
     pub(super) fn apply_outcome(&self, function: Outcome<'a>, argument: Lazy<'a>) -> Outcome<'a> {
         self.apply(
-            function.map_err(|unknown| self.through(unknown, &[argument]))?,
+            function.map_err(|unknown| self.unknown_call(unknown, argument))?,
             argument,
         )
     }

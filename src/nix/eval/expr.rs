@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::modules::Module;
 use super::value::{Env, Site, State, find};
-use super::{Cause, Lazy, Machine, Outcome, Value};
+use super::{Cause, Lazy, Machine, Outcome, Unknown, Value};
 use crate::nix::syntax::ast::{Expr, Key, Kind, Span};
 
 impl<'a> Env<'a> {
@@ -73,10 +73,10 @@ impl<'a> Machine<'a> {
             },
             Kind::If(parts) => match self.condition(&parts[0], env) {
                 Ok(truth) => self.eval(&parts[if truth { 1 } else { 2 }], env),
-                Err(unknown) => Err(self.through(
-                    unknown,
-                    &[self.defer(&parts[1], env), self.defer(&parts[2], env)],
-                )),
+                Err(unknown) if unknown.cause == Cause::Outside => {
+                    self.undecided(unknown, [&parts[1], &parts[2]], env)
+                }
+                Err(unknown) => Err(unknown),
             },
             Kind::Lambda(lambda) => Ok(Value::Lambda(lambda, env)),
             Kind::Apply(parts) => {
@@ -86,8 +86,8 @@ impl<'a> Machine<'a> {
                 set,
                 path,
                 default: None,
-            } => path.iter().try_fold(self.eval(set, env)?, |value, key| {
-                self.select(value, self.key(key, env)?)
+            } => path.iter().fold(self.eval(set, env), |set, key| {
+                self.select_by(set, key, env)
             }),
             Kind::Select {
                 set,
@@ -101,6 +101,38 @@ impl<'a> Machine<'a> {
             Kind::HasAttr(set, path) => Ok(Value::Bool(self.follow(set, path, env)?.is_some())),
             Kind::Not(operand) => Ok(Value::Bool(!self.condition(operand, env)?)),
             Kind::Binary(operator, operands) => self.binary(*operator, operands, env),
+        }
+    }
+
+    /// The value of an `if` whose condition is unknown.
+    fn undecided(
+        &self,
+        condition: &'a Unknown<'a>,
+        branches: [&'a Expr; 2],
+        env: &'a Env<'a>,
+    ) -> Outcome<'a> {
+        match branches.map(|branch| &branch.kind) {
+            // Other branches are left alone, since the condition may be what ends a recursion.
+            [Kind::Attrs(_), Kind::Attrs(_)] => {
+                let [first, second] = branches.map(|branch| self.attrs(self.defer(branch, env)));
+                match (first, second) {
+                    (Ok(first), Ok(second)) => self.either(condition, first, second),
+                    _ => Err(condition),
+                }
+            }
+            _ => Err(self.through(condition, &branches.map(|branch| self.defer(branch, env)))),
+        }
+    }
+
+    fn select_by(&self, set: Outcome<'a>, key: &'a Key, env: &'a Env<'a>) -> Outcome<'a> {
+        match key {
+            Key::Static(name) => self.select_from(set, name),
+            Key::Dynamic(name) => match set.and_then(|set| Ok((set, self.key(key, env)?))) {
+                Ok((set, name)) => self.select(set, name),
+                Err(unknown) => {
+                    Err(self.through(unknown, &[self.settled(set), self.defer(name, env)]))
+                }
+            },
         }
     }
 
@@ -119,8 +151,10 @@ impl<'a> Machine<'a> {
             return self.select(self.variable("builtins", env)?, builtin);
         }
         for set in env.frames().filter_map(|frame| frame.with) {
-            if let Some(lazy) = self.lookup(self.attrs(set)?, name)? {
-                return self.force(lazy);
+            match self.attrs(set).and_then(|attrs| self.lookup(attrs, name)) {
+                Ok(None) => {}
+                Ok(Some(lazy)) => return self.force(lazy),
+                Err(_) => return self.select_from(self.force(set), name),
             }
         }
         Err(self.error(format_args!("undefined variable `{name}`")))

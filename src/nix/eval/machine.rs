@@ -54,7 +54,7 @@ pub fn evaluate<T: Send>(
             read(
                 &machine,
                 machine
-                    .import_prelude()
+                    .prelude("callScope")
                     .and_then(|call| machine.apply(call, path)),
             )
         })
@@ -86,7 +86,9 @@ impl<'a> Machine<'a> {
             State::Call(function, argument) => {
                 self.nested(|| self.apply_outcome(self.force(function), argument))
             }
-            State::Select(set, name, site) => self.at(site, || self.select(self.force(set)?, name)),
+            State::Select(set, name, site) => {
+                self.at(site, || self.select_from(self.force(set), name))
+            }
             State::Running | State::Done(_) => {
                 return Err(self.error("infinite recursion: this value depends on itself"));
             }
@@ -116,6 +118,8 @@ impl<'a> Machine<'a> {
             reason,
             inputs: &[],
             missing_file: None,
+            is_past_limit: false,
+            names: None,
         })
     }
 

@@ -11,6 +11,7 @@ mod expr;
 mod machine;
 mod modules;
 mod operators;
+mod stand_ins;
 mod strings;
 mod value;
 

@@ -12,7 +12,7 @@ use super::value::{Site, State};
 use super::{Cause, Lazy, Machine, Outcome, Unknown};
 use crate::nix::syntax::ast::{Expr, Span};
 use crate::nix::syntax::parse;
-use crate::text::{Fault, SourceFile};
+use crate::text::{Fault, SourceFile, normalized};
 use crate::threads::{READER_STACK_BYTES, reader_count};
 
 /// Texts to read in place of what is on disk.
@@ -30,6 +30,8 @@ const PRELUDE: [(&str, &str); 3] = [
 /// Parsing ahead is only for speed, so it stops early in a folder that is no ordinary scope.
 const MAX_FILES_AHEAD: usize = 2000;
 const MAX_FOLDER_DEPTH_AHEAD: usize = 2;
+/// Reading a link that is left after these fails, as with any loop.
+const MAX_LINKS: usize = 64;
 
 pub struct Module {
     pub file: Arc<SourceFile>,
@@ -141,6 +143,13 @@ impl<'a> Modules<'a> {
     }
 }
 
+/// As in Nix, a link among the folders on the way stays.
+fn behind_links(path: &Path) -> PathBuf {
+    let next = |link: &PathBuf| Some(normalized(&link.parent()?.join(link.read_link().ok()?)));
+    let chain = std::iter::successors(Some(path.to_owned()), next);
+    chain.take(MAX_LINKS).last().unwrap_or_default()
+}
+
 fn nix_files_in(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if found.len() >= MAX_FILES_AHEAD {
@@ -174,18 +183,17 @@ fn load(path: &Path, unsaved: &Unsaved) -> anyhow::Result<Module> {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn import_prelude(&self) -> Outcome<'a> {
-        self.import(Path::new(PRELUDE_ENTRY))
+    pub(super) fn prelude(&self, name: &str) -> Outcome<'a> {
+        self.select(self.import(Path::new(PRELUDE_ENTRY))?, name)
     }
 
-    /// The file that importing `path` reads.
+    /// The file that importing `path` reads. Its relative paths start beside that, and not beside a link to it.
     pub(super) fn resolve_import(&self, path: &Path) -> PathBuf {
-        let parsed = |path: &Path| self.modules.nearby.modules.contains_key(path);
-        let inside = path.join("default.nix");
-        if !parsed(path) && (parsed(&inside) || path.is_dir()) {
-            inside
+        let path = behind_links(path);
+        if path.is_dir() {
+            behind_links(&path.join("default.nix"))
         } else {
-            path.to_owned()
+            path
         }
     }
 
@@ -241,6 +249,7 @@ impl<'a> Machine<'a> {
         };
         self.arena.alloc(Unknown {
             site,
+            is_past_limit: fault.is_past_limit,
             ..*self.unknown(Cause::Error, &fault.message)
         })
     }

@@ -86,12 +86,21 @@ pub struct Unknown<'a> {
     pub inputs: &'a [Lazy<'a>],
     /// Set where the error is that this file does not exist.
     pub missing_file: Option<&'a str>,
+    pub is_past_limit: bool,
+    /// Only for the rest of a set: the names that it may hold, where those are known.
+    pub names: Option<&'a [&'a str]>,
 }
 
 impl Unknown<'_> {
+    /// As the rest of a set.
+    pub fn may_hold(&self, name: &str) -> bool {
+        self.names.is_none_or(|names| names.contains(&name))
+    }
+
     pub fn to_fault(self) -> Fault {
         Fault {
             missing_file: self.missing_file.map(Into::into),
+            is_past_limit: self.is_past_limit,
             ..Fault::new(self.site.location(), self.reason.trim_end())
         }
     }
@@ -120,7 +129,22 @@ pub(super) enum State<'a> {
     Done(Outcome<'a>),
 }
 
-impl Thunk<'_> {
+impl<'a> Thunk<'a> {
+    /// The function that this is, if that can be seen without evaluating.
+    pub(super) fn written_function(&self) -> Option<&'a Lambda> {
+        match self.0.get() {
+            State::Expr(
+                Expr {
+                    kind: Kind::Lambda(lambda),
+                    ..
+                },
+                _,
+            ) => Some(lambda),
+            State::Done(Ok(Value::Lambda(lambda, _))) => Some(lambda),
+            _ => None,
+        }
+    }
+
     /// Whether this is still unevaluated and only names another value, as an alias does.
     pub fn is_reference(&self) -> bool {
         match self.0.get() {

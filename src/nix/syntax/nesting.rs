@@ -9,10 +9,12 @@ pub const MAX_DEPTH: usize = 2000;
 /// A tree is no deeper than its text is long, and the parser's stack holds this much.
 const ALWAYS_SAFE_BYTES: usize = 12_000;
 
+pub const TOO_DEEP: &str = "expressions are nested or chained deeper than the limit";
+
 pub fn too_deep(span: Span) -> Problem {
     Problem(
         span,
-        "expressions are nested or chained deeper than the limit".to_owned(),
+        TOO_DEEP.to_owned(),
     )
 }
 

@@ -19,6 +19,15 @@ pub fn find(subject: &Subject<'_>) -> Vec<Finding> {
             &error.fault,
         ));
     }
+        for nix in subject.files.values().filter(|nix| nix.file.has_bom) {
+        findings.push(Finding::new(
+            Code::EvaluationError,
+            subject.owner_of(&nix.file.path),
+            nix.file.first_line(),
+            "the file starts with a byte order mark, which Nix cannot parse",
+            "save it as UTF-8 without one",
+        ));
+    }
     findings
 }
 
@@ -28,6 +37,6 @@ fn finding(package: Option<&Package>, fault: &Fault) -> Finding {
         package,
         fault.location.clone(),
         &fault.message,
-        "Nix fails here too; mend the expression",
+        if fault.is_past_limit { "Nix may get further, but this tool cannot; simplify the expression" } else { "Nix fails here too; mend the expression" },
     )
 }

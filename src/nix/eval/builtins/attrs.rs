@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{Builtin, builtin};
 use crate::nix::eval::value::{Entry, State};
-use crate::nix::eval::{Lazy, Machine, Outcome, Piece, Value};
+use crate::nix::eval::{Attrs, Cause, Lazy, Machine, Outcome, Piece, Value};
+use crate::nix::syntax::ast::{Expr, Kind, Lambda};
 
 pub static ALL: &[Builtin] = &[
     builtin("attrNames", 1, |m, a| {
@@ -93,13 +94,59 @@ pub fn arguments_from<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let (available, mut passed) = (m.maybe_open(m.force(a[1]))?, Vec::new());
     for &(name, has_default) in m.entries(a[0])? {
         if available.known(name).is_some()
-            || (available.rest.is_some() && !m.as_bool(m.force(has_default)?)?)
+            || (available.rest.is_some_and(|rest| rest.may_hold(name))
+                && !m.as_bool(m.force(has_default)?)?)
         {
             let set = m.ready(Value::Attrs(available));
             passed.push((name, m.thunk(State::Select(set, name, None))));
         }
     }
     m.sorted_attrs(&passed, None)
+}
+
+/// `__optionalPackages FUNCTION`: the arguments that have a default only in case nixpkgs lacks them, as in `zlib ? null`.
+pub fn optional_packages<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let Value::Lambda(
+        Lambda {
+            pattern: Some(pattern),
+            ..
+        },
+        _,
+    ) = m.force(a[0])?
+    else {
+        return m.new_list(&[]);
+    };
+    let is_nothing = |default: &Expr| match &default.kind {
+        Kind::Var(name) => &**name == "null",
+        Kind::Attrs(bindings) => bindings.named.is_empty() && bindings.dynamic.is_empty(),
+        _ => false,
+    };
+    let optional = pattern.formals.iter().filter(|(name, default)| {
+        default.as_ref().is_some_and(is_nothing) && may_name_a_package(name)
+    });
+    m.new_list(&Vec::from_iter(optional.map(|(text, _)| name(m, text))))
+}
+
+/// Options are in camel case. Of nixpkgs' packages, only those like `libGL` and `cudaPackages` are.
+fn may_name_a_package(name: &str) -> bool {
+    let is_camel_case = name.starts_with(char::is_lowercase) && name.contains(char::is_uppercase);
+    !is_camel_case || name.starts_with("lib") || name.contains("Packages")
+}
+
+/// `__optionalAttrs CONDITION SET`. Where the condition is unknown, the names that the result may have are not.
+pub fn optional_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let empty = Attrs {
+        entries: &[],
+        rest: None,
+    };
+    match m.force(a[0]).and_then(|condition| m.as_bool(condition)) {
+        Ok(true) => m.force(a[1]),
+        Ok(false) => Ok(Value::Attrs(empty)),
+        Err(condition) if condition.cause == Cause::Outside => {
+            m.either(condition, m.attrs(a[1]).map_err(|_| condition)?, empty)
+        }
+        Err(error) => Err(error),
+    }
 }
 
 fn list_to_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {

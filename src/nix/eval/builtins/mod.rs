@@ -100,6 +100,12 @@ static PRIVATE: &[Builtin] = &[
         m.new_path(&m.resolve_import(path(m, a[0])?).to_string_lossy())
     }),
     builtin("__argumentsFrom", 2, attrs::arguments_from),
+    builtin("__optionalPackages", 1, attrs::optional_packages),
+    builtin("__optionalAttrs", 2, attrs::optional_attrs),
+    // __known VALUE: the attributes that it is known to have, and no others.
+    builtin("__known", 1, |m, a| {
+        m.sorted_attrs(m.attrs(a[0]).map_or(&[], |attrs| attrs.entries), None)
+    }),
 ];
 
 fn has_type<'a>(m: &Machine<'a>, lazy: Lazy<'a>, name: &str) -> Outcome<'a> {

@@ -133,6 +133,9 @@ fn regex_split<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
         if found.is_empty() {
             return Err(m.outside("only real Nix can split at an empty match"));
         }
+        if has_longer_match(m, m.str(a[0])?, &flat[found.start..], found.len())? {
+            return Err(m.outside("only real Nix can choose among matches of several lengths"));
+        }
         parts.extend([
             m.ready(m.slice(whole, kept_from..found.start)?),
             m.ready(groups(m, whole, &captures)?),
@@ -141,6 +144,26 @@ fn regex_split<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     }
     parts.push(m.ready(m.slice(whole, kept_from..flat.len())?));
     m.new_list(&parts)
+}
+
+/// Nix takes the longest match at a place, and our library the first that the pattern offers.
+fn has_longer_match<'a>(
+    m: &Machine<'a>,
+    pattern: &str,
+    subject: &str,
+    length: usize,
+) -> Outcome<'a, bool> {
+    let has_choices = pattern
+        .replace("\\\\", "")
+        .replace("\\|", "")
+        .replace("\\)", "")
+        .contains(['|', ')']);
+    if !has_choices {
+        return Ok(false);
+    }
+    let whole = regex(m, &format!("^(?:{pattern})$"), subject)?;
+    let mut longer = (length + 1..=subject.len()).filter_map(|end| subject.get(..end));
+    Ok(longer.any(|start| whole.is_match(start)))
 }
 
 /// The runs of digits, and of other characters, between dots and dashes.

@@ -13,11 +13,20 @@ let
     "configureFlags"
   ] (_: [ ]);
 
+  fromBuilder = __outside "nixpkgs' builder sets it" null;
+  # What else mkDerivation always sets.
+  defaults = lib.genAttrs (lib.splitString " " (
+    "__ignoreNulls __structuredAttrs all args builder depsBuildBuild depsBuildBuildPropagated depsBuildTarget "
+    + "depsBuildTargetPropagated depsHostHost depsHostHostPropagated depsTargetTarget depsTargetTargetPropagated "
+    + "doCheck doInstallCheck drvAttrs inputDerivation mesonFlags outputName propagatedNativeBuildInputs stdenv "
+    + "strictDeps system userHook"
+  )) (_: fromBuilder);
+
   derive =
-    compiler: recipe:
+    compiler: origin: recipe:
     let
       attrs = recipe (attrs // { inherit finalPackage overrideAttrs; });
-      overrideAttrs = change: derive compiler (lib.extends (lib.toExtension change) recipe);
+      overrideAttrs = change: derive compiler finalPackage (lib.extends (lib.toExtension change) recipe);
       inputs =
         removeAttrs attrs [
           "meta"
@@ -31,30 +40,49 @@ let
         "dev"
         "lib"
       ];
-      finalPackage =
-        emptyLists
+      passthru = attrs.passthru or { };
+      stated =
+        defaults
+        // emptyLists
         // {
           name = "${attrs.pname}-${attrs.version}";
-          meta = { };
-          passthru = { };
         }
         // attrs
-        // lib.genAttrs outputs (_: finalPackage)
-        // attrs.passthru or { }
+        // lib.genAttrs outputs (_: finalPackage);
+      # What is unknown of passthru is taken to add attributes, and to replace none.
+      finalPackage =
+        removeAttrs passthru (builtins.attrNames (__known passthru))
+        // stated
+        // __known passthru
         // {
-          inherit outputs overrideAttrs;
+          inherit outputs overrideAttrs passthru;
+          meta = fromBuilder // attrs.meta or { };
           type = "derivation";
           outPath = __outside "this is a store path" finalPackage;
           drvPath = finalPackage.outPath;
           __inputs = inputs;
+          ${if origin == null then null else "__origin"} = origin;
         };
     in
     finalPackage;
 
-  mkDerivationWith = compiler: recipe: derive compiler (lib.toFunction recipe);
-in
-rec {
+  mkDerivationWith = compiler: recipe: derive compiler null (lib.toFunction recipe);
+  # For a builder that adds attributes of its own to the result.
+  withOpenPassthru =
+    attrs: marks: attrs // { passthru = fromBuilder // __known (attrs.passthru or { }) // marks; };
+  withMore = attrs: marks: mkDerivation (withOpenPassthru attrs marks);
   mkDerivation = mkDerivationWith null;
+in
+{
+  inherit mkDerivation mkDerivationWith;
+
+  # One that adds to a recipe's attributes, as those of Python, Rust and Go do.
+  languageBuilder =
+    builder:
+    builder
+    // {
+      __functor = _: recipe: mkDerivation (finalAttrs: builder // lib.toFunction recipe finalAttrs);
+    };
 
   stdenvWith =
     platform: cc:
@@ -72,24 +100,22 @@ rec {
     name:
     lib.makeOverridable (
       arguments:
-      mkDerivation (
-        {
-          name = "source";
-        }
-        // arguments
-        // {
-          passthru = __orElse (arguments.passthru or { }) { } // {
-            __fetcher = name;
-            rev = if arguments.tag or null == null then arguments.rev else "refs/tags/${arguments.tag}";
-          };
-        }
-      )
+      withMore ({ name = "source"; } // arguments) {
+        __fetcher = name;
+        rev =
+          if arguments.tag or null == null then
+            arguments.rev or fromBuilder
+          else
+            "refs/tags/${arguments.tag}";
+      }
     );
 
   # Marked apart from sources, since `update` has nothing to move in it.
-  fetchpatch = arguments: mkDerivation (arguments // { passthru.__patch = true; });
+  fetchpatch = arguments: withMore arguments { __patch = true; };
+
+  join = recipe: mkDerivation (finalAttrs: withOpenPassthru (lib.toFunction recipe finalAttrs) { });
 
   runCommand =
     name: attrs: buildCommand:
-    mkDerivation ({ inherit name buildCommand; } // attrs);
+    withMore ({ inherit name buildCommand; } // attrs) { };
 }

@@ -88,15 +88,16 @@ let
         change prev;
 
     # Calling packages
-    makeOverridable = overridableFrom null;
+    makeOverridable = overridableFrom null null;
     callPackageWith =
       available: recipe: overrides:
       let
         file = if __orElse (isFunction recipe) false then null else __resolveImport recipe;
         function = if file == null then recipe else import file;
+        formals = functionArgs function // genAttrs (__optionalPackages function) (_: false);
       in
       if isFunction function then
-        overridableFrom file function (__argumentsFrom (functionArgs function) available // overrides)
+        overridableFrom file null function (__argumentsFrom formals available // overrides)
       else
         function;
     extendMkDerivation =
@@ -133,6 +134,40 @@ let
       in
       self;
 
+    makeScopeWithSplicing =
+      _: newScope: _: _: extra: f:
+      makeScopeWithSplicing' { inherit newScope; } { inherit extra f; };
+    makeScopeWithSplicing' =
+      { newScope, ... }:
+      {
+        f,
+        extra ? _: { },
+        ...
+      }:
+      makeScope (members: newScope (extra members // members)) f;
+    makeExtensible =
+      members:
+      fix (self: members self // { extend = overlay: makeExtensible (extends overlay members); });
+    packagesFromDirectoryRecursive =
+      { callPackage, directory, ... }@arguments:
+      let
+        member =
+          name: kind:
+          if kind == "directory" then
+            { ${name} = packagesFromDirectoryRecursive (arguments // { directory = directory + "/${name}"; }); }
+          else
+            optionalAttrs (hasSuffix ".nix" name) {
+              ${removeSuffix ".nix" name} = callPackage (directory + "/${name}") { };
+            };
+        members = callPackage: packagesFromDirectoryRecursive { inherit callPackage directory; };
+      in
+      if builtins.pathExists (directory + "/package.nix") then
+        callPackage (directory + "/package.nix") { }
+      else if arguments ? newScope then
+        recurseIntoAttrs (makeScope arguments.newScope (self: members self.callPackage))
+      else
+        concatMapAttrs member (builtins.readDir directory);
+
     # Checks
     warn = second;
     warnIf = _: second;
@@ -162,7 +197,7 @@ let
     foldl = foldl';
     foldr =
       step: start: list:
-      foldl' (flip step) start (reverseList list);
+      if list == [ ] then start else step (head list) (foldr step start (tail list));
     imap0 = function: list: genList (index: function index (elemAt list index)) (length list);
     imap1 = function: imap0 (index: function (index + 1));
     range = first: last: genList (index: first + index) (max 0 (last - first + 1));
@@ -174,7 +209,7 @@ let
     count = test: list: length (filter test list);
     findFirst =
       test: default: list:
-      head (filter test list ++ [ default ]);
+      foldr (item: later: if test item then item else later) default list;
     remove = unwanted: filter (item: item != unwanted);
     unique = foldl' (seen: item: seen ++ optional (!elem item seen) item) [ ];
     intersectLists = allowed: filter (item: elem item allowed);
@@ -182,7 +217,7 @@ let
 
     # Sets
     nameValuePair = name: value: { inherit name value; };
-    optionalAttrs = wanted: set: if wanted then set else { };
+    optionalAttrs = __optionalAttrs;
     mapAttrsToList = function: set: builtins.attrValues (mapAttrs function set);
     mapAttrs' = function: set: listToAttrs (mapAttrsToList function set);
     concatMapAttrs = function: set: mergeAttrsList (mapAttrsToList function set);
@@ -289,15 +324,21 @@ let
     };
   };
 
-  # `override.file` tells the scope reader which recipe a package came from.
+  # For the scope reader, `override.file` is a package's recipe, and `__origin` what it is an override of.
   overridableFrom =
-    file: function: arguments:
+    file: origin: function: arguments:
     let
       result = function arguments;
+      again = overridableFrom file (if isAttrs result then overridable else null);
       override = {
         inherit file arguments;
-        __functor =
-          _: change: overridableFrom file function (arguments // helpers.toFunction change arguments);
+        __functor = _: change: again function (arguments // helpers.toFunction change arguments);
+      };
+      overridable = result // {
+        inherit override;
+        ${if origin == null then null else "__origin"} = origin;
+        ${if __known result ? overrideAttrs then "overrideAttrs" else null} =
+          change: again (later: (function later).overrideAttrs change) arguments;
       };
     in
     if builtins.isFunction result then
@@ -305,14 +346,9 @@ let
         inherit override;
         __functor = _: result;
       }
-    else if !isAttrs result then
-      result
+    else if isAttrs result then
+      overridable
     else
-      result
-      // {
-        inherit override;
-        ${if __orElse (result ? overrideAttrs) false then "overrideAttrs" else null} =
-          change: overridableFrom file (later: (function later).overrideAttrs change) arguments;
-      };
+      result;
 in
 lib

@@ -1,9 +1,8 @@
 # What a scope sees of nixpkgs, on x86_64-linux with the default configuration.
-# The value of this file is the function that calls a scope's file.
 let
   lib = import ./lib.nix;
   builders = import ./builders.nix lib;
-  inherit (builders) mkDerivation;
+  inherit (builders) languageBuilder mkDerivation;
 
   nixpkgs = __outside "it comes from nixpkgs" null;
   callPackageAmong = available: extra: lib.callPackageWith (available // extra);
@@ -11,7 +10,14 @@ let
   platform = nixpkgs // {
     system = "x86_64-linux";
     config = "x86_64-unknown-linux-gnu";
-    parsed.cpu.name = "x86_64";
+    parsed = nixpkgs // {
+      cpu = nixpkgs // {
+        name = "x86_64";
+      };
+      kernel = nixpkgs // {
+        name = "linux";
+      };
+    };
     isLinux = true;
     isUnix = true;
     isx86 = true;
@@ -24,8 +30,6 @@ let
   };
 
   pythonBuilders = {
-    buildPythonPackage = mkDerivation;
-    buildPythonApplication = mkDerivation;
     toPythonModule = lib.id;
     toPythonApplication = lib.id;
   };
@@ -61,7 +65,7 @@ let
               passthru = { inherit (arguments) monorepoSrc; };
             }
           )
-        ) { };
+        ) (nixpkgs // { });
       members =
         self:
         nixpkgs
@@ -84,7 +88,7 @@ let
         };
     in
     lib.makeScope pkgs.newScope members
-  ) { inherit (nixpkgs) version monorepoSrc; };
+  ) (nixpkgs // { inherit (nixpkgs) version monorepoSrc; });
 
   pkgs =
     nixpkgs
@@ -108,15 +112,59 @@ let
       };
       newScope = callPackageAmong pkgs;
       callPackage = pkgs.newScope { };
+      inherit (lib) makeScope;
+      makeScopeWithSplicing = lib.makeScopeWithSplicing null pkgs.newScope;
+      makeScopeWithSplicing' = lib.makeScopeWithSplicing' { inherit (pkgs) newScope; };
       stdenv = builders.stdenvWith platform nixpkgs.cc;
       stdenvNoCC = builders.stdenvWith platform null;
       overrideCC = _: builders.stdenvWith platform;
       runCommandLocal = builders.runCommand;
-      symlinkJoin = mkDerivation;
-      buildEnv = mkDerivation;
+      symlinkJoin = builders.join;
+      buildEnv = builders.join;
       python3 = nixpkgs // {
         pkgs = python3Packages;
       };
     };
+
+  # What an overlay adds. If a single scope is among that, its members come too.
+  applyOverlay =
+    overlay:
+    let
+      final =
+        pkgs
+        // __known added
+        // {
+          pkgs = final;
+          newScope = callPackageAmong final;
+          callPackage = final.newScope { };
+        };
+      added = overlay final (pkgs // { inherit (final) callPackage newScope; });
+      scopes = builtins.filter (name: __known added.${name} ? overrideScope) (
+        builtins.attrNames (__known added)
+      );
+    in
+    if builtins.length scopes == 1 then
+      removeAttrs added scopes // __known added.${builtins.head scopes}
+    else
+      added;
 in
-file: pkgs.callPackage file { }
+{
+  callScope =
+    file:
+    let
+      value = import file;
+      isOverlay =
+        builtins.isFunction value && builtins.functionArgs value == { } && builtins.isFunction (value { });
+    in
+    if isOverlay then applyOverlay value else pkgs.callPackage file { };
+
+  # A recipe's attributes, where its builder is unknown.
+  finalAttrsOf = recipe: lib.fix (attrs: recipe (nixpkgs // attrs));
+
+  # These stand in for the attribute of that name in an unknown set. Each takes that unknown attribute first.
+  inherit languageBuilder;
+  mkDerivation = builders.mkDerivationWith;
+  newScope = _: pkgs.newScope;
+  overrideAttrs = original: (mkDerivation (original // { })).overrideAttrs;
+  overrideScope = original: (lib.makeScope pkgs.newScope (_: original // { })).overrideScope;
+}
