@@ -2,14 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use petgraph::algo::{astar, tarjan_scc};
+use petgraph::algo::{astar, has_path_connecting, tarjan_scc};
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Reversed, Walker};
 use serde::Serialize;
 
 use super::Scope;
 
-pub struct Graph<'s>(DiGraphMap<&'s str, ()>);
+pub struct Graph<'s> {
+    edges: DiGraphMap<&'s str, ()>,
+    /// Overrides that would close a cycle, as when a package is built once without a dependency to break one.
+    late_overrides: Vec<(&'s str, &'s str)>,
+}
 
 /// `from` depends on `to`.
 #[derive(Serialize)]
@@ -20,31 +24,44 @@ pub struct Edge<'s> {
 
 impl<'s> Graph<'s> {
     pub fn of(scope: &'s Scope) -> Self {
-        let mut graph = DiGraphMap::new();
-        for package in scope.without_aliases() {
-            graph.add_node(package.name.as_str());
-            graph.extend(
-                package
-                    .deps
+        let nodes = || scope.without_aliases().flat_map(|package| &package.nodes);
+        let mut edges = DiGraphMap::new();
+        for node in nodes() {
+            edges.add_node(node.name.as_str());
+            edges.extend(
+                node.needs
                     .iter()
-                    .map(|dep| (package.name.as_str(), dep.as_str())),
+                    .map(|need| (node.name.as_str(), need.as_str())),
             );
         }
-        Self(graph)
+        let mut late_overrides = Vec::new();
+        for node in nodes() {
+            for origin in &node.overrides {
+                if has_path_connecting(&edges, origin.as_str(), node.name.as_str(), None) {
+                    late_overrides.push((node.name.as_str(), origin.as_str()));
+                } else {
+                    edges.add_edge(node.name.as_str(), origin.as_str(), ());
+                }
+            }
+        }
+        Self {
+            edges,
+            late_overrides,
+        }
     }
 
     /// Every package after those that it depends on. The members of a cycle are adjacent.
     pub fn build_order(&self) -> Vec<&'s str> {
-        tarjan_scc(&self.0).concat()
+        tarjan_scc(&self.edges).concat()
     }
 
     /// Each tier needs only earlier ones. The members of a cycle share a tier.
     pub fn tiers(&self) -> Vec<Vec<&'s str>> {
         let (mut tier_of, mut tiers) = (BTreeMap::new(), Vec::<Vec<&str>>::new());
-        for group in tarjan_scc(&self.0) {
+        for group in tarjan_scc(&self.edges) {
             let tier = group
                 .iter()
-                .flat_map(|name| self.0.neighbors(name))
+                .flat_map(|name| self.edges.neighbors(name))
                 .filter_map(|dep| Some(tier_of.get(dep)? + 1))
                 .max()
                 .unwrap_or(0);
@@ -57,7 +74,7 @@ impl<'s> Graph<'s> {
     }
 
     pub fn edges(&self) -> Vec<Edge<'s>> {
-        self.0
+        self.edges
             .all_edges()
             .map(|(from, to, ())| Edge { from, to })
             .collect()
@@ -66,7 +83,7 @@ impl<'s> Graph<'s> {
     /// The edges that no longer path implies. A cycle keeps all of its own.
     pub fn direct_edges(&self) -> Vec<Edge<'s>> {
         let needs: BTreeMap<&str, Vec<&str>> = self
-            .0
+            .edges
             .nodes()
             .map(|name| (name, self.needs(name)))
             .collect();
@@ -75,7 +92,7 @@ impl<'s> Graph<'s> {
             .into_iter()
             .filter(|Edge { from, to }| {
                 !self
-                    .0
+                    .edges
                     .neighbors(from)
                     .any(|via| leads(from, via) && leads(via, to))
             })
@@ -84,28 +101,28 @@ impl<'s> Graph<'s> {
 
     /// `name` and all that it needs.
     pub fn needs(&self, name: &'s str) -> Vec<&'s str> {
-        Dfs::new(&self.0, name).iter(&self.0).collect()
+        Dfs::new(&self.edges, name).iter(&self.edges).collect()
     }
 
     /// The part that a change of `name` rebuilds, `name` included.
     pub fn rebuilt_by(mut self, name: &'s str) -> Self {
-        let kept: Vec<&str> = Dfs::new(Reversed(&self.0), name)
-            .iter(Reversed(&self.0))
-            .collect();
+        let mut all = self.edges.clone();
+        all.extend(std::mem::take(&mut self.late_overrides));
+        let kept = Vec::from_iter(Dfs::new(Reversed(&all), name).iter(Reversed(&all)));
         let others: Vec<&str> = self
-            .0
+            .edges
             .nodes()
             .filter(|other| !kept.contains(other))
             .collect();
         for other in others {
-            self.0.remove_node(other);
+            self.edges.remove_node(other);
         }
         self
     }
 
     /// A shortest chain of dependencies from `from` to `to`.
     pub fn path(&self, from: &'s str, to: &str) -> Option<Vec<&'s str>> {
-        astar(&self.0, from, |name| name == to, |_| 1, |_| 0).map(|(_, path)| path)
+        astar(&self.edges, from, |name| name == to, |_| 1, |_| 0).map(|(_, path)| path)
     }
 
     pub fn of_path(path: &[&'s str]) -> Self {
@@ -113,7 +130,10 @@ impl<'s> Graph<'s> {
         for name in path {
             graph.add_node(*name);
         }
-        Self(graph)
+        Self {
+            edges: graph,
+            late_overrides: Vec::new(),
+        }
     }
 
     /// One round for each group of packages that need each other. It ends where it starts.
@@ -121,13 +141,13 @@ impl<'s> Graph<'s> {
         let round = |group: Vec<&'s str>| {
             let start = *group.iter().min()?;
             let back = self
-                .0
+                .edges
                 .neighbors(start)
                 .filter_map(|next| self.path(next, start))
                 .min_by_key(Vec::len)?;
             Some([vec![start], back].concat())
         };
-        tarjan_scc(&self.0)
+        tarjan_scc(&self.edges)
             .into_iter()
             .filter(|group| group.len() > 1)
             .filter_map(round)

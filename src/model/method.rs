@@ -47,6 +47,8 @@ pub enum FetchOption {
     Executable,
     /// The one that counts when it is off.
     StripRoot,
+    /// One that we do not know. Its name is in the argument's text.
+    Other,
 }
 
 impl FetchOption {
@@ -158,6 +160,7 @@ impl Method {
     /// Whether a build may see other files than those that were fetched.
     pub fn is_changed_by_fetcher(&self) -> bool {
         [
+            FetchOption::Other,
             FetchOption::PostCheckout,
             FetchOption::PostFetch,
             FetchOption::RootDir,
@@ -176,7 +179,10 @@ impl Method {
         let odd_asset = self
             .asset()
             .filter(|name| !self.is_packed() && !is_plain_tar(name));
-        let options = self.nix_only.iter().map(|argument| argument.option.name());
+        let options = self.nix_only.iter().map(|argument| match argument.option {
+            FetchOption::Other => &argument.text,
+            option => option.name(),
+        });
         let mut reasons: Vec<&str> = options.collect();
         reasons.extend(odd_asset);
         (!reasons.is_empty()).then(|| reasons.join(", "))

@@ -6,6 +6,7 @@ mod cone;
 pub mod config;
 pub mod gpu;
 pub mod graph;
+mod hash_site;
 pub mod manifest;
 mod method;
 mod package;
@@ -15,8 +16,9 @@ mod source;
 mod traced;
 
 pub use cone::Cone;
+pub use hash_site::HashSite;
 pub use method::{Container, FetchArgument, FetchOption, Method, Transport};
-pub use package::{Argument, Known, Package, Scope};
+pub use package::{Argument, Known, Node, Package, Scope};
 pub use sdk_pin::{BINARIES, Channel, SdkPin, expiry_warning};
 pub use source::{Origin, Outline, Repo, Revision, Source, Tags, is_commit, is_placeholder};
 pub use traced::Traced;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::build::Build;
-use super::{Source, Traced};
+use super::{HashSite, Source, Traced};
 use crate::text::{Fault, did_you_mean};
 
 /// A value, or the place and the reason that it is unknown.
@@ -17,6 +17,8 @@ pub struct Scope {
     pub faults: Vec<Fault>,
     /// Errors in a package's other attributes. Nix would fail to build it, but it can be listed and moved.
     pub warnings: Vec<Fault>,
+    /// Every hash in the scope's files, whether or not a build reaches it. Empty unless they were asked for.
+    pub hashes: Vec<HashSite>,
 }
 
 impl Scope {
@@ -45,6 +47,16 @@ impl Scope {
             .map(|package| package.alias_of.as_ref().unwrap_or(&package.name))
     }
 
+    /// With the package that it belongs to.
+    pub fn node(&self, name: &str) -> Option<(&Package, &Node)> {
+        self.without_aliases().find_map(|package| {
+            Some((
+                package,
+                package.nodes.iter().find(|node| node.name == name)?,
+            ))
+        })
+    }
+
     pub fn package(&self, name: &str) -> Option<&Package> {
         self.packages.iter().find(|package| package.name == name)
     }
@@ -63,10 +75,20 @@ pub struct Package {
     pub extra_sources: Vec<Source>,
     /// The scope's packages that the build reads. Sorted, and never aliases.
     pub deps: Vec<String>,
+    /// What it adds to the graph: itself, and those members of a nested set that need other packages.
+    pub nodes: Vec<Node>,
     /// One for each derivation. Empty unless they were asked for, as is `arguments`.
     pub builds: Vec<Build>,
     /// What its recipe was called with.
     pub arguments: Vec<Argument>,
+}
+
+pub struct Node {
+    /// As in `clr` and `llvm.openmp`.
+    pub name: String,
+    pub needs: Vec<String>,
+    /// The nodes of which it is, or reads, an override.
+    pub overrides: Vec<String>,
 }
 
 pub struct Argument {
@@ -85,6 +107,7 @@ impl Package {
             source: Ok(None),
             extra_sources: Vec::new(),
             deps: Vec::new(),
+            nodes: Vec::new(),
             builds: Vec::new(),
             arguments: Vec::new(),
         }

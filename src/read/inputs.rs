@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::members::Owners;
 use super::reader::Reader;
-use crate::nix::eval::{Attrs, Lazy, Outcome, Piece, Unknown, Value};
+use crate::model::Node;
+use crate::nix::eval::{Attrs, Lazy, Machine, Outcome, Piece, Unknown, Value};
 
 /// Stays the same through `//` and aliases, and changes with any override.
 pub type DerivationId = usize;
@@ -26,6 +27,8 @@ pub struct Walker<'o, 'a> {
     own_name: &'o str,
     seen: FxHashSet<usize>,
     deps: BTreeSet<&'a str>,
+    needs: BTreeSet<&'o str>,
+    overrides: BTreeSet<&'o str>,
     pub sources: Vec<Attrs<'a>>,
 }
 
@@ -36,6 +39,8 @@ impl<'o, 'a> Walker<'o, 'a> {
             own_name,
             seen: FxHashSet::default(),
             deps: BTreeSet::new(),
+            needs: BTreeSet::new(),
+            overrides: BTreeSet::new(),
             sources: Vec::new(),
         }
     }
@@ -44,20 +49,56 @@ impl<'o, 'a> Walker<'o, 'a> {
         self.deps.iter().map(|name| (*name).to_owned()).collect()
     }
 
+    pub fn node(&self, name: &str) -> Node {
+        let others = |nodes: &BTreeSet<&str>| {
+            nodes
+                .iter()
+                .filter(|node| **node != name)
+                .map(|node| (*node).to_owned())
+                .collect()
+        };
+        Node {
+            name: name.to_owned(),
+            needs: others(&self.needs),
+            overrides: others(&self.overrides),
+        }
+    }
+
+    fn node_of(&self, id: DerivationId) -> Option<&'o str> {
+        let part = self.owners.parts.get(&id).map(String::as_str);
+        part.or(self.owners.packages.get(&id).copied())
+    }
+
+    /// Notes the need of a package. False if `id` is none, or is this one, so that its inputs are to be walked.
+    fn is_other_package(&mut self, id: DerivationId) -> bool {
+        self.needs.extend(self.node_of(id));
+        let other = self
+            .owners
+            .packages
+            .get(&id)
+            .filter(|owner| **owner != self.own_name);
+        self.deps.extend(other);
+        other.is_some()
+    }
+
+    fn note_origin(&mut self, machine: &Machine<'a>, derivation: Attrs<'a>) {
+        let origin_of = |attrs: &Attrs<'a>| machine.attrs(attrs.known("__origin")?).ok();
+        let origins = std::iter::successors(origin_of(&derivation), origin_of);
+        let node = origins
+            .filter_map(derivation_id)
+            .find_map(|id| self.node_of(id));
+        self.overrides.extend(node);
+    }
+
     pub fn build_inputs(&mut self, reader: &mut Reader<'_, 'a>, derivation: Attrs<'a>) {
+        self.note_origin(reader.machine, derivation);
         if let Some(inputs) = derivation.known("__inputs") {
             self.lazy(reader, inputs, true);
         }
     }
 
     pub fn unknown(&mut self, reader: &mut Reader<'_, 'a>, unknown: &'a Unknown<'a>) {
-        if let Some(owner) = self
-            .owners
-            .get(&address(unknown))
-            .filter(|owner| **owner != self.own_name)
-        {
-            self.deps.insert(owner);
-        } else if self.seen.insert(address(unknown)) {
+        if !self.is_other_package(address(unknown)) && self.seen.insert(address(unknown)) {
             unknown
                 .inputs
                 .iter()
@@ -103,16 +144,12 @@ impl<'o, 'a> Walker<'o, 'a> {
 
     fn attrs(&mut self, reader: &mut Reader<'_, 'a>, attrs: Attrs<'a>, certain: bool) {
         if let Some(inputs) = attrs.known("__inputs") {
-            match self.owners.get(&address(inputs)) {
-                Some(owner) if *owner != self.own_name => {
-                    self.deps.insert(owner);
+            if !self.is_other_package(address(inputs)) && !self.seen.contains(&address(inputs)) {
+                if attrs.known("__fetcher").is_some() {
+                    self.sources.push(attrs);
                 }
-                _ => {
-                    if attrs.known("__fetcher").is_some() && !self.seen.contains(&address(inputs)) {
-                        self.sources.push(attrs);
-                    }
-                    self.lazy(reader, inputs, certain);
-                }
+                self.note_origin(reader.machine, attrs);
+                self.lazy(reader, inputs, certain);
             }
             return;
         }

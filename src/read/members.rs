@@ -6,8 +6,13 @@ use std::path::PathBuf;
 use super::inputs::{DerivationId, address, derivation_id};
 use crate::nix::eval::{Attrs, Cause, Lazy, Machine, Unknown, Value};
 
-/// For each derivation, the one name that stands for it in the dependency graph.
-pub type Owners<'a> = HashMap<DerivationId, &'a str>;
+#[derive(Default)]
+pub struct Owners<'a> {
+    /// For each derivation, the one name that stands for it.
+    pub packages: HashMap<DerivationId, &'a str>,
+    /// The members of groups that are nodes of their own in the graph.
+    pub parts: HashMap<DerivationId, String>,
+}
 
 pub struct Member<'a> {
     pub name: &'a str,
@@ -35,7 +40,9 @@ pub fn members<'a>(machine: &Machine<'a>, scope: Attrs<'a>) -> Vec<Member<'a>> {
         .collect();
     let mut members = Vec::new();
     for (&(name, lazy), is_reference) in scope.entries.iter().zip(references) {
-        if let Some(content) = classify(machine, lazy) {
+        if name != "__origin"
+            && let Some(content) = classify(machine, lazy)
+        {
             members.push(Member {
                 name,
                 content,
@@ -131,10 +138,10 @@ impl<'a> Member<'a> {
 pub fn owners<'a>(machine: &Machine<'a>, members: &[Member<'a>]) -> Owners<'a> {
     let mut ranked: Vec<&Member<'a>> = members.iter().collect();
     ranked.sort_by_cached_key(|member| member.claim(machine));
-    let mut owners = Owners::new();
+    let mut owners = Owners::default();
     for member in ranked {
         for id in member.derivation_ids() {
-            owners.entry(id).or_insert(member.name);
+            owners.packages.entry(id).or_insert(member.name);
         }
     }
     owners

@@ -2,9 +2,11 @@
 
 mod build;
 mod gpu_scopes;
+mod hashes;
 mod inputs;
 mod members;
 mod packages;
+mod parts;
 mod reader;
 pub mod references;
 mod source;
@@ -123,7 +125,7 @@ impl Tree {
                     Some(name) => outer.and_then(|outer| machine.select(outer, name)),
                     None => outer,
                 };
-                packages::read(machine, scope, detail)
+                packages::read(machine, scope, &self.root, detail)
             },
         )?;
         Ok(scope?)
@@ -131,17 +133,62 @@ impl Tree {
 
     /// Faults of single packages are collected in the result; a fault of the whole is an error.
     pub fn read_scope(&self) -> Result<Scope> {
-        self.read(None, Detail::Sources)
+        self.read(None, Detail::default())
     }
 
     /// Like `read_scope`, with each package's patches, scripts and arguments.
     pub fn read_builds(&self) -> Result<Scope> {
-        self.read(None, Detail::Builds)
+        self.read(
+            None,
+            Detail {
+                builds: true,
+                hashes: false,
+            },
+        )
     }
 
     /// Like `read_builds`, for a scope inside this one, such as `gfx1151`.
     pub fn read_inner_builds(&self, name: &str) -> Result<Scope> {
-        self.read(Some(name), Detail::Builds)
+        self.read(
+            Some(name),
+            Detail {
+                builds: true,
+                hashes: false,
+            },
+        )
+    }
+
+    /// Like `read_builds`, with every hash in the scope's files.
+    pub fn read_everything(&self) -> Result<Scope> {
+        self.read(
+            None,
+            Detail {
+                builds: true,
+                hashes: true,
+            },
+        )
+    }
+
+    /// Like `read_sound_scope`, with every hash in the scope's files.
+    pub fn read_sound_hashes(&self) -> Result<Scope> {
+        let scope = self.read(
+            None,
+            Detail {
+                builds: false,
+                hashes: true,
+            },
+        )?;
+        Faults::check(&scope.faults)?;
+        Ok(scope)
+    }
+
+    /// What would make the files on disk read as this tree does.
+    pub fn unsaved_changes(&self) -> Vec<Change> {
+        let changes = self
+            .unsaved
+            .iter()
+            .filter_map(|(path, text)| Change::between(path, None, text.clone()));
+        changes.collect()
     }
 
     /// For commands that must not act on a partial picture.

@@ -1,21 +1,31 @@
 //! Makes a package of each member of a scope.
 
+use std::path::Path;
+
 use super::inputs::{Walker, address, derivation_id};
 use super::members::{Content, Member, Owners, members, owners, recipe_file};
 use super::reader::Reader;
 use super::source::{read_source, traced};
+use super::{hashes, parts};
 use crate::model::{Argument, Package, Scope, Source};
 use crate::nix::eval::{Attrs, Cause, Lazy, Machine, Outcome, Unknown, Value};
 use crate::text::Fault;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
-    Sources,
-    /// Also each package's patches, scripts and arguments.
-    Builds,
+/// What is read besides versions, sources and dependencies.
+#[derive(Clone, Copy, Default)]
+pub struct Detail {
+    /// Each package's patches, scripts and arguments.
+    pub builds: bool,
+    /// Every hash in the scope's files, and with those the sources that no build reaches.
+    pub hashes: bool,
 }
 
-pub fn read<'a>(machine: &Machine<'a>, scope: Outcome<'a>, detail: Detail) -> Result<Scope, Fault> {
+pub fn read<'a>(
+    machine: &Machine<'a>,
+    scope: Outcome<'a>,
+    root: &Path,
+    detail: Detail,
+) -> Result<Scope, Fault> {
     let scope = scope
         .and_then(|scope| machine.as_attrs(scope))
         .map_err(|unknown| unknown.to_fault())?;
@@ -23,22 +33,24 @@ pub fn read<'a>(machine: &Machine<'a>, scope: Outcome<'a>, detail: Detail) -> Re
         return Err(rest.to_fault());
     }
     let members = members(machine, scope);
-    let owners = owners(machine, &members);
+    let mut owners = owners(machine, &members);
 
-    let mut reader = Reader {
-        machine,
-        faults: Vec::new(),
-        warnings: Vec::new(),
-    };
+    let mut reader = Reader::new(machine);
+    parts::name_parts(&mut reader, &members, &mut owners);
     let mut packages: Vec<Package> = members
         .iter()
         .map(|member| package(&mut reader, member, &owners))
         .collect();
-    if detail == Detail::Builds {
+    if detail.builds {
         for (package, member) in packages.iter_mut().zip(&members) {
             add_builds(machine, package, &member.content);
         }
     }
+    let hashes = if detail.hashes {
+        hashes::read(&mut reader, root, &mut packages)
+    } else {
+        Vec::new()
+    };
     let Reader {
         mut faults,
         mut warnings,
@@ -54,6 +66,7 @@ pub fn read<'a>(machine: &Machine<'a>, scope: Outcome<'a>, detail: Detail) -> Re
         packages,
         faults,
         warnings,
+        hashes,
     })
 }
 
@@ -92,7 +105,10 @@ impl<'a> Main<'a> {
             return Ok(Some(found));
         }
         let inputs = machine.attrs(machine.require(self.attrs, "__inputs")?)?;
-        inputs.rest.filter(|rest| rest.may_hold(name)).map_or(Ok(None), Err)
+        inputs
+            .rest
+            .filter(|rest| rest.may_hold(name))
+            .map_or(Ok(None), Err)
     }
 
     /// `None` unless the source is the call of a fetcher.
@@ -146,7 +162,7 @@ fn package<'a>(reader: &mut Reader<'_, 'a>, member: &Member<'a>, owners: &Owners
         Content::Group { set, derivations } => (*set, Main::of_group(derivations)),
     };
     let owner = derivation_id(main.attrs)
-        .and_then(|id| owners.get(&id).copied())
+        .and_then(|id| owners.packages.get(&id).copied())
         .unwrap_or(member.name);
     let mut package = Package::named(member.name);
     package.file = recipe_file(machine, called);
@@ -179,6 +195,12 @@ fn package<'a>(reader: &mut Reader<'_, 'a>, member: &Member<'a>, owners: &Owners
         }
     }
     package.deps = walker.deps();
+    package.nodes = match &member.content {
+        Content::Group { derivations, .. } => {
+            parts::nodes(reader, owners, member.name, derivations)
+        }
+        _ => vec![walker.node(member.name)],
+    };
     package
 }
 
@@ -189,7 +211,11 @@ fn unknown_package<'a>(
     owners: &Owners<'a>,
 ) -> Package {
     reader.note(unknown);
-    let owner = owners.get(&address(unknown)).copied().unwrap_or(name);
+    let owner = owners
+        .packages
+        .get(&address(unknown))
+        .copied()
+        .unwrap_or(name);
     let mut walker = Walker::new(owners, owner);
     walker.unknown(reader, unknown);
     Package {
@@ -197,6 +223,7 @@ fn unknown_package<'a>(
         version: Err(unknown.to_fault()),
         source: Err(unknown.to_fault()),
         deps: walker.deps(),
+        nodes: vec![walker.node(name)],
         ..Package::named(name)
     }
 }

@@ -17,7 +17,15 @@ fn record(unknown: &Unknown<'_>, list: &mut Vec<Fault>) {
     }
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'m, 'a> Reader<'m, 'a> {
+    pub fn new(machine: &'m Machine<'a>) -> Self {
+        Self {
+            machine,
+            faults: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
     pub fn note(&mut self, unknown: &Unknown<'a>) {
         record(unknown, &mut self.faults);
     }

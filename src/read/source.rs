@@ -22,6 +22,32 @@ const GIT_ARGUMENTS: [&str; 8] = [
     "sparseCheckout",
 ];
 
+/// They say what is fetched, or change nothing of the result. `compiler` is the prelude's.
+const KNOWN_ARGUMENTS: [&str; 22] = [
+    "branchName",
+    "compiler",
+    "curlOpts",
+    "curlOptsList",
+    "githubBase",
+    "hash",
+    "name",
+    "nativeBuildInputs",
+    "netrcImpureEnvVars",
+    "netrcPhase",
+    "owner",
+    "pname",
+    "preferLocalBuild",
+    "private",
+    "repo",
+    "rev",
+    "sha256",
+    "tag",
+    "url",
+    "urls",
+    "varPrefix",
+    "version",
+];
+
 pub fn traced<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Outcome<'a, Traced> {
     let mut traced = Traced::default();
     for piece in machine.text(lazy)?.0 {
@@ -229,11 +255,13 @@ impl<'a> Arguments<'_, 'a> {
         revision: WrittenRevision,
         transport: Transport,
     ) -> Outcome<'a, Origin> {
-        let mut nix_only = Vec::new();
+        let mut nix_only = self.unknown_arguments();
         for option in FetchOption::iter() {
             let text = match option {
                 FetchOption::StripRoot => self.is_false(option.name())?.then(String::new),
-                _ => self.given(option.name())?.map(|lazy| self.known_text(lazy)),
+                _ => self
+                    .given(option.name())?
+                    .map(|lazy| known_text(self.machine, lazy)),
             };
             nix_only.extend(text.map(|text| FetchArgument { option, text }));
         }
@@ -249,19 +277,39 @@ impl<'a> Arguments<'_, 'a> {
         })
     }
 
-    fn known_text(self, lazy: Lazy<'a>) -> String {
-        let pieces = self.machine.text(lazy).map_or(&[][..], |text| text.0);
-        pieces
+    /// Those that we neither act on nor know to be harmless.
+    fn unknown_arguments(self) -> Vec<FetchArgument> {
+        let is_known = |name: &str| {
+            KNOWN_ARGUMENTS.contains(&name)
+                || GIT_ARGUMENTS.contains(&name)
+                || FetchOption::iter().any(|option| option.name() == name)
+        };
+        let names = self
+            .attrs
+            .entries
             .iter()
-            .filter_map(|piece| {
-                if let Piece::Known { text, .. } = piece {
-                    Some(*text)
-                } else {
-                    None
-                }
+            .map(|(name, _)| *name)
+            .filter(|name| !is_known(name));
+        names
+            .map(|name| FetchArgument {
+                option: FetchOption::Other,
+                text: name.to_owned(),
             })
             .collect()
     }
+}
+
+/// Of a string, without what only Nix knows. Empty for any other value.
+pub fn known_text<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> String {
+    let pieces = machine.text(lazy).map_or(&[][..], |text| text.0);
+    let known = pieces.iter().filter_map(|piece| {
+        if let Piece::Known { text, .. } = piece {
+            Some(*text)
+        } else {
+            None
+        }
+    });
+    known.collect()
 }
 
 /// The repository, and the rest of the URL below it.
@@ -284,8 +332,10 @@ fn split_github_url(url: &Traced) -> Option<(Repo, Traced)> {
 
 fn download_below_repo(below: &Traced, unpack: bool) -> Option<(Traced, Transport)> {
     if let Some(file) = below.without_prefix("archive/") {
+        // Unpacked, both kinds of archive are the same tree.
+        let as_zip = file.text.strip_suffix(".zip").filter(|_| unpack);
         return Some((
-            file.slice(0..file.text.strip_suffix(".tar.gz")?.len()),
+            file.slice(0..file.text.strip_suffix(".tar.gz").or(as_zip)?.len()),
             Transport::Archive { unpack },
         ));
     }

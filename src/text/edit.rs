@@ -15,7 +15,7 @@ pub struct Edit {
 }
 
 /// A file's new bytes, with those that they were planned from. `None` stands for no file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Change {
     pub path: PathBuf,
     pub old: Option<Vec<u8>>,

@@ -16,7 +16,7 @@ const MAX_FILE_MIB: u64 = 32;
 pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
-        pub has_bom: bool,
+    pub has_bom: bool,
 }
 
 impl SourceFile {

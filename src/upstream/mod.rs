@@ -11,10 +11,12 @@ mod files;
 mod git;
 pub mod homes;
 mod http;
+pub mod instantiate;
 pub mod nix;
 mod resume;
 mod retry;
 pub mod sdk;
+pub mod shadow;
 mod tags;
 
 use std::path::PathBuf;

@@ -1,7 +1,7 @@
-//! The only place that talks to Nix: hashing a source whose fetcher runs a script.
+//! Finding Nix and a nixpkgs, and hashing what only Nix can fetch.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
@@ -15,8 +15,22 @@ const LINES_KEPT_FOR_ERRORS: usize = 12;
 
 /// Nix, and a nixpkgs to call the scope with.
 pub struct Nix {
-    nixpkgs: String,
-    scope: String,
+    nixpkgs: Nixpkgs,
+    scope: PathBuf,
+}
+
+struct Nixpkgs {
+    expression: String,
+    download_hash: Option<String>,
+}
+
+impl Nixpkgs {
+    fn at(path: &Path) -> Result<Self> {
+        Ok(Self {
+            expression: nix_path(path)?,
+            download_hash: None,
+        })
+    }
 }
 
 fn nix_path(path: &Path) -> Result<String> {
@@ -50,8 +64,8 @@ struct LockedRevision {
     nar_hash: String,
 }
 
-/// As a Nix expression. `None` unless `flake` has locked a nixpkgs on GitHub.
-fn locked_nixpkgs(flake: &Path) -> Option<String> {
+/// `None` unless `flake` has locked a nixpkgs on GitHub.
+fn locked_nixpkgs(flake: &Path) -> Option<Nixpkgs> {
     let lock: FlakeLock =
         serde_json::from_slice(&std::fs::read(flake.join("flake.lock")).ok()?).ok()?;
     let LockedRevision {
@@ -64,35 +78,98 @@ fn locked_nixpkgs(flake: &Path) -> Option<String> {
         "{}/{owner}/{repo}/archive/{rev}.tar.gz",
         super::GITHUB
     ));
-    Some(format!(
-        "(fetchTarball {{ url = {url}; sha256 = {}; }})",
-        nix_string(&nar_hash)
-    ))
+    Some(Nixpkgs {
+        expression: format!(
+            "(fetchTarball {{ url = {url}; sha256 = {}; }})",
+            nix_string(&nar_hash)
+        ),
+        download_hash: Some(nar_hash),
+    })
 }
 
 /// The nixpkgs that holds `scope`, or else the one that the nearest flake has locked.
-fn nixpkgs_around(scope: &Path) -> Option<Result<String>> {
+fn nixpkgs_around(scope: &Path) -> Option<Result<Nixpkgs>> {
     scope.ancestors().find_map(|folder| {
         if folder.join("pkgs/top-level/all-packages.nix").is_file() {
-            return Some(nix_path(folder));
+            return Some(Nixpkgs::at(folder));
         }
         locked_nixpkgs(folder).map(Ok)
     })
 }
 
+pub(super) fn run(program: &str, arguments: &[&str]) -> Result<Output> {
+    let mut command = Command::new(program);
+    command
+        .args(arguments)
+        .env_remove("GITHUB_TOKEN")
+        .stdin(Stdio::null());
+    super::children::output(&mut command).with_context(|| format!("cannot run {program}"))
+}
+
+pub(super) fn last_lines(log: &str) -> String {
+    let lines = Vec::from_iter(log.lines());
+    lines[lines.len().saturating_sub(LINES_KEPT_FOR_ERRORS)..].join("\n")
+}
+
+/// Builds a fetch whose hash is `wrong`, and takes the right one from Nix's complaint.
+pub fn hash_in_place_of(wrong: &str, derivation: &str) -> Result<String> {
+    let output = run("nix-store", &["--realise", derivation])?;
+    let log = String::from_utf8_lossy(&output.stderr);
+    hash_in_complaint(&log, wrong)
+        .with_context(|| format!("Nix could not fetch it:\n{}", last_lines(&log)))
+}
+
 impl Nix {
     /// The error says what is missing, and how to supply it.
     pub fn find(scope: &Path, nixpkgs: Option<&PathBuf>) -> Result<Self> {
-        if Command::new("nix-build").arg("--version").output().is_err() {
-            bail!("nix-build is not on the PATH; install Nix");
-        }
         let nixpkgs = nixpkgs
-            .map(|path| nix_path(path))
+            .map(|path| Nixpkgs::at(path))
             .or_else(|| nixpkgs_around(scope));
-        Ok(Self {
-            nixpkgs: nixpkgs.context("no nixpkgs was found; name one with --nixpkgs DIR")??,
-            scope: nix_path(scope)?,
-        })
+        let has_nix = run("nix-build", &["--version"]).is_ok();
+        match nixpkgs {
+            None => {
+                bail!("no nixpkgs was found; install Nix, and name a nixpkgs with --nixpkgs DIR")
+            }
+            Some(_) if !has_nix => bail!("nix-build is not on the PATH; install Nix"),
+            Some(nixpkgs) => Ok(Self {
+                nixpkgs: nixpkgs?,
+                scope: scope.to_owned(),
+            }),
+        }
+    }
+
+    /// Whether Nix would have to download the nixpkgs first.
+    pub fn lacks_nixpkgs(&self) -> Result<bool> {
+        let Some(hash) = &self.nixpkgs.download_hash else {
+            return Ok(false);
+        };
+        let path = run(
+            "nix-store",
+            &[
+                "--print-fixed-path",
+                "--recursive",
+                "sha256",
+                hash,
+                "source",
+            ],
+        )?
+        .stdout;
+        Ok(!run(
+            "nix-store",
+            &["--check-validity", String::from_utf8_lossy(&path).trim()],
+        )?
+        .status
+        .success())
+    }
+
+    /// An expression for the members of the scope in `folder`.
+    pub(super) fn scope_in(&self, folder: &Path) -> Result<String> {
+        Ok(format!(
+            "(({}) {} {})",
+            include_str!("scope.nix"),
+            self.nixpkgs.expression,
+            nix_path(folder)?
+        ))
     }
 
     /// Builds the scope's source at `attr_path` for another revision and a hash that cannot be
@@ -124,35 +201,22 @@ impl Nix {
             format!("url = {url}; urls = [ {url} ];")
         };
         let path: Vec<String> = attr_path.iter().map(|name| nix_string(name)).collect();
+        let wrong = sri(&[0; 32]);
         let expression = format!(
-            "let pkgs = import {} {{ }}; in (pkgs.callPackage {} {{ }}).{}.overrideAttrs \
-             (_: {{ {place} hash = pkgs.lib.fakeHash; outputHash = pkgs.lib.fakeHash; }})",
-            self.nixpkgs,
-            self.scope,
+            "{}.{}.overrideAttrs (_: {{ {place} hash = \"{wrong}\"; outputHash = \"{wrong}\"; }})",
+            self.scope_in(&self.scope)?,
             path.join(".")
         );
-        let mut build = Command::new("nix-build");
-        let output = super::children::output(
-            build
-                .args(["--no-out-link", "--expr", &expression])
-                .env_remove("GITHUB_TOKEN")
-                .stdin(Stdio::null()),
-        );
-        let log =
-            String::from_utf8_lossy(&output.context("cannot run nix-build")?.stderr).into_owned();
-        hash_in_complaint(&log).with_context(|| {
-            let lines: Vec<&str> = log.lines().collect();
-            format!(
-                "Nix could not fetch {revision}:\n{}",
-                lines[lines.len().saturating_sub(LINES_KEPT_FOR_ERRORS)..].join("\n")
-            )
-        })
+        let output = run("nix-build", &["--no-out-link", "--expr", &expression])?;
+        let log = String::from_utf8_lossy(&output.stderr);
+        hash_in_complaint(&log, &wrong)
+            .with_context(|| format!("Nix could not fetch {revision}:\n{}", last_lines(&log)))
     }
 }
 
-/// Only a mismatch with the all-zero hash is ours; any other is about one of the fetcher's tools.
-fn hash_in_complaint(log: &str) -> Option<String> {
-    let (_, rest) = log.split_once(&format!("specified: {}", sri(&[0; 32])))?;
+/// Only a mismatch with `wrong` is ours; any other is about one of the fetcher's tools.
+fn hash_in_complaint(log: &str, wrong: &str) -> Option<String> {
+    let (_, rest) = log.split_once(&format!("specified: {wrong}"))?;
     let hash = rest.split_once("got:")?.1.split_whitespace().next()?;
     hash.starts_with("sha256-").then(|| hash.to_owned())
 }

@@ -1,6 +1,7 @@
 //! An update's report as a commit message.
 
 use crate::commands::update::UpdateReport;
+use crate::commands::update::nix_check::NixCheck;
 use crate::commands::update::report::{Moved, Remark, TagChange};
 use crate::release::PassedOver;
 use crate::text::count;
@@ -13,6 +14,13 @@ pub fn of(report: &UpdateReport) -> String {
     [
         subject(report) + "\n",
         section("Moved", report.moved.iter().map(moved)),
+        section(
+            "Hashes renewed by Nix",
+            report
+                .renewed
+                .iter()
+                .map(|renewed| format!("{} in {}", renewed.name, renewed.file)),
+        ),
         section("Left as they are", report.stayed.iter().map(remark)),
         section("Passed over", by_reason.map(passed_over)),
         section(
@@ -20,8 +28,23 @@ pub fn of(report: &UpdateReport) -> String {
             report.moved_tags.iter().map(tag_change),
         ),
         section("Check by hand", report.check_by_hand.iter().map(remark)),
+        report.nix_check.as_ref().map(nix_check).unwrap_or_default(),
     ]
     .concat()
+}
+
+fn nix_check(check: &NixCheck) -> String {
+    if let Some(reason) = &check.off {
+        return format!("\nNot checked with Nix: {reason}.\n");
+    }
+    let mut text = format!("\nChecked with Nix: {}.\n", count(check.checked, "package"));
+    if !check.unchecked.is_empty() {
+        text += &format!(
+            "Not checked, since Nix did not evaluate them before: {}.\n",
+            check.unchecked.join(", ")
+        );
+    }
+    text
 }
 
 fn subject(report: &UpdateReport) -> String {

@@ -44,7 +44,10 @@ pub struct Args {
     /// Print the diff and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// The nixpkgs for sources that only Nix can hash [default: the one around the scope, or flake.lock's]
+    /// Do not have Nix evaluate the edited scope before it is written
+    #[arg(long)]
+    no_nix_check: bool,
+    /// The nixpkgs for Nix's check, and for what only Nix can hash [default: the one around the scope, or flake.lock's]
     #[arg(long, value_name = "DIR", env = "NIXPKGS")]
     nixpkgs: Option<std::ffi::OsString>,
     /// For `binaries` and `pytorch`: the GPUs or families to pin them for
@@ -186,6 +189,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
             .nixpkgs
             .filter(|path| !path.is_empty())
             .map(PathBuf::from),
+        checks_with_nix: !args.no_nix_check,
         sdk_channel: args.channel.map(Channel::from),
         sdk_url: args.sdk_url,
     };

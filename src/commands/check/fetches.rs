@@ -3,10 +3,12 @@
 use super::subject::Subject;
 use super::{Code, Finding};
 use crate::model::build::Patch;
-use crate::model::{Origin, Package, Source, Traced};
+use crate::model::{HashSite, Origin, Package, Source, Traced};
 
 pub struct HashedFetch<'s> {
     pub package: &'s Package,
+    /// Set for a fetcher that we do not know. Only its own calls can be compared with each other.
+    pub unknown_fetcher: Option<&'s str>,
     /// All that decides its bytes.
     pub key: String,
     pub shown: String,
@@ -17,6 +19,7 @@ impl<'s> HashedFetch<'s> {
     fn of_url(package: &'s Package, url: &str, hash: &'s Traced) -> Self {
         Self {
             package,
+            unknown_fetcher: None,
             key: url.to_owned(),
             shown: url.to_owned(),
             hash,
@@ -33,6 +36,7 @@ impl<'s> HashedFetch<'s> {
         folders.sort();
         Some(Self {
             package,
+            unknown_fetcher: None,
             key: format!(
                 "{} {rev} {folders:?} {:?}",
                 repo.to_string().to_lowercase(),
@@ -42,6 +46,23 @@ impl<'s> HashedFetch<'s> {
                 .trim_end()
                 .to_owned(),
             hash,
+        })
+    }
+
+    fn of_site(subject: &'s Subject<'_>, site: &'s HashSite) -> Option<Self> {
+        let package = subject.scope.package(site.package.as_ref()?)?;
+        let known = site
+            .source
+            .as_ref()
+            .and_then(|source| Self::of_source(package, source));
+        known.or_else(|| {
+            Some(Self {
+                package,
+                unknown_fetcher: Some(site.callee.as_deref().unwrap_or(&site.key)),
+                key: site.inputs.to_string(),
+                shown: site.name(),
+                hash: &site.hash,
+            })
         })
     }
 
@@ -68,6 +89,21 @@ pub fn all<'s>(subject: &'s Subject<'_>) -> Vec<HashedFetch<'s>> {
             .iter()
             .any(|seen| seen.key == fetch.key && seen.hash.text == fetch.hash.text)
         {
+            fetches.push(fetch);
+        }
+    }
+
+    for fetch in subject
+        .scope
+        .hashes
+        .iter()
+        .filter_map(|site| HashedFetch::of_site(subject, site))
+    {
+        let is_twin = |seen: &HashedFetch<'_>| {
+            seen.hash == fetch.hash
+                || (&seen.key, &seen.hash.text) == (&fetch.key, &fetch.hash.text)
+        };
+        if !fetches.iter().any(is_twin) {
             fetches.push(fetch);
         }
     }

@@ -41,7 +41,7 @@ impl<'t> Subject<'t> {
             Err(error) => Err(error.downcast::<Faults>()?.0),
         };
         // A scope that cannot be read at all can still have missing and stale files.
-        let scope = match tree.read_builds() {
+        let scope = match tree.read_everything() {
             Ok(scope) => scope,
             Err(error) => Scope {
                 faults: error.downcast::<Faults>()?.0,

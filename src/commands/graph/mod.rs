@@ -30,10 +30,10 @@ impl<'s> GraphReport<'s> {
         let whole = Graph::of(scope);
         let (graph, path) = match question {
             Question::Everything => (whole, None),
-            Question::Rebuilds(name) => (whole.rebuilt_by(scope.find_owner(name)?), None),
+            Question::Rebuilds(name) => (whole.rebuilt_by(node_named(scope, name)?), None),
             Question::Why { from, to } => {
                 let path = whole
-                    .path(scope.find_owner(from)?, scope.find_owner(to)?)
+                    .path(node_named(scope, from)?, node_named(scope, to)?)
                     .unwrap_or_default();
                 (Graph::of_path(&path), Some(path))
             }
@@ -57,5 +57,12 @@ impl<'s> GraphReport<'s> {
 
     pub fn is_clean(&self) -> bool {
         !self.lacks_path() && self.cycles.is_empty()
+    }
+}
+
+fn node_named<'s>(scope: &'s Scope, name: &str) -> Result<&'s str> {
+    match scope.node(name) {
+        Some((_, node)) => Ok(&node.name),
+        None => scope.find_owner(name),
     }
 }

@@ -1,7 +1,7 @@
 //! Gets the hash of each move, fetching each repository once.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::llvm;
 use crate::disk::nar::hash_tree;
 use crate::model::{Cone, FetchOption, Revision};
-use crate::read::Tree;
+
 use crate::release::{Move, MovePlan, Refusal};
 use crate::text::count;
 use crate::upstream::Upstream;
@@ -42,30 +42,21 @@ fn grouped<'m, K: Ord>(
     groups
 }
 
-/// Nix, if a move needs it. Moves that need it in vain are refused.
-pub fn nix_for(
-    tree: &Tree,
-    moves: &[Move<'_>],
-    nixpkgs: Option<&PathBuf>,
-    refusals: &mut Vec<Refusal>,
-) -> Option<Nix> {
-    let needy: Vec<_> = moves
-        .iter()
-        .filter_map(|step| Some((step.pin, step.method.need_of_nix()?)))
-        .collect();
-    let nix = (!needy.is_empty()).then(|| Nix::find(&tree.root, nixpkgs))?;
-    for (pin, why) in needy {
-        let lack = match (&nix, &pin.attr_path) {
+/// The moves that need Nix in vain.
+pub fn lacking_nix(moves: &[Move<'_>], nix: &Result<Nix>) -> Vec<Refusal> {
+    let refusal = |step: &Move<'_>| {
+        let why = step.method.need_of_nix()?;
+        let lack = match (nix, &step.pin.attr_path) {
             (Err(error), _) => error.to_string(),
             (_, None) => "no attribute of its package holds it; make it one".to_owned(),
-            _ => continue,
+            _ => return None,
         };
-        refusals.push(Refusal::new(
-            pin,
+        Some(Refusal::new(
+            step.pin,
             format!("only Nix can hash its source ({why}), and {lack}"),
-        ));
-    }
-    nix.ok()
+        ))
+    };
+    moves.iter().filter_map(refusal).collect()
 }
 
 /// Sparse paths that the new tag lacks. Only folder listings are fetched for this.

@@ -5,9 +5,12 @@
 
 mod amd;
 mod fetch;
+mod left_behind;
 mod llvm;
+pub mod nix_check;
 pub mod pytorch;
 mod relocate;
+mod renew;
 pub mod report;
 mod rewrite;
 mod sdk;
@@ -16,19 +19,24 @@ mod verify;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 pub use report::UpdateReport;
 
 use crate::model::Channel;
 use crate::read::Tree;
 use crate::release::{Planner, Refusal, Request, membership, pins};
-use crate::text::{Change, Edit, changes_from_edits};
+use crate::text::{Change, changes_from_edits};
+use crate::upstream::nix::Nix;
 use crate::upstream::{Upstream, homes};
+use nix_check::NixCheck;
+use renew::{Edited, Renewer};
+use report::Findings;
 
 pub struct UpdateOptions {
-    /// For sources that only Nix can hash.
+    /// For what only Nix can hash, and for its check.
     pub nixpkgs: Option<PathBuf>,
+    pub checks_with_nix: bool,
     pub sdk_channel: Option<Channel>,
     pub sdk_url: Option<reqwest::Url>,
 }
@@ -41,7 +49,7 @@ pub struct Update {
 /// What must be named to move `name`: nothing if it moves with the set.
 pub fn names_to_move(tree: &Tree, name: String) -> Result<Vec<String>> {
     let moves_with_set = !sdk::is_sdk(tree, &name)
-        && membership::is_on_release(tree, &tree.read_sound_scope()?, &name)?;
+        && membership::is_on_release(tree, &tree.read_sound_hashes()?, &name)?;
     Ok(if moves_with_set {
         Vec::new()
     } else {
@@ -99,41 +107,112 @@ fn move_pins(
         );
     }
     let names_only_sdks = names_sdk && tagged.names.is_empty();
-    let (mut report, mut edits) = if names_only_sdks {
+    let (mut report, changes) = if names_only_sdks {
         Default::default()
     } else {
-        move_tags(tree, upstream, &tagged, options)?
+        move_tags(tree, upstream, tagged, options)?
     };
-    edits.extend(sdk::edits(tree, upstream, request, options, &mut report)?);
+    let sdk_edits = sdk::edits(
+        &tree.after(&changes)?,
+        upstream,
+        request,
+        options,
+        &mut report,
+    )?;
     Ok(Update {
         report,
-        changes: changes_from_edits(&edits)?,
+        changes: Change::chain(changes, changes_from_edits(&sdk_edits)?),
     })
 }
 
 fn move_tags(
     tree: &Tree,
     upstream: &Upstream<'_>,
-    request: &Request,
+    mut request: Request,
     options: &UpdateOptions,
-) -> Result<(UpdateReport, Vec<Edit>)> {
-    let scope = tree.read_sound_scope()?;
+) -> Result<(UpdateReport, Vec<Change>)> {
+    let scope = tree.read_sound_hashes()?;
     let pins = pins::collect(tree, &scope);
+    let held = Vec::from_iter(
+        request
+            .hold
+            .iter()
+            .map(|name| scope.owner_of(name).unwrap_or(name).clone()),
+    );
+    // A package may be held though it has no pin.
+    request.hold.retain(|name| {
+        scope.package(name).is_none() || pins::find(tree, &scope, &pins, name).is_ok()
+    });
+    let request = &request;
     let planner = Planner::new(tree, &scope, &pins, request)?;
     let plan = planner.plan(&upstream.listings(planner.repos())?)?;
 
+    let nix = Nix::find(&tree.root, options.nixpkgs.as_ref());
     let mut refusals = homes::explain_missing_tags(upstream, &plan);
     refusals.extend(rewrite::obstacles(tree, &plan.moves));
-    let nix = fetch::nix_for(tree, &plan.moves, options.nixpkgs.as_ref(), &mut refusals);
+    refusals.extend(fetch::lacking_nix(&plan.moves, &nix));
     refuse(&refusals, request)?;
     refuse(&fetch::missing_paths(upstream, &plan)?, request)?;
 
-    let hashed = fetch::hash_all(upstream, nix.as_ref(), &plan.moves)?;
-    let edits = rewrite::edits(&hashed)?;
-    let breakage = verify::edited_scope(tree, &scope, &hashed, &changes_from_edits(&edits)?)?;
+    let hashed = fetch::hash_all(upstream, nix.as_ref().ok(), &plan.moves)?;
+    let changes = changes_from_edits(&rewrite::edits(&hashed)?)?;
+    let mut findings = Findings {
+        held,
+        ..Findings::default()
+    };
+    if changes.is_empty() {
+        return Ok((
+            UpdateReport::new(tree, &scope, &plan, &hashed, findings),
+            changes,
+        ));
+    }
+
+    let after = tree
+        .after(&changes)?
+        .read_sound_hashes()
+        .context("nothing was written, because the edited scope would not evaluate")?;
+    findings.breakage = verify::edited_scope(&scope, &hashed, &after)?;
+    refuse(
+        &left_behind::refusals(&plan, &after, &findings.held),
+        request,
+    )?;
+    let mut edited = Edited {
+        changes,
+        scope: after,
+    };
+    let renewer = Renewer {
+        tree,
+        upstream,
+        nix: &nix,
+        held: &findings.held,
+    };
+    findings.renewals = renewer.renew_all(&scope, &hashed, &mut edited)?;
+
+    let renewed = findings
+        .renewals
+        .iter()
+        .filter_map(|renewal| renewal.new.as_deref());
+    let subject = nix_check::Subject {
+        tree,
+        packages: scope
+            .without_aliases()
+            .map(|package| package.name.as_str())
+            .collect(),
+        changes: &edited.changes,
+        fresh_hashes: hashed
+            .iter()
+            .map(|hashed| hashed.hash.as_str())
+            .chain(renewed)
+            .collect(),
+    };
+    findings.nix_check = Some(if options.checks_with_nix {
+        nix_check::run(&nix, upstream, &subject)?
+    } else {
+        NixCheck::off("--no-nix-check is given")
+    });
     Ok((
-        UpdateReport::new(tree, &scope, &plan, &hashed, &breakage),
-        edits,
+        UpdateReport::new(tree, &scope, &plan, &hashed, findings),
+        edited.changes,
     ))
 }
 

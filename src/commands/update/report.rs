@@ -5,12 +5,15 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::fetch::HashedMove;
+use super::nix_check::NixCheck;
+use super::renew::Renewal;
 use crate::model::graph::Graph;
 use crate::model::manifest::ReleaseFile;
-use crate::model::{Origin, Package, Scope, expiry_warning};
+use crate::model::{Origin, Package, Scope, Source, expiry_warning};
 use crate::read::Tree;
 use crate::release::{MovePlan, PassedOver};
 use crate::text::Fault;
+use crate::upstream::GITHUB;
 
 #[derive(Default, Serialize)]
 pub struct UpdateReport {
@@ -23,6 +26,36 @@ pub struct UpdateReport {
     pub passed_over: Vec<PassedOver>,
     pub moved_tags: Vec<TagChange>,
     pub check_by_hand: Vec<Remark>,
+    /// The hashes that belong to no pin, and whose fetch the move changed.
+    pub renewed: Vec<Renewed>,
+    /// Null where no source moved.
+    pub nix_check: Option<NixCheck>,
+}
+
+#[derive(Serialize)]
+pub struct Renewed {
+    pub name: String,
+    pub file: String,
+    line: usize,
+    hash: String,
+}
+
+/// What reading the edited scope has shown.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// Packages and pins, never aliases.
+    pub held: Vec<String>,
+    pub breakage: Vec<Fault>,
+    pub renewals: Vec<Renewal>,
+    pub nix_check: Option<NixCheck>,
+}
+
+impl Findings {
+    fn has_changed(&self, source: &Source) -> bool {
+        source
+            .known_hash()
+            .is_some_and(|hash| self.renewals.iter().any(|renewal| renewal.old == hash.text))
+    }
 }
 
 #[derive(Serialize)]
@@ -67,7 +100,7 @@ impl UpdateReport {
         scope: &Scope,
         plan: &MovePlan<'_>,
         moves: &[HashedMove<'_>],
-        breakage: &[Fault],
+        findings: Findings,
     ) -> Self {
         let mut report = Self {
             from: plan.release.as_ref().map(|release| release.from.clone()),
@@ -76,7 +109,7 @@ impl UpdateReport {
             ..Self::default()
         };
         for hashed in moves {
-            report.add_move(tree, plan, hashed);
+            report.add_move(tree, plan, hashed, &findings);
         }
         let order = Graph::of(scope).build_order();
         report.moved.sort_by_key(|step| {
@@ -88,19 +121,62 @@ impl UpdateReport {
         report.add_stays(plan);
         if plan.release.is_some() {
             for package in scope.without_aliases() {
-                report.add_if_without_pin(tree, package);
+                report.add_if_without_pin(tree, scope, package, &findings);
             }
         }
         report.add_moved_tags(plan);
-        for fault in breakage {
+        for fault in &findings.breakage {
             report
                 .check_by_hand
                 .push(remark(&tree.place(fault), &fault.message));
         }
-        report
+        for renewal in findings.renewals {
+            report.add_renewal(tree, renewal);
+        }
+        Self {
+            nix_check: findings.nix_check,
+            ..report
+        }
     }
 
-    fn add_move(&mut self, tree: &Tree, plan: &MovePlan<'_>, hashed: &HashedMove<'_>) {
+    fn add_renewal(
+        &mut self,
+        tree: &Tree,
+        Renewal {
+            name, place, new, ..
+        }: Renewal,
+    ) {
+        let (file, line) = (
+            tree.relative(&place.file.path)
+                .to_string_lossy()
+                .into_owned(),
+            place.line(),
+        );
+        self.renewed
+            .retain(|earlier| (&earlier.file, earlier.line) != (&file, line));
+        match new {
+            Some(hash) => self.renewed.push(Renewed {
+                name,
+                file,
+                line,
+                hash,
+            }),
+            None => self.check_by_hand.push(remark(
+                &name,
+                format!(
+                    "its hash at {file}:{line} is a placeholder; the build will tell the real one"
+                ),
+            )),
+        }
+    }
+
+    fn add_move(
+        &mut self,
+        tree: &Tree,
+        plan: &MovePlan<'_>,
+        hashed: &HashedMove<'_>,
+        findings: &Findings,
+    ) {
         let (pin, to) = (hashed.step.pin, &hashed.step.to.rev);
         let mut own_version = None;
         for old in BTreeSet::from_iter(pin.versions().into_iter().map(|version| version.text)) {
@@ -121,7 +197,13 @@ impl UpdateReport {
             .iter()
             .filter(|package| package.alias_of.is_none())
         {
-            self.add_second_sources(tree, plan, package);
+            self.add_second_sources(tree, plan, package, findings);
+            if package.version.is_err() && *to != pin.rev.text {
+                self.check_by_hand.push(remark(
+                    &package.name,
+                    "its version is unknown, and may not follow the tag",
+                ));
+            }
             packages.push(package.name.clone());
         }
         self.moved.push(Moved {
@@ -136,9 +218,16 @@ impl UpdateReport {
         });
     }
 
-    fn add_second_sources(&mut self, tree: &Tree, plan: &MovePlan<'_>, package: &Package) {
+    fn add_second_sources(
+        &mut self,
+        tree: &Tree,
+        plan: &MovePlan<'_>,
+        package: &Package,
+        findings: &Findings,
+    ) {
         for source in &package.extra_sources {
-            if plan.moves.iter().any(|step| step.pin.holds(source)) {
+            if plan.moves.iter().any(|step| step.pin.holds(source)) || findings.has_changed(source)
+            {
                 continue;
             }
             let what = match &source.origin {
@@ -169,10 +258,42 @@ impl UpdateReport {
         }
     }
 
-    fn add_if_without_pin(&mut self, tree: &Tree, package: &Package) {
+    fn add_if_without_pin(
+        &mut self,
+        tree: &Tree,
+        scope: &Scope,
+        package: &Package,
+        findings: &Findings,
+    ) {
         let name = &package.name;
-        match package.known_source().map(|source| &source.origin) {
+        let origin = match &package.source {
+            Ok(source) => source.as_ref().map(|source| source.origin.as_ref()),
+            Err(fault) => Some(Err(fault)),
+        };
+        let is_its = |owner: &Option<String>| owner.as_ref() == Some(name);
+        let mut own_sites = scope
+            .hashes
+            .iter()
+            .filter(|site| is_its(&site.package) && site.is_of_src());
+        let has_changed = match package.known_source() {
+            Some(source) => findings.has_changed(source),
+            None => findings
+                .renewals
+                .iter()
+                .any(|renewal| is_its(&renewal.package)),
+        };
+        match origin {
+            None | Some(Ok(Origin::GitHub { .. })) => {}
+            _ if has_changed => {}
+            _ if findings.held.contains(name) => self.stayed.push(remark(name, "held")),
+            Some(Ok(Origin::Url(url))) if url.starts_with(GITHUB) => self.stayed.push(remark(
+                name,
+                "its address names no tag that can be followed",
+            )),
             Some(Ok(Origin::Url(_))) => self.stayed.push(remark(name, "it is not on GitHub")),
+            Some(Err(_)) if package.source.is_err() && own_sites.next().is_none() => self
+                .stayed
+                .push(remark(name, "its source comes from outside the scope")),
             Some(Err(fault)) => {
                 let reason = format!(
                     "its source is unknown at {}: {}",
@@ -181,10 +302,6 @@ impl UpdateReport {
                 );
                 self.check_by_hand.push(remark(name, reason));
             }
-            None if package.source.is_err() => self
-                .stayed
-                .push(remark(name, "its source comes from outside the scope")),
-            _ => {}
         }
     }
 

@@ -1,12 +1,11 @@
 //! Reads the edited scope back before it is written. A literal may feed more than its own pin, and
 //! a new revision with an old hash would make Nix serve the old source without a word.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::fetch::HashedMove;
 use crate::model::{FetchArgument, Origin, Package, Scope, Source, Transport};
-use crate::read::Tree;
-use crate::text::{Change, Fault};
+use crate::text::Fault;
 
 /// What a source fetches and the hash that it expects, without where those are written.
 #[derive(Default, PartialEq)]
@@ -50,22 +49,10 @@ impl<'s> Fetch<'s> {
 }
 
 /// Returns what the edit spoils in packages apart from their sources.
-pub fn edited_scope(
-    tree: &Tree,
-    before: &Scope,
-    moves: &[HashedMove<'_>],
-    changes: &[Change],
-) -> Result<Vec<Fault>> {
-    if changes.is_empty() {
-        return Ok(Vec::new());
-    }
-    let after = tree
-        .after(changes)?
-        .read_sound_scope()
-        .context("nothing was written, because the edited scope would not evaluate")?;
+pub fn edited_scope(before: &Scope, moves: &[HashedMove<'_>], after: &Scope) -> Result<Vec<Fault>> {
     let mut problems = Vec::new();
     for old in before.without_aliases() {
-        problems.extend(unplanned_fetches(old, &after, moves)?);
+        problems.extend(unplanned_fetches(old, [before, after], moves)?);
     }
     if !problems.is_empty() {
         bail!(
@@ -74,7 +61,7 @@ pub fn edited_scope(
             problems.join("\n  ")
         );
     }
-    let mut surprises = new_errors(before, &after);
+    let mut surprises = new_errors(before, after);
     for hashed in moves {
         surprises.extend(
             hashed
@@ -82,7 +69,7 @@ pub fn edited_scope(
                 .pin
                 .packages
                 .iter()
-                .filter_map(|package| odd_version(hashed, package, &after)),
+                .filter_map(|package| odd_version(hashed, package, after)),
         );
     }
     Ok(surprises)
@@ -90,7 +77,7 @@ pub fn edited_scope(
 
 fn unplanned_fetches(
     old: &Package,
-    after: &Scope,
+    [before, after]: [&Scope; 2],
     moves: &[HashedMove<'_>],
 ) -> Result<Vec<String>> {
     let mut new_sources = after
@@ -104,7 +91,12 @@ fn unplanned_fetches(
             None => Fetch::of_source(source),
         };
         let found = new_sources.next().map(Fetch::of_source);
-        if found.as_ref() == Some(&expected) {
+        let is_left_to_renew = source.method().is_none()
+            && before
+                .hashes
+                .iter()
+                .any(|site| Some(&site.hash) == source.known_hash());
+        if is_left_to_renew || found.as_ref() == Some(&expected) {
             continue;
         }
         let [wanted, got] = [expected.place, found.and_then(|found| found.place)]

@@ -24,7 +24,11 @@ impl<'a> Machine<'a> {
     pub(super) fn apply(&self, function: Value<'a>, argument: Lazy<'a>) -> Outcome<'a> {
         match function {
             Value::Lambda(lambda, env) => {
-                self.eval(&lambda.body, self.enter(lambda, env, argument)?)
+                let env = self.enter(lambda, env, argument)?;
+                if !env.module.is_prelude {
+                    self.calls.borrow_mut().push((lambda, env));
+                }
+                self.eval(&lambda.body, env)
             }
             Value::Builtin(builtin, earlier) => {
                 let arguments = self
@@ -47,7 +51,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn enter(
+    pub(super) fn enter(
         &self,
         lambda: &'a Lambda,
         outer: &'a Env<'a>,

@@ -1,6 +1,6 @@
 //! The state of one evaluation, and forcing values.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Display;
 use std::path::Path;
 
@@ -9,9 +9,9 @@ use bumpalo::Bump;
 
 use super::budget::STACK_BYTES;
 use super::modules::{Modules, Nearby, Storage, Unsaved};
-use super::value::{Entry, Site, State, Thunk};
+use super::value::{Entry, Env, Site, State, Thunk};
 use super::{Attrs, Cause, Lazy, Outcome, Text, Unknown, Value};
-use crate::nix::syntax::ast::Span;
+use crate::nix::syntax::ast::{Expr, Lambda, Span};
 use crate::text::SourceFile;
 use crate::threads::with_stack;
 
@@ -21,6 +21,9 @@ pub struct Machine<'a> {
     pub(super) globals: Cell<&'a [Entry<'a>]>,
     /// The innermost expression of a user's file being evaluated: where an unknown is placed.
     pub(super) here: Cell<Site<'a>>,
+    /// Each of the user's files and functions that was entered, with its variables.
+    pub(super) imports: RefCell<Vec<(&'a Expr, &'a Env<'a>)>>,
+    pub(super) calls: RefCell<Vec<(&'a Lambda, &'a Env<'a>)>>,
     pub(super) steps: Cell<usize>,
     pub(super) depth: Cell<usize>,
     pub(super) exhausted: OnceCell<&'a Unknown<'a>>,
@@ -44,6 +47,8 @@ pub fn evaluate<T: Send>(
                 file: &entry,
                 span: Span::new(0, 0),
             }),
+            imports: RefCell::default(),
+            calls: RefCell::default(),
             steps: Cell::new(0),
             depth: Cell::new(0),
             exhausted: OnceCell::new(),

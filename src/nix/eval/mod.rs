@@ -8,6 +8,8 @@ mod budget;
 mod builtins;
 mod calls;
 mod expr;
+mod fetch_sites;
+mod fingerprint;
 mod machine;
 mod modules;
 mod operators;
@@ -15,6 +17,8 @@ mod stand_ins;
 mod strings;
 mod value;
 
+pub use fetch_sites::{FetchSite, is_hash_key};
+pub use fingerprint::Fingerprints;
 pub use machine::{Machine, evaluate};
 pub use modules::Unsaved;
 pub use strings::{Piece, Text};

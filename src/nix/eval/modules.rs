@@ -150,6 +150,15 @@ fn behind_links(path: &Path) -> PathBuf {
     chain.take(MAX_LINKS).last().unwrap_or_default()
 }
 
+/// The file that `path` stands for, by the name that the scope knows it by, though it be a link.
+pub(super) fn recipe_path(path: &Path) -> PathBuf {
+    if path.is_dir() {
+        path.join("default.nix")
+    } else {
+        path.to_owned()
+    }
+}
+
 fn nix_files_in(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if found.len() >= MAX_FILES_AHEAD {
@@ -188,13 +197,14 @@ impl<'a> Machine<'a> {
     }
 
     /// The file that importing `path` reads. Its relative paths start beside that, and not beside a link to it.
-    pub(super) fn resolve_import(&self, path: &Path) -> PathBuf {
-        let path = behind_links(path);
-        if path.is_dir() {
-            behind_links(&path.join("default.nix"))
-        } else {
-            path
-        }
+    fn resolve_import(&self, path: &Path) -> PathBuf {
+        behind_links(&recipe_path(&behind_links(path)))
+    }
+
+    pub(super) fn is_unread_nix_file(&self, path: &str) -> bool {
+        let file = self.resolve_import(Path::new(path));
+        file.extension().is_some_and(|extension| extension == "nix")
+            && !self.modules.imported.borrow().contains_key(&file)
     }
 
     pub(super) fn import(&self, path: &Path) -> Outcome<'a> {
@@ -212,7 +222,11 @@ impl<'a> Machine<'a> {
             }
         };
         let lazy = match &module.root {
-            Ok(root) => self.thunk(State::Expr(root, self.root_env(module))),
+            Ok(root) => {
+                let env = self.root_env(module);
+                self.imports.borrow_mut().push((root, env));
+                self.thunk(State::Expr(root, env))
+            }
             Err(fault) => self.settled(Err(self.error_from(fault))),
         };
         self.modules.imported.borrow_mut().insert(path, lazy);

@@ -20,8 +20,10 @@ use ast::{Expr, Span};
 struct Problem(Span, String);
 
 pub fn parse(file: &Arc<SourceFile>) -> Result<Expr, Fault> {
-    parse_text(&file.text)
-        .map_err(|Problem(span, message)| Fault { is_past_limit: message == nesting::TOO_DEEP, ..Fault::new(file.at(span.range()), message) })
+    parse_text(&file.text).map_err(|Problem(span, message)| Fault {
+        is_past_limit: message == nesting::TOO_DEEP,
+        ..Fault::new(file.at(span.range()), message)
+    })
 }
 
 /// The file's syntax error, if it has one. Unlike `parse`, this brings its own stack.

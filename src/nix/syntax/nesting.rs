@@ -12,10 +12,7 @@ const ALWAYS_SAFE_BYTES: usize = 12_000;
 pub const TOO_DEEP: &str = "expressions are nested or chained deeper than the limit";
 
 pub fn too_deep(span: Span) -> Problem {
-    Problem(
-        span,
-        TOO_DEEP.to_owned(),
-    )
+    Problem(span, TOO_DEEP.to_owned())
 }
 
 /// Counts open brackets, plus the tokens of the unfinished expression within each.

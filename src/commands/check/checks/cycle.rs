@@ -12,11 +12,12 @@ pub fn find(subject: &Subject<'_>) -> Vec<Finding> {
 }
 
 fn finding(subject: &Subject<'_>, cycle: &[&str]) -> Option<Finding> {
-    let package = subject.scope.package(cycle[0])?;
+    let (package, _) = subject.scope.node(cycle[0])?;
+    let (next, _) = subject.scope.node(cycle[1])?;
     Some(Finding::new(
         Code::Cycle,
         Some(package),
-        subject.place_of_argument(package, cycle[1]),
+        subject.place_of_argument(package, &next.name),
         format!("these packages need each other: {}", cycle.join(" -> ")),
         "drop one dependency, or take only that package's `src`",
     ))

@@ -19,7 +19,7 @@ pub fn find(subject: &Subject<'_>) -> Vec<Finding> {
             &error.fault,
         ));
     }
-        for nix in subject.files.values().filter(|nix| nix.file.has_bom) {
+    for nix in subject.files.values().filter(|nix| nix.file.has_bom) {
         findings.push(Finding::new(
             Code::EvaluationError,
             subject.owner_of(&nix.file.path),
@@ -37,6 +37,10 @@ fn finding(package: Option<&Package>, fault: &Fault) -> Finding {
         package,
         fault.location.clone(),
         &fault.message,
-        if fault.is_past_limit { "Nix may get further, but this tool cannot; simplify the expression" } else { "Nix fails here too; mend the expression" },
+        if fault.is_past_limit {
+            "Nix may get further, but this tool cannot; simplify the expression"
+        } else {
+            "Nix fails here too; mend the expression"
+        },
     )
 }

@@ -8,10 +8,11 @@ pub fn find(subject: &Subject<'_>) -> Vec<Finding> {
     let all = fetches::all(subject);
     let mut findings = Vec::new();
     for fetch in all.iter().filter(|fetch| !is_placeholder(&fetch.hash.text)) {
-        if let Some(twin) = all
-            .iter()
-            .find(|other| other.hash.text == fetch.hash.text && other.key != fetch.key)
-        {
+        if let Some(twin) = all.iter().find(|other| {
+            other.hash.text == fetch.hash.text
+                && other.key != fetch.key
+                && other.unknown_fetcher == fetch.unknown_fetcher
+        }) {
             let message = format!(
                 "{} has the same hash as {} of {}, so Nix may serve one for the other",
                 fetch.shown, twin.shown, twin.package.name

@@ -8,6 +8,7 @@ mod strings;
 
 use std::path::Path;
 
+use super::modules::recipe_path;
 use super::{Attrs, Cause, Lazy, Machine, Outcome, Value};
 use crate::nix::syntax::ast::Operator;
 
@@ -96,8 +97,8 @@ static PRIVATE: &[Builtin] = &[
         Err(unknown) if unknown.cause == Cause::Outside => m.force(a[1]),
         known => known,
     }),
-    builtin("__resolveImport", 1, |m, a| {
-        m.new_path(&m.resolve_import(path(m, a[0])?).to_string_lossy())
+    builtin("__recipePath", 1, |m, a| {
+        m.new_path(&recipe_path(path(m, a[0])?).to_string_lossy())
     }),
     builtin("__argumentsFrom", 2, attrs::arguments_from),
     builtin("__optionalPackages", 1, attrs::optional_packages),

@@ -92,8 +92,8 @@ let
     callPackageWith =
       available: recipe: overrides:
       let
-        file = if __orElse (isFunction recipe) false then null else __resolveImport recipe;
-        function = if file == null then recipe else import file;
+        file = if __orElse (isFunction recipe) false then null else __recipePath recipe;
+        function = if file == null then recipe else import recipe;
         formals = functionArgs function // genAttrs (__optionalPackages function) (_: false);
       in
       if isFunction function then

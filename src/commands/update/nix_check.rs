@@ -1,0 +1,133 @@
+//! Real Nix reads the scope before and after the edit, since our own evaluator may have missed something.
+
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+
+use crate::model::is_placeholder;
+use crate::read::Tree;
+use crate::text::Change;
+use crate::upstream::Upstream;
+use crate::upstream::instantiate::{FixedOutput, Instance, fixed_outputs};
+use crate::upstream::nix::Nix;
+use crate::upstream::shadow::Shadow;
+
+const WAY_OUT: &str = "To write it all the same, add: --no-nix-check";
+
+#[derive(Default, Serialize)]
+pub struct NixCheck {
+    /// The packages that Nix evaluated both before and after.
+    pub checked: usize,
+    /// Those that it could not evaluate before the edit.
+    pub unchecked: Vec<String>,
+    /// Why Nix checked nothing.
+    pub off: Option<String>,
+}
+
+impl NixCheck {
+    pub fn off(reason: impl Into<String>) -> Self {
+        Self {
+            off: Some(reason.into()),
+            ..Self::default()
+        }
+    }
+}
+
+pub struct Subject<'s> {
+    pub tree: &'s Tree,
+    pub packages: Vec<&'s str>,
+    pub changes: &'s [Change],
+    /// Computed in this run, so that one may be right though it is what it was.
+    pub fresh_hashes: Vec<&'s str>,
+}
+
+/// The error is a refusal.
+pub fn run(nix: &Result<Nix>, upstream: &Upstream<'_>, subject: &Subject<'_>) -> Result<NixCheck> {
+    let nix = match nix {
+        Ok(nix) if nix.lacks_nixpkgs()? => {
+            return Ok(NixCheck::off(
+                "the nixpkgs of flake.lock is not in the store; run `nix flake archive`, or name one with --nixpkgs DIR",
+            ));
+        }
+        Ok(nix) => nix,
+        Err(error) => return Ok(NixCheck::off(error.to_string())),
+    };
+    let _task = upstream
+        .progress
+        .start("checking the edited scope with Nix");
+    let shadow = Shadow::of(&subject.tree.root)?;
+    let before = match nix.instantiate(&shadow, &subject.packages) {
+        Ok(instances) if instances.is_empty() => {
+            return Ok(NixCheck::off(
+                "Nix evaluates none of the packages as they are",
+            ));
+        }
+        Ok(instances) => instances,
+        Err(error) => {
+            return Ok(NixCheck::off(format!(
+                "Nix cannot read the scope as it is: {error}"
+            )));
+        }
+    };
+    shadow.apply(&subject.tree.unsaved_changes())?;
+    shadow.apply(subject.changes)?;
+    let after = nix
+        .instantiate(&shadow, &subject.packages)
+        .unwrap_or_default();
+
+    let lost = Vec::from_iter(
+        before
+            .iter()
+            .filter(|old| !after.iter().any(|new| new.path == old.path)),
+    );
+    if let Some(first) = lost.first() {
+        let names = Vec::from_iter(lost.iter().map(|instance| instance.path.join(".")));
+        let cause = nix.error_of(&shadow, &first.path)?;
+        bail!(
+            "nothing was written, because Nix would no longer evaluate {}\n  {}: {cause}\n{WAY_OUT}",
+            names.join(", "),
+            names[0]
+        );
+    }
+    let stale = stale_fetches(
+        &fixed_outputs(&before)?,
+        &fixed_outputs(&after)?,
+        &subject.fresh_hashes,
+    );
+    ensure!(
+        stale.is_empty(),
+        "nothing was written, because Nix finds that these fetches change and keep their hash:\n  {}\n{WAY_OUT}",
+        stale.join("\n  ")
+    );
+    Ok(tally(&subject.packages, &before))
+}
+
+fn stale_fetches(
+    before: &[FixedOutput],
+    after: &[FixedOutput],
+    fresh_hashes: &[&str],
+) -> Vec<String> {
+    // A placeholder cannot make Nix serve an old source.
+    let is_stale = |new: &&FixedOutput| {
+        let mut with_its_hash = before.iter().filter(|old| old.hash == new.hash).peekable();
+        with_its_hash.peek().is_some()
+            && with_its_hash.all(|old| old.arguments != new.arguments)
+            && !is_placeholder(&new.hash)
+            && !fresh_hashes.iter().any(|hash| new.has_hash(hash))
+    };
+    after
+        .iter()
+        .filter(is_stale)
+        .map(|fetch| fetch.label().to_owned())
+        .collect()
+}
+
+fn tally(packages: &[&str], instances: &[Instance]) -> NixCheck {
+    let has_instance = |name: &&str| instances.iter().any(|instance| instance.path[0] == *name);
+    let (checked, unchecked): (Vec<&str>, Vec<&str>) =
+        packages.iter().copied().partition(has_instance);
+    NixCheck {
+        checked: checked.len(),
+        unchecked: unchecked.into_iter().map(str::to_owned).collect(),
+        off: None,
+    }
+}

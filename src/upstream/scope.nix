@@ -1,0 +1,18 @@
+# The members of the scope in `folder`, which may be an overlay.
+nixpkgs: folder:
+let
+  value = import folder;
+  isOverlay =
+    builtins.isFunction value && builtins.functionArgs value == { } && builtins.isFunction (value { });
+  overlaid = import nixpkgs { overlays = [ value ]; };
+  added = builtins.intersectAttrs (value overlaid (import nixpkgs { })) overlaid;
+  scopes = builtins.filter (set: (builtins.tryEval (set ? overrideScope)).value) (
+    builtins.attrValues added
+  );
+in
+if !isOverlay then
+  (import nixpkgs { }).callPackage folder { }
+else if builtins.length scopes == 1 then
+  added // builtins.head scopes
+else
+  added

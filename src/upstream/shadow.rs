@@ -1,0 +1,87 @@
+//! A copy of a scope in which Nix can read edits before they are written.
+//!
+//! Each folder above the scope is there too, with links to its other entries, so that `../` leads where it did.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+use crate::text::Change;
+
+pub struct Shadow {
+    top: TempDir,
+    root: PathBuf,
+}
+
+impl Shadow {
+    /// `root` is canonical.
+    pub fn of(root: &Path) -> Result<Self> {
+        let shadow = Self {
+            top: tempfile::tempdir()?,
+            root: root.to_owned(),
+        };
+        shadow
+            .copy(root)
+            .with_context(|| format!("cannot copy {} for Nix", root.display()))?;
+        for folder in root.ancestors().skip(1) {
+            // A folder that cannot be listed holds nothing that the scope is likely to import.
+            for entry in folder.read_dir().into_iter().flatten().flatten() {
+                if !root.starts_with(entry.path()) {
+                    symlink(entry.path(), shadow.place_of(&entry.path()))?;
+                }
+            }
+        }
+        Ok(shadow)
+    }
+
+    fn place_of(&self, path: &Path) -> PathBuf {
+        self.top.path().join(path.strip_prefix("/").unwrap_or(path))
+    }
+
+    pub fn root(&self) -> PathBuf {
+        self.place_of(&self.root)
+    }
+
+    /// Nix's messages, as if it had read the scope itself.
+    pub fn with_real_paths(&self, text: &str) -> String {
+        text.replace(&*self.top.path().to_string_lossy(), "")
+    }
+
+    fn copy(&self, folder: &Path) -> Result<()> {
+        fs::create_dir_all(self.place_of(folder))?;
+        for entry in folder.read_dir()? {
+            let entry = entry?;
+            let (path, kind) = (entry.path(), entry.file_type()?);
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            if kind.is_symlink() {
+                symlink(path.read_link()?, self.place_of(&path))?;
+            } else if kind.is_file() {
+                fs::copy(&path, self.place_of(&path))?;
+            } else if kind.is_dir() && !is_hidden && !self.top.path().starts_with(&path) {
+                self.copy(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A file is replaced and never written through, since a link may lead to the real one.
+    pub fn apply(&self, changes: &[Change]) -> Result<()> {
+        for change in changes {
+            let place = self.place_of(&change.path);
+            let folder = place.parent().unwrap_or(&place).canonicalize()?;
+            anyhow::ensure!(
+                folder.starts_with(self.top.path().canonicalize()?),
+                "{} is outside the scope",
+                change.path.display()
+            );
+            crate::disk::remove_if_present(&place)?;
+            if let Some(bytes) = &change.new {
+                fs::write(&place, bytes)?;
+            }
+        }
+        Ok(())
+    }
+}
