@@ -23,7 +23,7 @@ const SCOPES: [&str; 6] = [
     "applications/networking/instant-messengers/pidgin/pidgin-plugins",
     "desktops/enlightenment",
     "desktops/lomiri",
-    "desktops/lxqt",
+    "desktops/xfce",
     "desktops/pantheon",
     "development/rocm-modules",
 ];
@@ -121,7 +121,9 @@ impl Tally {
 
     fn compare(&mut self, name: &str, field: &str, ours: &Value, real: &Value) {
         self.values += 1;
-        if *ours != real[field] {
+        // A hash is listed as it is written, and nixpkgs' fetchers drop this prefix.
+        let plain = |value: &Value| value.to_string().replace("sha256:", "");
+        if plain(ours) != plain(&real[field]) {
             self.wrong_values
                 .push(format!("{name}: {field} is {}, not {ours}", real[field]));
         }

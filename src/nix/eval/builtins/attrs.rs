@@ -122,15 +122,22 @@ pub fn optional_packages<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> 
         _ => false,
     };
     let optional = pattern.formals.iter().filter(|(name, default)| {
-        default.as_ref().is_some_and(is_nothing) && may_name_a_package(name)
+        let is_itself = |default: &Expr| matches!(&default.kind, Kind::Var(own) if own == *name);
+        default.as_ref().is_some_and(|default| {
+            is_itself(default) || (is_nothing(default) && may_name_a_package(name))
+        })
     });
     m.new_list(&Vec::from_iter(optional.map(|(text, _)| name(m, text))))
 }
 
-/// Options are in camel case. Of nixpkgs' packages, only those like `libGL` and `cudaPackages` are.
+/// Options are in camel case. Of nixpkgs' packages, mostly those like `libGL` and `cudaPackages` are.
 fn may_name_a_package(name: &str) -> bool {
+    const STARTS: [&str; 3] = ["fetch", "lib", "pkgs"];
+    const PARTS: [&str; 6] = ["-", "Headers", "Hook", "Locales", "Packages", "Stdenv"];
     let is_camel_case = name.starts_with(char::is_lowercase) && name.contains(char::is_uppercase);
-    !is_camel_case || name.starts_with("lib") || name.contains("Packages")
+    !is_camel_case
+        || STARTS.iter().any(|start| name.starts_with(start))
+        || PARTS.iter().any(|part| name.contains(part))
 }
 
 /// `__optionalAttrs CONDITION SET`. Where the condition is unknown, the names that the result may have are not.

@@ -13,14 +13,15 @@ let
     "configureFlags"
   ] (_: [ ]);
 
-  fromBuilder = __outside "nixpkgs' builder sets it" null;
+  # A function, since an unknown remembers the place that first asked for it.
+  fromBuilder = _: __outside "nixpkgs' builder sets it" null;
   # What else mkDerivation always sets.
-  defaults = lib.genAttrs (lib.splitString " " (
+  alwaysSet = lib.splitString " " (
     "__ignoreNulls __structuredAttrs all args builder depsBuildBuild depsBuildBuildPropagated depsBuildTarget "
     + "depsBuildTargetPropagated depsHostHost depsHostHostPropagated depsTargetTarget depsTargetTargetPropagated "
     + "doCheck doInstallCheck drvAttrs inputDerivation mesonFlags outputName propagatedNativeBuildInputs stdenv "
     + "strictDeps system userHook"
-  )) (_: fromBuilder);
+  );
 
   derive =
     compiler: origin: recipe:
@@ -42,7 +43,7 @@ let
       ];
       passthru = attrs.passthru or { };
       stated =
-        defaults
+        lib.genAttrs alwaysSet fromBuilder
         // emptyLists
         // {
           name = "${attrs.pname}-${attrs.version}";
@@ -56,7 +57,7 @@ let
         // __known passthru
         // {
           inherit outputs overrideAttrs passthru;
-          meta = fromBuilder // attrs.meta or { };
+          meta = fromBuilder { } // attrs.meta or { };
           type = "derivation";
           outPath = __outside "this is a store path" finalPackage;
           drvPath = finalPackage.outPath;
@@ -69,19 +70,36 @@ let
   mkDerivationWith = compiler: recipe: derive compiler null (lib.toFunction recipe);
   # For a builder that adds attributes of its own to the result.
   withOpenPassthru =
-    attrs: marks: attrs // { passthru = fromBuilder // __known (attrs.passthru or { }) // marks; };
+    attrs: marks: attrs // { passthru = fromBuilder { } // __known (attrs.passthru or { }) // marks; };
   withMore = attrs: marks: mkDerivation (withOpenPassthru attrs marks);
   mkDerivation = mkDerivationWith null;
 in
 {
-  inherit mkDerivation mkDerivationWith;
+  inherit mkDerivation;
+
+  # That of a set which may be no stdenv: resholve's adds attributes, and edk2's takes a path first.
+  unknownMkDerivation =
+    original: recipe:
+    if builtins.isAttrs recipe || builtins.isFunction recipe then
+      mkDerivationWith original (finalAttrs: original // lib.toFunction recipe finalAttrs)
+    else
+      original recipe;
 
   # One that adds to a recipe's attributes, as those of Python, Rust and Go do.
   languageBuilder =
     builder:
     builder
     // {
-      __functor = _: recipe: mkDerivation (finalAttrs: builder // lib.toFunction recipe finalAttrs);
+      __functor =
+        _: recipe:
+        mkDerivation (
+          finalAttrs:
+          let
+            attrs = lib.toFunction recipe finalAttrs;
+          in
+          # Only its name tells that it takes a set.
+          builder // (if builtins.isAttrs attrs then withOpenPassthru attrs { } else { })
+        );
     };
 
   stdenvWith =
@@ -99,12 +117,15 @@ in
   fetcher =
     name:
     lib.makeOverridable (
-      arguments:
+      given:
+      let
+        arguments = if builtins.isFunction given then given (fromBuilder { } // arguments) else given;
+      in
       withMore ({ name = "source"; } // arguments) {
         __fetcher = name;
         rev =
           if arguments.tag or null == null then
-            arguments.rev or fromBuilder
+            arguments.rev or (fromBuilder { })
           else
             "refs/tags/${arguments.tag}";
       }

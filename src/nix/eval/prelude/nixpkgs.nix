@@ -163,7 +163,7 @@ in
 
   # These stand in for the attribute of that name in an unknown set. Each takes that unknown attribute first.
   inherit languageBuilder;
-  mkDerivation = builders.mkDerivationWith;
+  mkDerivation = builders.unknownMkDerivation;
   newScope = _: pkgs.newScope;
   overrideAttrs = original: (mkDerivation (original // { })).overrideAttrs;
   overrideScope = original: (lib.makeScope pkgs.newScope (_: original // { })).overrideScope;

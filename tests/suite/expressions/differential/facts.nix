@@ -15,7 +15,8 @@ let
   text = value: if builtins.isString value then value else null;
 
   factsOf = package: {
-    is_package = lib.isDerivation package;
+    # A stdenv builds packages, and is none.
+    is_package = lib.isDerivation package && !(package ? mkDerivation);
     version = text (package.version or null);
     owner = text (package.src.owner or null);
     repo = text (package.src.repo or null);
@@ -29,6 +30,8 @@ let
     let
       facts = builtins.tryEval (builtins.toJSON (factsOf members.${name}));
     in
-    builtins.trace "start ${name}" (!facts.success || builtins.trace "facts ${name} ${facts.value}" true);
+    builtins.trace "start ${name}" (
+      !facts.success || builtins.trace "facts ${name} ${facts.value}" true
+    );
 in
 lib.all report names

@@ -1,0 +1,4 @@
+{ lib, newScope }:
+lib.makeScope newScope (self: {
+  linked = self.callPackage ./linked.nix { };
+})

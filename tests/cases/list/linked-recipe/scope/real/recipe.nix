@@ -1,0 +1,5 @@
+{ stdenv }:
+stdenv.mkDerivation {
+  pname = "linked";
+  version = import ./version.nix;
+}

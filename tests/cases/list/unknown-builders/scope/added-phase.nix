@@ -1,0 +1,8 @@
+{ resholve }:
+(resholve.mkDerivation {
+  pname = "b";
+  version = "1";
+}).overrideAttrs
+  (old: {
+    preFixup = "true;" + old.preFixup;
+  })

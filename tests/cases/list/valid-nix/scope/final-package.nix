@@ -1,0 +1,5 @@
+{ stdenv }:
+stdenv.mkDerivation (finalAttrs: {
+  pname = "final-package";
+  version = if finalAttrs.finalPackage.doCheck then "2" else "1";
+})

@@ -1,0 +1,5 @@
+{ stdenv }:
+stdenv.mkDerivation {
+  pname = "kernel";
+  version = stdenv.hostPlatform.parsed.kernel.name;
+}
