@@ -41,7 +41,7 @@ pub fn members<'a>(machine: &Machine<'a>, scope: Attrs<'a>) -> Vec<Member<'a>> {
     let mut members = Vec::new();
     for (&(name, lazy), is_reference) in scope.entries.iter().zip(references) {
         if name != "__origin"
-            && let Some(content) = classify(machine, lazy)
+            && let Some(content) = classify(machine, scope, lazy)
         {
             members.push(Member {
                 name,
@@ -53,7 +53,7 @@ pub fn members<'a>(machine: &Machine<'a>, scope: Attrs<'a>) -> Vec<Member<'a>> {
     members
 }
 
-fn classify<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Option<Content<'a>> {
+fn classify<'a>(machine: &Machine<'a>, scope: Attrs<'a>, lazy: Lazy<'a>) -> Option<Content<'a>> {
     let set = match machine.force(lazy) {
         Ok(Value::Attrs(set)) => set,
         Err(unknown) if unknown.cause != Cause::Thrown => return Some(Content::Unknown(unknown)),
@@ -65,19 +65,31 @@ fn classify<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Option<Content<'a>> {
     if let Some(rest) = set.rest.filter(|_| may_be_package(set)) {
         return Some(Content::Unknown(rest));
     }
-    if set.known("recurseForDerivations").is_none() && recipe_file(machine, set).is_none() {
+    let is_marked =
+        set.known("recurseForDerivations").is_some() || recipe_file(machine, set).is_some();
+    let is_stdenv = set.known("mkDerivation").is_some();
+    if !is_marked && (is_stdenv || !has_own_derivation(machine, scope, set)) {
         return None;
     }
-    let mut derivations = Vec::new();
-    for &(name, lazy) in set.entries {
-        if let Ok(attrs) = machine.attrs(lazy)
-            && derivation_id(attrs).is_some()
-            && attrs.known("__fetcher").is_none()
-        {
-            derivations.push((name, attrs));
-        }
-    }
+    let derivations = Vec::from_iter(
+        set.entries
+            .iter()
+            .filter_map(|&(name, lazy)| Some((name, built_derivation(machine, lazy)?))),
+    );
     (!derivations.is_empty()).then_some(Content::Group { set, derivations })
+}
+
+fn built_derivation<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Option<Attrs<'a>> {
+    let attrs = machine.attrs(lazy).ok()?;
+    (derivation_id(attrs).is_some() && attrs.known("__fetcher").is_none()).then_some(attrs)
+}
+
+/// A copy of the scope for one GPU has only the scope's own names.
+fn has_own_derivation<'a>(machine: &Machine<'a>, scope: Attrs<'a>, set: Attrs<'a>) -> bool {
+    set.entries
+        .iter()
+        .filter(|(name, _)| scope.known(name).is_none())
+        .any(|(_, lazy)| built_derivation(machine, lazy).is_some())
 }
 
 /// Whether what is unknown of a set may be what makes it a derivation.

@@ -1,0 +1,6 @@
+{ stdenv, llvm }:
+stdenv.mkDerivation {
+  pname = "clr";
+  version = "1";
+  nativeBuildInputs = [ llvm.clang ];
+}

@@ -1,0 +1,6 @@
+{ stdenv, clr }:
+stdenv.mkDerivation {
+  pname = "mlir";
+  version = "1";
+  buildInputs = [ clr ];
+}

@@ -1,0 +1,6 @@
+{ stdenv, blas }:
+stdenv.mkDerivation {
+  pname = "solver";
+  version = "1";
+  buildInputs = [ blas ];
+}
