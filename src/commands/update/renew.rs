@@ -130,7 +130,9 @@ impl Renewer<'_> {
             .as_ref()
             .is_some_and(|package| self.held.contains(package))
         {
-            return Some("its package is held".to_owned());
+            return Some(
+                "its package is held, but what it fetches follows another that moves".to_owned(),
+            );
         }
         match (self.literal(site), self.nix) {
             (Err(error), _) => Some(error.to_string()),

@@ -1,0 +1,4 @@
+{ lib, newScope }:
+lib.makeScope newScope (self: {
+  solver = self.callPackage ./solver.nix { };
+})

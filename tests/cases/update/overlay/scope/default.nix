@@ -1,0 +1,5 @@
+final: _prev: {
+  clr = final.callPackage ./clr { };
+  half = final.callPackage ./half { };
+  runtime = final.callPackage ./runtime { };
+}
