@@ -97,6 +97,7 @@ mod terminal;
 mod transcripts;
 mod update_binaries;
 mod update_inline;
+mod update_nix;
 mod update_pins;
 mod update_pytorch;
 mod update_sdk;
@@ -148,6 +149,7 @@ fn main() {
         transcripts::all,
         update_binaries::all,
         update_inline::all,
+        update_nix::all,
         update_pins::all,
         update_pytorch::all,
         update_sdk::all,
