@@ -18,7 +18,7 @@ mod traced;
 pub use cone::Cone;
 pub use hash_site::HashSite;
 pub use method::{Container, FetchArgument, FetchOption, Method, Transport};
-pub use package::{Argument, Known, Node, Package, Scope};
+pub use package::{Argument, Known, Package, Scope, Vertex};
 pub use sdk_pin::{BINARIES, Channel, SdkPin, expiry_warning};
 pub use source::{Origin, Outline, Repo, Revision, Source, Tags, is_commit, is_placeholder};
 pub use traced::Traced;

@@ -48,7 +48,7 @@ impl Scope {
     }
 
     /// With the package that it belongs to.
-    pub fn node(&self, name: &str) -> Option<(&Package, &Node)> {
+    pub fn node(&self, name: &str) -> Option<(&Package, &Vertex)> {
         self.without_aliases().find_map(|package| {
             Some((
                 package,
@@ -76,14 +76,14 @@ pub struct Package {
     /// The scope's packages that the build reads. Sorted, and never aliases.
     pub deps: Vec<String>,
     /// What it adds to the graph: itself, and those members of a nested set that need other packages.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<Vertex>,
     /// One for each derivation. Empty unless they were asked for, as is `arguments`.
     pub builds: Vec<Build>,
     /// What its recipe was called with.
     pub arguments: Vec<Argument>,
 }
 
-pub struct Node {
+pub struct Vertex {
     /// As in `clr` and `llvm.openmp`.
     pub name: String,
     pub needs: Vec<String>,

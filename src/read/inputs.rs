@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::members::Owners;
 use super::reader::Reader;
-use crate::model::Node;
+use crate::model::Vertex;
 use crate::nix::eval::{Attrs, Lazy, Machine, Outcome, Piece, Unknown, Value};
 
 /// Stays the same through `//` and aliases, and changes with any override.
@@ -49,7 +49,7 @@ impl<'o, 'a> Walker<'o, 'a> {
         self.deps.iter().map(|name| (*name).to_owned()).collect()
     }
 
-    pub fn node(&self, name: &str) -> Node {
+    pub fn node(&self, name: &str) -> Vertex {
         let others = |nodes: &BTreeSet<&str>| {
             nodes
                 .iter()
@@ -57,7 +57,7 @@ impl<'o, 'a> Walker<'o, 'a> {
                 .map(|node| (*node).to_owned())
                 .collect()
         };
-        Node {
+        Vertex {
             name: name.to_owned(),
             needs: others(&self.needs),
             overrides: others(&self.overrides),

@@ -5,7 +5,7 @@
 use super::inputs::{Walker, derivation_id};
 use super::members::{Content, Member, Owners};
 use super::reader::Reader;
-use crate::model::Node;
+use crate::model::Vertex;
 use crate::nix::eval::Attrs;
 
 /// A member that needs another package becomes a part.
@@ -52,7 +52,7 @@ pub fn nodes<'a>(
     owners: &Owners<'a>,
     group: &str,
     derivations: &[(&'a str, Attrs<'a>)],
-) -> Vec<Node> {
+) -> Vec<Vertex> {
     let mut nodes = vec![Walker::new(owners, group).node(group)];
     for &(name, derivation) in derivations {
         let name = format!("{group}.{name}");

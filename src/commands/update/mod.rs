@@ -192,7 +192,7 @@ fn move_tags(
         .renewals
         .iter()
         .filter_map(|renewal| renewal.new.as_deref());
-    let subject = nix_check::Subject {
+    let proposal = nix_check::Proposal {
         tree,
         packages: scope
             .without_aliases()
@@ -206,7 +206,7 @@ fn move_tags(
             .collect(),
     };
     findings.nix_check = Some(if options.checks_with_nix {
-        nix_check::run(&nix, upstream, &subject)?
+        nix_check::run(&nix, upstream, &proposal)?
     } else {
         NixCheck::off("--no-nix-check is given")
     });

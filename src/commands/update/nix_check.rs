@@ -32,7 +32,7 @@ impl NixCheck {
     }
 }
 
-pub struct Subject<'s> {
+pub struct Proposal<'s> {
     pub tree: &'s Tree,
     pub packages: Vec<&'s str>,
     pub changes: &'s [Change],
@@ -41,7 +41,11 @@ pub struct Subject<'s> {
 }
 
 /// The error is a refusal.
-pub fn run(nix: &Result<Nix>, upstream: &Upstream<'_>, subject: &Subject<'_>) -> Result<NixCheck> {
+pub fn run(
+    nix: &Result<Nix>,
+    upstream: &Upstream<'_>,
+    proposal: &Proposal<'_>,
+) -> Result<NixCheck> {
     let nix = match nix {
         Ok(nix) if nix.lacks_nixpkgs()? => {
             return Ok(NixCheck::off(
@@ -54,8 +58,8 @@ pub fn run(nix: &Result<Nix>, upstream: &Upstream<'_>, subject: &Subject<'_>) ->
     let _task = upstream
         .progress
         .start("checking the edited scope with Nix");
-    let shadow = Shadow::of(&subject.tree.root)?;
-    let before = match nix.instantiate(&shadow, &subject.packages) {
+    let shadow = Shadow::of(&proposal.tree.root)?;
+    let before = match nix.instantiate(&shadow, &proposal.packages) {
         Ok(instances) if instances.is_empty() => {
             return Ok(NixCheck::off(
                 "Nix evaluates none of the packages as they are",
@@ -68,10 +72,10 @@ pub fn run(nix: &Result<Nix>, upstream: &Upstream<'_>, subject: &Subject<'_>) ->
             )));
         }
     };
-    shadow.apply(&subject.tree.unsaved_changes())?;
-    shadow.apply(subject.changes)?;
+    shadow.apply(&proposal.tree.unsaved_changes())?;
+    shadow.apply(proposal.changes)?;
     let after = nix
-        .instantiate(&shadow, &subject.packages)
+        .instantiate(&shadow, &proposal.packages)
         .unwrap_or_default();
 
     let lost = Vec::from_iter(
@@ -91,14 +95,14 @@ pub fn run(nix: &Result<Nix>, upstream: &Upstream<'_>, subject: &Subject<'_>) ->
     let stale = stale_fetches(
         &fixed_outputs(&before)?,
         &fixed_outputs(&after)?,
-        &subject.fresh_hashes,
+        &proposal.fresh_hashes,
     );
     ensure!(
         stale.is_empty(),
         "nothing was written, because Nix finds that these fetches change and keep their hash:\n  {}\n{WAY_OUT}",
         stale.join("\n  ")
     );
-    Ok(tally(&subject.packages, &before))
+    Ok(tally(&proposal.packages, &before))
 }
 
 fn stale_fetches(
