@@ -92,10 +92,19 @@ fn differences(folder: &Path, in_nix: &str) -> Vec<String> {
     differences
 }
 
+/// An override needs the recipe of what it overrides, but not its derivation.
+fn overrides<const COUNT: usize>(edges: [&str; COUNT]) -> [String; COUNT] {
+    edges.map(|edge| format!("{edge}, only in ours"))
+}
+
 fn our_edges_are_those_of_nix() {
     assert_eq!(
         differences(&Path::new(PROJECT).join("pkgs/rocm"), "rocm"),
-        [""; 0]
+        overrides([
+            "composable_kernel -> composable_kernel_base",
+            "rocblas -> rocblas_base",
+            "rpp-cpu -> rpp",
+        ])
     );
 }
 
@@ -103,5 +112,13 @@ fn nixpkgs_edges_are_those_of_nix() {
     let mut found = differences(&rocm_modules(), "pkgs.rocmPackages");
     // It takes its members from the top level, which `check` reports.
     found.retain(|line| !line.starts_with("rocprof-trace-decoder -> "));
-    assert_eq!(found, [""; 0]);
+    assert_eq!(
+        found,
+        overrides([
+            "mivisionx-cpu -> mivisionx",
+            "mivisionx-hip -> mivisionx",
+            "rpp-cpu -> rpp",
+            "rpp-hip -> rpp",
+        ])
+    );
 }
