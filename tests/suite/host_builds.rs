@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::docs::assert_current;
-use crate::support::scopes::packages_in;
-use crate::support::{Outcome, PROJECT, assert_has, copy, nix, read, temp, tool};
+use crate::support::scopes::{Scope, packages_in};
+use crate::support::{Outcome, PROJECT, assert_has, nix, read, temp};
 
 tests! {
     [] => [only_a_check_that_passed_counts_as_built, a_skip_can_be_made_a_failure],
@@ -113,14 +113,13 @@ fn a_skip_can_be_made_a_failure() {
 
 fn every_check_instantiates_and_has_been_run() {
     let host = Path::new(PROJECT).join("tests/host");
-    let plan = temp();
-    copy(host.join("small-ck/plan/."), plan.path());
-    Outcome::of(tool().args(["generate", "--scope"]).arg(plan.path())).ok();
+    let plan = Scope::of_small_ck();
+    plan.run(&["generate"]).ok();
     let checks = nix::eval(&format!(
         "import {} {{ nixpkgs = {}; smallCkPlan = {}/plan.json; }}",
         nix::expression_file("host/checks"),
         nix::nixpkgs().display(),
-        plan.path().display(),
+        plan.dir.display(),
     ));
     let checks = checks.as_object().unwrap();
 
