@@ -16,7 +16,7 @@ tests! {
         dependents_do_not_wait_for_the_clients,
         the_join_forbids_its_parts,
         hydra_builds_the_shards_and_not_the_base,
-        a_hand_written_scope_gives_its_own_targets,
+        nixpkgs_own_set_is_refused,
     ],
 }
 
@@ -201,16 +201,7 @@ fn hydra_builds_the_shards_and_not_the_base() {
     assert_eq!(is_job, [vec![false], vec![true; 18]].concat());
 }
 
-fn a_hand_written_scope_gives_its_own_targets() {
-    let plan = Outcome::of(
-        tool()
-            .args(["shards", "--json", "--scope"])
-            .arg(rocm_modules()),
-    )
-    .ok()
-    .json();
-    assert_eq!(
-        plan["targets"],
-        nix::eval_flake("pkgs.rocmPackages.clr.gpuTargets")
-    );
+fn nixpkgs_own_set_is_refused() {
+    Outcome::of(tool().args(["shards", "--scope"]).arg(rocm_modules()))
+        .fails(&["is a hand-written scope", "gpuTargets"]);
 }
