@@ -82,6 +82,12 @@ fn the_tools_commands_run() {
     for version in ["10.0.0", "10.2.0", "10.3.0a20261101"] {
         sdk.serve(&tarball_path(version), sdk_tarball(version));
     }
+    for family in ["gfx110X-all", "gfx120X-all"] {
+        for version in ["10.1.0", "10.2.0", "10.3.0rc1"] {
+            let path = tarball_path(version).replace("gfx1151", family);
+            sdk.serve(&path, sdk_tarball(version));
+        }
+    }
     let mut count = 0;
     for block in shell_blocks() {
         let lines = block.lines().filter(|line| {
@@ -111,8 +117,9 @@ fn the_tools_commands_run() {
             &wrapper,
             format!(
                 "#!/bin/sh\ncase $1$2 in\n\
-                 updaterocm-sdk) set -- \"$@\" --sdk-url {};;\n\
+                 updaterocm-sdk|updatebinaries) set -- \"$@\" --sdk-url {};;\n\
                  update*|preflight*) set -- \"$@\" --api-url {url}/api --git-url {url};;\n\
+                 shards--targets) set -- \"$@\" --scope '{PROJECT}/pkgs/rocm';;\n\
                  esac\nexec '{program}' \"$@\"\n",
                 sdk.url
             ),
