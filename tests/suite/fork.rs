@@ -90,12 +90,20 @@ fn nixpkgs_set_forks_and_moves_to_the_new_major() {
     let nix_only = ["hipblaslt", "miopen", "rocprofiler-sdk"]
         .map(|name| ["--hold", name])
         .concat();
-    github
-        .update(
-            &new.dir,
-            &[&["--to", "therock-10.1"], &nix_only[..]].concat(),
-        )
-        .ok();
+    let update = |more: &[&str]| {
+        let arguments = [&["--to", "therock-10.1"], &nix_only[..], more].concat();
+        let mut command = github.command("update", &new.dir, &arguments);
+        Outcome::of(nix::provide(&mut command))
+    };
+    // rocm-core asks for a third part of the version, which 10.1 lacks.
+    let forked = snapshot(&new.dir);
+    update(&[]).fails(&[
+        "Nix would no longer evaluate",
+        "elemAt",
+        "rocm-core/default.nix:",
+    ]);
+    assert_eq!(snapshot(&new.dir), forked);
+    update(&["--no-nix-check"]).ok();
     new.run(&["check"]).exits(1).prints(&[
         "error[short-version]",
         "10/rocm-core/default.nix",

@@ -204,6 +204,7 @@ fn move_tags(
             .map(|hashed| hashed.hash.as_str())
             .chain(renewed)
             .collect(),
+        breakage: &findings.breakage,
     };
     findings.nix_check = Some(if options.checks_with_nix {
         nix_check::run(&nix, upstream, &proposal)?

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::model::is_placeholder;
 use crate::read::Tree;
-use crate::text::Change;
+use crate::text::{Change, Fault};
 use crate::upstream::Upstream;
 use crate::upstream::instantiate::{FixedOutput, Instance, fixed_outputs};
 use crate::upstream::nix::Nix;
@@ -38,6 +38,8 @@ pub struct Proposal<'s> {
     pub changes: &'s [Change],
     /// Computed in this run, so that one may be right though it is what it was.
     pub fresh_hashes: Vec<&'s str>,
+    /// What our own evaluator finds spoilt. Nix often gives no place, or names a mere dependent.
+    pub breakage: &'s [Fault],
 }
 
 /// The error is a refusal.
@@ -86,8 +88,13 @@ pub fn run(
     if let Some(first) = lost.first() {
         let names = Vec::from_iter(lost.iter().map(|instance| instance.path.join(".")));
         let cause = nix.error_of(&shadow, &first.path)?;
+        let places: String = proposal
+            .breakage
+            .iter()
+            .map(|fault| format!("\n  {}: {}", proposal.tree.place(fault), fault.message))
+            .collect();
         bail!(
-            "nothing was written, because Nix would no longer evaluate {}\n  {}: {cause}\n{WAY_OUT}",
+            "nothing was written, because Nix would no longer evaluate {}\n  {}: {cause}{places}\n{WAY_OUT}",
             names.join(", "),
             names[0]
         );
