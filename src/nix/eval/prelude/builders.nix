@@ -16,12 +16,12 @@ let
   # A function, since an unknown remembers the place that first asked for it.
   fromBuilder = _: __outside "nixpkgs' builder sets it" null;
   # What else mkDerivation always sets.
-  alwaysSet = lib.splitString " " (
-    "__ignoreNulls __structuredAttrs all args builder depsBuildBuild depsBuildBuildPropagated depsBuildTarget "
-    + "depsBuildTargetPropagated depsHostHost depsHostHostPropagated depsTargetTarget depsTargetTargetPropagated "
-    + "doCheck doInstallCheck drvAttrs inputDerivation mesonFlags outputName propagatedNativeBuildInputs stdenv "
-    + "strictDeps system userHook"
-  );
+  alwaysSet = lib.genAttrs [
+    "("
+    "+"
+    "+"
+    "+"
+  ] (_: null);
 
   derive =
     compiler: origin: recipe:
@@ -43,7 +43,7 @@ let
       ];
       passthru = attrs.passthru or { };
       stated =
-        lib.genAttrs alwaysSet fromBuilder
+        builtins.mapAttrs (_: fromBuilder) alwaysSet
         // emptyLists
         // {
           name = "${attrs.pname}-${attrs.version}";
