@@ -41,7 +41,7 @@ pub fn members<'a>(machine: &Machine<'a>, scope: Attrs<'a>) -> Vec<Member<'a>> {
     let mut members = Vec::new();
     for (&(name, lazy), is_reference) in scope.entries.iter().zip(references) {
         if name != "__origin"
-            && let Some(content) = classify(machine, scope, lazy)
+            && let Some(content) = classify(machine, scope, name, lazy)
         {
             members.push(Member {
                 name,
@@ -53,7 +53,12 @@ pub fn members<'a>(machine: &Machine<'a>, scope: Attrs<'a>) -> Vec<Member<'a>> {
     members
 }
 
-fn classify<'a>(machine: &Machine<'a>, scope: Attrs<'a>, lazy: Lazy<'a>) -> Option<Content<'a>> {
+fn classify<'a>(
+    machine: &Machine<'a>,
+    scope: Attrs<'a>,
+    name: &str,
+    lazy: Lazy<'a>,
+) -> Option<Content<'a>> {
     let set = match machine.force(lazy) {
         Ok(Value::Attrs(set)) => set,
         Err(unknown) if unknown.cause != Cause::Thrown => return Some(Content::Unknown(unknown)),
@@ -67,8 +72,9 @@ fn classify<'a>(machine: &Machine<'a>, scope: Attrs<'a>, lazy: Lazy<'a>) -> Opti
     }
     let is_marked =
         set.known("recurseForDerivations").is_some() || recipe_file(machine, set).is_some();
-    let is_stdenv = set.known("mkDerivation").is_some();
-    if !is_marked && (is_stdenv || !has_own_derivation(machine, scope, set)) {
+    // nixpkgs' `meta` lists the jobs for Hydra, which takes long to evaluate.
+    let is_helper = name == "meta" || set.known("mkDerivation").is_some();
+    if !is_marked && (is_helper || !has_own_derivation(machine, scope, set)) {
         return None;
     }
     let derivations = Vec::from_iter(
