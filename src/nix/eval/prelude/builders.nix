@@ -17,10 +17,30 @@ let
   fromBuilder = _: __outside "nixpkgs' builder sets it" null;
   # What else mkDerivation always sets.
   alwaysSet = lib.genAttrs [
-    "("
-    "+"
-    "+"
-    "+"
+    "__ignoreNulls"
+    "__structuredAttrs"
+    "all"
+    "args"
+    "builder"
+    "depsBuildBuild"
+    "depsBuildBuildPropagated"
+    "depsBuildTarget"
+    "depsBuildTargetPropagated"
+    "depsHostHost"
+    "depsHostHostPropagated"
+    "depsTargetTarget"
+    "depsTargetTargetPropagated"
+    "doCheck"
+    "doInstallCheck"
+    "drvAttrs"
+    "inputDerivation"
+    "mesonFlags"
+    "outputName"
+    "propagatedNativeBuildInputs"
+    "stdenv"
+    "strictDeps"
+    "system"
+    "userHook"
   ] (_: null);
 
   derive =
