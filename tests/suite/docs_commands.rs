@@ -11,7 +11,7 @@ use crate::support::github::GitHub;
 use crate::support::repo::Repo;
 use crate::support::rocblas::install;
 use crate::support::scopes::{Scope, in_monorepo, recipe};
-use crate::support::sdk::{Setup, sdk_tarball, tarball_path};
+use crate::support::sdk::{Setup, family_tarball_path, sdk_tarball, tarball_path};
 use crate::support::{Outcome, PROJECT, copy, nix, read, snapshot, temp, write};
 
 tests! {
@@ -84,8 +84,7 @@ fn the_tools_commands_run() {
     }
     for family in ["gfx110X-all", "gfx120X-all"] {
         for version in ["10.1.0", "10.2.0", "10.3.0rc1"] {
-            let path = tarball_path(version).replace("gfx1151", family);
-            sdk.serve(&path, sdk_tarball(version));
+            sdk.serve(&family_tarball_path(family, version), sdk_tarball(version));
         }
     }
     let mut count = 0;

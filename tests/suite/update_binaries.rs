@@ -6,7 +6,7 @@ use base64::Engine;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha512};
 
-use crate::support::sdk::{Setup, sdk_tarball, sri};
+use crate::support::sdk::{Setup, family_tarball_path, sdk_tarball, sri};
 use crate::support::{Outcome, assert_has, read, snapshot, write};
 
 tests! {
@@ -25,16 +25,9 @@ tests! {
 const RDNA3: &str = "gfx110X-all";
 const RDNA4: &str = "gfx120X-all";
 
-fn path_of(family: &str, version: &str) -> String {
-    format!(
-        "/core/tarball/therock-dist-linux-{family}-{}.tar.gz",
-        version.replace('+', "%2B")
-    )
-}
-
 fn publish(setup: &Setup, family: &str, versions: &[&str]) {
     for version in versions {
-        setup.serve(&path_of(family, version), sdk_tarball(version));
+        setup.serve(&family_tarball_path(family, version), sdk_tarball(version));
     }
 }
 
@@ -53,7 +46,7 @@ fn manifest(setup: &Setup, series: &str) -> Value {
 }
 
 fn pinned(setup: &Setup, family: &str, version: &str) -> Value {
-    json!({ "version": version, "url": setup.url.clone() + &path_of(family, version), "hash": sri(&sdk_tarball(version)) })
+    json!({ "version": version, "url": setup.url.clone() + &family_tarball_path(family, version), "hash": sri(&sdk_tarball(version)) })
 }
 
 fn only_the_families_asked_for_are_added_and_moved() {

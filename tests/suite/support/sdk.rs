@@ -110,7 +110,14 @@ pub fn sri(bytes: &[u8]) -> String {
 }
 
 pub fn tarball_path(version: &str) -> String {
-    format!("/core/tarball/therock-dist-linux-gfx1151-{version}.tar.gz")
+    family_tarball_path("gfx1151", version)
+}
+
+pub fn family_tarball_path(family: &str, version: &str) -> String {
+    format!(
+        "/core/tarball/therock-dist-linux-{family}-{}.tar.gz",
+        version.replace('+', "%2B")
+    )
 }
 
 impl Host {
