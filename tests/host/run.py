@@ -1,7 +1,8 @@
 """Runs the named checks, or all, and prints what became of each. scripts/host-builds starts it.
 
 A check is a derivation of default.nix, or a script in scenarios/ where it needs more than one Nix build.
-A run of all of them is recorded in results.json, from which docs/status.md is written.
+A run of all of them, or one with --record, is recorded in results.json,
+from which docs/status.md is written.
 """
 
 import argparse
@@ -100,15 +101,17 @@ class Runner:
 
 
 def record(runner, root, shows, outcomes):
-    installed = root.installed()
+    """A check that did not run keeps its last outcome and that day."""
+    installed, today = root.installed(), datetime.date.today().isoformat()
+    checks = json.loads((HERE / "results.json").read_text())["checks"]
+    checks |= {name: {"date": today, "outcome": outcome, "shows": shows[name]} for name, outcome in outcomes.items()}
     results = {
-        "date": datetime.date.today().isoformat(),
         "tools": {
             "Nix": runner.evaluate("builtins.nixVersion"),
             "nixpkgs": runner.evaluate("pkgs.lib.trivial.release"),
             **{name: installed[name][0] for name in RECORDED},
         },
-        "checks": {name: {"outcome": outcome, "shows": shows[name]} for name, outcome in outcomes.items()},
+        "checks": {name: checks[name] for name in shows if name in checks},
     }
     (HERE / "results.json").write_text(json.dumps(results, indent=2) + "\n")
 
@@ -119,6 +122,7 @@ def main():
         parser.add_argument(option, type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--mirror", required=True, help=argparse.SUPPRESS)
     parser.add_argument("--prepare", action="store_true", help="get Debian's files, and build nothing")
+    parser.add_argument("--record", action="store_true", help="keep the outcomes of the named checks in results.json")
     parser.add_argument("checks", nargs="*", metavar="CHECK", help="all by default")
     options = parser.parse_args()
 
@@ -136,7 +140,7 @@ def main():
         for check, outcome in runner.run(options.checks or list(shows)):
             outcomes[check] = outcome
             print(f"{outcome}: {check}", flush=True)
-        if not options.checks:
+        if options.record or not options.checks:
             record(runner, root, shows, outcomes)
 
     counts = [list(outcomes.values()).count(outcome) for outcome in ("passed", "failed", "skipped")]

@@ -1,6 +1,6 @@
 //! What can be known of `scripts/host-builds` without running it, and the page that reports its last run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
 
@@ -19,13 +19,13 @@ tests! {
 /// `tests/host/results.json`.
 #[derive(Deserialize)]
 struct Run {
-    date: String,
     tools: BTreeMap<String, String>,
     checks: BTreeMap<String, Check>,
 }
 
 #[derive(Deserialize)]
 struct Check {
+    date: String,
     outcome: String,
     /// What passing shows, by package.
     shows: BTreeMap<String, String>,
@@ -65,9 +65,10 @@ impl Run {
             .filter(|(_, check)| check.outcome != "passed");
         let others =
             Vec::from_iter(others.map(|(name, check)| format!(" `{name}` {}.", check.outcome)));
+        let dates = BTreeSet::from_iter(self.checks.values().map(|check| check.date.as_str()));
         format!(
-            "In the run of {}, {} of {} checks passed.{}\nIt used {}.",
-            self.date,
+            "When each last ran, on {}, {} of {} checks passed.{}\nThe last run used {}.",
+            Vec::from_iter(dates).join(" or "),
             self.checks.len() - others.len(),
             self.checks.len(),
             others.concat(),
@@ -77,11 +78,9 @@ impl Run {
 }
 
 fn only_a_check_that_passed_counts_as_built() {
-    let check = |outcome, package: &str| json!({ "outcome": outcome, "shows": { package: "built from 1.0" } });
+    let check = |outcome, package: &str| json!({ "date": "2026-01-01", "outcome": outcome, "shows": { package: "built from 1.0" } });
     let checks = json!({ "a": check("passed", "clr"), "b": check("failed", "half"), "c": check("skipped", "rccl") });
-    let run: Run =
-        serde_json::from_value(json!({ "date": "2026-01-01", "tools": {}, "checks": checks }))
-            .unwrap();
+    let run: Run = serde_json::from_value(json!({ "tools": {}, "checks": checks })).unwrap();
     let said = ["clr", "half", "rccl", "rpp"].map(|package| run.of_package(package));
     assert_eq!(said, ["built from 1.0", "`b` failed", "`c` skipped", "no"]);
     assert_has(
