@@ -1,0 +1,20 @@
+# Scripts for nixpkgs' cached Python, so that a host can be checked before anything is downloaded or compiled.
+{
+  lib,
+  python3,
+  writeShellScriptBin,
+  forKyojin ? false,
+}:
+let
+  files = lib.fileset.toSource {
+    root = ../.;
+    fileset = lib.fileset.unions [
+      ../gpus.json
+      (lib.fileset.fileFilter (file: file.hasExt "py") ./.)
+    ];
+  };
+  name = if forKyojin then "kyojin-doctor" else "rocm-doctor";
+in
+writeShellScriptBin name ''
+  exec ${python3.interpreter} -B -E -s ${files}/doctor/doctor.py ${lib.optionalString forKyojin "--kyojin"} "$@"
+''

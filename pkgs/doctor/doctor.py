@@ -1,0 +1,67 @@
+"""Names this host's AMD GPUs, says what it lacks to use them and how to mend that, and what to run."""
+
+import argparse
+import json
+import sys
+import textwrap
+from dataclasses import asdict
+from pathlib import Path
+
+from advice import commands, nixos_settings
+from findings import Demands, Finding, examine
+from host import read_host
+
+KYOJINS_MODEL_GB = 100
+LARGEST_MODEL_GB = 100_000
+
+
+def gigabytes(text: str) -> float:
+    if not 0 <= (size := float(text)) <= LARGEST_MODEL_GB:
+        raise argparse.ArgumentTypeError(f"{text} is no size from 0 to {LARGEST_MODEL_GB}")
+    return size
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="kyojin-doctor" if "--kyojin" in sys.argv else "rocm-doctor", description=__doc__)
+    parser.add_argument("--kyojin", action="store_true", help=f"ask for a gfx1151, and a model of {KYOJINS_MODEL_GB} GB")
+    parser.add_argument("--model-gb", type=gigabytes, help="ask for the memory that a model of this size needs")
+    parser.add_argument("--flake", default=".", help="how the printed commands name this flake (default: .)")
+    parser.add_argument("--root", type=Path, default=Path("/"), help="where dev, proc and sys are")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    options = parser.parse_args()
+    if not options.root.is_dir():
+        parser.error(f"--root: {options.root} is not a folder")
+    if options.kyojin and options.model_gb is None:
+        options.model_gb = KYOJINS_MODEL_GB
+    return options
+
+
+def print_report(findings: list[Finding], lines: list[str], settings: str | None) -> None:
+    for finding in findings:
+        status = finding.status.upper() if finding.status in ("lacking", "unknown") else finding.status
+        print(f"{status:8}{finding.name}: {finding.found}")
+        if finding.status != "ok":
+            print(f"{'':8}{finding.mend}")
+    if lines:
+        print("\nTo run a model:", *lines, sep="\n  ")
+    if settings:
+        print(f"\nOn NixOS, with this flake's nixosModules.default:\n{textwrap.indent(settings, '  ')}")
+
+
+def main() -> int:
+    options = parse_options()
+    host, demands = read_host(options.root), Demands(options.kyojin, options.model_gb)
+    findings = examine(host, demands)
+    lines, settings = commands(host, demands, options.flake), nixos_settings(host, demands)
+    ok = all(finding.status != "lacking" for finding in findings)
+    if options.json:
+        listed = [{**asdict(finding), "ok": finding.status != "lacking"} for finding in findings]
+        gpus = [asdict(gpu) for gpu in host.gpus]
+        print(json.dumps({"ok": ok, "findings": listed, "gpus": gpus, "commands": lines, "nixos": settings}, indent=2))
+    else:
+        print_report(findings, lines, settings)
+    return 0 if ok else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
