@@ -1,12 +1,16 @@
 final: _prev:
 let
   inherit (final.rocmPackages_10) sources;
+  torchVersion = final.lib.versions.majorMinor final.python3Packages.torch.version;
   scope = import ../pkgs/rocm { pkgs = final; };
 in
 {
   rocmPackages_10 = scope.overrideScope (import ./absent-members.nix { inherit (final) lib config; });
   rocm-sdk = final.callPackage ../pkgs/rocm-sdk { source = sources.rocm-sdk; };
-  kyojin = final.callPackage ../pkgs/kyojin { source = sources.kyojin; };
+  kyojin =
+    final.lib.warnIf (torchVersion != "2.11")
+      "Kyojin is known to work with nixpkgs' torch 2.11, but is built with ${torchVersion}. The flake takes it from its input nixpkgs-torch211."
+      (final.callPackage ../pkgs/kyojin { source = sources.kyojin; });
   rocm-scope = final.callPackage ./tool.nix { };
 }
 // import ../pkgs/rocm-bin/releases.nix final

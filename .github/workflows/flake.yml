@@ -42,10 +42,16 @@ jobs:
     # torch with ROCm is large. The variable names a bigger runner.
     runs-on: ${{ vars.BUILD_RUNNER || 'ubuntu-latest' }}
     if: github.event_name != 'pull_request'
+    strategy:
+      fail-fast: false
+      matrix:
+        kyojin: [kyojin, gfx1151.kyojin]
     steps:
       - uses: actions/checkout@v4
       - name: Make room for torch
         if: runner.environment == 'github-hosted'
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/hostedtoolcache
       - uses: cachix/install-nix-action@v31
-      - run: nix build --print-build-logs .#kyojin .#checks.x86_64-linux.kyojin-kernels
+      - run: nix build --print-build-logs ".#$KYOJIN" ".#$KYOJIN.tests.kernels"
+        env:
+          KYOJIN: ${{ matrix.kyojin }}

@@ -5,87 +5,77 @@
   stdenvNoCC,
   callPackage,
   runCommand,
-  runtimeShell,
   python3Packages,
   source,
   # An SDK such as rocm-sdk, to compile kernels at run time in place of the ROCm that torch has.
   jitSdk ? null,
+  # torch, with the ROCm and the settings that go with it.
+  runtime ? callPackage ./nixpkgs-torch.nix { inherit python3Packages; },
 }:
 let
-  torch = python3Packages.torchWithRocm;
-  rocm = torch.rocmPackages;
   inherit (python3Packages) python;
+  engine = callPackage ./engine.nix { inherit python3Packages runtime source; };
+  doctor = callPackage ../doctor { forKyojin = true; };
 
-  engine = callPackage ./engine.nix { inherit python3Packages source torch; };
-  doctor = callPackage ./doctor.nix { };
+  compiler = lib.defaultTo runtime.clr jitSdk;
+  # An SDK's hipcc is a wrapper that sets the SDK's bitcode, for the compiler alone.
   compilerSettings =
-    if jitSdk == null then
-      { EXL3_HIPCC = "${rocm.clr}/bin/hipcc"; }
-    else
-      # Its hipcc is a wrapper that sets the SDK's bitcode, which in the server would crash torch's HIP runtime.
-      { EXL3_ROCM_SDK = jitSdk; };
-  defaults = {
+    (if jitSdk == null then { EXL3_HIPCC = "${compiler}/bin/hipcc"; } else { EXL3_ROCM_SDK = jitSdk; })
+    // lib.optionalAttrs (runtime.bitcode != null) { HIP_DEVICE_LIB_PATH = runtime.bitcode; };
+  defaults = runtime.defaults // {
     CC = lib.getExe' stdenv.cc "cc";
-    TRITON_LIBHIP_PATH = "${rocm.clr}/lib/libamdhip64.so";
-    EXL3_EXPANDABLE_SEGMENTS = "0";
-    # Kyojin's own default would take the GCC of a host that is not NixOS.
-    EXL3_GCC_INSTALL_DIR = "";
     # Otherwise every import asks rocminfo and the GPU.
     PYTORCH_ROCM_ARCH = "gfx1151";
     PYTHONNOUSERSITE = "1";
   };
-  unlessSet =
-    settings:
-    lib.concatLines (
-      lib.mapAttrsToList (name: value: ''export ${name}="''${${name}-${value}}"'') settings
-    );
+  exports = format: settings: "export ${toString (lib.mapAttrsToList format settings)}";
 
-  launcher = arguments: ''
-    #!${runtimeShell}
-    ${unlessSet defaults}
-    if [ -z "''${EXL3_HIPCC-}''${EXL3_ROCM_SDK-}" ]; then
-      unset EXL3_HIPCC EXL3_ROCM_SDK
-      ${unlessSet (
-        compilerSettings // { HIP_DEVICE_LIB_PATH = "${rocm.rocm-device-libs}/amdgcn/bitcode"; }
-      )}
-    fi
-    export PYTHONPATH="''${PYTHONPATH:+$PYTHONPATH:}${
-      python3Packages.makePythonPath [ engine ]
-    }:${engine}/${python.sitePackages}/gr"
-    export PATH="''${PATH:+$PATH:}${
-      lib.makeBinPath [
-        stdenv.cc
-        (lib.defaultTo rocm.clr jitSdk)
-      ]
-    }"
-    exec ${python.interpreter} ${arguments} "$@"
-  '';
-  servers = lib.listToAttrs (
-    map
-      (model: lib.nameValuePair "kyojin-serve-${model}" "${engine}/share/kyojin/tools/${model}/serve.py")
-      [
-        "glm"
-        "mimo"
-        "qwen"
-      ]
-  );
-  programs = servers // {
-    kyojin-check = "${./check_kernels.py}";
-    kyojin-python = "";
-  };
+  # Those that the flake has apps for. The build finds the others in the source.
+  namedServers = [
+    "glm"
+    "mimo"
+    "qwen"
+  ];
 in
 stdenvNoCC.mkDerivation (finalAttrs: {
   pname = "kyojin";
   inherit (engine) version;
   dontUnpack = true;
 
+  # What the two scripts have between at signs.
+  env = {
+    defaults = exports (name: value: "${name}=\${${name}-${value}}") defaults;
+    compiler = exports (name: value: "${name}=${value}") compilerSettings;
+    path = lib.makeBinPath [
+      stdenv.cc
+      compiler
+    ];
+    python = python.interpreter;
+    pythonPath = "${python3Packages.makePythonPath [ engine ]}:${engine}/${python.sitePackages}/gr";
+    tools = "${engine}/share/kyojin/tools";
+  };
+
   installPhase = ''
+    # Each toolchain keeps GCC's files elsewhere, so the compiler is asked.
+    echo '#include <hip/hip_runtime.h>' >probe.hip
+    ${compiler}/bin/hipcc -v --genco --offload-arch=gfx1151 probe.hip -o probe.hsaco 2>log || { cat log >&2; exit 1; }
+    gccFolder=$(sed -n '/^Selected GCC installation: /{s///p;q}' log)
+    if [[ ! -d $gccFolder ]]; then
+      echo "${compiler}/bin/hipcc does not say which GCC installation it uses." >&2
+      exit 1
+    fi
+    export gccFolder
+
     mkdir -p "$out/bin"
-    ${lib.concatLines (
-      lib.mapAttrsToList (
-        name: arguments: ''printf %s ${lib.escapeShellArg (launcher arguments)} >"$out/bin/${name}"''
-      ) programs
-    )}
+    substituteAll ${./launcher.sh} "$out/bin/kyojin-python"
+    substituteAll ${./serve.sh} "$out/bin/kyojin-serve"
+    shortcut() { printf '#!%s\nexec %s "$@"\n' "$SHELL" "$out/bin/$2" >"$out/bin/$1"; }
+    shortcut kyojin-check "kyojin-python ${./check}/check_kyojin.py"
+    shopt -s nullglob
+    for script in "$tools"/*/serve.py; do
+      server=$(basename "$(dirname "$script")")
+      shortcut "kyojin-serve-$server" "kyojin-serve $server"
+    done
     chmod +x "$out"/bin/*
     ln -s ${lib.getExe doctor} "$out/bin"
   '';
@@ -93,18 +83,35 @@ stdenvNoCC.mkDerivation (finalAttrs: {
   doInstallCheck = true;
   installCheckPhase = ''
     export HOME=$TMPDIR
-    # The extension links torch's libraries, so torch comes first.
-    "$out/bin/kyojin-python" -c 'import torch, exllamav3_ext'
-    for server in ${toString (lib.attrNames servers)}; do
-      "$out/bin/$server" --help | tee usage
-      grep -qi '^usage:' usage
+    "$out/bin/kyojin-check" --no-kernels
+
+    answering=0
+    for program in "$out"/bin/kyojin-serve-*; do
+      server=''${program##*/kyojin-serve-}
+      if "$program" --help >usage && grep -qi '^usage:' usage; then
+        answering=$((answering + 1))
+      else
+        echo "The server $server does not answer --help." >&2
+        # Upstream also has servers for other makers' GPUs.
+        if [[ $server =~ ^(${lib.concatStringsSep "|" namedServers})$ ]]; then exit 1; fi
+      fi
     done
+    if ((answering == 0)); then
+      echo "The source has no tools/NAME/serve.py that starts." >&2
+      exit 1
+    fi
   '';
 
   passthru = {
-    inherit doctor engine torch;
+    inherit doctor engine;
+    inherit (runtime) torch;
     inherit (source) updateScript;
-    programs = lib.attrNames programs;
+    programs = [
+      "kyojin-check"
+      "kyojin-python"
+      "kyojin-serve"
+    ]
+    ++ map (server: "kyojin-serve-${server}") namedServers;
     tests.kernels =
       runCommand "kyojin-kernels-compile" { }
         ''${finalAttrs.finalPackage}/bin/kyojin-check | tee "$out"'';

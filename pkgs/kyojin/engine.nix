@@ -1,41 +1,13 @@
 # The exllamav3 package with its compiled extension, and the files that its wheel leaves out.
 {
   lib,
-  symlinkJoin,
   python3Packages,
   source,
-  torch,
+  runtime,
 }:
 let
-  rocm = torch.rocmPackages;
+  inherit (runtime) rocmHome torch;
   inherit (python3Packages.python) sitePackages;
-
-  # torch wants one root, and setup.py takes one further include folder.
-  rocmHome = symlinkJoin {
-    name = "kyojin-rocm-home";
-    paths = with rocm; [
-      clr
-      hipblas
-      hipblas-common
-      hipblaslt
-      hipcub
-      hiprand
-      hipsolver
-      hipsparse
-      rocblas
-      rocm-comgr
-      rocm-core
-      rocm-device-libs
-      rocm-runtime
-      rocprim
-      rocrand
-      rocsolver
-      rocsparse
-      rocthrust
-      python3Packages.pybind11
-    ];
-    postBuild = ''rm -rf "$out/nix-support"'';
-  };
 in
 python3Packages.buildPythonPackage {
   pname = "exllamav3";
@@ -56,28 +28,9 @@ python3Packages.buildPythonPackage {
     wheel
   ];
   # For its setup hook.
-  buildInputs = [ rocm.clr ];
+  buildInputs = [ runtime.clr ];
   # None of the others has torch at run time, so they stay the derivations that are cached.
-  # v1.3 does not declare aiohttp and jinja2, which the servers need. Triton comes with torch.
-  dependencies = [
-    torch
-  ]
-  ++ (with python3Packages; [
-    aiohttp
-    huggingface-hub
-    jinja2
-    llguidance
-    marisa-trie
-    ninja
-    numpy
-    pillow
-    pydantic
-    pyyaml
-    rich
-    safetensors
-    tokenizers
-    typing-extensions
-  ]);
+  dependencies = [ torch ] ++ runtime.modules;
   pythonRelaxDeps = true;
   dontUseNinjaBuild = true;
   dontUseNinjaInstall = true;

@@ -1,146 +1,119 @@
-# The flake's Kyojin recipe on a small tree with its layout. hipcc is clr's. torch is an empty module,
-# and buildPythonPackage is reduced to building and unpacking the wheel with Debian's Python.
-pkgs: rocm: sdk:
+# Kyojin's launchers, and kyojin-check with real compilers.
+pkgs: sdk: kyojin:
 let
   inherit (pkgs) lib;
   inherit (pkgs.python3) sitePackages;
-  withFile = name: path: pkgs.runCommand name { } "install -D /dev/null $out/${path}";
-  # The small tree uses nothing of these.
-  empty = names: lib.genAttrs names (name: pkgs.runCommand name { } "mkdir $out");
-
-  pythonHeaders = pkgs.runCommand "python-headers" { } ''
-    mkdir $out
-    for folder in /debian-whole/usr/include/{,x86_64-linux-gnu/}python3.*; do cp -r $folder/* $out; done
-  '';
-
-  rocmPackages =
-    empty [
-      "hipblas"
-      "hipblas-common"
-      "hipblaslt"
-      "hipcub"
-      "hiprand"
-      "hipsolver"
-      "rocblas"
-      "rocprim"
-      "rocrand"
-      "rocsolver"
-      "rocsparse"
-      "rocthrust"
-    ]
-    // {
-      inherit (rocm)
-        clr
-        rocm-comgr
-        rocm-core
-        rocm-device-libs
-        rocm-runtime
-        ;
-      hipsparse = withFile "hipsparse" "include/only-in-hipsparse.h";
-    };
-  torchWithRocm = withFile "torch" "${sitePackages}/torch.py" // {
-    inherit rocmPackages;
-  };
-  python3Packages =
-    empty [
-      "aiohttp"
-      "huggingface-hub"
-      "jinja2"
-      "llguidance"
-      "marisa-trie"
-      "ninja"
-      "numpy"
-      "pillow"
-      "pybind11"
-      "pydantic"
-      "pyyaml"
-      "rich"
-      "safetensors"
-      "setuptools"
-      "tokenizers"
-      "typing-extensions"
-      "wheel"
-    ]
-    // {
-      inherit torchWithRocm;
-      python = {
-        inherit sitePackages;
-        inherit (pkgs.python3) interpreter;
-      };
-      makePythonPath = packages: lib.makeSearchPath sitePackages (packages ++ [ torchWithRocm ]);
-      buildPythonPackage =
-        attrs:
-        pkgs.stdenv.mkDerivation (
-          attrs
-          // {
-            nativeBuildInputs = [
-              pkgs.unzip
-              (pkgs.python3.withPackages (python: [
-                python.build
-                python.setuptools
-              ]))
-            ];
-            env = attrs.env // {
-              CPATH = pythonHeaders;
-            };
-            buildPhase = "runHook preBuild; python3 -m build --no-isolation --wheel";
-            installPhase = "mkdir -p $out/${sitePackages}; unzip -q dist/*.whl -d $out/${sitePackages}; runHook postInstall";
-          }
-        );
-    };
-
-  kyojinOf =
-    change:
-    pkgs.kyojin.override {
-      inherit python3Packages;
-      source =
-        pkgs.runCommand "kyojin.tar.gz"
-          { passthru = { inherit (pkgs.rocmPackages_10.sources.kyojin) pin; }; }
-          ''
-            cp -r --no-preserve=mode ${../small-kyojin} kyojin
-            (cd kyojin && ${change})
-            tar -czf $out kyojin
-          '';
-    };
-  older = kyojinOf "true";
-  newer = kyojinOf "mv gr exllamav3/modules/gr_fn";
+  inherit (kyojin)
+    amdTorch
+    kyojinOf
+    later
+    older
+    onBinaries
+    ;
   withSdk = older.override { jitSdk = sdk; };
-  broken = kyojinOf "echo mistake >gr/gr_mix.hip";
+  torchsBitcode = "${kyojin.rocmPackages.rocm-device-libs}/amdgcn/bitcode";
+
   check = name: script: pkgs.runCommand "check-${name}" { } "${script}\ntouch $out";
   variable =
     package: name: ''${package}/bin/kyojin-python -c 'import os; print(os.environ.get("${name}"))' '';
+  kernelsIn = report: ''"$(grep -c '^ok .*\.hip: ' ${report})"'';
+  logOf = package: "${pkgs.testers.testBuildFailure package}/testBuildFailure.log";
+  compileWithSdk = ''${withSdk}/bin/kyojin-python -c 'import os; os.system("$EXL3_ROCM_SDK/bin/hipcc -v --genco --offload-arch=gfx1151 ${../kyojin/small/gr/gr_mix.hip}")' '';
 in
 lib.mapAttrs check {
   kyojin-layouts = ''
-    for report in ${older.tests.kernels} ${newer.tests.kernels}; do
-      test "$(grep -c '^ok ' $report)" = 5
-      for kind in ELF bundle 'compressed bundle'; do grep ": $kind," $report; done
-    done
-    cd ${older.engine}/${sitePackages}/exllamav3
-    ls model/dense_gemm_tune_seed.txt modules/attention_fn/qsa_proof/proved.ok
+    test ${kernelsIn older.tests.kernels} = 5
+    for kind in ELF bundle 'compressed bundle'; do grep ": $kind," ${older.tests.kernels}; done
+    ls ${older.engine}/${sitePackages}/exllamav3/model/dense_gemm_tune_seed.txt
+
+    cat ${later.tests.kernels}
+    test ${kernelsIn later.tests.kernels} = 8
+    # The other two that are new compile only with their loaders' definitions.
+    test "$(grep 'with plain flags' ${later.tests.kernels} | cut -d: -f1)" = 'ok      qsa_prefill_wmma.hip'
+
+    test "$(cd ${later}/bin && echo kyojin-serve-*)" = "$(echo kyojin-serve-{flint,glm,hy4,mimo,qwen})"
+    env -i ${later}/bin/kyojin-serve hy4 --help | grep '^usage: serve.py'
+    if ${older}/bin/kyojin-serve hy4 2>log; then exit 1; fi
+    grep 'has these servers: glm mimo qwen$' log
+
+    if env -i ${older}/bin/kyojin-doctor >report; then exit 1; fi
+    grep 'Kyojin runs only on Strix Halo' report
+  '';
+
+  kyojin-gcc = ''
+    # What Kyojin takes where the launcher names none.
+    folder=$(dirname "$(${pkgs.stdenv.cc}/bin/gcc -print-libgcc-file-name)")
+    if env -i EXL3_GCC_INSTALL_DIR="$folder" ${later}/bin/kyojin-check >report; then exit 1; fi
+    grep "'features.h' file not found" report
+
+    env -i EXL3_GCC_INSTALL_DIR= ${later}/bin/kyojin-check >report
+    test ${kernelsIn "report"} = 8
+    env -i ${variable later "EXL3_GCC_INSTALL_DIR"} | grep -- '-gcc-prefix/lib/gcc/'
   '';
 
   kyojin-settings = ''
     test "$(env -i ${variable older "EXL3_EXPANDABLE_SEGMENTS"})" = 0
     test -x "$(env -i ${variable older "CC"})"
-    test "$(env -i CC=mine ${variable older "CC"})" = mine
+    test "$(env -i CC='my cc' ${variable older "CC"})" = 'my cc'
     test "$(env -i EXL3_EXPANDABLE_SEGMENTS=1 ${variable older "EXL3_EXPANDABLE_SEGMENTS"})" = 1
     test "$(env -i EXL3_ROCM_SDK=/mine ${variable older "EXL3_HIPCC"})" = None
     env -i PYTHONPATH=/mine ${variable older "PYTHONPATH"} | grep '^/mine:'
+
+    HOME=/nowhere ${older}/bin/kyojin-serve-glm 2>&1 | grep 'cannot write to /nowhere/.cache'
+    test -z "$(HOME=$TMPDIR ${older}/bin/kyojin-serve-glm 2>&1)"
+
+    # As in `nix develop .#sdk`.
+    source ${sdk}/nix-support/setup-hook
+    test "$(${variable older "HIP_DEVICE_LIB_PATH"})" = ${torchsBitcode}
+    test "$(${variable older "ROCM_PATH"})" = None
+    test "$(EXL3_ROCM_SDK=${sdk} ${variable older "HIP_DEVICE_LIB_PATH"})" = None
   '';
 
   kyojin-sdk-jit = ''
-    test "$(env -i ${withSdk}/bin/kyojin-check | grep -c '^ok ')" = 5
+    env -i ${withSdk}/bin/kyojin-check >report
+    test ${kernelsIn "report"} = 5
     # The server has torch's bitcode, and the compiler that it starts has the SDK's.
-    test "$(env -i ${variable withSdk "HIP_DEVICE_LIB_PATH"})" = ${rocmPackages.rocm-device-libs}/amdgcn/bitcode
-    env -i ${withSdk}/bin/kyojin-python -c 'import os; os.system("$EXL3_ROCM_SDK/bin/hipcc -v --genco --offload-arch=gfx1151 ${../small-kyojin/gr/gr_mix.hip}")' 2>log
+    test "$(env -i ${variable withSdk "HIP_DEVICE_LIB_PATH"})" = ${torchsBitcode}
+    env -i ${compileWithSdk} 2>log
     grep -q -- '-mlink-builtin-bitcode ${sdk}/' log
+
+    # A compiler of the user's still gets the bitcode that was exported for it.
+    cp -rL ${sdk}/amdgcn/bitcode mine
+    env -i EXL3_ROCM_SDK=${sdk} HIP_DEVICE_LIB_PATH="$PWD/mine" ${compileWithSdk} 2>log
+    grep -q -- "-mlink-builtin-bitcode $PWD/mine/" log
+  '';
+
+  kyojin-on-binaries = ''
+    own=${amdTorch}/${sitePackages}/_rocm_sdk_core/libamdhip64.so.7
+    cat ${onBinaries.tests.kernels}
+    test ${kernelsIn onBinaries.tests.kernels} = 8
+    grep -x "ok      HIP runtime: $own" ${onBinaries.tests.kernels}
+    grep '^note .*Triton is 3.8.0, so triton-3.7.0-gfx1151.tar.xz is not used' ${onBinaries.tests.kernels}
+
+    source ${sdk}/nix-support/setup-hook
+    test "$(${variable onBinaries "HIP_DEVICE_LIB_PATH"})" = None
+    test "$(${onBinaries}/bin/kyojin-python -c '
+    import torch, triton.backends.amd.driver as driver
+    print(driver._get_path_to_hip_runtime_dylib())')" = "$own"
+
+    # The setting that suits nixpkgs' torch.
+    if TRITON_LIBHIP_PATH=${sdk}/lib/libamdhip64.so ${onBinaries}/bin/kyojin-check --no-kernels >report; then exit 1; fi
+    grep '^FAILED  HIP runtime: .*2 HIP runtimes are loaded' report
   '';
 
   kyojin-failures = ''
-    if ${broken}/bin/kyojin-check >report; then exit 1; fi
-    grep -A 1 '^FAILED  gr_mix_hip' report | grep "unknown type name 'mistake'"
-    test "$(grep -c '^ok ' report)" = 4
+    if ${kyojinOf ''
+      echo mistake >gr/gr_mix.hip && rm -r exllamav3/modules/attention_fn/qsa_proof &&
+      echo 'int size = SIZE;' >exllamav3/shaped.hip &&
+      echo 'def _compile(size): "shaped.hip"' >exllamav3/shaped.py''}/bin/kyojin-check >report; then exit 1; fi
+    cat report
+    grep -A 1 '^FAILED  gr_mix.hip' report | grep "unknown type name 'mistake'"
+    grep '^FAILED  qsa_prefill.hip: RuntimeError: no bounds proof' report
+    grep '^UNKNOWN shaped.hip: no value is known for `size` of exllamav3.shaped._compile' report
+    test ${kernelsIn "report"} = 3
+
+    grep 'The server glm does not answer --help' ${logOf (kyojinOf "echo mistake >tools/glm/serve.py")}
+    grep 'no tools/NAME/serve.py that starts' ${logOf (kyojinOf "rm tools/*/serve.py")}
     grep 'exllamav3_ext was not built' ${
       older.engine.overrideAttrs (old: {
         env = old.env // {

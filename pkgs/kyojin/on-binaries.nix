@@ -1,0 +1,46 @@
+# Kyojin on AMD's wheels of torch. The scope of AMD's binaries gives only compilers and headers.
+{
+  lib,
+  callPackage,
+  source,
+  pytorch,
+  # By version of Python, for those whose packages nixpkgs' cache does not have.
+  wheels ? lib.importJSON ./wheels.json,
+}:
+let
+  inherit (pytorch) torch;
+  python3Packages = pytorch.pkgs;
+  inherit (python3Packages) python;
+
+  release = lib.versions.majorMinor torch.rocmPackages.sdk.version;
+  sdk =
+    if lib.hasInfix "+rocm" torch.version && !lib.hasInfix "+rocm${release}." torch.version then
+      throw "Kyojin needs torch and a compiler of one ROCm, but torch is ${torch.version} and the SDK ${release}. Pin other wheels with: rocm-scope update pytorch --to ${release}"
+    else
+      torch.rocmPackages.sdk;
+in
+callPackage ./. {
+  inherit python3Packages source;
+  jitSdk = sdk;
+  runtime = {
+    inherit torch;
+    clr = sdk;
+    rocmHome = sdk;
+    modules =
+      if wheels ? ${python.pythonVersion} then
+        [
+          python3Packages.ninja
+          (callPackage ./wheels.nix {
+            inherit python;
+            pins = wheels.${python.pythonVersion};
+          })
+        ]
+      else
+        map (name: python3Packages.${name}) (import ./modules.nix);
+
+    # The wheels have their own HIP runtime, which Triton and the extension find loaded.
+    # A path into the SDK would load a second one.
+    bitcode = null;
+    defaults = { };
+  };
+}

@@ -1,0 +1,2 @@
+// What hipify makes of gm_moe.cu. It is no kernel module.
+#include <torch/extension.h>

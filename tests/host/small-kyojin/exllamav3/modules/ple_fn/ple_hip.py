@@ -1,5 +1,0 @@
-from exllamav3.util.jit import build
-
-
-def compile_hsaco(arch="gfx1151"):
-    return build(__file__, "ple_hip", arch, "--no-offload-compress")

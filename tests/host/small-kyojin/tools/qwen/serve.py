@@ -1,3 +1,0 @@
-import options
-
-options.parse()
