@@ -18,12 +18,13 @@ let
     ;
 
   torchPkgs = withOverlay nixpkgs-torch211;
-  torchVersion = lib.versions.majorMinor torchPkgs.kyojin.torch.version;
-  kyojin =
-    lib.warnIf (torchVersion != "2.11")
-      "The input nixpkgs-torch211 has torch ${torchVersion}, but Kyojin is known to work with 2.11."
-      torchPkgs.kyojin;
+  inherit (torchPkgs) kyojin;
   kyojin-sdk-jit = kyojin.override { jitSdk = torchPkgs.rocm-sdk; };
+  # On the user's nixpkgs, Kyojin would get another torch, and under a `rocm10` overlay one that no cache has.
+  withOurKyojin =
+    overlay: final: prev:
+    overlay final prev // { inherit kyojin; };
+  doctorPackage = pkgs.callPackage ../pkgs/doctor { };
 
   buildable = scope: lib.genAttrs (import ./package-names.nix lib).buildable (name: scope.${name});
 
@@ -54,12 +55,16 @@ let
   };
 in
 {
-  overlays = {
-    default = overlay;
-    rocm10 = import ./replace-rocm.nix null;
-  }
-  // builtins.listToAttrs (map replacing gpuScopeNames)
-  // builtins.listToAttrs (map replacingWithBinaries gpuTable.scopeGpus);
+  overlays = builtins.mapAttrs (_: withOurKyojin) (
+    {
+      default = overlay;
+      rocm10 = import ./replace-rocm.nix null;
+    }
+    // builtins.listToAttrs (map replacing gpuScopeNames)
+    // builtins.listToAttrs (map replacingWithBinaries gpuTable.scopeGpus)
+  );
+
+  nixosModules.default = import ./nixos { inherit kyojin; };
 
   # An unpinned package throws, which `packages` does not allow.
   legacyPackages.${system} = {
@@ -74,6 +79,7 @@ in
     // programs
     // {
       inherit kyojin-sdk-jit rocm-scope rocm-sdk;
+      doctor = doctorPackage;
       default = rocm-scope;
       patched-sources = import ./patched-sources.nix {
         inherit pkgs;
@@ -84,8 +90,10 @@ in
   apps.${system} = rec {
     default = rocm-scope;
     rocm-scope = app pkgs.rocm-scope "rocm-scope" pkgs.rocm-scope.meta.description;
+    doctor = app doctorPackage "rocm-doctor" "Says what this host has and lacks, and what to run";
     kyojin-check = app kyojin "kyojin-check" "Compiles Kyojin's kernels, and with --gpu loads them";
     kyojin-doctor = app kyojin.doctor "kyojin-doctor" "Says what this host lacks to run Kyojin";
+    kyojin-serve = app kyojin "kyojin-serve" "Starts any of Kyojin's servers, by name";
     kyojin-serve-glm = app kyojin "kyojin-serve-glm" "Serves a GLM model";
     kyojin-serve-mimo = app kyojin "kyojin-serve-mimo" "Serves a MiMo model";
     kyojin-serve-qwen = app kyojin "kyojin-serve-qwen" "Serves a Qwen model";
@@ -96,6 +104,16 @@ in
     hip = {
       path = ../templates/hip;
       description = "A small HIP program, built with the pinned SDK";
+      welcomeText = ''
+        # One step before it builds
+
+        Say where you got rocm-scope, as a flake's URL or an absolute path:
+
+            nix flake lock --override-input rocm-scope URL-OR-PATH
+            nix build
+
+        To keep that through `nix flake update`, write it in `flake.nix` instead.
+      '';
     };
   };
 

@@ -1,4 +1,4 @@
-# An overlay that also puts AMD's binaries for one GPU in place of `rocmPackages`.
+# An overlay that also puts AMD's binaries for one GPU, or one archive, in place of `rocmPackages`.
 #
 #   overlays = [ (import ./nix/replace-rocm-bin.nix "gfx1151") ];
 gpu: final: prev:

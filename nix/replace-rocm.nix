@@ -1,9 +1,16 @@
-# An overlay that also puts ROCm 10 in place of `rocmPackages`. `scope` names a GPU or a family, or is null for all.
+# An overlay that also puts ROCm 10 in place of `rocmPackages`. `scope` names a GPU or a family,
+# is a list of those, or is null for all.
 #
 #   overlays = [ (import ./nix/replace-rocm.nix "gfx1151") ];
 scope: final: prev:
 let
-  rocm = if scope == null then final.rocmPackages_10 else final.rocmPackages_10.${scope};
+  rocm =
+    if scope == null then
+      final.rocmPackages_10
+    else if builtins.isList scope then
+      final.rocmPackages_10.forGpuTargets scope
+    else
+      final.rocmPackages_10.${scope};
 in
 import ./overlay.nix final prev
 // import ./consumers.nix final prev

@@ -1,7 +1,7 @@
 {
   description = "A HIP program, built with the pinned ROCm SDK";
 
-  # Register the name first: nix registry add rocm-scope URL-OR-PATH
+  # Write here where you got rocm-scope, or run: nix flake lock --override-input rocm-scope URL-OR-PATH
   inputs.rocm-scope.url = "flake:rocm-scope";
   inputs.nixpkgs.follows = "rocm-scope/nixpkgs";
 

@@ -14,6 +14,7 @@ let
   rocm = import ./older-sources.nix pkgs;
   smallCk = import ./small-ck.nix pkgs rocm (pkgs.lib.importJSON smallCkPlan);
   sdk = import ./checks/sdk.nix pkgs;
+  kyojin = import ./kyojin pkgs rocm sdk.tarball;
   standIn = import ./binaries/stand-in.nix pkgs;
 in
 {
@@ -35,5 +36,6 @@ in
     // import ./checks/pytorch.nix pkgs
     // sdk.checks
     // import ./checks/binaries.nix pkgs standIn.tree standIn.scopes tool
-    // import ./checks/kyojin.nix pkgs rocm sdk.tarball;
+    // import ./checks/kyojin.nix pkgs sdk.tarball kyojin
+    // import ./checks/kyojin-service.nix pkgs kyojin;
 }

@@ -1,16 +1,20 @@
-//! Kyojin and the SDK as derivations, and kyojin-doctor. `scripts/host-builds` runs their recipes.
+//! Kyojin and the SDK as derivations. `scripts/host-builds` runs their recipes.
 
-use std::process::Command;
-
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::github::GitHub;
 use crate::support::scopes::Scope;
-use crate::support::{Outcome, PROJECT, assert_has, nix, temp, write};
+use crate::support::{assert_has, nix};
 
 tests! {
-    [Python] => [the_doctor_says_what_is_lacking],
-    [Nixpkgs] => [there_is_one_torch_and_the_rest_stays_cached, swapping_the_jit_compiler_rebuilds_only_the_launchers, it_can_be_repinned],
+    [Nixpkgs] => [
+        there_is_one_torch_and_the_rest_stays_cached,
+        swapping_the_jit_compiler_rebuilds_only_the_launchers,
+        it_can_be_repinned,
+        every_overlay_has_the_flakes_kyojin,
+        on_rocm_10_it_has_only_amds_torch_and_sdk,
+        on_rocm_10_torch_and_the_compiler_are_of_one_release,
+    ],
 }
 
 fn there_is_one_torch_and_the_rest_stays_cached() {
@@ -59,69 +63,63 @@ fn it_can_be_repinned() {
     }
 }
 
-fn the_doctor_says_what_is_lacking() {
-    const GIB: u64 = 1 << 30;
-    let (node, gtt) = (
-        "sys/class/kfd/kfd/topology/nodes/1/properties",
-        "sys/class/drm/renderD128/device/mem_info_gtt_total",
+fn every_overlay_has_the_flakes_kyojin() {
+    let outcome = nix::try_eval(&nix::with_overlay(
+        crate::support::PROJECT.as_ref(),
+        &nix::call("kyojin/in-overlays", ""),
+    ));
+    // The tests' nixpkgs stands for the input too.
+    assert_has(&outcome.stderr, &["known to work with nixpkgs' torch 2.11"]);
+    let paths = outcome.ok().json();
+    assert_eq!(paths["overlays"], json!(vec![&paths["flake"]; 4]));
+}
+
+fn on_rocm_10_it_has_only_amds_torch_and_sdk() {
+    let programs = format!(
+        "{}.legacyPackages.x86_64-linux.gfx1151",
+        nix::flake_outputs()
     );
-    let sound = [
-        ("dev/kfd", String::new()),
-        ("dev/dri/renderD128", String::new()),
-        ("proc/sys/kernel/osrelease", "7.1.0-rc2".into()),
-        ("proc/meminfo", "MemTotal: 130000000 kB".into()),
-        (
-            node,
-            "gfx_target_version 110501\ndrm_render_minor 128\n".into(),
-        ),
-        (gtt, (110 * GIB).to_string()),
-    ];
-    for (path, content, expected) in [
-        ("unrelated", Some(String::new()), &[][..]),
-        ("dev/kfd", None, &["/dev/kfd", "modprobe amdgpu"]),
-        (
-            node,
-            Some("gfx_target_version 90010\n".into()),
-            &["gfx90a", "only on Strix Halo"],
-        ),
-        (
-            "proc/sys/kernel/osrelease",
-            Some("6.9.12".into()),
-            &["Linux 6.18 or later"],
-        ),
-        (
-            gtt,
-            Some((62 * GIB).to_string()),
-            &["62.0 GiB", "ttm.pages_limit=27000832"],
-        ),
-        (
-            "sys/module/ttm/parameters/pages_limit",
-            Some("262144".into()),
-            &["1.0 GiB"],
-        ),
+    let closure = crate::shards_nix::closure(&format!("{programs}.kyojin"));
+    let named = |prefix: &str| {
+        Vec::from_iter(
+            closure
+                .iter()
+                .map(|path| &path[33..])
+                .filter(|name| name.starts_with(prefix)),
+        )
+    };
+    assert_eq!(named("pytorch-wheels-"), ["pytorch-wheels-gfx1151.drv"]);
+    assert_eq!(named("python3.12-torch-").len(), 1);
+    assert_eq!(named("rocm-sdk-"), ["rocm-sdk-gfx1151-10.1.0.drv"]);
+    for other in [
+        "clr-",
+        "rocm-runtime-",
+        "python3.13-torch-",
+        "python3.12-triton-",
     ] {
-        let root = temp();
-        sound
-            .iter()
-            .filter(|(own, _)| *own != path)
-            .for_each(|(own, text)| write(root.path().join(own), text));
-        content
-            .into_iter()
-            .for_each(|text| write(root.path().join(path), text));
-        let mut doctor = Command::new("python3");
-        doctor
-            .arg(format!("{PROJECT}/pkgs/kyojin/doctor.py"))
-            .args(["--json", "--root"])
-            .arg(root.path())
-            .env_remove("HSA_OVERRIDE_GFX_VERSION");
-        let report = Outcome::of(&mut doctor)
-            .exits(i32::from(!expected.is_empty()))
-            .json();
-        let lacking = report["findings"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|finding| finding["ok"] == false);
-        assert_has(&Value::from_iter(lacking.cloned()).to_string(), expected);
+        assert_eq!(named(other), [""; 0]);
     }
+    // No cache has these, and with their tests they would be hundreds.
+    assert!(
+        named("python3.12-").len() < 25,
+        "{:?}",
+        named("python3.12-")
+    );
+
+    let same = format!("with {programs}; kyojin.torch.drvPath == pytorch.torch.drvPath");
+    assert_eq!(nix::eval(&same), true);
+    nix::try_eval(&format!(
+        "{}.legacyPackages.x86_64-linux.gfx1201.kyojin",
+        nix::flake_outputs()
+    ))
+    .fails(&["only on Strix Halo", "gfx1201.llama-cpp"]);
+}
+
+fn on_rocm_10_torch_and_the_compiler_are_of_one_release() {
+    let newer = "pkgs.extend (final: _: { rocmPackages_10-bin = final.rocmPackages_10_2-bin; })";
+    let project = crate::support::PROJECT;
+    let body =
+        format!(r#"(import {project}/nix/gpu-programs.nix ({newer}) "gfx1151").kyojin.drvPath"#);
+    nix::try_eval(&nix::with_overlay(project.as_ref(), &body))
+        .fails(&["+rocm10.1.0", "update pytorch --to 10.2"]);
 }

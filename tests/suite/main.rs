@@ -64,6 +64,7 @@ mod commit_tags;
 mod differential;
 mod docs;
 mod docs_commands;
+mod doctor;
 mod downloads;
 mod evaluator;
 mod faults;
@@ -81,6 +82,7 @@ mod libraries;
 mod list;
 mod llvm;
 mod network;
+mod nixos;
 mod nixpkgs_recipes;
 mod odd_files;
 mod odd_text;
@@ -116,6 +118,7 @@ fn main() {
         differential::all,
         docs::all,
         docs_commands::all,
+        doctor::all,
         downloads::all,
         evaluator::all,
         faults::all,
@@ -133,6 +136,7 @@ fn main() {
         list::all,
         llvm::all,
         network::all,
+        nixos::all,
         nixpkgs_recipes::all,
         odd_files::all,
         odd_text::all,

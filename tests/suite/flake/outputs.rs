@@ -12,6 +12,7 @@ tests! {
         moved_recipes_of_nixpkgs_break_only_their_dependents,
         packages_has_every_member_that_can_be_built,
         nix_flake_check_passes,
+        the_template_says_what_it_needs,
     ],
 }
 
@@ -144,4 +145,45 @@ fn nix_flake_check_passes() {
         &["flake", "check", "--no-build"],
     )
     .ok();
+}
+
+fn the_template_says_what_it_needs() {
+    let (flake, work) = (whole_flake(), crate::support::temp());
+    let top = flake.top.path().canonicalize().unwrap();
+    let nixpkgs = forwarding_nixpkgs(
+        &work.path().canonicalize().unwrap().join("nixpkgs"),
+        "_: _: { }",
+    );
+    let project = nixpkgs.with_file_name("project");
+    std::fs::create_dir(&project).unwrap();
+    let in_project = |line: &str| {
+        Outcome::of(
+            nix::command("nix")
+                .current_dir(&project)
+                .args(line.split_whitespace())
+                .arg("--offline"),
+        )
+    };
+
+    // The real lock names GitHub.
+    let mut lock = nix::command("nix");
+    lock.current_dir(&top).args(["flake", "lock", "--offline"]);
+    for input in ["nixpkgs", "nixpkgs-torch211"] {
+        lock.args([
+            "--override-input",
+            input,
+            &format!("path:{}", nixpkgs.display()),
+        ]);
+    }
+    Outcome::of(&mut lock).ok();
+
+    let welcome = in_project(&format!("flake init --template {}#hip", top.display()))
+        .ok()
+        .stderr;
+    let instantiate = "eval --impure --raw .#default.drvPath";
+    in_project(instantiate).fails(&["rocm-scope"]);
+    let step = "flake lock --override-input rocm-scope URL-OR-PATH";
+    crate::support::assert_has(&welcome, &[step]);
+    in_project(&step.replace("URL-OR-PATH", top.to_str().unwrap())).ok();
+    in_project(instantiate).ok().prints(&["-hello-hip.drv"]);
 }

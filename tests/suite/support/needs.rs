@@ -13,6 +13,7 @@ pub enum Need {
     CurlAndZstd,
     Shellcheck,
     Openssl,
+    SystemdAnalyze,
     /// 3.11 or later.
     Python,
     DebianRocblas,
@@ -64,6 +65,7 @@ impl Need {
                 cfg!(all(target_os = "linux", target_env = "gnu")) && installed("cc")
             }
             Self::Openssl => installed("openssl"),
+            Self::SystemdAnalyze => installed("systemd-analyze"),
             Self::Shellcheck => installed("shellcheck"),
         }
     }

@@ -1,0 +1,323 @@
+//! `nixosModules.default`, in whole systems of real nixpkgs. They are instantiated, and not built.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Outcome, PROJECT, assert_has, nix, read, temp, write};
+
+tests! {
+    [Nixpkgs] => [
+        it_changes_nothing_until_it_is_enabled,
+        hardware_rocm_sets_up_the_scope,
+        the_scope_can_serve_all_packages,
+        the_service_is_closed_by_default,
+        assertions_name_wrong_combinations,
+        the_manuals_systems_instantiate,
+    ],
+    [Nixpkgs, SystemdAnalyze] => [systemd_reads_the_unit_as_it_was_meant],
+}
+
+const SERVICE: &str = r#"services.kyojin = { enable = true; model = "/srv/qwen"; };"#;
+
+/// `body` with `flake`, and `systemOf`, which takes one module beside ours.
+fn with_systems(body: &str) -> Outcome {
+    nix::try_eval(&format!(
+        "let flake = {}; nixos = import {PROJECT}/tests/suite/support/nixos.nix {};
+           systemOf = module: nixos [ flake.nixosModules.default module ]; in {body}",
+        nix::flake_outputs(),
+        nix::nixpkgs().display(),
+    ))
+}
+
+pub fn instantiate(module: &str) -> Outcome {
+    with_systems(&format!(
+        "(systemOf ({module})).config.system.build.toplevel.drvPath"
+    ))
+}
+
+/// `body` with the system's `config` and `pkgs`.
+#[track_caller]
+fn view(settings: &str, body: &str) -> Value {
+    with_systems(&format!(
+        "let inherit (systemOf {{ {settings} }}) config pkgs; in {body}"
+    ))
+    .ok()
+    .json()
+}
+
+fn rocm(gpus: &str, more: &str) -> String {
+    format!("hardware.rocm = {{ enable = true; gpus = {gpus}; {more} }};")
+}
+
+fn it_changes_nothing_until_it_is_enabled() {
+    let twice = "nixos [ flake.nixosModules.default flake.nixosModules.default ]";
+    let paths = format!(
+        "map (system: system.config.system.build.toplevel.drvPath) [ (nixos [ ]) ({twice}) ]"
+    );
+    let paths = with_systems(&paths).ok().json();
+    assert_eq!(paths[0], paths[1]);
+}
+
+fn hardware_rocm_sets_up_the_scope() {
+    let all = "opencl.enable = true; optRocm.enable = true; gpuMemoryGiB = 112;";
+    let body = r#"[
+        config.hardware.rocm.packages.clr.localGpuTargets
+        config.systemd.tmpfiles.settings.rocm."/opt/rocm"."L+".argument
+        (toString config.hardware.graphics.extraPackages)
+        (toString config.boot.kernelParams)
+        pkgs.rocmPackages.clr.version
+        config.system.build.toplevel.drvPath
+    ]"#;
+    for (settings, gpus, root) in [
+        (
+            rocm(r#"[ "gfx1151" ]"#, all),
+            json!(["gfx1151"]),
+            "-rocm-sdk-gfx1151-10.",
+        ),
+        (
+            rocm(r#"[ "gfx1201" "gfx1200" ]"#, all),
+            json!(["gfx1200", "gfx1201"]),
+            "-rocm-sdk-gfx120X-all-10.",
+        ),
+        (
+            rocm(
+                r#"[ "gfx1201" "gfx906" ]"#,
+                &format!(r#"{all} from = "source";"#),
+            ),
+            json!(["gfx906", "gfx1201"]),
+            "-rocm-root",
+        ),
+    ] {
+        let found = view(&settings, body);
+        assert_eq!(found[0], gpus);
+        for (index, part) in [
+            (1, root),
+            (2, "-icd"),
+            (3, "ttm.pages_limit=29360128"),
+            (4, "\"7."),
+        ] {
+            assert_has(&found[index].to_string(), &[part]);
+        }
+    }
+}
+
+fn the_scope_can_serve_all_packages() {
+    let body = "[
+        (pkgs.rocmPackages.rocblas.drvPath == config.hardware.rocm.packages.rocblas.drvPath)
+        (pkgs.kyojin.drvPath == flake.packages.x86_64-linux.kyojin.drvPath)
+        pkgs.rocmPackages.clr.localGpuTargets
+        (builtins.isString config.system.build.toplevel.drvPath)
+    ]";
+    for from in ["binaries", "source"] {
+        let settings = rocm(
+            r#"[ "gfx1200" "gfx1201" ]"#,
+            &format!(r#"replaceRocmPackages = true; from = "{from}";"#),
+        );
+        assert_eq!(
+            view(&settings, body),
+            json!([true, true, ["gfx1200", "gfx1201"], true])
+        );
+    }
+
+    let own = "nixpkgs.overlays = [ flake.overlays.default (final: _: { rocmPackages_10-bin = final.rocmPackages_10_2-bin; }) ];";
+    for more in ["", "replaceRocmPackages = true;"] {
+        let settings = rocm(r#"[ "gfx1201" ]"#, more) + own;
+        assert_eq!(
+            view(&settings, "config.hardware.rocm.packages.clr.version"),
+            "10.2.0"
+        );
+    }
+}
+
+fn the_service_is_closed_by_default() {
+    let body = r#"{
+        inherit (config.systemd.services.kyojin.serviceConfig) ExecStart;
+        ports = config.networking.firewall.allowedTCPPorts;
+        torch = config.services.kyojin.package.torch.version;
+        flakes = config.services.kyojin.package == flake.packages.x86_64-linux.kyojin;
+        inherit (config) warnings;
+    }"#;
+    let alone = view(SERVICE, body);
+    assert_has(
+        alone["ExecStart"].as_str().unwrap(),
+        &[r#"/bin/kyojin-serve-qwen" "--model" "/srv/qwen" "--host" "127.0.0.1" "--port" "8000""#],
+    );
+    assert_eq!(
+        [&alone["ports"], &alone["flakes"]],
+        [&json!([]), &json!(true)]
+    );
+    assert_has(&alone["warnings"].to_string(), &["gpuMemoryGiB"]);
+
+    let open = r#"services.kyojin = { address = "::"; port = 81; openFirewall = true; };"#;
+    let older_kernel =
+        "imports = [ ({ pkgs, ... }: { boot.kernelPackages = pkgs.linuxPackages_6_12; }) ];";
+    let on_binaries = view(
+        &[
+            SERVICE,
+            open,
+            older_kernel,
+            &rocm(r#"[ "gfx1151" ]"#, "gpuMemoryGiB = 112;"),
+        ]
+        .concat(),
+        body,
+    );
+    assert_eq!(on_binaries["ports"], json!([81]));
+    assert_has(&on_binaries["torch"].to_string(), &["+rocm10."]);
+    assert!(
+        matches!(&on_binaries["warnings"].as_array().unwrap()[..], [only] if only.to_string().contains("6.18.4"))
+    );
+}
+
+fn assertions_name_wrong_combinations() {
+    let strix = |more| rocm(r#"[ "gfx1151" ]"#, more);
+    let service = |more: &str| format!("{SERVICE} services.kyojin.{more};");
+    let cases = [
+        (
+            rocm("[ ]", "replaceRocmPackages = true;"),
+            "hardware.rocm.gpus is empty",
+        ),
+        (rocm(r#"[ "gfx1115" ]"#, ""), "no GPU: gfx1115"),
+        (rocm(r#"[ "gfx906" ]"#, ""), "no binaries for gfx906"),
+        (
+            rocm(r#"[ "gfx1036" "gfx1201" ]"#, ""),
+            "gfx103X-all gfx120X-all",
+        ),
+        (
+            strix("gpuMemoryGiB = 96;") + r#"boot.kernelParams = [ "amdgpu.gttsize=1" ];"#,
+            "amdgpu.gttsize=1",
+        ),
+        (
+            strix("opencl.enable = true;") + "hardware.amdgpu.opencl.enable = true;",
+            "two drivers",
+        ),
+        (
+            strix("optRocm.enable = true;")
+                + r#"systemd.tmpfiles.rules = [ "L+  /opt/rocm - - - - /x" ];"#,
+            "both make /opt/rocm",
+        ),
+        (
+            strix("") + r#"nixpkgs.hostPlatform = "aarch64-linux";"#,
+            "x86_64-linux only",
+        ),
+        (
+            "services.kyojin.enable = true;".to_owned(),
+            "must be the absolute path",
+        ),
+        (
+            SERVICE.replace("/srv/qwen", "~/qwen"),
+            "must be the absolute path",
+        ),
+        (rocm(r#"[ "gfx1201" ]"#, "") + SERVICE, "only on gfx1151"),
+        (
+            service("openFirewall = true"),
+            "of no use on the address 127.0.0.1",
+        ),
+        (
+            service(r#"extraArgs = [ "--port=1" "--model-id" ]"#),
+            "has --port=1. Use",
+        ),
+        (
+            service(r#"environment.HSA_OVERRIDE_GFX_VERSION = "11.0.0""#),
+            "another GPU",
+        ),
+    ];
+    for (settings, message) in cases {
+        instantiate(&format!("{{ {settings} }}")).fails(&["Failed assertions", message]);
+    }
+}
+
+fn the_manuals_systems_instantiate() {
+    let page = read(format!("{PROJECT}/docs/first-token.md"));
+    let blocks = Vec::from_iter(
+        page.split("```nix\n")
+            .skip(1)
+            .map(|rest| rest.split_once("```").unwrap().0),
+    );
+    let [flake, kyojin, llama] = blocks[..] else {
+        panic!("{blocks:?}")
+    };
+    for (module, unit, program) in [
+        (kyojin, "kyojin", "kyojin-serve-qwen"),
+        (llama, "llama-cpp", "llama-server"),
+    ] {
+        let folder = temp();
+        for (name, text) in [
+            ("flake.nix", flake),
+            ("configuration.nix", "{ }"),
+            ("llm.nix", module),
+        ] {
+            write(folder.path().join(name), text);
+        }
+        let outputs = format!(
+            "(import {}/flake.nix).outputs {{ rocm-scope = flake; nixpkgs.lib.nixosSystem = {{ modules }}: nixos modules; }}",
+            folder.path().display()
+        );
+        let found = with_systems(&format!(
+            "with ({outputs}).nixosConfigurations.my-host.config;
+             [ system.build.toplevel.drvPath systemd.services.{unit}.serviceConfig.ExecStart warnings services.{unit}.package.drvPath ]"
+        ));
+        let found = found.ok().json();
+        assert_has(&found[1].to_string(), &[program]);
+        assert_eq!(found[2], json!([]));
+        assert_has(
+            &nix::requisites(found[3].as_str()).concat(),
+            &["-rocm-sdk-gfx1"],
+        );
+    }
+}
+
+fn systemd_reads_the_unit_as_it_was_meant() {
+    let settings = r#"services.kyojin = {
+        enable = true;
+        model = ''/home/a b/50%n: "q"'';
+        extraArgs = [ "two words" "%n" "$HOME" ";" "" "line\nbreak" ];
+        environment.NOTE = "%n $HOME";
+    };"#;
+    let found = view(
+        settings,
+        r#"with config.systemd.services.kyojin.serviceConfig;
+           [ config.systemd.units."kyojin.service".text builtins.storeDir "${config.services.kyojin.package}/bin/kyojin-serve-qwen" ExecStartPost ]"#,
+    );
+    let [unit, store, server, waiter] = [0, 1, 2, 3].map(|index| found[index].as_str().unwrap());
+
+    // systemd wants the programs to exist, and they are not built.
+    let folder = temp();
+    let moved = |text: &str| text.replace(store, folder.path().to_str().unwrap());
+    for program in [server, waiter].map(moved) {
+        write(&program, "#!/bin/sh\n");
+        std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    let file = folder.path().join("kyojin.service");
+    let verify = |unit: &str, level| {
+        write(&file, moved(unit));
+        Outcome::of(
+            Command::new("systemd-analyze")
+                .args(["verify", "--man=no"])
+                .arg(&file)
+                .env("SYSTEMD_LOG_LEVEL", level),
+        )
+    };
+    assert_eq!(verify(unit, "info").ok().stderr, "");
+    assert_has(
+        &verify(&unit.replace("LimitMEMLOCK", "LimitMemlock"), "info").stderr,
+        &["LimitMemlock"],
+    );
+
+    // `$$` becomes `$` only as the command starts.
+    verify(unit, "debug").ok().prints(&[
+        r#"--model "/home/a b/50%n: \"q\"" --host 127.0.0.1 --port 8000 "two words" %n "\$\$HOME" ";" "" "line\nbreak""#,
+        r#"BindReadOnlyPaths: /home/a b/50%n: "q":/home/a b/50%n: "q":rbind"#,
+        r#"RequiresMountsFor: /home/a b/50%n: "q" "#,
+        "Environment: NOTE=%n $HOME",
+        "Environment: HOME=/var/lib/kyojin",
+        "StateDirectory: kyojin",
+        "User: kyojin",
+        "SupplementaryGroups: render",
+        "DeviceAllow: /dev/kfd rw",
+        "DeviceAllow: char-drm rw",
+        "LimitMEMLOCK: 18446744073709551615",
+        "TimeoutStartSec: 40min",
+    ]);
+}
