@@ -11,7 +11,11 @@ const LAYERS: [&str; 13] = [
     "device", "commands", "cli",
 ];
 /// A command, and another of which it is made.
-const MADE_OF: [(&str, &str); 2] = [("check", "generate"), ("generate", "ck")];
+const MADE_OF: [(&str, &str); 3] = [
+    ("check", "generate"),
+    ("generate", "ck"),
+    ("rebase", "preflight"),
+];
 
 /// Each file of a layer, by its path below `src` without `.rs`.
 fn sources() -> BTreeMap<String, String> {

@@ -9,6 +9,7 @@ mod list;
 mod manual;
 mod output;
 mod preflight;
+mod rebase;
 mod sdk;
 mod shards;
 mod terminal;
@@ -133,6 +134,11 @@ enum Command {
         after_help = "Examples:\n  rocm-scope preflight --to therock-10.2\n  rocm-scope preflight clr --fix"
     )]
     Preflight(Box<preflight::Args>),
+    /// Carry patches from the release that they fitted to the pin
+    #[command(
+        after_help = "Examples:\n  rocm-scope rebase --from therock-10.1 --dry-run\n  rocm-scope rebase clr --work-tree ../conflicts"
+    )]
+    Rebase(Box<rebase::Args>),
     /// Report the ways in which the scope has gone wrong
     #[command(after_help = "Example:\n  rocm-scope check --format github")]
     Check(check::Args),
@@ -201,6 +207,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Ck(action) => ck::run(&common, &action),
         Command::Sdk(args) => sdk::run(&common, &args),
         Command::Preflight(args) => preflight::run(&common, *args),
+        Command::Rebase(args) => rebase::run(&common, *args),
         Command::Check(args) => check::run(&common, &args),
         Command::Graph(args) => graph::run(&common, &args),
         Command::Fork(args) => fork::run(&common, &args),

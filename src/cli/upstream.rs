@@ -24,6 +24,21 @@ pub struct Args {
     timeout: Duration,
 }
 
+#[derive(clap::Args)]
+pub struct NixpkgsArg {
+    /// The nixpkgs for what only Nix can tell [default: the one around the scope, or flake.lock's]
+    #[arg(long, value_name = "DIR", env = "NIXPKGS")]
+    nixpkgs: Option<std::ffi::OsString>,
+}
+
+impl NixpkgsArg {
+    pub fn folder(self) -> Option<PathBuf> {
+        self.nixpkgs
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from)
+    }
+}
+
 pub fn web_url(text: &str) -> Result<Url, String> {
     let url = Url::parse(text).map_err(|error| error.to_string())?;
     if matches!(url.scheme(), "http" | "https") {

@@ -7,6 +7,7 @@ pub mod generate;
 pub mod graph;
 pub mod list;
 pub mod preflight;
+pub mod rebase;
 pub mod sdk;
 pub mod shards;
 pub mod update;

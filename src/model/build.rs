@@ -8,14 +8,20 @@ use crate::text::normalized;
 
 /// Stands in a text for what only a real evaluation knows, such as a store path.
 pub const HOLE: char = '\u{fffc}';
+/// After a `HOLE`, the letters from here on count through `Build::named_files`.
+const FIRST_FILE_MARK: u32 = 0xf_0000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Build {
+    /// Its attribute in the package, where that is a set of derivations.
+    pub member: Option<String>,
     pub source_root: Known<Option<Traced>>,
     pub patches: Vec<Known<Patch>>,
     pub patch_flags: Known<Vec<String>>,
     /// Each phase and hook that has shell code, by its attribute.
     pub scripts: BTreeMap<String, String>,
+    /// The files and downloads whose store paths the scripts have.
+    pub named_files: Vec<Patch>,
     /// The words of `cmakeFlags` and the like, and the values of `env`.
     pub settings: Vec<Traced>,
 }
@@ -26,9 +32,20 @@ pub enum Patch {
     Remote(Box<RemotePatch>),
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum PatchFetcher {
+    /// One that leaves the download as it is.
+    #[default]
+    Plain,
+    /// It drops git's headers, and with those renames and modes.
+    Fetchpatch,
+    Fetchpatch2,
+}
+
 /// The arguments of `fetchpatch`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RemotePatch {
+    pub fetcher: PatchFetcher,
     pub name: Option<String>,
     pub url: Traced,
     pub hash: Option<Traced>,
@@ -43,11 +60,16 @@ pub struct RemotePatch {
 impl Patch {
     pub fn name(&self) -> String {
         match self {
-            Self::Local(path) => path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
+            Self::Local(path) => {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                let is_in_store = path
+                    .parent()
+                    .is_some_and(|folder| folder.ends_with("store"));
+                let after_hash = name
+                    .split_once('-')
+                    .filter(|(hash, _)| is_in_store && hash.len() == 32);
+                after_hash.map_or(&*name, |(_, own)| own).to_owned()
+            }
             Self::Remote(patch) => patch
                 .name
                 .as_deref()
@@ -58,7 +80,42 @@ impl Patch {
     }
 }
 
+/// What stands in a script for the store path of `named_files[index]`.
+pub fn file_mark(index: usize) -> String {
+    let letter = u32::try_from(index)
+        .ok()
+        .and_then(|index| char::from_u32(FIRST_FILE_MARK + index));
+    [HOLE].into_iter().chain(letter).collect()
+}
+
+/// A part of a script, for a person.
+pub fn with_ellipses(text: &str) -> String {
+    let without_marks = text
+        .chars()
+        .filter(|letter| u32::from(*letter) < FIRST_FILE_MARK);
+    without_marks
+        .map(|letter| if letter == HOLE { '…' } else { letter })
+        .collect()
+}
+
 impl Build {
+    /// The file whose store path is all of `word`.
+    pub fn named_file(&self, word: &str) -> Option<&Patch> {
+        let index = (0..self.named_files.len()).find(|index| file_mark(*index) == word)?;
+        self.named_files.get(index)
+    }
+
+    /// The name and the value of each `-DNAME=VALUE` and `-DNAME:TYPE=VALUE`.
+    pub fn cmake_options(&self) -> BTreeMap<&str, &str> {
+        let definitions = self
+            .settings
+            .iter()
+            .filter_map(|flag| flag.text.strip_prefix("-D")?.split_once('='));
+        definitions
+            .filter_map(|(name, value)| Some((name.split(':').next()?, value)))
+            .collect()
+    }
+
     /// The folder that it starts in, below the top of its source. The error says why that is not known.
     pub fn root(&self) -> Result<PathBuf, String> {
         let root = match &self.source_root {

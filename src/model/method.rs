@@ -157,18 +157,6 @@ impl Method {
             .any(|argument| argument.option == option)
     }
 
-    /// Whether a build may see other files than those that were fetched.
-    pub fn is_changed_by_fetcher(&self) -> bool {
-        [
-            FetchOption::Other,
-            FetchOption::PostCheckout,
-            FetchOption::PostFetch,
-            FetchOption::RootDir,
-        ]
-        .into_iter()
-        .any(|option| self.has(option))
-    }
-
     /// What keeps the source from being hashed without Nix, if anything does.
     pub fn need_of_nix(&self) -> Option<String> {
         let is_plain_tar = |name: &&str| {

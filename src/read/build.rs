@@ -1,22 +1,29 @@
 //! What a derivation does to its source: read only for the commands that ask.
 
+use std::collections::BTreeMap;
+
 use super::source::traced;
 use crate::model::Traced;
-use crate::model::build::{Build, HOLE, Patch, RemotePatch};
+use crate::model::build::{Build, HOLE, Patch, PatchFetcher, RemotePatch, file_mark};
 use crate::nix::eval::{Attrs, Lazy, Machine, Outcome, Piece, Unknown, Value};
 
-pub fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>) -> Option<Build> {
+pub fn read<'a>(
+    machine: &Machine<'a>,
+    derivation: Attrs<'a>,
+    member: Option<&str>,
+) -> Option<Build> {
     let inputs = machine.attrs(derivation.known("__inputs")?).ok()?;
     let given = |name| unless_null(machine, inputs, name);
     let fault = |unknown: &Unknown<'_>| unknown.to_fault();
 
-    let script = |(name, lazy): &(&str, Lazy<'a>)| {
-        let lines: Vec<String> = leaves(machine, lazy)
+    let mut named_files = Vec::new();
+    let mut scripts = BTreeMap::new();
+    for (name, lazy) in inputs.entries.iter().filter(|entry| is_script(entry.0)) {
+        let lines = leaves(machine, lazy)
             .into_iter()
-            .map(|line| with_holes(machine, line).text)
-            .collect();
-        ((*name).to_owned(), lines.join("\n"))
-    };
+            .map(|line| script(machine, line, &mut named_files));
+        scripts.insert((*name).to_owned(), Vec::from_iter(lines).join("\n"));
+    }
     let env = given("env")
         .and_then(|env| machine.attrs(env).ok())
         .map_or(&[][..], |env| env.entries);
@@ -39,12 +46,9 @@ pub fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>) -> Option<Build> {
         patch_flags: given("patchFlags")
             .map_or(Ok(Vec::new()), |flags| strings(machine, flags))
             .map_err(fault),
-        scripts: inputs
-            .entries
-            .iter()
-            .filter(|entry| is_script(entry.0))
-            .map(script)
-            .collect(),
+        member: member.map(str::to_owned),
+        scripts,
+        named_files,
         settings: settings.map(|lazy| with_holes(machine, lazy)).collect(),
     })
 }
@@ -78,6 +82,34 @@ fn strings<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Outcome<'a, Vec<String>
         .collect()
 }
 
+fn script<'a>(machine: &Machine<'a>, lazy: Lazy<'a>, named_files: &mut Vec<Patch>) -> String {
+    let Ok(Value::Str(text)) = machine.force(lazy) else {
+        return HOLE.to_string();
+    };
+    let mut script = String::new();
+    for piece in text.0 {
+        match *piece {
+            Piece::Known { text, .. } => script.push_str(text),
+            Piece::Hole(unknown) => match file_behind(machine, unknown) {
+                Some(file) => {
+                    script += &file_mark(named_files.len());
+                    named_files.push(file);
+                }
+                None => script.push(HOLE),
+            },
+        }
+    }
+    script
+}
+
+fn file_behind<'a>(machine: &Machine<'a>, hole: &Unknown<'a>) -> Option<Patch> {
+    let mut inputs = hole
+        .inputs
+        .iter()
+        .filter(|_| hole.reason == "this is a store path");
+    inputs.find_map(|input| patch(machine, input).ok())
+}
+
 fn with_holes<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Traced {
     let Ok(Value::Str(text)) = machine.force(lazy) else {
         return Traced::untraced(&HOLE.to_string());
@@ -98,14 +130,14 @@ fn with_holes<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Traced {
 }
 
 fn patch<'a>(machine: &Machine<'a>, item: Lazy<'a>) -> Outcome<'a, Patch> {
-    let arguments = match machine.force(item)? {
+    let call = match machine.force(item)? {
         Value::Path(path) => return Ok(Patch::Local(path.into())),
         Value::Attrs(attrs)
             if ["__patch", "__fetcher"]
                 .iter()
                 .any(|mark| attrs.known(mark).is_some()) =>
         {
-            machine.attrs(machine.require(attrs, "__inputs")?)?
+            attrs
         }
         Value::Str(text) => {
             return Err(machine
@@ -115,6 +147,7 @@ fn patch<'a>(machine: &Machine<'a>, item: Lazy<'a>) -> Outcome<'a, Patch> {
         }
         _ => return Err(machine.outside("the patch is the result of a build")),
     };
+    let arguments = machine.attrs(machine.require(call, "__inputs")?)?;
     let given = |name| unless_null(machine, arguments, name);
     if let Some(name) = ["decode", "hunks", "postFetch"]
         .into_iter()
@@ -131,6 +164,15 @@ fn patch<'a>(machine: &Machine<'a>, item: Lazy<'a>) -> Outcome<'a, Patch> {
     };
     let list = |name| given(name).map_or(Ok(Vec::new()), |lazy| strings(machine, lazy));
     Ok(Patch::Remote(Box::new(RemotePatch {
+        fetcher: match call
+            .known("__patch")
+            .map(|version| machine.int(version))
+            .transpose()?
+        {
+            None => PatchFetcher::Plain,
+            Some(1) => PatchFetcher::Fetchpatch,
+            Some(_) => PatchFetcher::Fetchpatch2,
+        },
         name: text("name")?.filter(|name| name != "source"),
         url: traced(machine, machine.require(arguments, "url")?)?,
         hash: given("hash")

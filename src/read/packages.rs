@@ -237,18 +237,24 @@ fn derivations_of<'a>(content: &Content<'a>) -> Vec<Attrs<'a>> {
 }
 
 fn add_builds<'a>(machine: &Machine<'a>, package: &mut Package, content: &Content<'a>) {
-    let mut derivations = derivations_of(content);
-    let called = match content {
+    let (called, derivations) = match content {
         Content::Unknown(_) => return,
-        Content::Derivation(attrs) => *attrs,
-        Content::Group { set, .. } => {
-            derivations.retain(|attrs| attrs.known("monorepoSrc").or(attrs.known("src")).is_some());
-            *set
+        Content::Derivation(attrs) => (*attrs, vec![(None, *attrs)]),
+        Content::Group { set, derivations } => {
+            let with_source = derivations
+                .iter()
+                .filter(|(_, attrs)| attrs.known("monorepoSrc").or(attrs.known("src")).is_some());
+            (
+                *set,
+                with_source
+                    .map(|(name, attrs)| (Some(*name), *attrs))
+                    .collect(),
+            )
         }
     };
     package.builds = derivations
         .into_iter()
-        .filter_map(|attrs| super::build::read(machine, attrs))
+        .filter_map(|(member, attrs)| super::build::read(machine, attrs, member))
         .collect();
     package.arguments = arguments(machine, called).unwrap_or_default();
 }

@@ -1,5 +1,17 @@
 //! Reads unified diffs, plain or from git, with any prose around them.
 
+const GIT_HEADERS: [&str; 9] = [
+    "old mode ",
+    "new mode ",
+    "new file ",
+    "deleted file ",
+    "rename ",
+    "copy ",
+    "similarity ",
+    "dissimilarity ",
+    "index ",
+];
+
 #[derive(Clone, Debug, Default)]
 pub struct FileDiff {
     /// `None` for a file that is created, or deleted.
@@ -8,7 +20,13 @@ pub struct FileDiff {
     pub is_rename: bool,
     pub is_copy: bool,
     pub is_binary: bool,
+    pub is_of_link: bool,
+    /// As git writes them, if the diff sets one.
+    pub old_mode: Option<u32>,
+    pub new_mode: Option<u32>,
     pub hunks: Vec<Hunk>,
+    /// Its lines in the patch, counted from 0.
+    pub lines: std::ops::Range<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +71,9 @@ impl FileDiff {
             old: self.new.clone(),
             new: self.old.clone(),
             hunks: self.hunks.iter().map(Hunk::reversed).collect(),
+            old_mode: self.new_mode,
+            new_mode: self.old_mode,
+            lines: self.lines.clone(),
             ..*self
         }
     }
@@ -176,18 +197,25 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileDiff>, String> {
         let line = text_at(index);
         index += 1;
         if let Some(names) = line.strip_prefix("diff --git ") {
-            files.push(FileDiff::of_git_header(names));
+            files.push(FileDiff {
+                lines: index - 1..index,
+                ..FileDiff::of_git_header(names)
+            });
             in_git_header = true;
         } else if let Some((old, new)) = line
             .strip_prefix("--- ")
             .zip(text_at(index).strip_prefix("+++ "))
             .filter(|_| text_at(index + 1).starts_with("@@ -"))
         {
-            let header = files.pop_if(|_| in_git_header).unwrap_or_default();
+            let header = files.pop_if(|_| in_git_header);
+            let start = header
+                .as_ref()
+                .map_or(index - 1, |header| header.lines.start);
             files.push(FileDiff {
+                lines: start..index + 1,
                 old: file_name(old),
                 new: file_name(new),
-                ..header
+                ..header.unwrap_or_default()
             });
             // A patch that was saved with CRLF as a whole means the lines without it.
             (in_git_header, is_crlf) = (false, lines[index].ends_with(b"\r\n"));
@@ -200,12 +228,31 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileDiff>, String> {
                 hunk(ranges, &lines, &mut index, is_crlf)
                     .ok_or_else(|| format!("malformed patch at line {index}"))?,
             );
+            file.lines.end = index.min(lines.len());
         } else if let Some(file) = files.last_mut().filter(|_| in_git_header) {
             file.old.take_if(|_| line.starts_with("new file mode"));
             file.new.take_if(|_| line.starts_with("deleted file mode"));
             file.is_rename |= line.starts_with("rename from ");
             file.is_copy |= line.starts_with("copy from ");
             file.is_binary |= line == "GIT binary patch";
+            file.is_of_link |= line.ends_with(" 120000");
+            let mode_after = |starts: [&str; 2]| {
+                let digits = starts
+                    .into_iter()
+                    .find_map(|start| line.strip_prefix(start))?;
+                u32::from_str_radix(digits, 8).ok()
+            };
+            file.old_mode = file
+                .old_mode
+                .or(mode_after(["old mode ", "deleted file mode "]));
+            file.new_mode = file
+                .new_mode
+                .or(mode_after(["new mode ", "new file mode "]));
+            if file.lines.end + 1 == index
+                && GIT_HEADERS.iter().any(|start| line.starts_with(start))
+            {
+                file.lines.end = index;
+            }
         }
     }
     Ok(files)

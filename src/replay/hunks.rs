@@ -1,5 +1,9 @@
 //! Places hunks in a file as GNU patch does: at any offset, and with up to two lines of fuzz.
 
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
 use super::diff::{Hunk, HunkLine, Mark};
 
 pub struct Patched<'h> {
@@ -10,6 +14,25 @@ pub struct Patched<'h> {
     pub fuzz: usize,
     /// The first hunk fits backwards before it fits forwards, at which GNU patch gives up.
     pub looks_reversed: bool,
+}
+
+struct Lines<'t> {
+    all: Vec<&'t [u8]>,
+    /// Made once a hunk is not at its own place, so that many such hunks take no more than one pass.
+    places: OnceCell<FxHashMap<&'t [u8], Vec<usize>>>,
+}
+
+impl Lines<'_> {
+    fn places_of(&self, line: &[u8]) -> &[usize] {
+        let places = self.places.get_or_init(|| {
+            let mut places: FxHashMap<&[u8], Vec<usize>> = FxHashMap::default();
+            for (index, line) in self.all.iter().enumerate() {
+                places.entry(line).or_default().push(index);
+            }
+            places
+        });
+        places.get(line).map_or(&[], Vec::as_slice)
+    }
 }
 
 struct Pattern<'h> {
@@ -41,7 +64,8 @@ impl<'h> Pattern<'h> {
     }
 
     /// Where the pattern starts: the nearest place to `shift` lines from its own, and not before `done`.
-    fn locate(&self, file: &[&[u8]], shift: isize, done: usize, fuzz: usize) -> Option<usize> {
+    fn locate(&self, lines: &Lines<'_>, shift: isize, done: usize, fuzz: usize) -> Option<usize> {
+        let file = &lines.all;
         let (guess, length, file_length) = (
             self.start + shift,
             self.lines.len() as isize,
@@ -70,9 +94,26 @@ impl<'h> Pattern<'h> {
             })
         } else if skip_after.is_none() {
             Some(file_length - length).filter(|at| *at >= done as isize && fits(at))
+        } else if compared.is_empty() {
+            Some(guess.clamp(0, file_length)).filter(|at| *at >= guess || *at >= done as isize)
+        } else if fits(&guess) {
+            Some(guess)
         } else {
-            let later = (guess.max(0)..=file_length).find(fits);
-            let earlier = (done as isize..guess.min(file_length + 1)).rev().find(fits);
+            let rarest = compared
+                .clone()
+                .min_by_key(|index| lines.places_of(self.lines[*index]).len())?;
+            let (places, start) = (lines.places_of(self.lines[rarest]), |place: &usize| {
+                *place as isize - rarest as isize
+            });
+            let (above, below) =
+                places.split_at(places.partition_point(|place| start(place) < guess));
+            let later = below.iter().map(start).find(fits);
+            let earlier = above
+                .iter()
+                .rev()
+                .map(start)
+                .take_while(|at| *at >= done as isize)
+                .find(fits);
             [later, earlier]
                 .into_iter()
                 .flatten()
@@ -83,7 +124,11 @@ impl<'h> Pattern<'h> {
 }
 
 pub fn apply<'h>(text: &[u8], hunks: &'h [Hunk], max_fuzz: usize) -> Patched<'h> {
-    let file: Vec<&[u8]> = text.split_inclusive(|byte| *byte == b'\n').collect();
+    let lines = Lines {
+        all: text.split_inclusive(|byte| *byte == b'\n').collect(),
+        places: OnceCell::new(),
+    };
+    let file = &lines.all;
     let mut patched = Patched {
         text: Vec::new(),
         failed: Vec::new(),
@@ -95,10 +140,12 @@ pub fn apply<'h>(text: &[u8], hunks: &'h [Hunk], max_fuzz: usize) -> Patched<'h>
     for (number, hunk) in hunks.iter().enumerate() {
         let pattern = Pattern::new(hunk, false);
         let place = (0..=max_fuzz.min(pattern.before.max(pattern.after))).find_map(|fuzz| {
-            let found = pattern.locate(&file, shift, done, fuzz);
+            let found = pattern.locate(&lines, shift, done, fuzz);
             patched.looks_reversed |= number == 0
                 && found.is_none()
-                && Pattern::new(hunk, true).locate(&file, 0, 0, fuzz).is_some();
+                && Pattern::new(hunk, true)
+                    .locate(&lines, 0, 0, fuzz)
+                    .is_some();
             Some((found?, fuzz))
         });
         let Some((at, fuzz)) = place.filter(|(at, _)| at + pattern.before >= done) else {

@@ -1,16 +1,28 @@
 //! A build's patches and source edits, followed in memory.
 
+mod actions;
+pub mod cmake;
 pub mod diff;
+mod doubts;
 mod fetchpatch;
+mod file_commands;
+mod file_moves;
 mod files;
 pub mod hunks;
 mod patches;
 mod result;
+mod sed;
 pub mod shell;
 mod steps;
 mod substitution;
+mod text_edits;
+mod trial;
+mod words;
 
-pub use files::Files;
+pub use actions::{Action, actions_of};
+pub use files::{FileEntry, Files};
+pub use patches::Application;
 pub use result::{CheckedStep, Judgement, Status, StepKind};
-pub use steps::Steps;
+pub use steps::{Replay, Unpacked};
 pub use substitution::replacement_texts;
+pub use trial::{Verdicts, compare};

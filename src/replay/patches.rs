@@ -1,24 +1,25 @@
 //! Tries one patch on a source tree.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use super::diff::{self, FileDiff, Mark, stripped};
 use super::fetchpatch::filtered;
-use super::files::Files;
+use super::files::{FileEntry, Files};
 use super::hunks;
 use super::result::{Judgement, Status};
 use crate::model::build::RemotePatch;
+use crate::text::normalized;
 
 #[derive(Clone)]
 pub struct Flags {
-    strip: usize,
-    fuzz: usize,
+    pub strip: usize,
+    pub fuzz: usize,
     folder: PathBuf,
 }
 
 impl Flags {
-    /// From `patchFlags`. The error is a flag that changes what `patch` does in another way.
+    /// From `patchFlags`, or a command's options. The error is a flag that changes what `patch` does in another way.
     pub fn parse(flags: &[String]) -> Result<Self, String> {
         let mut parsed = Self {
             strip: 1,
@@ -27,7 +28,7 @@ impl Flags {
         };
         let mut words = flags.iter().flat_map(|flag| flag.split_whitespace());
         while let Some(word) = words.next() {
-            let refusal = || format!("`patchFlags` has {word}");
+            let refusal = || word.to_owned();
             let mut value = |short: &str, long: &str| {
                 let rest = word
                     .strip_prefix(long)
@@ -50,6 +51,9 @@ impl Flags {
                 "-N",
                 "--forward",
                 "-u",
+                "-s",
+                "--silent",
+                "--batch",
             ]
             .contains(&word)
             {
@@ -68,80 +72,164 @@ struct Attempt {
     fuzz: usize,
 }
 
-/// `files` gets the parts of the patch that apply, unless it is already upstream.
-pub fn try_patch(
-    files: &mut Files<'_>,
-    cwd: &Path,
-    bytes: &[u8],
-    fetched: Option<&RemotePatch>,
-    flags: &Flags,
-) -> Judgement {
-    let parsed = match diff::parse(bytes) {
-        Ok(parsed) => parsed,
-        Err(problem) => return Judgement::new(Status::Fails, problem),
-    };
-    if parsed.is_empty() {
-        let is_other_format = bytes
-            .windows(16)
-            .any(|window| window == b"***************\n")
-            || std::str::from_utf8(bytes).is_err();
-        return match (bytes.is_empty(), is_other_format) {
-            (true, _) => Judgement::new(Status::Applies, "it is empty"),
-            (_, true) => Judgement::new(Status::Unchecked, "it is no unified diff"),
-            _ => Judgement::new(Status::Fails, "it holds no diff"),
-        };
-    }
-    let diffs = match fetched.map(|options| filtered(parsed.clone(), options)) {
-        Some(kept) if kept.is_empty() => {
-            return Judgement::new(Status::Fails, "fetchpatch's filters leave nothing of it");
+/// A patch, with how and where a build applies it.
+#[derive(Clone)]
+pub struct Application {
+    pub diffs: Vec<FileDiff>,
+    pub flags: Flags,
+    /// Below the top of the source.
+    pub folder: PathBuf,
+}
+
+impl Application {
+    /// The error is all that there is to say of a patch without diffs.
+    pub fn new(
+        bytes: &[u8],
+        fetched: Option<&RemotePatch>,
+        flags: &Flags,
+        cwd: &Path,
+    ) -> Result<Self, Judgement> {
+        let parsed =
+            diff::parse(bytes).map_err(|problem| Judgement::new(Status::Fails, problem))?;
+        if parsed.is_empty() {
+            let is_other_format = bytes
+                .windows(16)
+                .any(|window| window == b"***************\n")
+                || std::str::from_utf8(bytes).is_err();
+            return Err(match (bytes.is_empty(), is_other_format) {
+                (true, _) => Judgement::new(Status::Applies, "it is empty"),
+                (_, true) => Judgement::new(Status::Unchecked, "it is no unified diff"),
+                _ => Judgement::new(Status::Fails, "it holds no diff"),
+            });
         }
-        kept => kept.unwrap_or(parsed),
-    };
-    let (cwd, before) = (cwd.join(&flags.folder), files.clone());
-    let forward = attempt(files, &cwd, &diffs, flags, true);
-    if forward.problems.is_empty() {
-        return match (forward.offset, forward.fuzz) {
-            (0, 0) => Judgement::new(Status::Applies, ""),
-            (offset, 0) => Judgement::new(Status::Offset, format!("offset {offset}")),
-            (offset, fuzz) => {
-                Judgement::new(Status::Offset, format!("offset {offset}, fuzz {fuzz}"))
-            }
+        let diffs = match fetched {
+            Some(options) => filtered(parsed, options)
+                .map_err(|problem| Judgement::new(Status::Fails, problem))?,
+            None => parsed,
         };
+        Ok(Self {
+            diffs,
+            flags: flags.clone(),
+            folder: normalized(&cwd.join(&flags.folder)),
+        })
     }
-    let mut problems = forward.problems.join("; ");
-    if reverse_fits(&before, &cwd, &diffs, flags) {
-        let Some(line) = diffs
-            .iter()
-            .find_map(|diff| surviving_line(&before, &cwd, diff, flags))
-        else {
-            *files = before;
-            return Judgement::new(Status::Upstream, "the source already has this change");
-        };
-        problems += &format!(
-            "; the source may have this change, but still has `{line}`, which the patch removes"
+
+    /// Every name that it has for a file, below `folder`.
+    pub fn names(&self) -> BTreeSet<PathBuf> {
+        let sides = self.diffs.iter().flat_map(|diff| [&diff.old, &diff.new]);
+        sides
+            .filter_map(|side| usable_name(side, &self.flags))
+            .map(|name| normalized(Path::new(&name)))
+            .collect()
+    }
+
+    /// `files` with the patch, if all of it applies with at most this fuzz.
+    pub fn onto<'t>(&self, files: &Files<'t>, fuzz: usize) -> Option<Files<'t>> {
+        let (mut patched, flags) = (
+            files.clone(),
+            Flags {
+                fuzz,
+                ..self.flags.clone()
+            },
         );
+        attempt(&mut patched, &self.folder, &self.diffs, &flags, true)
+            .problems
+            .is_empty()
+            .then_some(patched)
     }
-    Judgement {
-        excerpt: forward.hunk,
-        ..Judgement::new(Status::Fails, problems)
+
+    /// Whether no hunk has a second place with all of its lines.
+    pub fn fits_one_place(&self, files: &Files<'_>) -> bool {
+        self.diffs.iter().all(|diff| {
+            let text = usable_name(&diff.old, &self.flags)
+                .and_then(|name| files.read(&self.folder.join(name)));
+            let lines = Vec::from_iter(
+                text.iter()
+                    .flat_map(|text| text.split_inclusive(|byte| *byte == b'\n')),
+            );
+            diff.hunks
+                .iter()
+                .map(|hunk| hunk.old_lines())
+                .all(|wanted| {
+                    let places = lines
+                        .windows(wanted.len().max(1))
+                        .filter(|place| place.starts_with(&wanted));
+                    places.take(2).count() < 2
+                })
+        })
+    }
+
+    /// `files` gets the parts of the patch that apply, unless it is already upstream.
+    /// `later` gives the rest of its series, which upstream may have taken too.
+    pub fn try_on(&self, files: &mut Files<'_>, later: impl FnOnce() -> Vec<Self>) -> Judgement {
+        let before = files.clone();
+        let forward = attempt(files, &self.folder, &self.diffs, &self.flags, true);
+        if forward.problems.is_empty() {
+            return match (forward.offset, forward.fuzz) {
+                (0, 0) => Judgement::new(Status::Applies, ""),
+                (offset, 0) => Judgement::new(Status::Offset, format!("offset {offset}")),
+                (offset, fuzz) => {
+                    Judgement::new(Status::Offset, format!("offset {offset}, fuzz {fuzz}"))
+                }
+            };
+        }
+        let mut problems = forward.problems.join("; ");
+        let with_it = match self.undone(&before) {
+            Some(_) => Some(before.clone()),
+            None => Some(without_series(&before, &later()))
+                .filter(|earlier| self.undone(earlier).is_some()),
+        };
+        if let Some(with_it) = with_it {
+            let Some(line) = self.surviving_line(&with_it) else {
+                *files = before;
+                return Judgement::new(Status::Upstream, "the source already has this change");
+            };
+            problems += &format!(
+                "; the source may have this change, but still has `{line}`, which the patch removes"
+            );
+        }
+        Judgement {
+            excerpt: forward.hunk,
+            ..Judgement::new(Status::Fails, problems)
+        }
+    }
+
+    fn surviving_line(&self, files: &Files<'_>) -> Option<String> {
+        self.diffs
+            .iter()
+            .find_map(|diff| surviving_line(files, &self.folder, diff, &self.flags))
+    }
+
+    /// Without fuzz, with which any `endif()` and a blank line would do as proof.
+    fn undone<'t>(&self, files: &Files<'t>) -> Option<Files<'t>> {
+        let backwards: Vec<FileDiff> = self.diffs.iter().rev().map(FileDiff::reversed).collect();
+        // Without context, putting back removed lines fits any file, and proves nothing.
+        let fits_anywhere = |file: &FileDiff| {
+            file.old.is_some() && file.hunks.iter().any(|hunk| hunk.old_lines().is_empty())
+        };
+        let (mut undone, exact) = (
+            files.clone(),
+            Flags {
+                fuzz: 0,
+                ..self.flags.clone()
+            },
+        );
+        let fits = !backwards.iter().any(fits_anywhere)
+            && attempt(&mut undone, &self.folder, &backwards, &exact, false)
+                .problems
+                .is_empty();
+        fits.then_some(undone)
     }
 }
 
-/// Without fuzz, with which any `endif()` and a blank line would do as proof.
-fn reverse_fits(files: &Files<'_>, cwd: &Path, diffs: &[FileDiff], flags: &Flags) -> bool {
-    let backwards: Vec<FileDiff> = diffs.iter().rev().map(FileDiff::reversed).collect();
-    // Without context, putting back removed lines fits any file, and proves nothing.
-    let fits_anywhere = |file: &FileDiff| {
-        file.old.is_some() && file.hunks.iter().any(|hunk| hunk.old_lines().is_empty())
-    };
-    let exact = Flags {
-        fuzz: 0,
-        ..flags.clone()
-    };
-    !backwards.iter().any(fits_anywhere)
-        && attempt(&mut files.clone(), cwd, &backwards, &exact, false)
-            .problems
-            .is_empty()
+/// `files` without those of `series` that it already has.
+fn without_series<'t>(files: &Files<'t>, series: &[Application]) -> Files<'t> {
+    series.iter().rev().fold(files.clone(), |files, patch| {
+        patch
+            .undone(&files)
+            .filter(|_| patch.surviving_line(&files).is_none())
+            .unwrap_or(files)
+    })
 }
 
 /// The first line of a passage that `diff` removes, and that its file still has somewhere.
@@ -217,7 +305,7 @@ fn attempt_file(
     let existing = [&old, &new]
         .into_iter()
         .flatten()
-        .filter_map(|name| Some((name, files.read(&cwd.join(name))?)));
+        .filter_map(|name| Some((name, files.entry(&cwd.join(name))?.bytes)));
     let existing = existing.min_by_key(|(name, _)| {
         if diff.is_rename || diff.is_copy {
             (0, 0)
@@ -241,6 +329,9 @@ fn attempt_file(
             return Err(format!(
                 "{shown} has a binary diff, which GNU patch cannot apply"
             ));
+        }
+        Some(_) if files.is_link(&cwd.join(shown)) && !diff.is_of_link => {
+            return Err(format!("{shown} is a link, which GNU patch refuses"));
         }
         None if !starts_empty => return Err(format!("{shown} does not exist")),
         Some((_, text)) if diff.old.is_none() && !text.is_empty() => {
@@ -274,13 +365,17 @@ fn attempt_file(
         .as_ref()
         .filter(|_| diff.is_rename || diff.is_copy)
         .unwrap_or(shown);
+    let mode = diff
+        .new_mode
+        .or(files.entry(&cwd.join(shown)).map(|entry| entry.mode));
     if diff.is_rename {
-        files.write(&cwd.join(shown), None);
+        files.remove(&cwd.join(shown));
     }
-    files.write(
-        &cwd.join(target),
-        (diff.new.is_some() || !is_whole).then_some(patched.text),
-    );
+    if diff.new.is_some() || !is_whole {
+        files.put(&cwd.join(target), FileEntry::new(patched.text, mode));
+    } else {
+        files.remove(&cwd.join(target));
+    }
     match patched.failed.len() {
         0 if is_whole => Ok(()),
         0 => Err(format!(

@@ -24,6 +24,8 @@ pub enum StepKind {
     Patch,
     Replacement,
     Shebangs,
+    /// Any other that names a file of the source.
+    Command,
 }
 
 #[derive(Clone, Serialize)]
@@ -48,12 +50,37 @@ impl Judgement {
 pub struct CheckedStep {
     pub package: String,
     pub kind: StepKind,
-    /// A patch's file name, a replaced text, or a path.
+    /// A patch's file name, a replaced text, a path, or a command's name.
     pub item: String,
-    /// The file in which the text is replaced.
+    /// The file in which the text is replaced, or that the command names.
     pub file: Option<String>,
     #[serde(flatten)]
     pub judgement: Judgement,
+    /// Its status at the old release, if that could be looked at.
+    pub before: Option<Status>,
     #[serde(skip)]
     pub patch: Option<Patch>,
+}
+
+impl CheckedStep {
+    /// What it is about, with each name through `quote`.
+    pub fn subject(&self, quote: fn(&str) -> String) -> String {
+        let item = quote(
+            &self
+                .item
+                .escape_debug()
+                .to_string()
+                .replace("\\\"", "\"")
+                .replace("\\'", "'"),
+        );
+        match (self.kind, &self.file) {
+            (StepKind::Replacement, Some(file)) => format!("{item} in {}", quote(file)),
+            (StepKind::Command, Some(file)) if *file != self.item => {
+                format!("{item} {}", quote(file))
+            }
+            (StepKind::SourceRoot, _) => format!("sourceRoot {item}"),
+            (StepKind::Shebangs, _) => format!("patchShebangs {item}"),
+            _ => item,
+        }
+    }
 }

@@ -1,416 +1,259 @@
-//! Follows a build from unpacking to configuring, and checks each step against the source.
+//! Follows a build's actions on the source of one release.
 
 use std::path::{Path, PathBuf};
 
-use super::patches::{Flags, try_patch};
-use super::shell::{self, Command, Word};
-use super::substitution::{Replacement, Substitution};
-use super::{CheckedStep, Files, Judgement, Status, StepKind};
-use crate::model::Known;
-use crate::model::build::{Build, HOLE, Patch};
-use crate::text::normalized;
+use super::doubts::Doubts;
+use super::patches::{Application, Flags};
+use super::shell::{Command, Joint};
+use super::trial::{Consequence, Trial};
+use super::{Action, Files, Judgement, Status, StepKind};
+use crate::model::Method;
+use crate::model::build::{Build, Patch};
 
-const BEFORE_PATCHES: [&str; 2] = ["postUnpack", "prePatch"];
-const AFTER_PATCHES: [&str; 3] = ["patchPhase", "postPatch", "preConfigure"];
-/// These change no file's text, and make no file appear.
-const HARMLESS: [&str; 14] = [
-    ":",
-    "[",
-    "[[",
-    "appendToVar",
-    "cat",
-    "chmod",
-    "echo",
-    "export",
-    "grep",
-    "local",
-    "printf",
-    "runHook",
-    "set",
-    "test",
-];
+pub type PatchBytes<'p> = &'p dyn Fn(&Patch) -> Result<Vec<u8>, Judgement>;
 
-pub type PatchBytes<'p> = &'p mut dyn FnMut(&Patch) -> Result<Vec<u8>, Judgement>;
+/// A source as its fetcher leaves it.
+pub struct Unpacked<'s> {
+    pub files: Files<'s>,
+    pub method: &'s Method,
+    /// The folder that the build starts in, or why that is not known.
+    pub root: Result<PathBuf, String>,
+}
 
-pub struct Steps<'s> {
-    package: &'s str,
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage<'s> {
+    AboveSource,
+    InSource,
+    /// Where a name may be that of a file which the build has made.
+    Later(&'s str),
+}
+
+pub struct Replay<'s> {
+    pub(super) build: &'s Build,
+    patch_bytes: PatchBytes<'s>,
     /// The error says why there is no source to look at.
-    files: Result<Files<'s>, String>,
-    cwd: Result<PathBuf, String>,
-    pushed: Vec<Result<PathBuf, String>>,
-    touched: Vec<Touched>,
-    results: Vec<CheckedStep>,
+    pub files: Result<Files<'s>, String>,
+    pub(super) root: Result<PathBuf, String>,
+    pub(super) stage: Stage<'s>,
+    pub(super) cwd: Result<PathBuf, String>,
+    pub(super) pushed: Vec<Result<PathBuf, String>>,
+    pub(super) doubts: Doubts,
+    /// What `patchShebangs` was given.
+    pub with_patched_shebangs: Vec<PathBuf>,
+    /// Of the action at hand.
+    pub(super) trials: Vec<Trial>,
+    has_failed: bool,
 }
 
-/// A path that something which is not followed may have changed. The empty one stands for all.
-struct Touched {
-    path: PathBuf,
-    by: String,
+/// A patch that an action applies. The error is its result, if it cannot be tried.
+pub type PatchCall<'s> = (&'s Patch, Result<Application, Judgement>);
+
+pub(super) fn unchecked(reason: impl Into<String>) -> Judgement {
+    Judgement::new(Status::Unchecked, reason)
 }
 
-impl Touched {
-    fn everything(by: &str) -> Self {
-        Self {
-            path: PathBuf::new(),
-            by: by.to_owned(),
-        }
-    }
-
-    /// Without a `path`, the judgement's own words tell which files it is about.
-    fn may_explain(&self, path: Option<&Path>, judgement: &Judgement) -> bool {
-        match path {
-            Some(path) => path.starts_with(&self.path),
-            None => self
-                .path
-                .file_name()
-                .is_none_or(|name| judgement.detail.contains(&*name.to_string_lossy())),
-        }
-    }
-}
-
-/// The error says why the patches cannot be tried.
-fn patch_flags(build: &Build) -> Result<Flags, String> {
-    let flags = match &build.patch_flags {
-        Ok(flags) => Flags::parse(flags)?,
-        Err(fault) => return Err(format!("`patchFlags` is unknown: {}", fault.message)),
-    };
-    if !build.script("patchPhase").is_empty() {
-        return Err("the recipe has its own patchPhase".to_owned());
-    }
-    Ok(flags)
-}
-
-fn shown(text: &str) -> String {
-    text.replace(HOLE, "…")
-}
-
-impl<'s> Steps<'s> {
-    /// `fetcher_script` names what changes the source before the build sees it.
+impl<'s> Replay<'s> {
     pub fn new(
-        package: &'s str,
-        files: Result<Files<'s>, String>,
-        fetcher_script: Option<&str>,
+        build: &'s Build,
+        source: Result<Unpacked<'s>, String>,
+        patch_bytes: PatchBytes<'s>,
     ) -> Self {
-        let touched = Vec::from_iter(fetcher_script.map(Touched::everything));
+        let (files, root, doubts) = match source {
+            Ok(Unpacked {
+                mut files,
+                method,
+                root,
+            }) => {
+                let doubts = Doubts::of_fetcher(method, &mut files);
+                (Ok(files), root, doubts)
+            }
+            Err(reason) => (Err(reason), build.root(), Doubts::default()),
+        };
         Self {
-            package,
+            build,
+            patch_bytes,
             files,
-            cwd: Ok(PathBuf::new()),
+            root,
+            stage: Stage::AboveSource,
+            cwd: Err("it runs before the build enters its source".to_owned()),
             pushed: Vec::new(),
-            touched,
-            results: Vec::new(),
+            doubts,
+            with_patched_shebangs: Vec::new(),
+            trials: Vec::new(),
+            has_failed: false,
         }
     }
 
-    pub fn follow(mut self, build: &Build, patch_bytes: PatchBytes<'_>) -> Vec<CheckedStep> {
-        self.cwd = Err("it runs before the build enters its source".to_owned());
-        self.script(build.script("postUnpack"));
-        self.enter(build);
-        self.script(build.script("prePatch"));
-        let flags = patch_flags(build);
-        for patch in &build.patches {
-            self.patch(patch, &flags, patch_bytes);
-        }
-        for name in AFTER_PATCHES {
-            self.script(build.script(name));
-        }
+    /// The files as they are now, and the folder that the build is in.
+    pub fn project(&self) -> Option<(&Files<'s>, &Path)> {
+        Some((self.files.as_ref().ok()?, self.root.as_deref().ok()?))
+    }
 
-        for (name, script) in &build.scripts {
-            if BEFORE_PATCHES.contains(&name.as_str()) || AFTER_PATCHES.contains(&name.as_str()) {
-                continue;
+    /// `later` are the actions after it.
+    pub fn perform(&mut self, action: &Action<'s>, later: &[Action<'s>]) -> Vec<Trial> {
+        match (action, self.patch_call(action)) {
+            (Action::Run(command), _) if command.joint == Joint::And && self.has_failed => {
+                return Vec::new();
             }
-            self.cwd = Err(format!(
-                "it is in {name}, which works on what the build made"
-            ));
-            for command in shell::commands(script) {
-                if command.name() == "substituteInPlace" {
-                    self.command(&command);
-                }
-            }
-        }
-        self.results
-    }
-
-    fn report(&mut self, kind: StepKind, item: &str, file: Option<&str>, judgement: Judgement) {
-        self.results.push(CheckedStep {
-            package: self.package.to_owned(),
-            kind,
-            item: shown(item),
-            file: file.map(shown),
-            judgement,
-            patch: None,
-        });
-    }
-
-    fn enter(&mut self, build: &Build) {
-        self.cwd = Ok(PathBuf::new());
-        let root = match build.root() {
-            Ok(root) if root.as_os_str().is_empty() => return,
-            Ok(root) => root,
-            Err(reason) => {
-                self.report(
-                    StepKind::SourceRoot,
-                    "sourceRoot",
-                    None,
-                    Judgement::new(Status::Unchecked, &reason),
-                );
-                self.cwd = Err(reason);
-                return;
-            }
-        };
-        let word = Word {
-            text: root.display().to_string(),
-            ..Word::default()
-        };
-        let judgement = self.existence(&word, false);
-        self.cwd = match judgement.status {
-            Status::Fails => Err("its sourceRoot does not exist".to_owned()),
-            _ => Ok(root),
-        };
-        self.report(StepKind::SourceRoot, &word.text, None, judgement);
-    }
-
-    /// The source and the current folder, or why a step cannot be checked.
-    fn place(&mut self, is_conditional: bool) -> Result<(&mut Files<'s>, PathBuf), Judgement> {
-        let unchecked = |reason: &String| Judgement::new(Status::Unchecked, reason);
-        let place = (
-            self.files.as_mut().map_err(|reason| unchecked(reason))?,
-            self.cwd.as_ref().map_err(unchecked)?.clone(),
-        );
-        if is_conditional {
-            Err(Judgement::new(
-                Status::Unchecked,
-                "it is in a condition, a loop or a function",
-            ))
-        } else {
-            Ok(place)
-        }
-    }
-
-    /// A failure is no proof where a command that is not followed may have changed `path`.
-    fn doubted(&self, path: Option<&Path>, judgement: Judgement) -> Judgement {
-        let path = path
-            .zip(self.cwd.as_ref().ok())
-            .map(|(path, cwd)| normalized(&cwd.join(path)));
-        let culprit = self
-            .touched
-            .iter()
-            .find(|touched| touched.may_explain(path.as_deref(), &judgement));
-        match culprit.filter(|_| judgement.status == Status::Fails) {
-            Some(Touched { by, .. }) => Judgement {
-                status: Status::Unchecked,
-                detail: format!("{}, but {by} may have changed that", judgement.detail),
-                ..judgement
-            },
-            None => judgement,
-        }
-    }
-
-    fn patch(
-        &mut self,
-        patch: &Known<Patch>,
-        flags: &Result<Flags, String>,
-        patch_bytes: PatchBytes<'_>,
-    ) {
-        let patch = match patch {
-            Ok(patch) => patch,
-            Err(fault) => {
-                return self.report(
+            (_, Some(call)) => self.patch(call, later),
+            (Action::Apply(patch), None) => {
+                let reason = patch.as_ref().err().map_or("", |fault| &fault.message);
+                self.trials.push(Trial::new(
                     StepKind::Patch,
                     "patches",
                     None,
-                    Judgement::new(Status::Unchecked, &fault.message),
-                );
+                    unchecked(reason),
+                ));
+                self.doubts.add_everything("a patch that is not known");
             }
+            (Action::EnterSource, _) => self.enter_source(),
+            (Action::EnterLaterPhase(name), _) => self.enter_later_phase(name),
+            (Action::Run(command), _) => self.run(command),
+        }
+        let mut trials = std::mem::take(&mut self.trials);
+        self.has_failed = false;
+        if matches!(action, Action::Run(command) if command.may_fail) {
+            for trial in trials
+                .iter_mut()
+                .filter(|trial| trial.consequence == Consequence::Stop)
+            {
+                self.has_failed |= trial.judgement.status == Status::Fails
+                    && !trial.is_guess
+                    && trial.doubt.is_none();
+                trial.consequence = Consequence::Warning;
+            }
+        }
+        trials
+    }
+
+    fn enter_source(&mut self) {
+        self.stage = Stage::InSource;
+        self.cwd = self.root.clone();
+        let (item, judgement) = match (&self.root, &self.files) {
+            (Ok(root), _) if root.as_os_str().is_empty() => return,
+            (Err(reason), _) => ("sourceRoot".to_owned(), unchecked(reason)),
+            (Ok(root), Err(reason)) => (root.display().to_string(), unchecked(reason)),
+            (Ok(root), Ok(files)) if files.exists(root) => (
+                root.display().to_string(),
+                Judgement::new(Status::Applies, ""),
+            ),
+            (Ok(root), Ok(_)) => (
+                root.display().to_string(),
+                Judgement::new(Status::Fails, format!("{} does not exist", root.display())),
+            ),
         };
-        let fetched = if let Patch::Remote(options) = patch {
-            Some(&**options)
-        } else {
-            None
-        };
-        let tried = self.place(false).and_then(|(files, cwd)| {
-            let flags = flags
-                .as_ref()
-                .map_err(|reason| Judgement::new(Status::Unchecked, reason))?;
-            Ok(try_patch(files, &cwd, &patch_bytes(patch)?, fetched, flags))
+        let doubt = self.doubts.culprit(Path::new(&item));
+        if judgement.status == Status::Fails {
+            self.root = Err("its sourceRoot does not exist".to_owned());
+            self.cwd = self.root.clone();
+        }
+        self.trials.push(Trial {
+            doubt,
+            ..Trial::new(StepKind::SourceRoot, &item, None, judgement)
         });
-        let judgement = tried.map_or_else(
-            |judgement| judgement,
-            |judgement| self.doubted(None, judgement),
-        );
-        self.results.push(CheckedStep {
-            package: self.package.to_owned(),
-            kind: StepKind::Patch,
-            item: patch.name(),
-            file: None,
-            judgement,
-            patch: Some(patch.clone()),
-        });
     }
 
-    fn script(&mut self, script: &str) {
-        shell::commands(script)
-            .iter()
-            .for_each(|command| self.command(command));
-    }
-
-    fn command(&mut self, command: &Command) {
-        let (name, arguments) = (command.name(), command.arguments());
-        command
-            .written
-            .iter()
-            .for_each(|word| self.touch(word, "a redirection"));
-        match name {
-            "substituteInPlace" => self.substitute(arguments, command.is_conditional),
-            "patchShebangs" => {
-                for word in arguments.iter().filter(|word| !word.text.starts_with("--")) {
-                    let judgement = self.existence(word, command.is_conditional);
-                    self.report(StepKind::Shebangs, &word.text, None, judgement);
-                }
-            }
-            "cd" => self.change_folder(command),
-            "pushd" => {
-                self.pushed.push(self.cwd.clone());
-                self.change_folder(command);
-            }
-            "popd" => self.cwd = self.pushed.pop().unwrap_or_else(|| self.cwd.clone()),
-            _ if HARMLESS.contains(&name) || name.contains('=') => {}
-            _ if name.starts_with(HOLE) => self
-                .touched
-                .push(Touched::everything("code from outside the scope")),
-            _ => arguments
-                .iter()
-                .filter(|word| !word.text.starts_with('-'))
-                .for_each(|word| self.touch(word, &format!("`{name}`"))),
-        }
-    }
-
-    fn change_folder(&mut self, command: &Command) {
-        let Ok(cwd) = &self.cwd else { return };
-        self.cwd = match command.arguments().first().and_then(Word::known) {
-            Some(folder) if folder != "-" && !command.is_conditional => Ok(cwd.join(folder)),
-            _ => Err(format!(
-                "it comes after a `{}` that cannot be followed",
-                command.name()
-            )),
-        };
-    }
-
-    fn touch(&mut self, word: &Word, command: &str) {
-        // What starts with a store path is outside the source.
-        let is_outside = word.text.starts_with(HOLE)
-            && word.variable.as_deref().is_none_or(|name| name == "out");
-        let known = word.text.find([HOLE, '*', '?']).map_or(&*word.text, |end| {
-            word.text[..end]
-                .rsplit_once('/')
-                .map_or("", |(folder, _)| folder)
-        });
-        if !is_outside {
-            let path = self
-                .cwd
-                .as_ref()
-                .map_or_else(|_| PathBuf::new(), |cwd| normalized(&cwd.join(known)));
-            self.touched.push(Touched {
-                path,
-                by: command.to_owned(),
-            });
-        }
-    }
-
-    fn paths(&mut self, word: &Word, is_conditional: bool) -> Result<Vec<PathBuf>, Judgement> {
-        let (files, cwd) = self.place(is_conditional)?;
-        let name = word
-            .known()
-            .filter(|name| !name.starts_with('/'))
-            .ok_or_else(|| {
-                Judgement::new(Status::Unchecked, "its path is known only during the build")
-            })?;
-        let found = if word.is_pattern {
-            files.glob(&cwd, name)
+    fn enter_later_phase(&mut self, name: &'s str) {
+        self.stage = Stage::Later(name);
+        // nixpkgs' hook for CMake stays in the folder that it makes.
+        let folder = if self.build.cmake_options().is_empty() {
+            ""
         } else {
-            Vec::from_iter(files.exists(&cwd.join(name)).then(|| name.into()))
+            "build"
         };
-        if found.is_empty() {
-            Err(self.doubted(
-                Some(Path::new(name)),
-                Judgement::new(Status::Fails, format!("{name} does not exist")),
-            ))
-        } else {
-            Ok(found)
-        }
+        self.cwd = self.root.clone().map(|root| root.join(folder));
     }
 
-    fn existence(&mut self, word: &Word, is_conditional: bool) -> Judgement {
-        self.paths(word, is_conditional)
-            .err()
-            .unwrap_or_else(|| Judgement::new(Status::Applies, ""))
-    }
-
-    fn substitute(&mut self, arguments: &[Word], is_conditional: bool) {
-        let Substitution {
-            files,
-            replacements,
-            is_understood,
-        } = Substitution::parse(arguments);
-        for replacement in &replacements {
-            for word in files {
-                self.replace_in_each(word, replacement, is_conditional);
-            }
-        }
-        if !is_understood {
-            let file = files.first().map(|word| word.text.as_str());
-            let judgement = Judgement::new(Status::Unchecked, "its arguments cannot be followed");
-            self.report(StepKind::Replacement, "substituteInPlace", file, judgement);
-        }
-    }
-
-    fn replace_in_each(&mut self, word: &Word, replacement: &Replacement, is_conditional: bool) {
-        let paths = match self.paths(word, is_conditional) {
-            Ok(paths) => paths,
-            Err(judgement) => {
-                return self.report(
-                    StepKind::Replacement,
-                    &replacement.from,
-                    Some(&word.text),
-                    judgement,
-                );
-            }
+    pub fn patch_call(&self, action: &Action<'s>) -> Option<PatchCall<'s>> {
+        let (patch, flags) = match action {
+            Action::Apply(patch) => (patch.as_ref().ok()?, self.flags_of_phase()),
+            Action::Run(command) if command.name() == "patch" => self.patch_of_command(command)?,
+            _ => return None,
         };
-        for path in paths {
-            let judgement = match self.replace(&path, replacement) {
-                Ok(()) => Judgement::new(Status::Applies, ""),
-                Err(judgement) => self.doubted(Some(&path), judgement),
-            };
-            self.report(
-                StepKind::Replacement,
-                &replacement.from,
-                Some(&path.to_string_lossy()),
-                judgement,
+        let application = || {
+            self.files.as_ref().map_err(unchecked)?;
+            let (cwd, flags) = (
+                self.cwd.as_ref().map_err(unchecked)?,
+                flags.map_err(unchecked)?,
             );
+            let fetched = if let Patch::Remote(options) = patch {
+                Some(&**options)
+            } else {
+                None
+            };
+            Application::new(&(self.patch_bytes)(patch)?, fetched, &flags, cwd)
+        };
+        Some((patch, application()))
+    }
+
+    fn flags_of_phase(&self) -> Result<Flags, String> {
+        if !self.build.script("patchPhase").is_empty() {
+            return Err("the recipe has its own patchPhase".to_owned());
+        }
+        match &self.build.patch_flags {
+            Ok(flags) => Flags::parse(flags).map_err(|flag| format!("`patchFlags` has {flag}")),
+            Err(fault) => Err(format!("`patchFlags` is unknown: {}", fault.message)),
         }
     }
 
-    fn replace(&mut self, path: &Path, replacement: &Replacement) -> Result<(), Judgement> {
-        let Replacement { from, to, .. } = replacement;
-        if from.contains(HOLE) {
-            return Err(Judgement::new(
-                Status::Unchecked,
-                "the text is known only during the build",
-            ));
-        }
-        let (files, cwd) = self.place(false)?;
-        let name = path.to_string_lossy();
-        let Some(bytes) = files.read(&cwd.join(path)) else {
-            return Err(Judgement::new(
-                Status::Fails,
-                format!("{name} is not a file"),
-            ));
+    fn patch_of_command(&self, command: &Command) -> Option<(&'s Patch, Result<Flags, String>)> {
+        let mut options = Vec::from_iter(
+            command
+                .arguments()
+                .iter()
+                .map(|word| word.text.replace("-Np", "-p")),
+        );
+        let named = match options.iter().position(|option| option == "-i") {
+            Some(index) if index + 1 < options.len() => {
+                options.drain(index..index + 2).next_back()?
+            }
+            _ => command.input.as_ref()?.text.clone(),
         };
-        let text = String::from_utf8_lossy(&bytes);
-        if from.is_empty() || !text.contains(from) {
-            return Err(replacement.mismatch(&name, &text));
+        let flags = if command.is_conditional {
+            Err("it is in a condition, a loop or a function".to_owned())
+        } else if let Stage::Later(phase) = self.stage {
+            Err(format!(
+                "it is in {phase}, which works on what the build made"
+            ))
+        } else if options
+            .iter()
+            .any(|option| option.starts_with("-p") || option.starts_with("--strip"))
+        {
+            Flags::parse(&options).map_err(|flag| format!("its `patch` has {flag}"))
+        } else {
+            Err("its `patch` has no -p".to_owned())
+        };
+        Some((self.build.named_file(&named)?, flags))
+    }
+
+    fn patch(&mut self, (patch, application): PatchCall<'s>, later: &[Action<'s>]) {
+        let mut doubt = None;
+        let judgement = match (application, self.files.clone()) {
+            (Ok(application), Ok(mut files)) => {
+                let series = || {
+                    later
+                        .iter()
+                        .filter_map(|action| self.patch_call(action)?.1.ok())
+                        .collect()
+                };
+                let judgement = application.try_on(&mut files, series);
+                doubt = application
+                    .names()
+                    .iter()
+                    .find_map(|name| self.doubts.culprit(&application.folder.join(name)));
+                self.files = Ok(files);
+                judgement
+            }
+            (Err(judgement), _) => judgement,
+            (_, Err(reason)) => unchecked(reason),
+        };
+        if judgement.status == Status::Unchecked {
+            self.doubts.add_everything(&patch.name());
         }
-        files.write(&cwd.join(path), Some(text.replace(from, to).into_bytes()));
-        Ok(())
+        self.trials.push(Trial {
+            patch: Some(patch.clone()),
+            doubt,
+            ..Trial::new(StepKind::Patch, &patch.name(), None, judgement)
+        });
     }
 }

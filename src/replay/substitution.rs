@@ -1,6 +1,7 @@
 //! The arguments of stdenv's `substituteInPlace`.
 
 use super::shell::{self, Word};
+use super::trial::Consequence;
 use super::{Judgement, Status};
 use crate::model::build::{Build, HOLE};
 
@@ -14,14 +15,7 @@ pub struct Substitution<'w> {
 pub struct Replacement {
     pub from: String,
     pub to: String,
-    on_mismatch: OnMismatch,
-}
-
-#[derive(Clone, Copy)]
-enum OnMismatch {
-    Fail,
-    Warn,
-    GoOn,
+    pub on_mismatch: Consequence,
 }
 
 impl<'w> Substitution<'w> {
@@ -56,15 +50,15 @@ impl Replacement {
                     Self {
                         from: variable,
                         to: HOLE.to_string(),
-                        on_mismatch: OnMismatch::GoOn,
+                        on_mismatch: Consequence::None,
                     },
                     rest,
                 ));
             }
-            "--subst-var-by" => (variable, OnMismatch::GoOn),
-            "--replace-fail" => (first.text.clone(), OnMismatch::Fail),
-            "--replace" | "--replace-warn" => (first.text.clone(), OnMismatch::Warn),
-            other if other.starts_with("--replace") => (first.text.clone(), OnMismatch::GoOn),
+            "--subst-var-by" => (variable, Consequence::None),
+            "--replace-fail" => (first.text.clone(), Consequence::Stop),
+            "--replace" | "--replace-warn" => (first.text.clone(), Consequence::Warning),
+            "--replace-quiet" => (first.text.clone(), Consequence::None),
             _ => return None,
         };
         let (to, rest) = rest.split_first()?;
@@ -80,14 +74,9 @@ impl Replacement {
 
     /// For the file `name`, whose `text` lacks what is to be replaced.
     pub fn mismatch(&self, name: &str, text: &str) -> Judgement {
-        let (status, effect) = match self.on_mismatch {
-            OnMismatch::Fail => (Status::Fails, ""),
-            OnMismatch::Warn => (Status::Fails, ", of which the build only warns"),
-            OnMismatch::GoOn => (Status::Unchecked, ", which the recipe allows"),
-        };
         Judgement {
-            status,
-            detail: format!("{name} does not have this text{effect}"),
+            status: Status::Fails,
+            detail: format!("{name} does not have this text"),
             excerpt: nearest_line(text, &self.from),
         }
     }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, Weak};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
@@ -18,10 +19,20 @@ const REVISIONS_KEPT: usize = 3;
 /// A revision's folder, which no other run touches while this lives.
 pub struct Slot {
     pub folder: PathBuf,
-    pub lock: File,
+    pub lock: Arc<File>,
 }
 
 impl Upstream<'_> {
+    pub(super) fn lock(&self, folder: &Path) -> Result<Arc<File>> {
+        let locks = || self.locks.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(held) = locks().get(folder).and_then(Weak::upgrade) {
+            return Ok(held);
+        }
+        let lock = Arc::new(lock_folder(folder, self.progress)?);
+        locks().insert(folder.to_owned(), Arc::downgrade(&lock));
+        Ok(lock)
+    }
+
     pub(super) fn slot(&self, revision: &Revision) -> Result<Slot> {
         check_name(&revision.repo)?;
         let home = self
@@ -32,7 +43,7 @@ impl Upstream<'_> {
             .join(&revision.repo.name);
         let unusable = || format!("cannot use the cache folder {}", home.display());
         fs::create_dir_all(&home).with_context(unusable)?;
-        let lock = lock_folder(&home, self.progress)?;
+        let lock = self.lock(&home)?;
         let folder = home.join(file_name_for(&revision.rev));
         mark_as_used(&folder)
             .and_then(|()| evict_others(&home, &folder))

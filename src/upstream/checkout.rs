@@ -20,7 +20,7 @@ pub(super) const FETCHED_REF: &str = "refs/rocm-scope/fetched";
 pub struct Checkout<'u> {
     upstream: &'u Upstream<'u>,
     revision: Revision,
-    slot: Slot,
+    pub(super) slot: Slot,
     from_cache: bool,
     submodules: BTreeSet<PathBuf>,
     pub commit: String,
@@ -169,6 +169,18 @@ impl Checkout<'_> {
                 })?;
             Ok(folders)
         })
+    }
+
+    /// The commit that the revision has for the submodule at `path`.
+    pub fn submodule_commit(&self, path: &Path) -> Result<Option<String>> {
+        let entry = self
+            .git(["ls-tree", FETCHED_REF, "--"])
+            .args([path])
+            .output()?;
+        Ok(entry
+            .strip_prefix("160000 commit ")
+            .and_then(|rest| rest.split('\t').next())
+            .map(str::to_owned))
     }
 
     /// Fetches and writes the files of `cone`, undoing any change to those already there.

@@ -137,6 +137,12 @@ impl<'t> Git<'t> {
         self
     }
 
+    /// Before any `args`.
+    pub fn setting(mut self, (name, value): (&str, &str)) -> Self {
+        self.command.args(["-c", &format!("{name}={value}")]);
+        self
+    }
+
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
         Self {
             input: input.into(),

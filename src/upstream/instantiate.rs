@@ -160,7 +160,7 @@ impl Nix {
 }
 
 /// The last error is the cause; those before it are its trace.
-fn error_in(log: &str) -> String {
+pub(super) fn error_in(log: &str) -> String {
     let cause = log.rsplit_once("error:").map_or(log, |(_, cause)| cause);
     Vec::from_iter(
         cause

@@ -9,26 +9,34 @@ mod destinations;
 mod drift;
 mod files;
 mod git;
+pub mod history;
 pub mod homes;
 mod http;
+mod inherited;
 pub mod instantiate;
 pub mod nix;
+mod open_source;
 mod resume;
 mod retry;
+pub mod scratch;
 pub mod sdk;
 pub mod shadow;
 mod tags;
+pub mod work_tree;
 
+use std::collections::HashMap;
+use std::fs::File;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, Weak};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use reqwest::Url;
 
 pub use destinations::{Destination, destinations};
+pub use open_source::OpenSource;
 
-use crate::model::Repo;
+use crate::model::{Repo, Tags};
 use crate::progress::Progress;
 
 pub const GITHUB: &str = "https://github.com";
@@ -53,6 +61,10 @@ pub struct Upstream<'p> {
     client: http::Client,
     /// Why tags are no longer asked of the API.
     api_obstacle: OnceLock<String>,
+    /// Each repository is listed once, so that all steps of a command see the same tags.
+    listed: Mutex<HashMap<Repo, Tags>>,
+    /// Those of the cache that this run holds, so that it can have two revisions of a repository at once.
+    locks: Mutex<HashMap<PathBuf, Weak<File>>>,
     pub progress: &'p dyn Progress,
 }
 
@@ -92,6 +104,8 @@ impl<'p> Upstream<'p> {
             client: http::Client::new(&settings)?,
             settings,
             api_obstacle: OnceLock::new(),
+            listed: Mutex::default(),
+            locks: Mutex::default(),
             progress,
         })
     }

@@ -16,11 +16,12 @@ const LINES_KEPT_FOR_ERRORS: usize = 12;
 /// Nix, and a nixpkgs to call the scope with.
 pub struct Nix {
     nixpkgs: Nixpkgs,
-    scope: PathBuf,
+    pub(super) scope: PathBuf,
 }
 
 struct Nixpkgs {
     expression: String,
+    folder: Option<PathBuf>,
     download_hash: Option<String>,
 }
 
@@ -28,6 +29,7 @@ impl Nixpkgs {
     fn at(path: &Path) -> Result<Self> {
         Ok(Self {
             expression: nix_path(path)?,
+            folder: Some(path.to_owned()),
             download_hash: None,
         })
     }
@@ -83,6 +85,7 @@ fn locked_nixpkgs(flake: &Path) -> Option<Nixpkgs> {
             "(fetchTarball {{ url = {url}; sha256 = {}; }})",
             nix_string(&nar_hash)
         ),
+        folder: None,
         download_hash: Some(nar_hash),
     })
 }
@@ -95,6 +98,38 @@ fn nixpkgs_around(scope: &Path) -> Option<Result<Nixpkgs>> {
         }
         locked_nixpkgs(folder).map(Ok)
     })
+}
+
+fn store_path_of(nar_hash: &str) -> Result<String> {
+    let output = run(
+        "nix-store",
+        &[
+            "--print-fixed-path",
+            "--recursive",
+            "sha256",
+            nar_hash,
+            "source",
+        ],
+    )?;
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+/// The nixpkgs that `Nix::find` would take, if its files are on this machine.
+pub fn nixpkgs_folder(scope: &Path, named: Option<&PathBuf>) -> Option<PathBuf> {
+    let nixpkgs = named
+        .map(|path| Nixpkgs::at(path))
+        .or_else(|| nixpkgs_around(scope))?
+        .ok()?;
+    let in_store = || {
+        store_path_of(nixpkgs.download_hash.as_ref()?)
+            .ok()
+            .map(PathBuf::from)
+    };
+    nixpkgs
+        .folder
+        .clone()
+        .or_else(in_store)
+        .filter(|folder| folder.join("pkgs").is_dir())
 }
 
 pub(super) fn run(program: &str, arguments: &[&str]) -> Result<Output> {
@@ -143,29 +178,21 @@ impl Nix {
         let Some(hash) = &self.nixpkgs.download_hash else {
             return Ok(false);
         };
-        let path = run(
-            "nix-store",
-            &[
-                "--print-fixed-path",
-                "--recursive",
-                "sha256",
-                hash,
-                "source",
-            ],
-        )?
-        .stdout;
-        Ok(!run(
-            "nix-store",
-            &["--check-validity", String::from_utf8_lossy(&path).trim()],
-        )?
-        .status
-        .success())
+        let path = store_path_of(hash)?;
+        Ok(!run("nix-store", &["--check-validity", &path])?
+            .status
+            .success())
     }
 
     /// An expression for the members of the scope in `folder`.
     pub(super) fn scope_in(&self, folder: &Path) -> Result<String> {
+        self.scope_under("[ ]", folder)
+    }
+
+    /// The same, with a list of overlays on nixpkgs.
+    pub(super) fn scope_under(&self, overlays: &str, folder: &Path) -> Result<String> {
         Ok(format!(
-            "(({}) {} {})",
+            "(({}) {} {overlays} {})",
             include_str!("scope.nix"),
             self.nixpkgs.expression,
             nix_path(folder)?

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::Read;
+use std::sync::PoisonError;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use reqwest::blocking::Response;
@@ -39,7 +40,17 @@ impl Upstream<'_> {
         Ok(listings)
     }
 
-    pub(super) fn tags(&self, repo: &Repo) -> Result<Tags> {
+    pub fn tags(&self, repo: &Repo) -> Result<Tags> {
+        let listed = || self.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(tags) = listed().get(repo) {
+            return Ok(tags.clone());
+        }
+        let tags = self.list_tags(repo)?;
+        listed().insert(repo.clone(), tags.clone());
+        Ok(tags)
+    }
+
+    fn list_tags(&self, repo: &Repo) -> Result<Tags> {
         check_name(repo)?;
         let failed = || format!("cannot list the tags of {repo}");
         // GitHub could name tags that a folder of mirrors lacks.

@@ -7,25 +7,31 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream};
-use crate::commands::preflight::{self, PreflightReport};
+use crate::commands::preflight::fix::remove_upstream_patches;
+use crate::commands::preflight::jobs::Route;
+use crate::commands::preflight::patch_files::read_scope;
+use crate::commands::preflight::{self, Comparison, PreflightReport};
 use crate::model::build::Patch;
-use crate::release::Request;
-use crate::text::Faults;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Packages to check [default: all]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// Check against this tag [default: each package's pin]
-    #[arg(long, value_name = "TAG")]
+    /// The new release: a tag, a branch or a commit [default: each package's pin]
+    #[arg(long, value_name = "REV")]
     to: Option<String>,
+    /// The old release [default: each package's pin; without --to, its pin in git's last commit]
+    #[arg(long, value_name = "TAG")]
+    from: Option<String>,
     /// Remove patches that are already upstream, from the recipe and from disk
     #[arg(long)]
     fix: bool,
     /// Print a checklist for a pull request
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
+    #[command(flatten)]
+    nixpkgs: upstream::NixpkgsArg,
     #[command(flatten)]
     upstream: upstream::Args,
 }
@@ -39,18 +45,24 @@ struct Json<'r> {
 
 pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     let (tree, writer) = common.tree_to_change(!args.fix)?;
-    let (scope, terminal) = (tree.read_builds()?, Terminal::new());
-    Faults::check(&scope.faults)?;
-    let request = Request {
+    let terminal = Terminal::new();
+    let upstream = args.upstream.connect(&terminal)?;
+    let comparison = Comparison {
         names: args.names,
+        from: args.from,
         to: args.to,
-        ..Request::default()
+        nixpkgs: args.nixpkgs.folder(),
     };
-    let report = preflight::run(&tree, &scope, &args.upstream.connect(&terminal)?, &request)?;
+    let scope = read_scope(&tree, &upstream, &comparison)?;
+    let route = Route::find(&tree, &scope, &upstream, &comparison)?;
+    if args.fix {
+        preflight::refuse_to_fix_elsewhere(&route)?;
+    }
+    let report = preflight::run(&tree, &scope, &upstream, &comparison, &route);
 
     let mut removed = Vec::new();
     if let Some(writer) = writer {
-        let fix = preflight::remove_upstream_patches(&tree, &scope, &report.results)?;
+        let fix = remove_upstream_patches(&tree, &scope, &report.results)?;
         writer.apply(&fix.changes)?;
         for patch in &fix.removed {
             output::message(format_args!("removed {}", patch.name()));
@@ -71,7 +83,10 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     } else if args.markdown {
         output::result(&render::markdown(&report, &removed))?;
     } else {
-        output::result(&render::text(&report))?;
+        output::result(&render::text(
+            &report,
+            comparison.to.is_some() || comparison.from.is_some(),
+        ))?;
     }
     for error in &report.errors {
         output::message(format_args!("error: {error}"));

@@ -4,7 +4,7 @@ use strum::IntoEnumIterator;
 
 use crate::commands::preflight::{Advice, PreflightReport, is_open};
 use crate::model::build::Patch;
-use crate::replay::{CheckedStep, Judgement, Status, StepKind};
+use crate::replay::{CheckedStep, Judgement, Status};
 use crate::text::{markdown_block, markdown_code};
 
 fn summary(report: &PreflightReport) -> String {
@@ -18,23 +18,6 @@ fn summary(report: &PreflightReport) -> String {
     Vec::from_iter(Status::iter().map(|status| format!("{} {status}", with(status)))).join(", ")
 }
 
-fn subject(step: &CheckedStep, quote: fn(&str) -> String) -> String {
-    let item = quote(
-        &step
-            .item
-            .escape_debug()
-            .to_string()
-            .replace("\\\"", "\"")
-            .replace("\\'", "'"),
-    );
-    match (step.kind, &step.file) {
-        (StepKind::Replacement, Some(file)) => format!("{item} in {}", quote(file)),
-        (StepKind::SourceRoot, _) => format!("sourceRoot {item}"),
-        (StepKind::Shebangs, _) => format!("patchShebangs {item}"),
-        _ => item,
-    }
-}
-
 fn needs_a_look(report: &PreflightReport) -> impl Iterator<Item = &CheckedStep> {
     report
         .results
@@ -42,7 +25,28 @@ fn needs_a_look(report: &PreflightReport) -> impl Iterator<Item = &CheckedStep> 
         .filter(|step| step.judgement.status != Status::Applies)
 }
 
-pub fn text(report: &PreflightReport) -> String {
+/// A step that does not fit the old release either is no fault of the new one.
+fn earlier_failure(step: &CheckedStep, moves: bool) -> &'static str {
+    let fails_at_both =
+        step.before == Some(Status::Fails) && step.judgement.status == Status::Fails;
+    if moves && fails_at_both {
+        "; it does not fit the old release either"
+    } else {
+        ""
+    }
+}
+
+fn unhashed(report: &PreflightReport) -> String {
+    let lines = report.unhashed.iter().map(|pin| {
+        format!(
+            "The hash of {} was not compared: {}.\n",
+            pin.package, pin.reason
+        )
+    });
+    lines.collect()
+}
+
+pub fn text(report: &PreflightReport, moves: bool) -> String {
     const INDENT: &str = "          ";
     let mut text = String::new();
     for step in needs_a_look(report) {
@@ -52,9 +56,10 @@ pub fn text(report: &PreflightReport) -> String {
             excerpt,
         } = &step.judgement;
         text += &format!(
-            "{status:<10}{}: {}\n{INDENT}{detail}\n",
+            "{status:<10}{}: {}\n{INDENT}{detail}{}\n",
             step.package,
-            subject(step, str::to_owned)
+            step.subject(str::to_owned),
+            earlier_failure(step, moves)
         );
         for line in excerpt.iter().flat_map(|excerpt| excerpt.lines()) {
             text += &format!("{INDENT}| {line}\n");
@@ -71,13 +76,14 @@ pub fn text(report: &PreflightReport) -> String {
     if !text.is_empty() {
         text += "\n";
     }
-    text + &summary(report) + "\n"
+    text + &unhashed(report) + &summary(report) + "\n"
 }
 
 pub fn markdown(report: &PreflightReport, removed: &[Patch]) -> String {
     let steps = needs_a_look(report).map(|step| step_item(step, removed));
     format!(
-        "## Preflight\n\n{}\n{}{}",
+        "## Preflight\n\n{}{}\n{}{}",
+        unhashed(report),
         summary(report),
         section("Patches and edits", steps.collect()),
         section("Advice", report.advice.iter().map(advice_item).collect())
@@ -108,7 +114,7 @@ fn step_item(step: &CheckedStep, removed: &[Patch]) -> String {
     format!(
         "- [{mark}] {}: {} **{status}**: {}\n{indented}",
         markdown_code(&step.package),
-        subject(step, markdown_code),
+        step.subject(markdown_code),
         markdown_code(detail)
     )
 }

@@ -47,9 +47,8 @@ pub struct Args {
     /// Do not have Nix evaluate the edited scope before it is written
     #[arg(long)]
     no_nix_check: bool,
-    /// The nixpkgs for Nix's check, and for what only Nix can hash [default: the one around the scope, or flake.lock's]
-    #[arg(long, value_name = "DIR", env = "NIXPKGS")]
-    nixpkgs: Option<std::ffi::OsString>,
+    #[command(flatten)]
+    nixpkgs: upstream::NixpkgsArg,
     /// For `binaries` and `pytorch`: the GPUs or families to pin them for
     #[arg(long = "target", value_name = "LIST", conflicts_with_all = ["for_package", "hold", "relocations", "tag_prefixes"])]
     targets: Vec<String>,
@@ -185,10 +184,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         relocations: args.relocations,
     };
     let options = UpdateOptions {
-        nixpkgs: args
-            .nixpkgs
-            .filter(|path| !path.is_empty())
-            .map(PathBuf::from),
+        nixpkgs: args.nixpkgs.folder(),
         checks_with_nix: !args.no_nix_check,
         sdk_channel: args.channel.map(Channel::from),
         sdk_url: args.sdk_url,

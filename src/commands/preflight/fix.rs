@@ -36,7 +36,7 @@ pub fn remove_upstream_patches(tree: &Tree, scope: &Scope, results: &[CheckedSte
         let outcome = if may_be_needed(patch, scope, results) {
             Err("another package may still need it")
         } else {
-            removals(tree, &files, patch)
+            removals(&tree.root, &files, patch)
         };
         match outcome {
             Ok(removals) => {
@@ -81,23 +81,35 @@ fn may_be_needed(patch: &Patch, scope: &Scope, results: &[CheckedStep]) -> bool 
             .iter()
             .filter_map(|step| scope.package(&step.package)),
     );
-    let has_it = |package: &&Package| {
-        package
-            .builds
-            .iter()
-            .flat_map(|build| build.patches.iter().flatten())
-            .any(|own| own == patch)
-    };
-    // A variant that was passed over is checked through the package with the same source.
-    let is_covered = |user: &Package| tried.iter().any(|package| package.shares_source_with(user));
     trials
         .iter()
         .any(|step| step.judgement.status != Status::Upstream)
-        || !scope.without_aliases().filter(has_it).all(is_covered)
+        || untried_user(patch, scope, &tried).is_some()
+}
+
+/// A package that has the patch, and for which none of `tried` stands.
+pub fn untried_user<'s>(
+    patch: &Patch,
+    scope: &'s Scope,
+    tried: &[&Package],
+) -> Option<&'s Package> {
+    let has_it = |package: &&Package| {
+        let mut patches = package
+            .builds
+            .iter()
+            .flat_map(|build| build.patches.iter().flatten().chain(&build.named_files));
+        patches.any(|own| own == patch)
+    };
+    // A variant that was passed over is checked through the package with the same source.
+    let is_covered = |user: &Package| tried.iter().any(|package| package.shares_source_with(user));
+    scope
+        .without_aliases()
+        .filter(has_it)
+        .find(|user| !is_covered(user))
 }
 
 /// Items on one line may claim the same space between them.
-fn merged(mut edits: Vec<Edit>) -> Vec<Edit> {
+pub fn merged(mut edits: Vec<Edit>) -> Vec<Edit> {
     edits.sort_by_key(|edit| (edit.location.file.path.clone(), edit.location.range.start));
     edits.dedup_by(|later, earlier| {
         let overlaps = later.location.file.path == earlier.location.file.path
@@ -110,8 +122,8 @@ fn merged(mut edits: Vec<Edit>) -> Vec<Edit> {
     edits
 }
 
-fn removals(
-    tree: &Tree,
+pub fn removals(
+    root: &Path,
     files: &BTreeMap<PathBuf, NixFile>,
     patch: &Patch,
 ) -> Result<Vec<Edit>, &'static str> {
@@ -129,7 +141,7 @@ fn removals(
     if edits.is_empty() {
         return Err(NO_ITEM);
     }
-    let is_ours = |path: &Path| place_inside(&tree.root, path).is_some() && !path.is_symlink();
+    let is_ours = |path: &Path| place_inside(root, path).is_some() && !path.is_symlink();
     if !edits.iter().all(|edit| is_ours(&edit.location.file.path))
         || matches!(patch, Patch::Local(path) if !is_ours(path))
     {
@@ -139,7 +151,7 @@ fn removals(
 }
 
 /// For each place that names the patch, its span if that is a whole item of a list.
-fn list_items(nix: &NixFile, patch: &Patch) -> Vec<Option<Range<usize>>> {
+pub fn list_items(nix: &NixFile, patch: &Patch) -> Vec<Option<Range<usize>>> {
     let item_around = |offset: usize| {
         nix.places
             .list_items

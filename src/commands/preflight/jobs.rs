@@ -1,21 +1,81 @@
-//! The builds to follow, and the trees that they share.
+//! The builds to follow, the two releases of each, and the trees that they share.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use crate::model::build::Build;
-use crate::model::{Cone, Container, Package, Revision, Scope};
-use crate::release::Request;
-use crate::upstream::{Destination, Upstream};
+use crate::model::{Cone, Container, Method, Package, Revision, Scope};
+use crate::read::Tree;
+use crate::release::{Request, Tag};
+use crate::replay::{Files, Unpacked};
+use crate::upstream::work_tree::WorkTree;
+use crate::upstream::{Destination, OpenSource, Upstream, destinations};
 
-const EDITING_SCRIPTS: [&str; 3] = ["prePatch", "patchPhase", "postPatch"];
+const EDITING_SCRIPTS: [&str; 5] = [
+    "postUnpack",
+    "prePatch",
+    "patchPhase",
+    "postPatch",
+    "preConfigure",
+];
+
+/// The packages, and the two releases to compare.
+#[derive(Clone, Default)]
+pub struct Comparison {
+    /// Empty for all.
+    pub names: Vec<String>,
+    pub from: Option<String>,
+    pub to: Option<String>,
+    pub nixpkgs: Option<PathBuf>,
+}
+
+/// A build's source at one release.
+#[derive(Clone)]
+pub struct Side {
+    pub revision: Revision,
+    pub method: Method,
+    pub cone: Cone,
+    pub root: Result<PathBuf, String>,
+}
 
 pub struct Job<'s> {
     pub package: &'s Package,
     pub build: &'s Build,
-    pub destination: Option<&'s Destination<'s>>,
-    pub cone: Cone,
+    pub pin: Option<&'s Destination<'s>>,
+    /// `None` without a pin, or if that cannot go to the new release.
+    pub new: Option<Side>,
+    /// `None` if the package has no source at the old release.
+    pub old: Option<Side>,
+}
+
+impl Side {
+    fn new(revision: &Revision, method: &Method, build: &Build) -> Self {
+        Self {
+            revision: revision.clone(),
+            method: method.clone(),
+            cone: method.cone(),
+            root: build.root(),
+        }
+    }
+
+    fn tree(&self) -> (&Revision, Container<'_>) {
+        (&self.revision, self.method.container())
+    }
+
+    /// The cache has one place for a tag, even one that has moved.
+    pub fn is_at(&self, revision: &Revision) -> bool {
+        (&self.revision.repo, &self.revision.rev) == (&revision.repo, &revision.rev)
+    }
+
+    pub fn unpacked<'s>(&'s self, source: &'s OpenSource<'_>) -> Unpacked<'s> {
+        Unpacked {
+            files: Files::new(&source.top, &self.cone),
+            method: &self.method,
+            root: self.root.clone(),
+        }
+    }
 }
 
 impl Job<'_> {
@@ -23,85 +83,212 @@ impl Job<'_> {
     fn repeats(&self, other: &Self) -> bool {
         let (a, b) = (self.build, other.build);
         self.package.shares_source_with(other.package)
-            && a.root() == b.root()
-            && a.patches == b.patches
+            && (a.root(), &a.patches, &a.named_files) == (b.root(), &b.patches, &b.named_files)
             && EDITING_SCRIPTS
                 .iter()
                 .all(|name| a.script(name) == b.script(name))
             && a.settings.is_empty() == b.settings.is_empty()
     }
+
+    /// The old release, if it is another than the new one.
+    pub fn moved_from(&self) -> Option<&Side> {
+        self.old.as_ref().filter(|old| {
+            self.new
+                .as_ref()
+                .is_some_and(|new| !new.is_at(&old.revision))
+        })
+    }
 }
 
-pub fn of_scope<'s>(
+/// Where each pin is and was, and where it is asked to go.
+pub struct Route<'s> {
     scope: &'s Scope,
-    request: &Request,
-    destinations: &'s [Destination<'s>],
-) -> Vec<Job<'s>> {
-    let mut jobs: Vec<Job<'s>> = Vec::new();
-    for package in scope.without_aliases() {
-        let is_named = request
-            .names
-            .iter()
-            .any(|name| scope.owner_of(name) == Some(&package.name));
-        if !is_named && !request.is_for_whole_set() {
-            continue;
-        }
-        let destination = destinations
-            .iter()
-            .find(|destination| destination.packages.contains(&package.name.as_str()));
-        for build in &package.builds {
-            let cone =
-                destination.map_or_else(Cone::default, |destination| destination.method.cone());
-            let job = Job {
-                package,
-                build,
-                destination,
-                cone,
-            };
-            if !jobs.iter().any(|earlier| job.repeats(earlier)) {
-                jobs.push(job);
+    comparison: &'s Comparison,
+    pub to: Vec<Destination<'s>>,
+    from: Vec<Destination<'s>>,
+    committed: Option<Scope>,
+}
+
+fn of_package<'d>(
+    destinations: &'d [Destination<'d>],
+    package: &Package,
+) -> Option<&'d Destination<'d>> {
+    destinations
+        .iter()
+        .find(|destination| destination.packages.contains(&package.name.as_str()))
+}
+
+/// The scope of git's last commit, if that is another.
+fn committed_scope(tree: &Tree, upstream: &Upstream<'_>) -> Option<Scope> {
+    let read = |work_tree: WorkTree| {
+        let changes = work_tree.changes_back_to_head(&tree.root)?;
+        (!changes.is_empty())
+            .then(|| tree.after(&changes)?.read_builds())
+            .transpose()
+    };
+    read(WorkTree::around(&tree.root)?).unwrap_or_else(|error| {
+        upstream.progress.note(&format!("warning: the pins of the last commit cannot be read; name the old release with --from: {error:#}"));
+        None
+    })
+}
+
+impl<'s> Route<'s> {
+    pub fn find(
+        tree: &'s Tree,
+        scope: &'s Scope,
+        upstream: &Upstream<'_>,
+        comparison: &'s Comparison,
+    ) -> Result<Self> {
+        let at = |rev: &Option<String>| {
+            destinations(
+                tree,
+                scope,
+                upstream,
+                &Request {
+                    names: comparison.names.clone(),
+                    to: rev.clone(),
+                    ..Request::default()
+                },
+            )
+        };
+        let starts_at_pins = comparison.to.is_some() && comparison.from.is_none();
+        Ok(Self {
+            scope,
+            comparison,
+            to: at(&comparison.to)?,
+            from: if comparison.from.is_some() {
+                at(&comparison.from)?
+            } else {
+                Vec::new()
+            },
+            committed: if starts_at_pins {
+                None
+            } else {
+                committed_scope(tree, upstream)
+            },
+        })
+    }
+
+    pub fn jobs(&'s self, upstream: &Upstream<'_>) -> Vec<Job<'s>> {
+        let names = &self.comparison.names;
+        let is_wanted = |package: &&Package| {
+            names.is_empty()
+                || names
+                    .iter()
+                    .any(|name| self.scope.owner_of(name) == Some(&package.name))
+        };
+        let mut jobs: Vec<Job<'s>> = Vec::new();
+        for package in self.scope.without_aliases().filter(is_wanted) {
+            let pin = of_package(&self.to, package);
+            for build in &package.builds {
+                let job = Job {
+                    package,
+                    build,
+                    pin,
+                    new: pin
+                        .and_then(|pin| Some(Side::new(pin.to.as_ref().ok()?, &pin.method, build))),
+                    old: pin.and_then(|pin| self.old_side(upstream, package, build, pin)),
+                };
+                if !jobs.iter().any(|earlier| job.repeats(earlier)) {
+                    jobs.push(job);
+                }
             }
         }
+        jobs
     }
-    jobs
-}
 
-/// Jobs that look at one tree.
-pub struct Batch<'s> {
-    pub key: BatchKey<'s>,
-    pub jobs: Vec<Job<'s>>,
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct BatchKey<'s> {
-    pub to: &'s Revision,
-    pub pinned: &'s Revision,
-    pub container: Container<'s>,
-}
-
-impl Batch<'_> {
-    /// Hands `read` the top of a tree that has what each job takes of `revision`.
-    pub fn with_source<T>(
+    fn old_side(
         &self,
         upstream: &Upstream<'_>,
-        revision: &Revision,
-        read: impl FnOnce(&Path) -> T,
-    ) -> Result<T> {
-        let methods = Vec::from_iter(
-            self.jobs
-                .iter()
-                .filter_map(|job| Some(&job.destination?.method)),
-        );
-        if let Some(method) = methods.iter().find(|method| !method.uses_git()) {
-            let download = upstream.download(revision, method)?;
-            return Ok(read(&download.kept_tree()?.canonicalize()?));
+        package: &Package,
+        build: &Build,
+        pin: &Destination<'_>,
+    ) -> Option<Side> {
+        let pinned = Side::new(&pin.pinned, &pin.method, build);
+        let committed = self
+            .committed_side(upstream, package, build)
+            .filter(|side| !side.is_at(&pin.pinned));
+        let Some(from) = &self.comparison.from else {
+            return committed.or(Some(pinned));
+        };
+        let version = |rev: &str| Tag::parse(rev).map(|tag| tag.version);
+        // The last commit also knows where a project was before it moved into a monorepo.
+        let is_asked_for = |side: &Side| {
+            side.revision.rev == *from
+                || (version(from).is_some() && version(&side.revision.rev) == version(from))
+        };
+        match &of_package(&self.from, package)?.to {
+            _ if committed.as_ref().is_some_and(is_asked_for) => committed,
+            Ok(revision) if pinned.is_at(revision) && !is_asked_for(&pinned) => {
+                committed.or(Some(pinned))
+            }
+            Ok(revision) => Some(Side::new(revision, &pin.method, build)),
+            Err(_) => None,
         }
-        let cones: Vec<Cone> = methods.iter().map(|method| method.cone()).collect();
-        let mut checkout = upstream.checkout(revision)?;
-        checkout.populate(
-            &Cone::union(&cones),
-            methods.iter().any(|method| method.has_submodules()),
-        )?;
-        Ok(read(&checkout.root().canonicalize()?))
+    }
+
+    fn committed_side(
+        &self,
+        upstream: &Upstream<'_>,
+        package: &Package,
+        build: &Build,
+    ) -> Option<Side> {
+        let package = self.committed.as_ref()?.package(&package.name)?;
+        let crate::model::Origin::GitHub { repo, rev, method } =
+            package.known_source()?.origin.as_ref().ok()?
+        else {
+            return None;
+        };
+        let build = package
+            .builds
+            .iter()
+            .find(|old| old.member == build.member)
+            .unwrap_or(build);
+        // If the tags cannot be listed, the fetch will fail too, and say why.
+        let revision = Revision::listed(repo, &rev.text, &upstream.tags(repo).unwrap_or_default());
+        Some(Side::new(&revision, method, build)).filter(|_| !rev.text.is_empty())
+    }
+}
+
+/// Jobs that look at the same one or two trees.
+pub struct Batch<'j, 's> {
+    pub jobs: Vec<&'j Job<'s>>,
+}
+
+/// Of the jobs that have a source.
+pub fn batches<'j, 's>(jobs: &'j [Job<'s>]) -> Vec<Batch<'j, 's>> {
+    let mut groups: BTreeMap<_, Vec<&Job<'s>>> = BTreeMap::new();
+    for job in jobs {
+        if let Some(new) = &job.new {
+            groups
+                .entry((new.tree(), job.moved_from().map(Side::tree)))
+                .or_default()
+                .push(job);
+        }
+    }
+    groups.into_values().map(|jobs| Batch { jobs }).collect()
+}
+
+impl<'j> Batch<'j, '_> {
+    fn open<'u>(upstream: &'u Upstream<'_>, sides: &[&Side]) -> Option<Result<OpenSource<'u>>> {
+        Some(upstream.open(
+            &sides.first()?.revision,
+            &Vec::from_iter(sides.iter().map(|side| &side.method)),
+        ))
+    }
+
+    pub fn open_new<'u>(&self, upstream: &'u Upstream<'_>) -> Result<OpenSource<'u>> {
+        let sides = Vec::from_iter(self.jobs.iter().filter_map(|job| job.new.as_ref()));
+        Self::open(upstream, &sides)
+            .unwrap_or_else(|| Err(anyhow::anyhow!("there is no source to look at")))
+    }
+
+    /// `None` if the jobs do not move.
+    pub fn open_old<'u>(&self, upstream: &'u Upstream<'_>) -> Result<Option<OpenSource<'u>>> {
+        Self::open(
+            upstream,
+            &Vec::from_iter(self.jobs.iter().filter_map(|job| job.moved_from())),
+        )
+        .transpose()
     }
 }

@@ -1,34 +1,44 @@
-//! Finds what a release breaks in the recipes, from its source alone.
+//! Finds what a release breaks in the recipes, from its source and that of the release before.
 
-mod cmake;
-mod fix;
-mod jobs;
+mod advice;
+pub mod fix;
+pub mod jobs;
+pub mod patch_files;
 
-use std::collections::BTreeMap;
-use std::path::Path;
-
-use anyhow::Result;
+use anyhow::{Result, bail};
+use rayon::prelude::*;
 use serde::Serialize;
 
-pub use cmake::Advice;
-pub use fix::remove_upstream_patches;
+pub use advice::Advice;
+pub use jobs::Comparison;
 
 use crate::model::Scope;
 use crate::model::build::Patch;
 use crate::model::graph::Graph;
 use crate::read::Tree;
-use crate::release::Request;
-use crate::replay::{CheckedStep, Files, Judgement, Status, StepKind, Steps};
-use crate::upstream::{Upstream, destinations};
-use jobs::{Batch, BatchKey, Job};
+use crate::replay::{
+    CheckedStep, Judgement, Replay, Status, StepKind, Verdicts, actions_of, compare,
+};
+use crate::upstream::{OpenSource, Upstream};
+use advice::Adviser;
+use jobs::{Batch, Job, Route};
+use patch_files::PatchFiles;
 
 #[derive(Default, Serialize)]
 pub struct PreflightReport {
     /// In build order.
     pub results: Vec<CheckedStep>,
     pub advice: Vec<Advice>,
+    /// The pins whose hashes were not compared with their sources.
+    pub unhashed: Vec<Unhashed>,
     /// What could not be fetched. The items that need it are unchecked.
     pub errors: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Unhashed {
+    pub package: String,
+    pub reason: String,
 }
 
 /// Whether the step still needs a change in its recipe, now that `removed` are gone.
@@ -43,46 +53,145 @@ pub fn is_open(step: &CheckedStep, removed: &[Patch]) -> bool {
     }
 }
 
+/// A patch that another release has is still needed at the pin.
+pub fn refuse_to_fix_elsewhere(route: &Route<'_>) -> Result<()> {
+    for pin in &route.to {
+        if let Some(to) = pin.to.as_ref().ok().filter(|to| {
+            to.rev != pin.pinned.rev && (to.commit.is_none() || to.commit != pin.pinned.commit)
+        }) {
+            bail!(
+                "--fix would remove patches that the pins still need: {} is at {}, and not at {}; run `rocm-scope update` first",
+                pin.name,
+                pin.pinned.rev,
+                to.rev
+            );
+        }
+    }
+    Ok(())
+}
+
+struct Run<'r> {
+    upstream: &'r Upstream<'r>,
+    patch_files: PatchFiles<'r>,
+    adviser: Adviser<'r>,
+}
+
 pub fn run(
     tree: &Tree,
     scope: &Scope,
     upstream: &Upstream<'_>,
-    request: &Request,
-) -> Result<PreflightReport> {
-    let destinations = destinations(tree, scope, upstream, request)?;
-    let mut report = PreflightReport::default();
-    let mut batches: BTreeMap<BatchKey<'_>, Vec<Job<'_>>> = BTreeMap::new();
-    for job in jobs::of_scope(scope, request, &destinations) {
-        let Some(destination) = job.destination else {
-            report.add_unchecked(&job, "its source is not a known revision on GitHub");
-            continue;
-        };
-        match &destination.to {
-            Ok(to) => {
-                let key = BatchKey {
-                    to,
-                    pinned: &destination.pinned,
-                    container: destination.method.container(),
-                };
-                batches.entry(key).or_default().push(job);
+    comparison: &Comparison,
+    route: &Route<'_>,
+) -> PreflightReport {
+    let run = Run {
+        upstream,
+        patch_files: PatchFiles::new(upstream),
+        adviser: Adviser::new(tree, scope, upstream, comparison),
+    };
+    let (jobs, mut report) = (route.jobs(upstream), PreflightReport::default());
+    for job in jobs.iter().filter(|job| job.new.is_none()) {
+        match job.pin.map(|pin| &pin.to) {
+            Some(Err(reason)) => {
+                report.add_fault_of_source(job, "src", reason, None);
+                report.add_unchecked(job, "there is no source to look at");
             }
-            Err(reason) => {
-                report.add_failed_source(&job, reason);
-                report.add_unchecked(&job, "there is no source to look at");
-            }
+            _ => report.add_unchecked(job, "its source is not a known revision on GitHub"),
         }
     }
-    for (key, jobs) in batches {
-        let batch = Batch { key, jobs };
-        if let Err(error) = report.add_batch(upstream, &batch) {
-            for job in &batch.jobs {
-                report.add_unchecked(job, "its source could not be fetched");
-            }
+    for batch in jobs::batches(&jobs) {
+        if let Err(error) = run.add_batch(&batch, &mut report) {
+            batch
+                .jobs
+                .iter()
+                .for_each(|job| report.add_unchecked(job, "its source could not be fetched"));
             report.errors.push(format!("{error:#}"));
         }
     }
+    report.errors.extend(run.patch_files.into_errors());
     report.sort(scope);
-    Ok(report)
+    report
+}
+
+impl Run<'_> {
+    fn add_batch(&self, batch: &Batch<'_, '_>, report: &mut PreflightReport) -> Result<()> {
+        let new = batch.open_new(self.upstream)?;
+        let old = batch.open_old(self.upstream).unwrap_or_else(|error| {
+            report.errors.push(format!(
+                "nothing is compared with the old release: {error:#}"
+            ));
+            None
+        });
+        let parts = Vec::from_par_iter(
+            batch
+                .jobs
+                .par_iter()
+                .map(|job| self.examine(job, old.as_ref(), &new)),
+        );
+        for (job, mut part) in batch.jobs.iter().zip(parts) {
+            if batch
+                .jobs
+                .iter()
+                .find(|other| other.package.shares_source_with(job.package))
+                .is_some_and(|first| std::ptr::eq(*first, *job))
+            {
+                report.check_hash(job, old.as_ref(), &new);
+            }
+            report.results.append(&mut part.results);
+            report.advice.append(&mut part.advice);
+        }
+        if old.is_some() {
+            report.advice.extend(self.adviser.on_repository(batch));
+        }
+        Ok(())
+    }
+
+    fn examine(
+        &self,
+        job: &Job<'_>,
+        old: Option<&OpenSource<'_>>,
+        new: &OpenSource<'_>,
+    ) -> PreflightReport {
+        let bytes = |patch: &Patch| self.patch_files.bytes(patch);
+        let mut before = job
+            .moved_from()
+            .zip(old)
+            .map(|(side, source)| Replay::new(job.build, Ok(side.unpacked(source)), &bytes));
+        let mut after = Replay::new(
+            job.build,
+            job.new
+                .as_ref()
+                .map(|side| side.unpacked(new))
+                .ok_or_else(String::new),
+            &bytes,
+        );
+        let stays = job.old.is_some() && job.moved_from().is_none();
+
+        let (actions, mut verdicts) = (actions_of(job.build), Verdicts::default());
+        for (index, action) in actions.iter().enumerate() {
+            let later = &actions[index + 1..];
+            let (earlier, trials) = (
+                before.as_mut().map(|replay| replay.perform(action, later)),
+                after.perform(action, later),
+            );
+            compare(
+                &job.package.name,
+                if stays {
+                    Some(&trials)
+                } else {
+                    earlier.as_deref()
+                },
+                &trials,
+                &mut verdicts,
+            );
+        }
+        let mut advice = Vec::from_iter(verdicts.idle.iter().map(Advice::on_idle_step));
+        advice.extend(self.adviser.on_build(job, before.as_ref(), &after));
+        PreflightReport {
+            results: verdicts.results,
+            advice,
+            ..PreflightReport::default()
+        }
+    }
 }
 
 impl PreflightReport {
@@ -101,87 +210,88 @@ impl PreflightReport {
     }
 
     /// Once for a package, however many builds it has.
-    fn add_failed_source(&mut self, job: &Job<'_>, reason: &str) {
-        if self
+    fn add_fault_of_source(
+        &mut self,
+        job: &Job<'_>,
+        item: &str,
+        detail: &str,
+        before: Option<Status>,
+    ) {
+        if !self
             .results
             .iter()
-            .all(|step| step.package != job.package.name)
+            .any(|step| step.package == job.package.name && step.kind == StepKind::Source)
         {
             self.results.push(CheckedStep {
                 package: job.package.name.clone(),
                 kind: StepKind::Source,
-                item: "src".to_owned(),
+                item: item.to_owned(),
                 file: None,
-                judgement: Judgement::new(Status::Fails, reason),
+                judgement: Judgement::new(Status::Fails, detail),
+                before,
                 patch: None,
             });
         }
     }
 
     fn add_unchecked(&mut self, job: &Job<'_>, reason: &str) {
-        let steps = Steps::new(&job.package.name, Err(reason.to_owned()), None);
-        self.results
-            .extend(steps.follow(job.build, &mut |_| Ok(Vec::new())));
-    }
-
-    fn add_batch(&mut self, upstream: &Upstream<'_>, batch: &Batch<'_>) -> Result<()> {
-        let BatchKey { to, pinned, .. } = batch.key;
-        let now = batch.with_source(upstream, to, |top| {
-            for job in &batch.jobs {
-                self.add_replay(upstream, job, top);
-            }
-            cmake::survey(top, &batch.jobs)
-        })?;
-        let mut before = None;
-        if pinned.rev != to.rev {
-            match batch.with_source(upstream, pinned, |top| cmake::survey(top, &batch.jobs)) {
-                Ok(survey) => before = Some(survey),
-                Err(error) => upstream.progress.note(&format!(
-                    "warning: nothing is compared with {pinned}: {error:#}"
-                )),
-            }
-        }
-        for job in &batch.jobs {
-            self.advice
-                .extend(cmake::advise(job, &now, before.as_ref()));
-        }
-        Ok(())
-    }
-
-    fn add_replay(&mut self, upstream: &Upstream<'_>, job: &Job<'_>, top: &Path) {
-        let is_changed = job
-            .destination
-            .is_some_and(|destination| destination.method.is_changed_by_fetcher());
-        let files = Files::new(top, &job.cone);
-        let steps = Steps::new(
-            &job.package.name,
-            Ok(files),
-            is_changed.then_some("its fetcher's script"),
+        let no_bytes = |_: &Patch| Ok(Vec::new());
+        let (mut replay, mut verdicts) = (
+            Replay::new(job.build, Err(reason.to_owned()), &no_bytes),
+            Verdicts::default(),
         );
-        self.results.extend(steps.follow(job.build, &mut |patch| {
-            patch_bytes(upstream, patch, &mut self.errors)
-        }));
+        for action in &actions_of(job.build) {
+            compare(
+                &job.package.name,
+                None,
+                &replay.perform(action, &[]),
+                &mut verdicts,
+            );
+        }
+        self.results.extend(verdicts.results);
     }
-}
 
-fn patch_bytes(
-    upstream: &Upstream<'_>,
-    patch: &Patch,
-    errors: &mut Vec<String>,
-) -> Result<Vec<u8>, Judgement> {
-    match patch {
-        Patch::Local(path) => std::fs::read(path).map_err(|error| {
-            Judgement::new(
-                Status::Fails,
-                format!("cannot read {}: {error}", path.display()),
-            )
-        }),
-        Patch::Remote(patch) => {
-            let hash = patch.hash.as_ref().map_or("", |hash| &hash.text);
-            upstream.small_file(&patch.url.text, hash).map_err(|error| {
-                errors.push(format!("{error:#}"));
-                Judgement::new(Status::Unchecked, "it could not be fetched")
-            })
+    /// On the way to another release a wrong hash is only advice, since `update` replaces it.
+    fn check_hash(&mut self, job: &Job<'_>, old: Option<&OpenSource<'_>>, new: &OpenSource<'_>) {
+        let Some(pin) = job.pin else { return };
+        let is_pinned =
+            |side: &Option<jobs::Side>| side.as_ref().is_some_and(|side| side.is_at(&pin.pinned));
+        let source = if is_pinned(&job.new) {
+            Some(new)
+        } else {
+            old.filter(|_| is_pinned(&job.old))
+        };
+        let other = pin.hash.clone().and_then(|stated| {
+            let source = source.ok_or("its pin is neither of the two releases")?;
+            source
+                .other_hash(&pin.method, &stated)
+                .map_err(|error| format!("{error:#}"))
+        });
+        let package = job.package.name.clone();
+        match other {
+            Ok(None) => {}
+            Err(reason) => self.unhashed.push(Unhashed { package, reason }),
+            Ok(Some(hash)) => {
+                let (name, rev) = (&pin.name, &pin.pinned.rev);
+                let message = format!(
+                    "it is not that of {}, which is {hash}; `rocm-scope update {name} --to {rev}` renews it",
+                    pin.pinned
+                );
+                if is_pinned(&job.new) {
+                    self.add_fault_of_source(
+                        job,
+                        "hash",
+                        &message,
+                        job.moved_from().is_none().then_some(Status::Fails),
+                    );
+                } else {
+                    self.advice.push(Advice {
+                        package,
+                        item: "hash".to_owned(),
+                        message,
+                    });
+                }
+            }
         }
     }
 }

@@ -148,7 +148,7 @@ impl<'a> Machine<'a> {
         match value {
             Value::Str(text) => Ok(text),
             Value::Path(_) if coercion == Coercion::Interpolation => {
-                Err(self.outside("this is a store path"))
+                Err(self.through(self.outside("this is a store path"), &[self.ready(value)]))
             }
             Value::Path(path) => Ok(self.computed(path)),
             Value::Attrs(attrs) => {

@@ -122,6 +122,23 @@ impl Places {
     }
 }
 
+/// Each name that the code has, outside of comments and the text of strings.
+pub fn identifiers(code: &str) -> Vec<&str> {
+    tokens(code, SyntaxKind::TOKEN_IDENT)
+}
+
+pub fn comments(code: &str) -> Vec<&str> {
+    tokens(code, SyntaxKind::TOKEN_COMMENT)
+}
+
+fn tokens(code: &str, wanted: SyntaxKind) -> Vec<&str> {
+    rnix::tokenize(code)
+        .into_iter()
+        .filter(|(kind, _)| *kind == wanted)
+        .map(|(_, text)| text)
+        .collect()
+}
+
 fn span(node: &SyntaxNode) -> Span {
     node.text_range().into()
 }

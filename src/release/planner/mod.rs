@@ -89,6 +89,16 @@ impl<'s> Planner<'s> {
         repos
     }
 
+    /// The pins that are asked to move.
+    pub fn chosen(&self) -> &[&'s Pin<'s>] {
+        &self.selection.chosen
+    }
+
+    /// The repositories whose tags make a release of the set.
+    pub fn anchors(&self) -> &[&'s Repo] {
+        &self.anchors
+    }
+
     pub fn plan(&self, listings: &Listings) -> Result<MovePlan<'s>> {
         if self.request.is_for_whole_set() {
             return self.plan_set(listings);

@@ -8,6 +8,7 @@ mod word;
 
 pub use word::Word;
 
+use crate::model::build::HOLE;
 use cursor::Cursor;
 
 /// After one of these, `&&` makes a condition.
@@ -18,14 +19,33 @@ pub struct Command {
     pub words: Vec<Word>,
     /// Files that `>` and `>>` write.
     pub written: Vec<Word>,
+    /// The file after `<`.
+    pub input: Option<Word>,
     /// In a condition, a loop, a function or a subshell, or beside `||`.
     pub is_conditional: bool,
+    /// Whether the script goes on if it fails, as before `|| true`.
+    pub may_fail: bool,
+    /// What joins it to the command before.
+    pub joint: Joint,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Joint {
+    #[default]
+    None,
+    And,
+    Or,
+    Pipe,
 }
 
 impl Command {
     /// That of the command which does nothing, if there are only redirections.
     pub fn name(&self) -> &str {
-        self.words.first().map_or(":", |word| &word.text)
+        let first = self.words.first().map_or(":", |word| &word.text);
+        let in_store = first
+            .rsplit_once("/bin/")
+            .filter(|_| first.starts_with(HOLE));
+        in_store.map_or(first, |(_, program)| program)
     }
 
     pub fn arguments(&self) -> &[Word] {
@@ -67,16 +87,66 @@ pub fn commands(script: &str) -> Vec<Command> {
         }
     }
     splitter.end_command();
+    note_lists(&mut splitter.commands);
     splitter.commands
+}
+
+/// Under `set -e` only the end of a list stops a script. But the script's own status is that of its last list.
+fn note_lists(commands: &mut [Command]) {
+    let list_count = commands
+        .iter()
+        .filter(|command| command.joint == Joint::None)
+        .count();
+    for (number, list) in commands
+        .chunk_by_mut(|_, next| next.joint != Joint::None)
+        .enumerate()
+    {
+        let ends_well = matches!(list, [_, .., last] if last.joint == Joint::Or && matches!(last.name(), "true" | ":" | "echo"));
+        let operators = list
+            .iter()
+            .filter(|command| command.joint == Joint::Or)
+            .count();
+        let last_and = list.iter().rposition(|command| command.joint == Joint::And);
+        let mut follows_test = false;
+        for (index, command) in list.iter_mut().enumerate() {
+            command.is_conditional |=
+                follows_test || operators > usize::from(ends_well) || command.joint == Joint::Or;
+            command.may_fail |= ends_well || (Some(index) < last_and && number + 1 < list_count);
+            follows_test |= TESTS.contains(&command.name());
+        }
+    }
+}
+
+fn is_assignment(word: &Word) -> bool {
+    word.text.split_once('=').is_some_and(|(name, _)| {
+        let name = name.trim_end_matches('+');
+        !name.is_empty()
+            && name
+                .chars()
+                .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+    })
 }
 
 impl Splitter<'_> {
     fn end_command(&mut self) {
         let mut command = std::mem::take(&mut self.command);
         command.is_conditional |= !self.open_blocks.is_empty();
-        if !command.words.is_empty() || !command.written.is_empty() {
-            self.commands.push(command);
+        if command.words.is_empty() && command.written.is_empty() {
+            // A line may end after `&&`.
+            self.command.joint = command.joint;
+            return;
         }
+        let settings = command
+            .words
+            .iter()
+            .take_while(|word| is_assignment(word) || word.text == "env");
+        command.words.drain(..settings.count());
+        self.commands.push(command);
+    }
+
+    fn join(&mut self, joint: Joint) {
+        self.end_command();
+        self.command.joint = joint;
     }
 
     fn operator(&mut self, first: char) {
@@ -87,17 +157,10 @@ impl Splitter<'_> {
                 self.end_command();
                 self.skip_heredocs();
             }
-            '|' if self.rest.takes('|') => {
-                self.command.is_conditional = true;
-                self.end_command();
-                self.command.is_conditional = true;
-            }
-            '&' if self.rest.takes('&') => {
-                let is_conditional =
-                    self.command.is_conditional || TESTS.contains(&self.command.name());
-                self.end_command();
-                self.command.is_conditional = is_conditional;
-            }
+            '|' if self.rest.takes('|') => self.join(Joint::Or),
+            '&' if self.rest.takes('&') => self.join(Joint::And),
+            '|' => self.join(Joint::Pipe),
+            '(' if self.rest.takes('(') => self.skip_arithmetic(),
             '(' => {
                 self.end_command();
                 self.open_blocks.push(Block::Other);
@@ -106,8 +169,17 @@ impl Splitter<'_> {
                 self.end_command();
                 self.open_blocks.pop_if(|block| *block != Block::Case);
             }
-            ';' | '&' | '|' => self.end_command(),
+            ';' | '&' => self.end_command(),
             _ => {}
+        }
+    }
+
+    fn skip_arithmetic(&mut self) {
+        let mut depth = 2_usize;
+        while depth > 0
+            && let Some(letter) = self.rest.next_if(|_| true)
+        {
+            depth = depth + usize::from(letter == '(') - usize::from(letter == ')');
         }
     }
 
@@ -130,6 +202,7 @@ impl Splitter<'_> {
         };
         match operator.as_str() {
             "<<" | "<<-" => self.heredoc_ends.push(word.text),
+            "<" => self.command.input = Some(word),
             ">" | ">>" | ">|" => self.command.written.push(word),
             _ => {}
         }
@@ -142,7 +215,8 @@ impl Splitter<'_> {
             Some("if" | "for" | "while" | "until" | "{") => self.open_blocks.push(Block::Other),
             Some("case") => self.open_blocks.push(Block::Case),
             Some("fi" | "done" | "}" | "esac") => drop(self.open_blocks.pop()),
-            Some("then" | "else" | "elif" | "do") => {}
+            Some("then" | "else" | "elif" | "do" | "time") => {}
+            Some("!") => self.command.may_fail = true,
             _ => self.command.words.extend(words),
         }
     }
@@ -186,6 +260,7 @@ mod tests {
             split("a && b; test c && d; e || f"),
             ["a", "b", "test|c", "?d", "?e", "?f"]
         );
+        assert_eq!(split("A=1 B+=2 a C=3 || true"), ["a|C=3", "?true"]);
         assert_eq!(split("a <<END 2>b\nc\nEND\nd"), ["a", "d"]);
     }
 }

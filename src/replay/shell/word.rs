@@ -7,7 +7,7 @@ use crate::model::build::HOLE;
 pub struct Word {
     /// Without its quotes. What only the shell knows is a `HOLE`.
     pub text: String,
-    /// Whether it has an unquoted `*` or `?`.
+    /// Whether it has an unquoted `*`, `?` or `[`.
     pub is_pattern: bool,
     /// The variable that it starts with.
     pub variable: Option<String>,
@@ -46,7 +46,7 @@ pub fn read(rest: &mut Cursor<'_>) -> Vec<Word> {
                 word.text.push(letter);
             }
             _ => {
-                word.is_pattern |= matches!(letter, '*' | '?');
+                word.is_pattern |= matches!(letter, '*' | '?' | '[');
                 word.text.push(letter);
             }
         }

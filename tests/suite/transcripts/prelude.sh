@@ -5,7 +5,7 @@ umask 022
 
 rocm-scope() {
   case ${1:-} in
-    preflight | update) set -- "$@" --api-url "$GITHUB/api" --git-url "$GITHUB" ;;
+    preflight | rebase | update) set -- "$@" --api-url "$GITHUB/api" --git-url "$GITHUB" ;;
   esac
   "$ROCM_SCOPE" "$@"
 }

@@ -152,7 +152,7 @@ in
     );
 
   # Marked apart from sources, since `update` has nothing to move in it.
-  fetchpatch = arguments: withMore arguments { __patch = true; };
+  fetchpatch = version: arguments: withMore arguments { __patch = version; };
 
   join = recipe: mkDerivation (finalAttrs: withOpenPassthru (lib.toFunction recipe finalAttrs) { });
 

@@ -103,8 +103,9 @@ let
         python3Packages
         llvmPackages
         ;
-      inherit (builders) fetchpatch runCommand;
-      fetchpatch2 = builders.fetchpatch;
+      inherit (builders) runCommand;
+      fetchpatch = builders.fetchpatch 1;
+      fetchpatch2 = builders.fetchpatch 2;
       inherit (lib) recurseIntoAttrs;
       path = __outside "the recipe is a file of nixpkgs" null;
       config = nixpkgs // {

@@ -12,7 +12,7 @@ let
       owner = "ROCm";
       repo = "tool";
       rev = "rocm-7.2.3";
-      hash = "sha256-fJu+Xsmz+3dOj6D1QkfpPDTd+OXRb+MHNCDeCugaJi0=";
+      hash = "sha256-mAmrNbydLuuoIz7FVs52fC/NDQXXntfKm02tz0IP0s4=";
     };
   };
   phasesOf = entry: if lib.isString entry then { postPatch = entry; } else entry;

@@ -11,7 +11,7 @@ let
       repo = "systems";
       rev = "rocm-7.2.3";
       sparseCheckout = [ "projects/clr" ];
-      hash = "sha256-0bAe4hRjUeN9S3Zj98tMnAxgCsXju/gDR7LoAryxcsY=";
+      hash = "sha256-NwT36fPTVr44KXVoR+WtGyHaQOoK04z/eRH+w0vEndM=";
     };
     sourceRoot = "source/projects/clr";
   };

@@ -1,10 +1,10 @@
 {
   order = {
     postUnpack = ''
-      substituteInPlace source/a.txt --replace-fail one x
+      substituteInPlace source/a.txt --replace-fail one unpacked
     '';
     prePatch = ''
-      substituteInPlace a.txt --replace-fail one first
+      substituteInPlace a.txt --replace-fail unpacked first
     '';
     postPatch = ''
       substituteInPlace a.txt --replace-fail first second

@@ -10,7 +10,7 @@ stdenv.mkDerivation (finalAttrs: {
       "projects/clr"
       "shared"
     ];
-    hash = "sha256-0bAe4hRjUeN9S3Zj98tMnAxgCsXju/gDR7LoAryxcsY=";
+    hash = "sha256-VnNym/gVzPFcoJ+//eg60MxO4JP1AhJ/+A2O2QTOoRk=";
   };
   sourceRoot = "${finalAttrs.src.name}/projects/clr";
   postPatch = "substituteInPlace ../other/secret.txt ../../../../../../../../../../etc/passwd --replace-fail x y";

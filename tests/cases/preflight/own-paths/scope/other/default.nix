@@ -10,7 +10,7 @@ stdenv.mkDerivation (finalAttrs: {
       "projects/other"
       "shared"
     ];
-    hash = "sha256-2SmKENGwc1g33EvYXaxkGw887yekfl1TpU8vP1svz/o=";
+    hash = "sha256-4t6ICU2jGsZ1qUGMzzLlSt2sm9hOWL4W1+I+lrwV49U=";
   };
   postPatch = "substituteInPlace projects/other/secret.txt --replace-fail x y";
 })

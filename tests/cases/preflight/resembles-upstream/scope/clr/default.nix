@@ -10,7 +10,7 @@ stdenv.mkDerivation (finalAttrs: {
       "projects/clr"
       "shared"
     ];
-    hash = "sha256-0bAe4hRjUeN9S3Zj98tMnAxgCsXju/gDR7LoAryxcsY=";
+    hash = "sha256-lrFUWvwywChJBCXxr15HSjYKTtxVJmsQe5zYb/rxbM4=";
   };
   sourceRoot = "${finalAttrs.src.name}/projects/clr";
   patches = [

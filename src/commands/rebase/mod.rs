@@ -1,0 +1,385 @@
+//! Carries patches from the release that they fitted to the pin.
+
+mod commits;
+mod merge;
+mod recipes;
+mod rewrite;
+mod series;
+mod work_trees;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use serde::Serialize;
+use strum::{Display, EnumIter};
+
+pub use merge::Clash;
+pub use work_trees::WorkTrees;
+
+use crate::commands::preflight::Comparison;
+use crate::commands::preflight::fix::untried_user;
+use crate::commands::preflight::jobs::{Batch, Job, Route, batches};
+use crate::commands::preflight::patch_files::PatchFiles;
+use crate::model::build::Patch;
+use crate::model::graph::Graph;
+use crate::model::{Package, Scope};
+use crate::read::Tree;
+use crate::replay::{Action, Replay, Status, actions_of};
+use crate::text::Change;
+use crate::upstream::history::UpstreamCommit;
+use crate::upstream::{OpenSource, Upstream};
+use recipes::Recipes;
+use series::{Carried, Fate, Release, Series, SeriesPatch};
+
+#[derive(Clone, Copy, PartialEq, Serialize, Display, EnumIter)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum RebaseStatus {
+    Unchanged,
+    Rebased,
+    Upstream,
+    Conflict,
+}
+
+#[derive(Clone, Serialize)]
+pub struct CarriedPatch {
+    pub package: String,
+    pub item: String,
+    pub status: RebaseStatus,
+    pub detail: String,
+    /// Where a rebased patch is, below the scope.
+    pub file: Option<PathBuf>,
+    /// What is left to do for a patch that is in no conflict.
+    pub by_hand: Option<String>,
+    pub conflicts: Vec<Clash>,
+    /// Upstream's that touched its lines. `None` if the history could not be had.
+    pub commits: Option<Vec<UpstreamCommit>>,
+    pub work_tree: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+pub struct UntriedPatch {
+    pub package: String,
+    pub item: String,
+    pub reason: String,
+}
+
+#[derive(Default, Serialize)]
+pub struct RebaseReport {
+    /// In build order.
+    pub results: Vec<CarriedPatch>,
+    pub unchecked: Vec<UntriedPatch>,
+    /// What could not be fetched.
+    pub errors: Vec<String>,
+    #[serde(skip)]
+    pub changes: Vec<Change>,
+}
+
+impl RebaseReport {
+    pub fn is_clean(&self) -> bool {
+        let is_done = |patch: &CarriedPatch| {
+            patch.status != RebaseStatus::Conflict && patch.by_hand.is_none()
+        };
+        self.errors.is_empty() && self.results.iter().all(is_done)
+    }
+}
+
+/// A patch in one build.
+struct Use<'s> {
+    package: &'s Package,
+    /// `None` if it is not even known which it is.
+    patch: Option<&'s Patch>,
+    /// The error says why it was not tried.
+    carried: Result<Carried, String>,
+    commits: Option<Vec<UpstreamCommit>>,
+}
+
+struct Run<'r> {
+    upstream: &'r Upstream<'r>,
+    work_trees: &'r WorkTrees,
+    patch_files: PatchFiles<'r>,
+}
+
+pub fn run(
+    tree: &Tree,
+    scope: &Scope,
+    upstream: &Upstream<'_>,
+    comparison: &Comparison,
+    work_trees: &WorkTrees,
+) -> Result<RebaseReport> {
+    let route = Route::find(tree, scope, upstream, comparison)?;
+    let mut jobs = route.jobs(upstream);
+    ensure!(
+        comparison.from.is_some() || jobs.iter().any(|job| job.moved_from().is_some()),
+        "no pin has moved since git's last commit; name the release that the patches fitted with --from TAG"
+    );
+    jobs.retain(|job| !job.build.patches.is_empty() || !job.build.named_files.is_empty());
+    let run = Run {
+        upstream,
+        work_trees,
+        patch_files: PatchFiles::new(upstream),
+    };
+    let (mut uses, mut report) = (Vec::new(), RebaseReport::default());
+    for job in jobs.iter().filter(|job| job.new.is_none()) {
+        uses.extend(run.follow(
+            job,
+            None,
+            Err("its source is not a known revision on GitHub"),
+        )?);
+    }
+    for batch in batches(&jobs) {
+        match batch
+            .open_new(upstream)
+            .and_then(|new| Ok((batch.open_old(upstream)?, new)))
+        {
+            Ok((old, new)) => uses.extend(run.follow_batch(&batch, old.as_ref(), &new)?),
+            Err(error) => {
+                report.errors.push(format!("{error:#}"));
+                for job in &batch.jobs {
+                    uses.extend(run.follow(job, None, Err("its source could not be fetched"))?);
+                }
+            }
+        }
+    }
+    report.errors.extend(run.patch_files.into_errors());
+    let order = Graph::of(scope).build_order();
+    uses.sort_by_cached_key(|used| order.iter().position(|name| *name == used.package.name));
+    report.settle(tree, scope, &uses)?;
+    Ok(report)
+}
+
+impl Run<'_> {
+    fn follow_batch<'s>(
+        &self,
+        batch: &Batch<'_, 's>,
+        old: Option<&OpenSource<'_>>,
+        new: &OpenSource<'_>,
+    ) -> Result<Vec<Use<'s>>> {
+        let of_jobs: Result<Vec<_>> = batch
+            .jobs
+            .par_iter()
+            .map(|job| self.follow(job, old, Ok(new)))
+            .collect();
+        let mut uses = Vec::from_iter(of_jobs?.into_iter().flatten());
+        let releases = batch
+            .jobs
+            .first()
+            .and_then(|job| job.moved_from().zip(job.new.as_ref()));
+        if let Some((old, new)) =
+            releases.filter(|_| uses.iter().any(|used| used.commits.is_none()))
+        {
+            let named = self
+                .upstream
+                .history_between(&old.revision, &new.revision)
+                .and_then(|history| {
+                    for used in &mut uses {
+                        if let Ok(carried) = &used.carried {
+                            used.commits = Some(commits::commits_at(&history, &carried.spots)?);
+                        }
+                    }
+                    Ok(())
+                });
+            if let Err(error) = named {
+                self.upstream.progress.note(&format!(
+                    "warning: the commits of {} cannot be named: {error:#}",
+                    new.revision
+                ));
+            }
+        }
+        Ok(uses)
+    }
+
+    fn follow<'s>(
+        &self,
+        job: &Job<'s>,
+        old: Option<&OpenSource<'_>>,
+        new: Result<&OpenSource<'_>, &str>,
+    ) -> Result<Vec<Use<'s>>> {
+        let bytes = |patch: &Patch| self.patch_files.bytes(patch);
+        let unpacked = new
+            .and_then(|source| Ok(job.new.as_ref().ok_or("")?.unpacked(source)))
+            .map_err(str::to_owned);
+        let mut series = unpacked.as_ref().ok().map(|unpacked| Series {
+            upstream: self.upstream,
+            work_trees: self.work_trees,
+            package: &job.package.name,
+            released: unpacked.files.clone(),
+            skipped: Vec::new(),
+        });
+        let mut before = job
+            .moved_from()
+            .zip(old)
+            .map(|(side, source)| Replay::new(job.build, Ok(side.unpacked(source)), &bytes));
+        let mut after = Replay::new(job.build, unpacked, &bytes);
+
+        let (actions, mut uses) = (actions_of(job.build), Vec::new());
+        for (index, action) in actions.iter().enumerate() {
+            let (patch, carried) = match (after.patch_call(action), &mut series) {
+                (Some((patch, Ok(application))), Some(series)) => {
+                    let later = actions[index + 1..]
+                        .iter()
+                        .filter_map(|action| after.patch_call(action)?.1.ok())
+                        .collect();
+                    let at_old = before.as_mut().and_then(|replay| {
+                        Some(Release {
+                            application: replay.patch_call(action)?.1.ok()?,
+                            files: replay.files.as_mut().ok()?,
+                        })
+                    });
+                    let carried = match (bytes(patch), &mut after.files) {
+                        (Ok(bytes), Ok(files)) => Ok(series.carry(
+                            &SeriesPatch {
+                                patch,
+                                bytes,
+                                later,
+                            },
+                            at_old,
+                            Release { files, application },
+                        )?),
+                        (Err(judgement), _) => Err(judgement.detail),
+                        (_, Err(reason)) => Err(reason.clone()),
+                    };
+                    (Some(patch), carried)
+                }
+                (Some((patch, Err(judgement))), _) => {
+                    let carried = match judgement.status {
+                        Status::Applies => Ok(Carried::new(Fate::Unchanged, judgement.detail)),
+                        Status::Fails => Ok(Carried::new(Fate::Conflict, judgement.detail)),
+                        _ => Err(judgement.detail),
+                    };
+                    (Some(patch), carried)
+                }
+                _ => {
+                    before.as_mut().map(|replay| replay.perform(action, &[]));
+                    after.perform(action, &[]);
+                    let Action::Apply(Err(fault)) = action else {
+                        continue;
+                    };
+                    (None, Err(fault.message.clone()))
+                }
+            };
+            let needs_history = carried
+                .as_ref()
+                .is_ok_and(|carried| !carried.spots.is_empty());
+            // The replay's borrow of the patch ends here, and the build's does not.
+            let patch = job
+                .build
+                .patches
+                .iter()
+                .flatten()
+                .chain(&job.build.named_files)
+                .find(|own| Some(*own) == patch);
+            uses.push(Use {
+                package: job.package,
+                patch,
+                carried,
+                commits: (!needs_history).then(Vec::new),
+            });
+        }
+        Ok(uses)
+    }
+}
+
+/// Why the one file of a patch cannot follow its fate in `used`.
+fn obstacle(scope: &Scope, used: &Use<'_>, fate: &Fate, uses: &[Use<'_>]) -> Option<String> {
+    let patch = used
+        .patch
+        .filter(|_| matches!(fate, Fate::Rebased(_) | Fate::Upstream))?;
+    let alike = Vec::from_iter(uses.iter().filter(|other| other.patch == Some(patch)));
+    if let Some(other) = alike.iter().find(|other| {
+        !other
+            .carried
+            .as_ref()
+            .is_ok_and(|carried| carried.fate == *fate)
+    }) {
+        return Some(format!(
+            "{} has the same patch, and needs it in another form; give each its own",
+            other.package.name
+        ));
+    }
+    let tried = Vec::from_iter(alike.iter().map(|other| other.package));
+    untried_user(patch, scope, &tried)
+        .map(|user| format!("{} has the same patch; rebase both in one run", user.name))
+}
+
+impl RebaseReport {
+    /// Each patch's file is changed once, however many builds have it.
+    fn settle(&mut self, tree: &Tree, scope: &Scope, uses: &[Use<'_>]) -> Result<()> {
+        let (mut recipes, mut settled) =
+            (Recipes::new(tree)?, Vec::<(&Patch, CarriedPatch)>::new());
+        for used in uses {
+            let (package, item) = (
+                used.package.name.clone(),
+                used.patch.map_or("patches".to_owned(), Patch::name),
+            );
+            let (patch, carried) = match (used.patch, &used.carried) {
+                (Some(patch), Ok(carried)) => (patch, carried),
+                (_, carried) => {
+                    let reason = carried.as_ref().err().cloned().unwrap_or_default();
+                    self.unchecked.push(UntriedPatch {
+                        package,
+                        item,
+                        reason,
+                    });
+                    continue;
+                }
+            };
+            let mut result = CarriedPatch {
+                package,
+                item,
+                status: match carried.fate {
+                    Fate::Unchanged => RebaseStatus::Unchanged,
+                    Fate::Rebased(_) => RebaseStatus::Rebased,
+                    Fate::Upstream => RebaseStatus::Upstream,
+                    Fate::Conflict => RebaseStatus::Conflict,
+                },
+                detail: carried.detail.clone(),
+                file: None,
+                by_hand: None,
+                conflicts: carried.clashes.clone(),
+                commits: used.commits.clone(),
+                work_tree: carried.work_tree.clone(),
+            };
+            let earlier = settled
+                .iter()
+                .find(|(other, _)| *other == patch)
+                .map(|(_, earlier)| earlier);
+            match (
+                obstacle(scope, used, &carried.fate, uses),
+                earlier,
+                &carried.fate,
+            ) {
+                (Some(obstacle), _, Fate::Upstream) => result.by_hand = Some(obstacle),
+                (Some(obstacle), _, _) => {
+                    (result.status, result.detail) = (RebaseStatus::Conflict, obstacle)
+                }
+                (_, _, Fate::Unchanged | Fate::Conflict) => {}
+                (_, Some(earlier), _) => {
+                    (result.file, result.by_hand) = (earlier.file.clone(), earlier.by_hand.clone())
+                }
+                (_, _, Fate::Upstream) => {
+                    result.by_hand = recipes
+                        .remove(patch)?
+                        .err()
+                        .map(|reason| format!("remove it: {reason}"))
+                }
+                (_, _, Fate::Rebased(bytes)) => {
+                    let stored = recipes.store(used.package, patch, bytes)?;
+                    let file = stored.file.strip_prefix(&tree.root).unwrap_or(&stored.file);
+                    result.by_hand = (!stored.is_named_by_recipe).then(|| {
+                        format!(
+                            "put {} in its place: no list of the scope names it",
+                            file.display()
+                        )
+                    });
+                    result.file = Some(file.to_owned());
+                }
+            }
+            settled.push((patch, result));
+        }
+        self.results = settled.into_iter().map(|(_, result)| result).collect();
+        self.changes = recipes.into_changes()?;
+        Ok(())
+    }
+}

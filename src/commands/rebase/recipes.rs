@@ -1,0 +1,151 @@
+//! The changes to patch files and recipes that the patches' fates ask for.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::commands::preflight::fix::{list_items, merged, removals};
+use crate::disk::place_inside;
+use crate::model::Package;
+use crate::model::build::Patch;
+use crate::nix::syntax::places::comments;
+use crate::read::Tree;
+use crate::read::references::{NixFile, nix_files};
+use crate::text::{Change, Edit, changes_from_edits};
+
+/// One that Nix takes as a path, and in the store.
+pub fn file_name_of(patch: &Patch) -> String {
+    let name = patch.name();
+    let without_query = name.split(['?', '#']).next().unwrap_or_default();
+    let plain = without_query.replace(
+        |letter: char| !letter.is_ascii_alphanumeric() && !"+-._".contains(letter),
+        "-",
+    );
+    let plain = plain.trim_start_matches('.');
+    if plain.ends_with(".patch") || plain.ends_with(".diff") {
+        plain.to_owned()
+    } else {
+        format!("{plain}.patch")
+    }
+}
+
+pub struct Recipes<'t> {
+    root: &'t Path,
+    nix_files: BTreeMap<PathBuf, NixFile>,
+    removals: Vec<Edit>,
+    replacements: Vec<Edit>,
+    patch_files: Vec<Change>,
+}
+
+/// Where a rebased patch now is.
+pub struct Stored {
+    pub file: PathBuf,
+    pub is_named_by_recipe: bool,
+}
+
+impl<'t> Recipes<'t> {
+    pub fn new(tree: &'t Tree) -> Result<Self> {
+        Ok(Self {
+            root: &tree.root,
+            nix_files: nix_files(&tree.root)?,
+            removals: Vec::new(),
+            replacements: Vec::new(),
+            patch_files: Vec::new(),
+        })
+    }
+
+    /// The inner error is why it must be done by hand.
+    pub fn remove(&mut self, patch: &Patch) -> Result<Result<(), &'static str>> {
+        match removals(self.root, &self.nix_files, patch) {
+            Ok(edits) => self.removals.extend(edits),
+            Err(reason) => return Ok(Err(reason)),
+        }
+        if let Patch::Local(path) = patch {
+            self.patch_files.push(Change::removal(path)?);
+        }
+        Ok(Ok(()))
+    }
+
+    pub fn store(&mut self, package: &Package, patch: &Patch, bytes: &[u8]) -> Result<Stored> {
+        if let Patch::Local(path) = patch
+            && place_inside(self.root, path).is_some()
+        {
+            self.patch_files.push(Change {
+                new: Some(bytes.to_vec()),
+                ..Change::removal(path)?
+            });
+            return Ok(Stored {
+                file: path.clone(),
+                is_named_by_recipe: true,
+            });
+        }
+        let mentions = Vec::from_iter(self.nix_files.values().flat_map(|nix| {
+            list_items(nix, patch)
+                .into_iter()
+                .map(move |item| (nix, item))
+        }));
+        let item = match &mentions[..] {
+            [(nix, Some(span))] if place_inside(self.root, &nix.file.path).is_some() => {
+                Some(nix.file.at(span.clone()))
+            }
+            _ => None,
+        };
+        let recipe = item
+            .as_ref()
+            .map(|item| &item.file.path)
+            .or(package.file.as_ref());
+        let folder = recipe
+            .and_then(|recipe| recipe.parent())
+            .filter(|folder| place_inside(self.root, folder).is_some());
+        let name = self.free_name(folder.unwrap_or(self.root), &file_name_of(patch), bytes);
+        let file = folder.unwrap_or(self.root).join(&name);
+        if !file.exists() {
+            self.patch_files.push(Change {
+                path: file.clone(),
+                old: None,
+                new: Some(bytes.to_vec()),
+                is_executable: false,
+            });
+        }
+        let is_named_by_recipe = item.is_some();
+        if let Some(location) = item {
+            let text = &location.file.text;
+            let line = text[..location.range.start]
+                .rsplit('\n')
+                .next()
+                .unwrap_or_default();
+            let indent = &line[..line.len() - line.trim_start().len()];
+            let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+            let kept = comments(&text[location.range.clone()])
+                .into_iter()
+                .map(|comment| format!("{}{line_end}{indent}", comment.trim_end()));
+            let text = format!("{}./{name}", String::from_iter(kept));
+            self.replacements.push(Edit { location, text });
+        }
+        Ok(Stored {
+            file,
+            is_named_by_recipe,
+        })
+    }
+
+    /// A file that already has these bytes is from an earlier run.
+    fn free_name(&self, folder: &Path, name: &str, bytes: &[u8]) -> String {
+        let is_taken = |path: &Path| {
+            self.patch_files.iter().any(|change| change.path == path)
+                || (path.symlink_metadata().is_ok()
+                    && std::fs::read(path).ok().as_deref() != Some(bytes))
+        };
+        let mut name = name.to_owned();
+        while is_taken(&folder.join(&name)) {
+            name.insert_str(0, "rebased-");
+        }
+        name
+    }
+
+    pub fn into_changes(self) -> Result<Vec<Change>> {
+        let mut changes = changes_from_edits(&[merged(self.removals), self.replacements].concat())?;
+        changes.extend(self.patch_files);
+        Ok(changes)
+    }
+}

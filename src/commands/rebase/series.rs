@@ -1,0 +1,374 @@
+//! Carries one build's patches, in their order, from the old source to the new one.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::commits::{Spot, spots};
+use super::merge::{Clash, Subtree, ThreeStates, merged};
+use super::rewrite::{prefixes, rewritten};
+use super::work_trees::WorkTrees;
+use crate::model::build::{HOLE, Patch};
+use crate::replay::{Application, Files, Status, diff};
+use crate::upstream::Upstream;
+use crate::upstream::scratch::{Scratch, Winner};
+
+/// The lines that a diff shows around a change.
+const CONTEXT: usize = 3;
+
+#[derive(Clone, PartialEq)]
+pub enum Fate {
+    Unchanged,
+    Upstream,
+    Rebased(Vec<u8>),
+    Conflict,
+}
+
+#[derive(Clone)]
+pub struct Carried {
+    pub fate: Fate,
+    pub detail: String,
+    pub clashes: Vec<Clash>,
+    /// What upstream has changed around it.
+    pub spots: Vec<Spot>,
+    pub work_tree: Option<PathBuf>,
+}
+
+impl Carried {
+    pub fn new(fate: Fate, detail: impl Into<String>) -> Self {
+        Self {
+            fate,
+            detail: detail.into(),
+            clashes: Vec::new(),
+            spots: Vec::new(),
+            work_tree: None,
+        }
+    }
+}
+
+/// A source just before a patch, and the patch as it is applied there.
+pub struct Release<'f, 't> {
+    pub files: &'f mut Files<'t>,
+    pub application: Application,
+}
+
+impl<'t> Release<'_, 't> {
+    fn subtree(&self) -> Subtree<'_, 't> {
+        self.subtree_of(self.files)
+    }
+
+    fn subtree_of<'f>(&'f self, files: &'f Files<'t>) -> Subtree<'f, 't> {
+        Subtree {
+            files,
+            folder: &self.application.folder,
+        }
+    }
+
+    fn patched(&self) -> Option<Files<'t>> {
+        self.application
+            .onto(self.files, self.application.flags.fuzz)
+    }
+
+    fn fits_one_place_exactly(&self) -> bool {
+        self.application.onto(self.files, 0).is_some()
+            && self.application.fits_one_place(self.files)
+    }
+}
+
+pub struct SeriesPatch<'p> {
+    pub patch: &'p Patch,
+    pub bytes: Vec<u8>,
+    /// The rest of its series, at the new release.
+    pub later: Vec<Application>,
+}
+
+pub struct Series<'r, 't> {
+    pub upstream: &'r Upstream<'r>,
+    pub work_trees: &'r WorkTrees,
+    pub package: &'r str,
+    /// The new source as upstream has it.
+    pub released: Files<'t>,
+    /// The patches in conflict, which neither source has got.
+    pub skipped: Vec<(String, Application)>,
+}
+
+impl<'t> Series<'_, 't> {
+    /// Both sources get the patch, unless it is in conflict.
+    pub fn carry(
+        &mut self,
+        patch: &SeriesPatch<'_>,
+        mut old: Option<Release<'_, 't>>,
+        mut new: Release<'_, 't>,
+    ) -> Result<Carried> {
+        let (names, unpatched) = (new.application.names(), new.files.clone());
+        let blocker = self.blocker(old.as_ref(), &names);
+        let old_patched = old
+            .as_ref()
+            .filter(|_| blocker.is_none())
+            .and_then(Release::patched);
+        let resolved = self
+            .work_trees
+            .resolved(self.upstream, self.package, patch.patch)?;
+        let mut carried = match (&resolved, &old, &old_patched) {
+            (Some(scratch), _, _) => {
+                self.written_anew(patch, scratch, &mut new, "taken from its work tree")?
+            }
+            (None, Some(old), Some(old_patched)) => {
+                self.merge(patch, old, old_patched, &mut new)?
+            }
+            _ => at_new_alone(patch, &mut new, old.is_some(), blocker),
+        };
+        if let (Some(old), Some(old_patched)) = (&old, &old_patched)
+            && carried.fate != Fate::Unchanged
+        {
+            let is_named = |name: &&PathBuf| {
+                carried.clashes.is_empty()
+                    || carried
+                        .clashes
+                        .iter()
+                        .any(|clash| clash.file == **name || !names.contains(&clash.file))
+            };
+            let margin = if matches!(carried.fate, Fate::Rebased(_)) {
+                CONTEXT
+            } else {
+                0
+            };
+            let sides = [
+                old.subtree(),
+                old.subtree_of(old_patched),
+                new.subtree_of(&self.released),
+            ];
+            carried.spots = names
+                .iter()
+                .filter(is_named)
+                .filter_map(|name| spots(sides, name, margin))
+                .collect();
+        }
+        match (&mut old, old_patched) {
+            (old, _) if carried.fate == Fate::Conflict => {
+                let application = old
+                    .as_ref()
+                    .map_or(&new.application, |old| &old.application);
+                self.skipped.push((patch.patch.name(), application.clone()));
+            }
+            (Some(old), Some(old_patched)) => *old.files = old_patched,
+            (Some(old), None) => {
+                self.carry_back(new.subtree_of(&unpatched), new.subtree(), old, &names)?
+            }
+            (None, _) => {}
+        }
+        Ok(carried)
+    }
+
+    /// A skipped patch without which this one does something else.
+    fn blocker(&self, old: Option<&Release<'_, 't>>, names: &BTreeSet<PathBuf>) -> Option<String> {
+        let (blocker, _) = self
+            .skipped
+            .iter()
+            .rfind(|(_, skipped)| !skipped.names().is_disjoint(names))?;
+        let with_skipped = |files: Files<'t>| {
+            self.skipped.iter().try_fold(files, |files, (_, skipped)| {
+                skipped.onto(&files, skipped.flags.fuzz)
+            })
+        };
+        let commutes = |old: &Release<'_, 't>| {
+            let in_order = old.application.onto(
+                &with_skipped(old.files.clone())?,
+                old.application.flags.fuzz,
+            )?;
+            let swapped = with_skipped(old.patched()?)?;
+            Some(
+                old.subtree_of(&in_order)
+                    .agrees_with(old.subtree_of(&swapped), names),
+            )
+        };
+        (old.and_then(commutes) != Some(true)).then(|| blocker.clone())
+    }
+
+    fn merge(
+        &self,
+        patch: &SeriesPatch<'_>,
+        old: &Release<'_, 't>,
+        old_patched: &Files<'t>,
+        new: &mut Release<'_, 't>,
+    ) -> Result<Carried> {
+        let names = new.application.names();
+        let is_untouched = |name: &PathBuf| {
+            let has_folder = |side: Subtree<'_, '_>| {
+                side.files
+                    .exists(&side.folder.join(name.parent().unwrap_or(Path::new(""))))
+            };
+            old.subtree().entry(name) == new.subtree().entry(name)
+                && has_folder(old.subtree()) == has_folder(new.subtree())
+        };
+        if let Some(patched) = names
+            .iter()
+            .all(is_untouched)
+            .then(|| new.patched())
+            .flatten()
+        {
+            *new.files = patched;
+            return Ok(Carried::new(Fate::Unchanged, ""));
+        }
+        let mut states = ThreeStates::new(
+            old.subtree(),
+            new.subtree(),
+            old.subtree_of(old_patched),
+            &names,
+        );
+        let folder = tempfile::tempdir()?;
+        let scratch = self.upstream.scratch(folder.path());
+        let clashes = states.merge_in(&scratch, Winner::Neither)?;
+        if clashes.is_empty() {
+            return self.written_anew(patch, &scratch, new, "");
+        }
+        // git sees a conflict in code that has only moved, in a series that is upstream, and in one's own resolution.
+        let is_meant_for_new = new.fits_one_place_exactly()
+            && (old.application.onto(old.files, 0).is_none() || old.fits_one_place_exactly());
+        let mut trial = new.files.clone();
+        let status = new
+            .application
+            .try_on(&mut trial, || patch.later.clone())
+            .status;
+        if is_meant_for_new || status == Status::Upstream {
+            *new.files = trial;
+            return Ok(Carried::new(
+                if is_meant_for_new {
+                    Fate::Unchanged
+                } else {
+                    Fate::Upstream
+                },
+                "",
+            ));
+        }
+        let work_tree =
+            self.work_trees
+                .leave(self.upstream, self.package, patch.patch, |scratch| {
+                    states.surround(new.subtree(), &names);
+                    states.merge_in(scratch, Winner::Neither).map(drop)
+                })?;
+        Ok(Carried {
+            clashes,
+            work_tree,
+            ..Carried::new(
+                Fate::Conflict,
+                "upstream has changed what the patch changes",
+            )
+        })
+    }
+
+    /// The patch that makes what `scratch` holds.
+    fn written_anew(
+        &self,
+        patch: &SeriesPatch<'_>,
+        scratch: &Scratch<'_>,
+        new: &mut Release<'_, 't>,
+        detail: &str,
+    ) -> Result<Carried> {
+        let (wanted, mut names) = merged(scratch, new.subtree())?;
+        if names.is_empty() {
+            return Ok(Carried::new(Fate::Upstream, detail));
+        }
+        names.extend(new.application.names());
+        let gives_it = |application: &Application, fuzz| {
+            let patched = application.onto(new.files, fuzz);
+            patched.is_some_and(|patched| {
+                new.subtree_of(&patched)
+                    .agrees_with(new.subtree_of(&wanted), &names)
+            })
+        };
+        // A download is worth keeping as one while it does the right thing.
+        let fuzz = if matches!(patch.patch, Patch::Remote(_)) {
+            new.application.flags.fuzz
+        } else {
+            0
+        };
+        if gives_it(&new.application, fuzz) {
+            *new.files = wanted;
+            return Ok(Carried::new(Fate::Unchanged, ""));
+        }
+        let has_renames = new.application.diffs.iter().any(|diff| diff.is_rename);
+        let diffs = scratch.diff(&prefixes(&new.application), has_renames)?;
+        if String::from_utf8_lossy(&diffs).contains(HOLE) {
+            return Ok(Carried::new(
+                Fate::Conflict,
+                "its lines are now beside a store path that an earlier edit puts in",
+            ));
+        }
+        let bytes = rewritten(patch.patch, &patch.bytes, &new.application, &diffs)?;
+        if !diff::parse(&bytes).is_ok_and(|diffs| {
+            gives_it(
+                &Application {
+                    diffs,
+                    ..new.application.clone()
+                },
+                0,
+            )
+        }) {
+            return Ok(Carried::new(
+                Fate::Conflict,
+                "what it merges to is no diff that GNU patch applies",
+            ));
+        }
+        *new.files = wanted;
+        Ok(Carried::new(Fate::Rebased(bytes), detail))
+    }
+
+    /// Gives the old source a patch that is already made for the new one, since later patches may build on it.
+    fn carry_back(
+        &self,
+        new: Subtree<'_, 't>,
+        new_patched: Subtree<'_, 't>,
+        old: &mut Release<'_, 't>,
+        names: &BTreeSet<PathBuf>,
+    ) -> Result<()> {
+        if new.agrees_with(new_patched, names) {
+            return Ok(());
+        }
+        let folder = tempfile::tempdir()?;
+        let scratch = self.upstream.scratch(folder.path());
+        if ThreeStates::new(new, old.subtree(), new_patched, names)
+            .merge_in(&scratch, Winner::Patch)?
+            .is_empty()
+        {
+            *old.files = merged(&scratch, old.subtree())?.0;
+        }
+        Ok(())
+    }
+}
+
+/// For a patch that gives git nothing to merge.
+fn at_new_alone(
+    patch: &SeriesPatch<'_>,
+    new: &mut Release<'_, '_>,
+    has_old: bool,
+    blocker: Option<String>,
+) -> Carried {
+    let mut trial = new.files.clone();
+    let judgement = new.application.try_on(&mut trial, || patch.later.clone());
+    match (judgement.status, blocker) {
+        (status, Some(blocker)) if status == Status::Upstream || !new.fits_one_place_exactly() => {
+            Carried::new(
+                Fate::Conflict,
+                format!("it builds on {blocker}, which must be resolved first"),
+            )
+        }
+        (Status::Upstream, _) => Carried::new(Fate::Upstream, ""),
+        (Status::Applies | Status::Offset, _) => {
+            *new.files = trial;
+            Carried::new(Fate::Unchanged, "")
+        }
+        _ if has_old => Carried::new(
+            Fate::Conflict,
+            format!("it fits neither release: {}", judgement.detail),
+        ),
+        _ => Carried::new(
+            Fate::Conflict,
+            format!(
+                "there is no older source to carry it from: {}",
+                judgement.detail
+            ),
+        ),
+    }
+}

@@ -1,0 +1,107 @@
+//! The folders in which a person resolves conflicts: one for each patch, below that of its package.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::recipes::file_name_of;
+use crate::model::build::Patch;
+use crate::upstream::Upstream;
+use crate::upstream::scratch::Scratch;
+
+/// The paths are absolute.
+#[derive(Default)]
+pub struct WorkTrees {
+    pub to_leave: Option<PathBuf>,
+    pub to_take: Option<PathBuf>,
+}
+
+fn folder_in(top: &Path, package: &str, patch: &Patch) -> PathBuf {
+    top.join(package).join(file_name_of(patch))
+}
+
+fn has_marks(file: &Path) -> bool {
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let mut lines = bytes.split(|byte| *byte == b'\n');
+    lines.any(|line| {
+        [b"<<<<<<< ", b"||||||| ", b">>>>>>> "]
+            .iter()
+            .any(|mark| line.starts_with(*mark))
+    })
+}
+
+impl WorkTrees {
+    /// One that is there holds a person's work, and stays as it is.
+    pub fn leave(
+        &self,
+        upstream: &Upstream<'_>,
+        package: &str,
+        patch: &Patch,
+        fill: impl FnOnce(&Scratch<'_>) -> Result<()>,
+    ) -> Result<Option<PathBuf>> {
+        let Some(top) = &self.to_leave else {
+            return Ok(None);
+        };
+        let folder = folder_in(top, package, patch);
+        if !folder.exists() {
+            let cannot = || format!("cannot make {}", folder.display());
+            std::fs::create_dir_all(top.join(package)).with_context(cannot)?;
+            // Half a work tree must never be taken for a resolution.
+            let unfinished = tempfile::tempdir_in(top).with_context(cannot)?;
+            fill(&upstream.scratch(unfinished.path()))?;
+            std::fs::rename(unfinished.path(), &folder).with_context(cannot)?;
+        }
+        Ok(Some(folder))
+    }
+
+    /// The patch's work tree, if there is one and git has been told that its conflicts are resolved.
+    pub fn resolved<'u>(
+        &self,
+        upstream: &'u Upstream<'_>,
+        package: &str,
+        patch: &Patch,
+    ) -> Result<Option<Scratch<'u>>> {
+        let Some(folder) = self
+            .to_take
+            .as_ref()
+            .map(|top| folder_in(top, package, patch))
+            .filter(|folder| folder.exists())
+        else {
+            return Ok(None);
+        };
+        let (scratch, shown) = (upstream.scratch(&folder), folder.display());
+        ensure!(
+            folder.join(".git").is_dir(),
+            "{shown} is not a work tree that `rebase --work-tree` left"
+        );
+        let unmerged = scratch.unmerged()?;
+        if let Some(file) = scratch
+            .changed()?
+            .iter()
+            .chain(&unmerged)
+            .find(|file| has_marks(&folder.join(file)))
+        {
+            bail!(
+                "{} still has the marks of a conflict",
+                folder.join(file).display()
+            );
+        }
+        for file in unmerged {
+            // Without marks to remove, only git can tell that a choice was made.
+            let is_text = std::fs::read(folder.join(&file)).is_ok_and(|bytes| !bytes.contains(&0));
+            let had_marks = is_text && scratch.sides_of(&file)?[1..] == [true, true];
+            ensure!(
+                had_marks,
+                "{} is still in conflict in {shown}; keep it with `git add`, or drop it with `git rm`",
+                file.display()
+            );
+        }
+        if let Some(file) = scratch.untracked()?.first() {
+            bail!(
+                "{} is new in {shown}; `git add` it there, or remove it",
+                file.display()
+            );
+        }
+        Ok(Some(scratch))
+    }
+}

@@ -1,0 +1,73 @@
+//! A revision's files on disk, however its packages fetch them.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::Upstream;
+use super::archive::Download;
+use super::checkout::Checkout;
+use crate::disk::nar::hash_tree;
+use crate::disk::short_digest;
+use crate::model::{Cone, Method, Revision};
+
+/// No other run changes it while this lives.
+pub struct OpenSource<'u> {
+    /// Canonical.
+    pub top: PathBuf,
+    keeper: Keeper<'u>,
+}
+
+enum Keeper<'u> {
+    Checkout(Checkout<'u>),
+    Archive(Download),
+}
+
+impl Upstream<'_> {
+    /// With what each of `methods` takes. They have one container.
+    pub fn open(&self, revision: &Revision, methods: &[&Method]) -> Result<OpenSource<'_>> {
+        if let Some(method) = methods.iter().find(|method| !method.uses_git()) {
+            let download = self.download(revision, method)?;
+            return Ok(OpenSource {
+                top: download.kept_tree()?.canonicalize()?,
+                keeper: Keeper::Archive(download),
+            });
+        }
+        let cones = Vec::from_iter(methods.iter().map(|method| method.cone()));
+        let mut checkout = self.checkout(revision)?;
+        checkout.populate(
+            &Cone::union(&cones),
+            methods.iter().any(|method| method.has_submodules()),
+        )?;
+        Ok(OpenSource {
+            top: checkout.root().canonicalize()?,
+            keeper: Keeper::Checkout(checkout),
+        })
+    }
+}
+
+impl OpenSource<'_> {
+    /// The hash of what `method` takes, if it is not `stated`. An agreement is remembered.
+    pub fn other_hash(&self, method: &Method, stated: &str) -> Result<Option<String>> {
+        let (folder, content) = match &self.keeper {
+            Keeper::Checkout(checkout) => (&checkout.slot.folder, &checkout.commit),
+            Keeper::Archive(download) => (&download.slot.folder, &download.hash),
+        };
+        let claim = format!("{content} {:?} {stated}", method.transport);
+        let receipt = folder.join(format!("hash-{}", short_digest(&claim)));
+        if std::fs::read_to_string(&receipt).is_ok_and(|kept| kept == claim) {
+            return Ok(None);
+        }
+        let hash = match &self.keeper {
+            Keeper::Checkout(checkout) => checkout.hash(&method.cone(), method.has_submodules())?,
+            Keeper::Archive(download) if method.is_packed() => download.hash.clone(),
+            Keeper::Archive(_) => hash_tree(&self.top)?,
+        };
+        if hash != stated {
+            return Ok(Some(hash));
+        }
+        std::fs::write(&receipt, claim)
+            .with_context(|| format!("cannot write {}", receipt.display()))?;
+        Ok(None)
+    }
+}
