@@ -5,7 +5,7 @@ use super::shell::{Command, Word};
 use super::steps::{Replay, Stage, unchecked};
 use super::substitution::Substitution;
 use super::trial::{Consequence, Trial};
-use super::words::{Whereabouts, must_be_file, must_exist};
+use super::words::{Whereabouts, must_be_file, must_be_folder, must_exist};
 use super::{Status, StepKind};
 use crate::model::build::{HOLE, with_ellipses};
 
@@ -37,7 +37,7 @@ const RUNNING_CODE: [&str; 9] = [
     ".", "bash", "git", "make", "python", "python3", "sh", "source", "xargs",
 ];
 
-fn operands(command: &Command) -> Vec<&Word> {
+pub(super) fn operands(command: &Command) -> Vec<&Word> {
     command
         .arguments()
         .iter()
@@ -59,18 +59,24 @@ pub(super) fn has_option(command: &Command, letters: &str, long: &str) -> bool {
 
 impl Replay<'_> {
     pub(super) fn run(&mut self, command: &Command) {
-        if matches!(command.name(), "cd" | "pushd" | "popd") {
-            return self.change_folder(command);
+        let changes_folder = matches!(command.name(), "cd" | "pushd" | "popd");
+        match self.stage {
+            Stage::Later(_) if changes_folder => return self.change_folder(command),
+            Stage::Later(phase) => return self.run_later(command, phase),
+            Stage::AboveSource | Stage::InSource => {}
         }
-        if let Stage::Later(phase) = self.stage {
-            return self.run_later(command, phase);
+        let Some(command) = &self.expanded(command) else {
+            return;
+        };
+        if changes_folder {
+            return self.change_folder(command);
         }
         if let Some(word) = &command.input {
             self.try_each(command, word, must_be_file);
         }
         self.run_in_source(command);
         for word in &command.written {
-            self.create(command, word, "a redirection");
+            self.redirect(command, word);
         }
     }
 
@@ -221,7 +227,7 @@ impl Replay<'_> {
             .unwrap_or_default();
         if let ([_], Some(word)) = (folders.as_slice(), word) {
             let is_later = matches!(self.stage, Stage::Later(_));
-            for trial in self.trials_of(|this| this.try_each(command, word, must_exist)) {
+            for trial in self.trials_of(|this| this.try_each(command, word, must_be_folder)) {
                 trial.is_guess = is_later;
             }
         }

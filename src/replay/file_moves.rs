@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::Files;
 use super::file_commands::has_option;
 use super::shell::{Command, Word};
 use super::steps::Replay;
 use super::trial::Consequence;
 use super::words::{NamedPath, applies, fails, must_be_file, must_exist, must_have_folder};
+use super::{Files, Status};
 
 /// A larger folder is not copied in memory.
 const MOST_COPIED_BYTES: u64 = 64 << 20;
@@ -61,7 +61,7 @@ impl Replay<'_> {
             let mut is_followed = true;
             self.try_each(command, target, |files, named| {
                 let is_into = files.is_folder(&named.path);
-                let judgement = if has_several && !is_into {
+                let mut judgement = if has_several && !is_into {
                     fails(format!("{} is not a folder", named.shown))
                 } else {
                     must_have_folder(files, named)
@@ -70,11 +70,11 @@ impl Replay<'_> {
                     let name = Path::new(&source.shown)
                         .file_name()
                         .filter(|_| is_into && !source.shown.ends_with("/."));
-                    is_followed &= copy_in_memory(
-                        files,
-                        &source.path,
-                        &named.path.join(name.unwrap_or_default()),
-                    );
+                    let place = named.path.join(name.unwrap_or_default());
+                    match obstacle(files, source, &place, command.name() == "mv") {
+                        Some(obstacle) => judgement = fails(obstacle),
+                        None => is_followed &= copy_in_memory(files, &source.path, &place),
+                    }
                 }
                 judgement
             });
@@ -110,21 +110,51 @@ impl Replay<'_> {
         let makes_parents = has_option(command, "p", "parents");
         let start = self.trials.len();
         self.try_each(command, word, |files, named| {
+            let is_file = |path: &Path| files.exists(path) && !files.is_folder(path);
             let plain = NamedPath {
                 shown: named.shown.trim_end_matches('/').to_owned(),
                 path: named.path.clone(),
             };
-            let judgement = if files.exists(&named.path) {
-                fails(format!("{} already exists", named.shown))
-            } else {
-                must_have_folder(files, &plain)
+            let judgement = match makes_parents {
+                true if named.path.ancestors().any(is_file) => {
+                    fails(format!("a file is in the way of {}", named.shown))
+                }
+                true => applies(),
+                false if files.exists(&named.path) => {
+                    fails(format!("{} already exists", named.shown))
+                }
+                false => must_have_folder(files, &plain),
             };
             files.make_folder(&named.path);
             judgement
         });
         // That needs nothing of the source.
         if makes_parents {
-            self.trials.truncate(start);
+            self.trials
+                .extract_if(start.., |trial| trial.judgement.status != Status::Fails)
+                .for_each(drop);
+        }
+    }
+
+    pub(super) fn redirect(&mut self, command: &Command, word: &Word) {
+        let is_folder = |named: &NamedPath| {
+            self.files
+                .as_ref()
+                .is_ok_and(|files| files.is_folder(&named.path))
+        };
+        let is_ambiguous = self
+            .matches(command, word)
+            .is_some_and(|words| words.len() != 1);
+        if is_ambiguous
+            || self
+                .paths(command, word)
+                .is_ok_and(|paths| paths.iter().any(is_folder))
+        {
+            self.try_each(command, word, |_, _| {
+                fails(format!("{} is not one file", word.text))
+            });
+        } else {
+            self.create(command, word, "a redirection");
         }
     }
 
@@ -139,6 +169,21 @@ impl Replay<'_> {
         });
         self.doubt(word, None, by);
     }
+}
+
+/// Why `source` cannot be copied or moved to `place`.
+fn obstacle(files: &Files<'_>, source: &NamedPath, place: &Path, is_moved: bool) -> Option<String> {
+    let is_folder = files.is_folder(&source.path);
+    let problem = if place.starts_with(&source.path) {
+        "would be put into itself"
+    } else if files.exists(place) && files.is_folder(place) != is_folder {
+        "and what it would replace are a file and a folder"
+    } else if is_moved && is_folder && !files.sizes_below(place).is_empty() {
+        "would replace a folder that is not empty"
+    } else {
+        return None;
+    };
+    Some(format!("{} {problem}", source.shown))
 }
 
 /// Whether it was small enough.

@@ -10,6 +10,7 @@ mod file_moves;
 mod files;
 pub mod hunks;
 mod patches;
+mod patterns;
 mod result;
 mod sed;
 pub mod shell;

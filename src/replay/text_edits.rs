@@ -66,7 +66,11 @@ impl Replay<'_> {
             let Some(edited) = edited else {
                 return self.create(command, output, "`substitute`");
             };
+            let has_more_files = files.len() > 2;
             self.try_each(command, output, |files, named| {
+                if has_more_files || files.is_folder(&named.path) {
+                    return fails("it takes one file to read, and one to write".to_owned());
+                }
                 let judgement = must_have_folder(files, named);
                 files.write(&named.path, edited.to_vec());
                 judgement

@@ -172,6 +172,14 @@ pub fn must_be_file(files: &mut Files<'_>, named: &NamedPath) -> Judgement {
     }
 }
 
+pub fn must_be_folder(files: &mut Files<'_>, named: &NamedPath) -> Judgement {
+    if files.exists(&named.path) && !files.is_folder(&named.path) {
+        fails(format!("{} is not a folder", named.shown))
+    } else {
+        must_exist(files, named)
+    }
+}
+
 pub fn must_have_folder(files: &mut Files<'_>, named: &NamedPath) -> Judgement {
     let folder = if named.shown.ends_with('/') {
         Some(named.path.as_path())
