@@ -101,7 +101,7 @@ fn the_tools_commands_run() {
         count += script.lines().count();
         let (work, github) = (temp(), GitHub::start());
         let top = work.path().join("top");
-        let moves_a_set = ["preflight", "update -"]
+        let moves_a_set = ["preflight", "rebase", "update -"]
             .iter()
             .any(|words| script.contains(words));
         if moves_a_set {
@@ -117,7 +117,7 @@ fn the_tools_commands_run() {
             format!(
                 "#!/bin/sh\ncase $1$2 in\n\
                  updaterocm-sdk|updatebinaries) set -- \"$@\" --sdk-url {};;\n\
-                 update*|preflight*) set -- \"$@\" --api-url {url}/api --git-url {url};;\n\
+                 update*|preflight*|rebase*) set -- \"$@\" --api-url {url}/api --git-url {url};;\n\
                  shards--targets) set -- \"$@\" --scope '{PROJECT}/pkgs/rocm';;\n\
                  esac\nexec '{program}' \"$@\"\n",
                 sdk.url

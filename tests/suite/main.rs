@@ -89,6 +89,8 @@ mod odd_text;
 mod preflight;
 mod proposing;
 mod pytorch;
+mod real_phases;
+mod rebase;
 mod recipes;
 mod retries;
 mod sdk;
@@ -97,6 +99,7 @@ mod shards_nix;
 mod surroundings;
 mod terminal;
 mod transcripts;
+mod two_releases;
 mod update_binaries;
 mod update_inline;
 mod update_nix;
@@ -143,6 +146,8 @@ fn main() {
         preflight::all,
         proposing::all,
         pytorch::all,
+        real_phases::all,
+        rebase::all,
         recipes::all,
         retries::all,
         sdk::all,
@@ -151,6 +156,7 @@ fn main() {
         surroundings::all,
         terminal::all,
         transcripts::all,
+        two_releases::all,
         update_binaries::all,
         update_inline::all,
         update_nix::all,

@@ -4,15 +4,14 @@ use serde_json::Value;
 
 use crate::support::github::{Answer, GitHub};
 use crate::support::scopes::{Scope, small_set};
-use crate::support::{Outcome, assert_has, read, replace_in, snapshot, write};
+use crate::support::{Outcome, assert_has, nix, read, replace_in, snapshot, write};
 
 tests! {
     [] => [
         it_shares_the_cache_of_update,
         a_damaged_tree_is_unpacked_again,
-        all_of_our_own_edits_are_understood,
     ],
-    [Nixpkgs] => [it_understands_nixpkgs_set],
+    [Nixpkgs] => [it_understands_our_own_set, it_understands_nixpkgs_set],
 }
 
 const ANY_PATCH: &str = "--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-old\n+new\n";
@@ -32,64 +31,61 @@ fn it_shares_the_cache_of_update() {
     github.assert_only_tags_were_listed();
 }
 
-/// The patches and replacements that were checked, and those that were not. The sources hold
-/// the source roots and nothing else, so all that is understood fails.
-fn coverage(scope: &Scope) -> (usize, Vec<Value>) {
+/// The results that are unchecked, of at least `least` in all. The sources hold the source roots
+/// and little else, so all that is understood fails, and a doubted failure was followed to its file.
+fn unchecked_in(scope: &Scope, least: usize) -> Vec<Value> {
     let github = GitHub::start();
     scope.publish_pins(&github);
     github.intercept(|path| {
-        path.ends_with(".patch")
+        (path.contains(".patch") || path.contains(".diff"))
             .then(|| Answer::new(200, &[], ANY_PATCH))
     });
-    let results = run(&github, scope, &["--json"]).json()["results"].take();
-    let items = results
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|result| result["kind"] == "patch" || result["kind"] == "replacement");
-    // A doubted failure was followed to its file.
-    let (checked, unchecked): (Vec<_>, Vec<_>) = items.cloned().partition(|result| {
-        result["status"] != "unchecked"
-            || result["detail"]
-                .as_str()
-                .unwrap()
-                .contains("may have changed")
-    });
-    (checked.len(), unchecked)
+    let mut command = github.command("preflight", &scope.dir, &["--json", "--nixpkgs"]);
+    let results = Outcome::of(nix::provide(command.arg(nix::nixpkgs()))).json()["results"].take();
+    let (results, packages) = (results.as_array().unwrap(), scope.packages());
+    assert!(results.len() >= least, "{}", results.len());
+    let is_unchecked = |result: &&Value| {
+        let (detail, source) = (
+            result["detail"].as_str().unwrap(),
+            &packages[result["package"].as_str().unwrap()]["source"],
+        );
+        // The stand-in has only tags.
+        let is_commit = source["rev"].as_str().is_some_and(|rev| rev.len() == 40);
+        result["status"] == "unchecked" && !detail.contains("may have changed") && !is_commit
+    };
+    let unchecked = Vec::from_iter(results.iter().filter(is_unchecked).cloned());
+    let is_inherited = |result: &&Value| {
+        result["item"] == "gnu-install-dirs.patch" && result["status"] != "unchecked"
+    };
+    assert!(
+        results.iter().any(|result| is_inherited(&result)),
+        "LLVM's patches from nixpkgs were not tried"
+    );
+    println!(
+        "of {} results, these are unchecked: {}",
+        results.len(),
+        Value::from(&unchecked[..])
+    );
+    unchecked
 }
 
-fn all_of_our_own_edits_are_understood() {
-    let scope = Scope::flake();
-    let ((checked, mut unchecked), packages) = (coverage(&scope), scope.packages());
-    // The stand-in has only tags, and LLVM's other patches are nixpkgs'.
-    let has_tag = |name: &str| {
-        packages[name]["source"]["rev"]
-            .as_str()
-            .is_some_and(|rev| rev.len() < 40)
-    };
-    unchecked.retain(|result| {
-        result["package"] != "llvm" && has_tag(result["package"].as_str().unwrap())
-    });
-    assert!(
-        checked >= 30 && unchecked.is_empty(),
-        "{checked} {unchecked:#?}"
-    );
+fn it_understands_our_own_set() {
+    let unchecked = unchecked_in(&Scope::flake(), 60);
+    assert!(unchecked.len() <= 3, "{}", Value::from(unchecked));
 }
 
 fn it_understands_nixpkgs_set() {
-    let (checked, unchecked) = coverage(&Scope::of_nixpkgs());
-    println!("{checked} checked, {} unchecked", unchecked.len());
-    assert!(
-        checked >= 100 && checked >= 9 * unchecked.len(),
-        "{checked} {}",
-        Value::from(unchecked)
-    );
+    let unchecked = unchecked_in(&Scope::of_nixpkgs(), 150);
+    assert!(unchecked.len() <= 3, "{}", Value::from(unchecked));
 }
 
 fn a_damaged_tree_is_unpacked_again() {
     let (github, scope) = small_set(&[]);
     let edit = "postPatch = \"substituteInPlace RELEASES --replace-fail rocm x\"; pname";
     replace_in(scope.recipe("half"), "pname", edit);
+    github
+        .update(&scope.dir, &["half", "--to", "rocm-7.2.3"])
+        .ok();
     let expected = run(&github, &scope, &["half"])
         .ok()
         .prints(&["1 applies"])

@@ -20,6 +20,8 @@ pub enum Need {
     DebianSources,
     /// GNU's.
     Patch,
+    /// 0.4 or later, as `fetchpatch2` has it.
+    Patchutils,
     /// Linux with glibc, and a C compiler.
     Preloading,
 }
@@ -64,6 +66,7 @@ impl Need {
             Self::Preloading => {
                 cfg!(all(target_os = "linux", target_env = "gnu")) && installed("cc")
             }
+            Self::Patchutils => installed("filterdiff"),
             Self::Openssl => installed("openssl"),
             Self::SystemdAnalyze => installed("systemd-analyze"),
             Self::Shellcheck => installed("shellcheck"),
