@@ -141,7 +141,7 @@ impl History<'_> {
     pub fn commits_in(
         &self,
         file: &Path,
-        lines: &[RangeInclusive<usize>],
+        lines: Option<&RangeInclusive<usize>>,
     ) -> Result<Vec<UpstreamCommit>> {
         let range = "refs/rocm-scope/old..refs/rocm-scope/new";
         let log = self.git([
@@ -152,14 +152,15 @@ impl History<'_> {
             &format!("--max-count={COMMITS_NAMED}"),
             range,
         ]);
-        let listing = if lines.is_empty() {
-            log.args(["--"]).args([file])
-        } else {
-            log.args(
-                lines
-                    .iter()
-                    .map(|lines| format!("-L{},{}:{}", lines.start(), lines.end(), file.display())),
-            )
+        // One range at a time: with several, git 2.47 can fail an assertion.
+        let listing = match lines {
+            Some(lines) => log.args([format!(
+                "-L{},{}:{}",
+                lines.start(),
+                lines.end(),
+                file.display()
+            )]),
+            None => log.args(["--"]).args([file]),
         };
         // Where the fetch ends, a commit seems to have made every file.
         let ends = std::fs::read_to_string(self.folder.join("shallow")).unwrap_or_default();

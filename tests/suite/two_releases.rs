@@ -17,6 +17,7 @@ tests! {
         a_version_edited_by_hand_has_a_wrong_hash,
         failing_hunks_in_a_huge_file_are_counted,
         only_needs_that_the_build_reaches_and_lacks_are_named,
+        other_names_for_an_old_need_are_no_news,
         a_path_outside_the_sparse_checkout_names_its_folder,
         an_option_that_has_gone_names_its_successor,
         a_script_that_cannot_start_is_named,
@@ -300,6 +301,19 @@ fn only_needs_that_the_build_reaches_and_lacks_are_named() {
             "pkg_check_modules(libdrm REQUIRED)"
         ]
     );
+}
+
+fn other_names_for_an_old_need_are_no_news() {
+    let recursion =
+        "macro(each n)\nforeach(x a b c d)\neach(${n}${x})\nendforeach()\nendmacro()\neach(0)\n";
+    let moved = Move::of_cmake(
+        "",
+        "find_package(msgpack REQUIRED)\nfind_program(P python3.12-config)\n",
+        &format!(
+            "{recursion}find_package(msgpackc-cxx REQUIRED NAMES msgpackc-cxx msgpack)\nfind_program(P python3.13-config)\n"
+        ),
+    );
+    assert_eq!(moved.advice(), [""; 0]);
 }
 
 fn a_new_need_names_nixpkgs_attribute() {

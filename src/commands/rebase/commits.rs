@@ -9,12 +9,15 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::merge::Subtree;
 use crate::upstream::history::{History, UpstreamCommit};
 
+/// Of one patch. Each is a walk through the history.
+const MOST_SPOTS: usize = 10;
+
 #[derive(Clone)]
 pub struct Spot {
     /// Below the top of the repository.
     file: PathBuf,
-    /// In the new release, from 1. Empty if that lacks the file.
-    lines: Vec<RangeInclusive<usize>>,
+    /// In the new release, from 1. `None` if that lacks the file.
+    lines: Option<RangeInclusive<usize>>,
 }
 
 /// Each change's lines before and after it.
@@ -27,16 +30,13 @@ fn changes(before: &[&[u8]], after: &[&[u8]]) -> Vec<(Range<usize>, Range<usize>
 }
 
 /// `sides` are the old source, that with the patch, and the new release. Changes count up to `margin` lines away.
-pub fn spots(sides: [Subtree<'_, '_>; 3], name: &Path, margin: usize) -> Option<Spot> {
+pub fn spots(sides: [Subtree<'_, '_>; 3], name: &Path, margin: usize) -> Vec<Spot> {
     let (entries, file) = (
         sides.map(|side| side.entry(name)),
         sides[2].folder.join(name),
     );
     if entries[2].is_none() {
-        return entries[0].as_ref().map(|_| Spot {
-            file,
-            lines: Vec::new(),
-        });
+        return Vec::from_iter(entries[0].as_ref().map(|_| Spot { file, lines: None }));
     }
     let [old, patched, new] = entries.each_ref().map(|entry| {
         let bytes = entry.as_ref().map_or(&[][..], |entry| &entry.bytes);
@@ -51,20 +51,25 @@ pub fn spots(sides: [Subtree<'_, '_>; 3], name: &Path, margin: usize) -> Option<
         .into_iter()
         .filter(|(lines, _)| is_near(lines) && !new.is_empty());
     // Removed lines are found between their neighbours.
-    let lines = Vec::from_iter(near.map(|(_, lines)| {
+    let ranges = near.map(|(_, lines)| {
         if lines.is_empty() {
             lines.start.max(1)..=(lines.start + 1).min(new.len())
         } else {
             lines.start + 1..=lines.end
         }
-    }));
-    (!lines.is_empty()).then_some(Spot { file, lines })
+    });
+    ranges
+        .map(|lines| Spot {
+            file: file.clone(),
+            lines: Some(lines),
+        })
+        .collect()
 }
 
 pub fn commits_at(history: &History<'_>, spots: &[Spot]) -> Result<Vec<UpstreamCommit>> {
     let mut commits = Vec::new();
-    for spot in spots {
-        for commit in history.commits_in(&spot.file, &spot.lines)? {
+    for spot in spots.iter().take(MOST_SPOTS) {
+        for commit in history.commits_in(&spot.file, spot.lines.as_ref())? {
             if !commits.contains(&commit) {
                 commits.push(commit);
             }

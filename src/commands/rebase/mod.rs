@@ -30,7 +30,7 @@ use crate::text::Change;
 use crate::upstream::history::UpstreamCommit;
 use crate::upstream::{OpenSource, Upstream};
 use recipes::Recipes;
-use series::{Carried, Fate, Release, Series, SeriesPatch};
+use series::{Carried, Fate, PatchSeries, Release, SeriesPatch};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Display, EnumIter)]
 #[serde(rename_all = "lowercase")]
@@ -200,7 +200,7 @@ impl Run<'_> {
         let unpacked = new
             .and_then(|source| Ok(job.new.as_ref().ok_or("")?.unpacked(source)))
             .map_err(str::to_owned);
-        let mut series = unpacked.as_ref().ok().map(|unpacked| Series {
+        let mut series = unpacked.as_ref().ok().map(|unpacked| PatchSeries {
             upstream: self.upstream,
             work_trees: self.work_trees,
             package: &job.package.name,

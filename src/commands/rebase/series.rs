@@ -83,7 +83,7 @@ pub struct SeriesPatch<'p> {
     pub later: Vec<Application>,
 }
 
-pub struct Series<'r, 't> {
+pub struct PatchSeries<'r, 't> {
     pub upstream: &'r Upstream<'r>,
     pub work_trees: &'r WorkTrees,
     pub package: &'r str,
@@ -93,7 +93,7 @@ pub struct Series<'r, 't> {
     pub skipped: Vec<(String, Application)>,
 }
 
-impl<'t> Series<'_, 't> {
+impl<'t> PatchSeries<'_, 't> {
     /// Both sources get the patch, unless it is in conflict.
     pub fn carry(
         &mut self,
@@ -142,7 +142,7 @@ impl<'t> Series<'_, 't> {
             carried.spots = names
                 .iter()
                 .filter(is_named)
-                .filter_map(|name| spots(sides, name, margin))
+                .flat_map(|name| spots(sides, name, margin))
                 .collect();
         }
         match (&mut old, old_patched) {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::condition::is_true;
 use super::facts::{Need, NeedKind};
-use super::variables::Setting;
+use super::variables::CmakeValue;
 use super::walk::{Walk, absolute, items_of, list_of};
 use crate::model::build::HOLE;
 use crate::text::normalized;
@@ -37,7 +37,7 @@ fn after<'w>(texts: &'w [&'w str], keyword: &str) -> &'w [&'w str] {
 }
 
 impl Walk<'_> {
-    pub(super) fn note_paths(&mut self, command: &str, words: &[Setting], place: Place<'_>) {
+    pub(super) fn note_paths(&mut self, command: &str, words: &[CmakeValue], place: Place<'_>) {
         let cone = self.configuration.files.cone();
         // A variable counts where it is used.
         if cone.is_everything()
@@ -62,16 +62,16 @@ impl Walk<'_> {
         }
     }
 
-    pub(super) fn note_command(&mut self, command: &str, words: &[Setting], place: Place<'_>) {
+    pub(super) fn note_command(&mut self, command: &str, words: &[CmakeValue], place: Place<'_>) {
         let texts = Vec::from_iter(words.iter().map(|word| word.text.as_str()));
         match (command, texts.as_slice()) {
             ("set" | "unset", [name, ..]) => self.set(name, &words[1..]),
             ("option", [name, ..]) => {
-                self.declare(name, words.get(2).cloned().unwrap_or(Setting::of("OFF")))
+                self.declare(name, words.get(2).cloned().unwrap_or(CmakeValue::of("OFF")))
             }
             ("cmake_dependent_option", [name, _, default, ..]) => self.declare(
                 name,
-                Setting {
+                CmakeValue {
                     text: (*default).to_owned(),
                     is_possible: is_true(default),
                 },
@@ -112,16 +112,19 @@ impl Walk<'_> {
                 self.variables.add_prefix(prefix.unwrap_or(&""));
             }
             ("find_package", [name, rest @ ..]) => {
+                let others = after(rest, "NAMES")
+                    .iter()
+                    .take_while(|text| !is_keyword(text));
                 self.need(
                     NeedKind::Package,
-                    &[name],
+                    &Vec::from_iter([name].into_iter().chain(others).copied()),
                     rest.contains(&"REQUIRED"),
                     place,
                 );
                 self.variables.add_prefix(name);
                 if (self.configuration.has_package)(name) {
                     self.variables
-                        .set(&format!("{name}_FOUND"), Setting::of("TRUE"));
+                        .set(&format!("{name}_FOUND"), CmakeValue::of("TRUE"));
                 }
             }
             ("pkg_check_modules" | "pkg_search_module", [prefix, rest @ ..]) => {
@@ -156,7 +159,7 @@ impl Walk<'_> {
                 };
                 if !self.configuration.options.contains_key(variable) {
                     self.need(NeedKind::Program, &names, rest.contains(&"REQUIRED"), place);
-                    self.variables.set(variable, Setting::unknown());
+                    self.variables.set(variable, CmakeValue::unknown());
                 }
             }
             ("fetchcontent_declare", [name, rest @ ..]) => {
@@ -199,15 +202,15 @@ impl Walk<'_> {
                 .filter(|value| value.text.contains('/'));
             self.variables.set(
                 name,
-                Setting {
+                CmakeValue {
                     is_possible: true,
-                    ..known.unwrap_or_else(Setting::unknown)
+                    ..known.unwrap_or_else(CmakeValue::unknown)
                 },
             );
         }
     }
 
-    fn set(&mut self, name: &str, words: &[Setting]) {
+    fn set(&mut self, name: &str, words: &[CmakeValue]) {
         let position = |keyword: &str| words.iter().position(|word| word.text == keyword);
         match (position("CACHE"), position("PARENT_SCOPE")) {
             (Some(end), _) if position("FORCE").or(position("INTERNAL")).is_some() => self
@@ -219,7 +222,7 @@ impl Walk<'_> {
         }
     }
 
-    fn declare(&mut self, name: &str, default: Setting) {
+    fn declare(&mut self, name: &str, default: CmakeValue) {
         self.facts.options.insert(name.to_owned());
         self.variables.set_in_cache(name, default, false);
     }
@@ -233,7 +236,7 @@ impl Walk<'_> {
         };
         self.variables.set(
             name,
-            value.map_or_else(Setting::unknown, |path| absolute(&path)),
+            value.map_or_else(CmakeValue::unknown, |path| absolute(&path)),
         );
     }
 

@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::slice::Iter;
 
-use super::variables::{Setting, Variables};
+use super::variables::{CmakeValue, Variables};
 
 const DEEPEST: usize = 32;
 const UNARY: [&str; 8] = [
@@ -19,7 +19,7 @@ const UNARY: [&str; 8] = [
 
 /// An argument with its variables replaced.
 pub struct Operand {
-    pub value: Setting,
+    pub value: CmakeValue,
     pub is_quoted: bool,
 }
 
@@ -88,7 +88,7 @@ impl Condition<'_> {
         }
     }
 
-    fn unary(&self, operator: &str, operand: &Setting) -> Option<bool> {
+    fn unary(&self, operator: &str, operand: &CmakeValue) -> Option<bool> {
         let text = operand.certain()?;
         match operator {
             "DEFINED" if !text.contains('{') => self

@@ -110,7 +110,9 @@ fn paths_outside_the_checkout_and_programs_are_found() {
 
 #[test]
 fn code_without_an_end_is_cut_short() {
-    let endless = "function(f)\n set(x ${x}${x}y)\n f()\n f()\nendfunction()\nf()";
+    let recursive = "function(f)\n set(x ${x}${x}y)\n f()\n f()\nendfunction()\nf()";
+    assert!(!facts_of(&[("CMakeLists.txt", recursive)]).is_cut_short);
+    let endless = "include(CMakeLists.txt)\ninclude(CMakeLists.txt)";
     assert!(facts_of(&[("CMakeLists.txt", endless)]).is_cut_short);
     assert_eq!(
         needs(&format!(

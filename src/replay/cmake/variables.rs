@@ -8,14 +8,14 @@ use crate::model::build::HOLE;
 const LONGEST_VALUE: usize = 16 << 10;
 
 #[derive(Clone, Default)]
-pub struct Setting {
+pub struct CmakeValue {
     /// What is not known of it is a `HOLE`.
     pub text: String,
     /// Whether it is only one of the values that the variable may have.
     pub is_possible: bool,
 }
 
-impl Setting {
+impl CmakeValue {
     pub fn of(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
@@ -35,7 +35,7 @@ impl Setting {
 #[derive(Default)]
 pub struct Variables {
     /// The cache, and then each folder or function that has been entered.
-    scopes: Vec<HashMap<String, Setting>>,
+    scopes: Vec<HashMap<String, CmakeValue>>,
     /// In lower case, with `_`. Any variable that starts with one may have been set, as by `find_package`.
     prefixes: HashSet<String>,
     /// Each assignment so far, by scope and name.
@@ -52,7 +52,7 @@ impl Variables {
     }
 
     /// `None` for one that is not defined.
-    pub fn get(&self, name: &str) -> Option<Setting> {
+    pub fn get(&self, name: &str) -> Option<CmakeValue> {
         let own = self
             .scopes
             .iter()
@@ -68,7 +68,7 @@ impl Variables {
                 || lower
                     .match_indices('_')
                     .any(|(end, _)| self.prefixes.contains(&lower[..=end]));
-            is_foreign.then(Setting::unknown)
+            is_foreign.then(CmakeValue::unknown)
         })
     }
 
@@ -76,12 +76,12 @@ impl Variables {
         self.prefixes.insert(format!("{}_", name.to_lowercase()));
     }
 
-    fn set_in(&mut self, depth: usize, name: &str, value: Setting) {
+    fn set_in(&mut self, depth: usize, name: &str, value: CmakeValue) {
         if let Some(scope) = self.scopes.get_mut(depth) {
             scope.insert(
                 name.to_owned(),
                 if value.text.len() > LONGEST_VALUE {
-                    Setting::unknown()
+                    CmakeValue::unknown()
                 } else {
                     value
                 },
@@ -90,15 +90,15 @@ impl Variables {
         }
     }
 
-    pub fn set(&mut self, name: &str, value: Setting) {
+    pub fn set(&mut self, name: &str, value: CmakeValue) {
         self.set_in(self.scopes.len() - 1, name, value);
     }
 
-    pub fn set_in_parent(&mut self, name: &str, value: Setting) {
+    pub fn set_in_parent(&mut self, name: &str, value: CmakeValue) {
         self.set_in(self.scopes.len().saturating_sub(2), name, value);
     }
 
-    pub fn set_in_cache(&mut self, name: &str, value: Setting, is_forced: bool) {
+    pub fn set_in_cache(&mut self, name: &str, value: CmakeValue, is_forced: bool) {
         if is_forced
             || self
                 .scopes
@@ -127,8 +127,8 @@ impl Variables {
     }
 
     /// With each `${…}` replaced, the innermost first.
-    pub fn expand(&self, text: &str) -> Setting {
-        let (mut expanded, mut starts) = (Setting::default(), Vec::new());
+    pub fn expand(&self, text: &str) -> CmakeValue {
+        let (mut expanded, mut starts) = (CmakeValue::default(), Vec::new());
         for letter in text.chars() {
             let text = &mut expanded.text;
             match letter {
@@ -140,7 +140,7 @@ impl Variables {
                     let reference = text.split_off(starts.pop().unwrap_or_default());
                     let value = reference
                         .strip_prefix("${")
-                        .map_or(Some(Setting::unknown()), |name| self.get(name));
+                        .map_or(Some(CmakeValue::unknown()), |name| self.get(name));
                     let value = value
                         .filter(|_| text.len() < LONGEST_VALUE)
                         .unwrap_or_default();

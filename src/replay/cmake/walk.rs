@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::condition::{Condition, Operand};
 use super::facts::CmakeFacts;
 use super::syntax::{Call, ParsedFiles};
-use super::variables::{Setting, Variables};
+use super::variables::{CmakeValue, Variables};
 use crate::model::build::HOLE;
 use crate::replay::Files;
 use crate::text::normalized;
@@ -18,6 +18,8 @@ const SOURCE: &str = "/<source>";
 const BUILD: &str = "/<build>";
 const MOST_CALLS: usize = 2_000_000;
 const DEEPEST: usize = 100;
+/// Recursion mostly has no end that can be decided, and asks for nothing new after its first round.
+const MOST_NESTED_CALLS: usize = 2;
 /// A longer loop is walked once, with its variable unknown.
 const LONGEST_LOOP: usize = 64;
 
@@ -77,6 +79,8 @@ pub(super) struct Walk<'c> {
     /// How many conditions that cannot be decided are around the call at hand.
     pub undecided: usize,
     functions: HashMap<String, Function>,
+    /// The functions that have been entered and not left.
+    running: Vec<String>,
     depth: usize,
     calls_made: usize,
 }
@@ -89,6 +93,7 @@ pub fn configure<'c>(configuration: &'c Configuration<'c>) -> CmakeFacts {
         folder: PathBuf::new(),
         undecided: 0,
         functions: HashMap::new(),
+        running: Vec::new(),
         depth: 0,
         calls_made: 0,
     };
@@ -99,7 +104,7 @@ pub fn configure<'c>(configuration: &'c Configuration<'c>) -> CmakeFacts {
             .iter()
             .map(|(name, value)| (*name, *value)),
     ) {
-        walk.variables.set(name, Setting::of(value));
+        walk.variables.set(name, CmakeValue::of(value));
     }
     walk.variables
         .set("CMAKE_SOURCE_DIR", absolute(configuration.root));
@@ -107,8 +112,8 @@ pub fn configure<'c>(configuration: &'c Configuration<'c>) -> CmakeFacts {
     walk.facts
 }
 
-pub(super) fn absolute(path: &Path) -> Setting {
-    Setting::of(normalized(&Path::new(SOURCE).join(path)).to_string_lossy())
+pub(super) fn absolute(path: &Path) -> CmakeValue {
+    CmakeValue::of(normalized(&Path::new(SOURCE).join(path)).to_string_lossy())
 }
 
 impl Block {
@@ -192,7 +197,7 @@ impl Walk<'_> {
         while index < block.range.end && flow == Flow::Next {
             self.calls_made += 1;
             self.facts.is_cut_short |= self.calls_made > MOST_CALLS;
-            // Recursion whose end cannot be decided has shown all that it has by then.
+            // A file may include itself.
             if self.facts.is_cut_short || self.depth > DEEPEST {
                 break;
             }
@@ -251,7 +256,7 @@ impl Walk<'_> {
         Flow::Next
     }
 
-    fn loop_items(&self, words: &[Setting]) -> Vec<Setting> {
+    fn loop_items(&self, words: &[CmakeValue]) -> Vec<CmakeValue> {
         let items = match Vec::from_iter(words.iter().take(2).map(|word| word.text.as_str()))[..] {
             ["IN", "ITEMS"] => words[2..].to_vec(),
             ["IN", "LISTS"] => words[2..]
@@ -259,11 +264,11 @@ impl Walk<'_> {
                 .filter_map(|name| self.variables.get(&name.text))
                 .flat_map(|list| items_of(&list))
                 .collect(),
-            ["IN" | "RANGE", ..] => vec![Setting::unknown()],
+            ["IN" | "RANGE", ..] => vec![CmakeValue::unknown()],
             _ => words.to_vec(),
         };
         if items.len() > LONGEST_LOOP {
-            vec![Setting::unknown()]
+            vec![CmakeValue::unknown()]
         } else {
             items
         }
@@ -310,7 +315,7 @@ impl Walk<'_> {
         .truth(&Vec::from_iter(operands))
     }
 
-    fn words(&self, call: &Call) -> Vec<Setting> {
+    fn words(&self, call: &Call) -> Vec<CmakeValue> {
         let mut words = Vec::new();
         for argument in &call.arguments {
             let value = self.variables.expand(&argument.text);
@@ -343,7 +348,20 @@ impl Walk<'_> {
             ("find_package" | "find_program" | "option" | "set", _) | (_, None) => {
                 self.note_command(&call.name, &words, &place)
             }
-            (_, Some(function)) => return self.call_function(&function.clone(), &words),
+            (name, Some(_))
+                if self
+                    .running
+                    .iter()
+                    .filter(|running| *running == name)
+                    .count()
+                    >= MOST_NESTED_CALLS => {}
+            (name, Some(function)) => {
+                let function = function.clone();
+                self.running.push(name.to_owned());
+                let flow = self.call_function(&function, &words);
+                self.running.pop();
+                return flow;
+            }
         }
         Flow::Next
     }
@@ -362,7 +380,7 @@ impl Walk<'_> {
             .find(|path| self.configuration.files.read(path).is_some())
     }
 
-    fn call_function(&mut self, function: &Function, words: &[Setting]) -> Flow {
+    fn call_function(&mut self, function: &Function, words: &[CmakeValue]) -> Flow {
         if !function.is_macro {
             self.variables.enter();
         }
@@ -373,7 +391,7 @@ impl Walk<'_> {
             self.variables.set(name, word.clone());
         }
         self.variables
-            .set("ARGC", Setting::of(words.len().to_string()));
+            .set("ARGC", CmakeValue::of(words.len().to_string()));
         self.variables.set("ARGV", list_of(words));
         self.variables.set(
             "ARGN",
@@ -388,18 +406,18 @@ impl Walk<'_> {
     }
 }
 
-pub(super) fn items_of(list: &Setting) -> Vec<Setting> {
+pub(super) fn items_of(list: &CmakeValue) -> Vec<CmakeValue> {
     let items = list.text.split(';').filter(|item| !item.is_empty());
     items
-        .map(|item| Setting {
+        .map(|item| CmakeValue {
             text: item.to_owned(),
             is_possible: list.is_possible,
         })
         .collect()
 }
 
-pub(super) fn list_of(items: &[Setting]) -> Setting {
-    Setting {
+pub(super) fn list_of(items: &[CmakeValue]) -> CmakeValue {
+    CmakeValue {
         text: Vec::from_iter(items.iter().map(|item| item.text.as_str())).join(";"),
         is_possible: items.iter().any(|item| item.is_possible),
     }

@@ -160,7 +160,6 @@ impl Splitter<'_> {
             '|' if self.rest.takes('|') => self.join(Joint::Or),
             '&' if self.rest.takes('&') => self.join(Joint::And),
             '|' => self.join(Joint::Pipe),
-            '(' if self.rest.takes('(') => self.skip_arithmetic(),
             '(' => {
                 self.end_command();
                 self.open_blocks.push(Block::Other);
@@ -171,15 +170,6 @@ impl Splitter<'_> {
             }
             ';' | '&' => self.end_command(),
             _ => {}
-        }
-    }
-
-    fn skip_arithmetic(&mut self) {
-        let mut depth = 2_usize;
-        while depth > 0
-            && let Some(letter) = self.rest.next_if(|_| true)
-        {
-            depth = depth + usize::from(letter == '(') - usize::from(letter == ')');
         }
     }
 
@@ -212,7 +202,16 @@ impl Splitter<'_> {
         let words = word::read(&mut self.rest);
         let keyword = words.first().filter(|_| self.command.words.is_empty());
         match keyword.map(|word| word.text.as_str()) {
-            Some("if" | "for" | "while" | "until" | "{") => self.open_blocks.push(Block::Other),
+            Some("for") => {
+                // The head of an arithmetic loop has no commands.
+                self.rest.take_while(|next| next == ' ');
+                if self.rest.takes('(') {
+                    self.rest.take_while(|next| next != ')' && next != '\n');
+                    self.rest.take_while(|next| next == ')');
+                }
+                self.open_blocks.push(Block::Other);
+            }
+            Some("if" | "while" | "until" | "{") => self.open_blocks.push(Block::Other),
             Some("case") => self.open_blocks.push(Block::Case),
             Some("fi" | "done" | "}" | "esac") => drop(self.open_blocks.pop()),
             Some("then" | "else" | "elif" | "do" | "time") => {}

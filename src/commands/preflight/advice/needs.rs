@@ -16,6 +16,17 @@ fn call(kind: NeedKind, name: &str, need: &Need) -> String {
     }
 }
 
+/// Of programs such as `python3.12-config` and `python3.13-config`, a project takes whichever it finds.
+fn is_same(kind: NeedKind, a: &str, b: &str) -> bool {
+    let plain = |name: &str| {
+        stem(name).replace(
+            |letter: char| kind == NeedKind::Program && letter.is_ascii_digit(),
+            "",
+        )
+    };
+    plain(a) == plain(b)
+}
+
 fn is_download(kind: NeedKind) -> bool {
     matches!(kind, NeedKind::FetchContent | NeedKind::ExternalProject)
 }
@@ -28,7 +39,10 @@ impl Adviser<'_> {
             let was_needed = step.old.facts.needs.iter().any(|((old_kind, _), old)| {
                 is_download(*old_kind) == is_download(*kind)
                     && old.is_required >= need.is_required
-                    && old.names.iter().any(|old| stem(old) == stem(name))
+                    && old
+                        .names
+                        .iter()
+                        .any(|old| need.names.iter().any(|new| is_same(*kind, old, new)))
             });
             // An input does not stop a download.
             if was_needed
