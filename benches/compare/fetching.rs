@@ -101,6 +101,12 @@ pub fn update() {
 }
 
 /// Each package has three patches, three replacements and a cmake option.
+fn cmake_calls(index: usize) -> String {
+    format!(
+        "option(O{index} \"\" ON)\nif(O{index})\n  find_package(P{index})\n  add_library(l{index} d0/f{index}.cpp)\nendif()\n"
+    )
+}
+
 pub fn preflight() {
     let Monorepo {
         github,
@@ -108,11 +114,32 @@ pub fn preflight() {
         names,
         title,
     } = Monorepo::new(60, 1);
+    let (repo, calls) = (
+        github.repo("ROCm/mono"),
+        String::from_iter((0..100).map(cmake_calls)),
+    );
+    for (tag, more) in [("rocm-7.2.3", ""), (TAG, "find_package(New REQUIRED)\n")] {
+        for name in &names {
+            repo.file(
+                &format!("projects/{name}/CMakeLists.txt"),
+                format!("{calls}{more}"),
+            );
+        }
+        repo.release(tag);
+    }
+    // The pins get their true hashes.
+    let all = Vec::from_iter(
+        names
+            .iter()
+            .map(String::as_str)
+            .chain(["--to", "rocm-7.2.3"]),
+    );
+    github.update(&scope.dir, &all).ok();
     for name in &names {
         let mut steps = String::new();
         for index in 0..3 {
-            let file = format!("projects/{name}/d0/f{index}.cpp");
-            let text = read(github.repo("ROCm/mono").0.join(&file));
+            let file = format!("d0/f{index}.cpp");
+            let text = read(repo.0.join(format!("projects/{name}/{file}")));
             let line = text.lines().nth(500).unwrap();
             let patch = similar::TextDiff::from_lines(&text, text.replacen(line, "patched", 1));
             write(
@@ -125,12 +152,14 @@ pub fn preflight() {
             steps += &format!("substituteInPlace {file} --replace-fail patched replaced\n");
         }
         let attributes = format!(
-            "patches = [ ./0.patch ./1.patch ./2.patch ]; postPatch = ''{steps}''; cmakeFlags = [ \"-DX=1\" ];"
+            "sourceRoot = \"source/projects/{name}\"; patches = [ ./0.patch ./1.patch ./2.patch ]; postPatch = ''{steps}''; cmakeFlags = [ \"-DX=1\" ];"
         );
         replace_in(scope.recipe(name), "pname", &format!("{attributes} pname"));
     }
     let mut command = github.command("preflight", &scope.dir, &["--to", TAG]);
-    Outcome::of(&mut command).ok().prints(&["360 applies"]);
+    Outcome::of(&mut command)
+        .ok()
+        .prints(&["420 applies", "p59: find_package(New REQUIRED)"]);
     let (memory, warm) = (peak_memory(&command), time(3, &mut command));
     report(
         &format!("`preflight`, {title}"),

@@ -147,6 +147,9 @@ fn branch_or_commit(
     is_for_set: bool,
 ) -> Result<Targets> {
     let repos = BTreeSet::from_iter(planner.chosen().iter().map(|pin| pin.repo));
+    if repos.is_empty() {
+        bail!("no package is on a release of the set; name those to try at `{to}`");
+    }
     let mut commits: BTreeMap<&Repo, String> = BTreeMap::new();
     for repo in &repos {
         commits.extend(

@@ -6,7 +6,12 @@
       let
         telling =
           name: version: arguments:
-          prev.${name} arguments // { toldArguments = arguments // { inherit version; }; };
+          prev.${name} arguments
+          // {
+            toldArguments = arguments // {
+              inherit version;
+            };
+          };
       in
       {
         fetchpatch = telling "fetchpatch" 1;
@@ -31,7 +36,8 @@
         url = "";
         version = 1;
       };
-      isPlain = arguments: arguments ? url && !(arguments ? decode || arguments ? hunks || arguments ? postFetch);
+      isPlain =
+        arguments: arguments ? url && !(arguments ? decode || arguments ? hunks || arguments ? postFetch);
       describe =
         patch:
         if isFile patch then
@@ -39,7 +45,9 @@
         else if isPlain patch.toldArguments or { } then
           { fetched = wanted // builtins.intersectAttrs wanted patch.toldArguments; }
         # replaceVars: its values are store paths, which a patch adds and never looks for.
-        else if isFile patch.src or null && builtins.match "(.*-)?${patch.name}" (baseNameOf patch.src) != null then
+        else if
+          isFile patch.src or null && builtins.match "(.*-)?${patch.name}" (baseNameOf patch.src) != null
+        then
           { file = toString patch.src; }
         else
           { built = patch.name; };

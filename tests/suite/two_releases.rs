@@ -191,6 +191,19 @@ fn the_new_release_may_be_a_branch_or_a_short_commit() {
     );
     assert_eq!(moved.verdicts(&["--to", &first[..8]], 1), ["applies fails"]);
     moved.run(&["--to", "developp"]).fails(&["developp"]);
+
+    replace_in(
+        moved.scope.recipe("clr"),
+        "rocm-${finalAttrs.version}",
+        &first,
+    );
+    moved
+        .run(&["--to", "develop"])
+        .fails(&["name those to try at `develop`"]);
+    assert_eq!(
+        moved.verdicts(&["clr", "--to", "develop"], 1),
+        ["fails upstream"]
+    );
 }
 
 fn advice_is_the_same_before_and_after_an_update() {
@@ -211,6 +224,7 @@ fn advice_is_the_same_before_and_after_an_update() {
     }
     moved.github.update(&moved.scope.dir, &[]).ok();
     assert_eq!(moved.advice_with(&[]), expected);
+    assert_eq!(moved.advice(), expected);
     Outcome::of(git(moved.scope.top.path()).args([
         "commit",
         "--quiet",

@@ -21,7 +21,7 @@ pub struct Args {
     /// The new release: a tag, a branch or a commit [default: each package's pin]
     #[arg(long, value_name = "REV")]
     to: Option<String>,
-    /// The old release [default: each package's pin; without --to, its pin in git's last commit]
+    /// The old release [default: each package's pin; where that is the new one, its pin in git's last commit]
     #[arg(long, value_name = "TAG")]
     from: Option<String>,
     /// Remove patches that are already upstream, from the recipe and from disk

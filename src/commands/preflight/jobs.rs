@@ -151,7 +151,6 @@ impl<'s> Route<'s> {
                 },
             )
         };
-        let starts_at_pins = comparison.to.is_some() && comparison.from.is_none();
         Ok(Self {
             scope,
             comparison,
@@ -161,11 +160,7 @@ impl<'s> Route<'s> {
             } else {
                 Vec::new()
             },
-            committed: if starts_at_pins {
-                None
-            } else {
-                committed_scope(tree, upstream)
-            },
+            committed: committed_scope(tree, upstream),
         })
     }
 
@@ -209,7 +204,8 @@ impl<'s> Route<'s> {
             .committed_side(upstream, package, build)
             .filter(|side| !side.is_at(&pin.pinned));
         let Some(from) = &self.comparison.from else {
-            return committed.or(Some(pinned));
+            let stays = pin.to.as_ref().is_ok_and(|to| pinned.is_at(to));
+            return committed.filter(|_| stays).or(Some(pinned));
         };
         let version = |rev: &str| Tag::parse(rev).map(|tag| tag.version);
         // The last commit also knows where a project was before it moved into a monorepo.

@@ -9,7 +9,7 @@ mod work_trees;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 use serde::Serialize;
 use strum::{Display, EnumIter};
@@ -110,10 +110,11 @@ pub fn run(
 ) -> Result<RebaseReport> {
     let route = Route::find(tree, scope, upstream, comparison)?;
     let mut jobs = route.jobs(upstream);
-    ensure!(
-        comparison.from.is_some() || jobs.iter().any(|job| job.moved_from().is_some()),
-        "no pin has moved since git's last commit; name the release that the patches fitted with --from TAG"
-    );
+    match &comparison.from {
+        _ if jobs.iter().any(|job| job.moved_from().is_some()) => {}
+        Some(from) => upstream.progress.note(&format!("warning: no pin has moved from {from}, so the patches are only tried; `rocm-scope update` moves them")),
+        None => bail!("no pin has moved since git's last commit; name the release that the patches fitted with --from TAG"),
+    }
     jobs.retain(|job| !job.build.patches.is_empty() || !job.build.named_files.is_empty());
     let run = Run {
         upstream,

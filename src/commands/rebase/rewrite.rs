@@ -76,7 +76,7 @@ pub fn rewritten(
         .position(|line: &&[u8]| is_mail && *line == b"---\n");
     let origin = format!("Origin: {}\n", remote.url.text);
     let (above, below) = lines.split_at(end_of_message.unwrap_or(0));
-    let gap = if is_mail && !above.last().is_some_and(|line| *line == b"\n") && !above.is_empty() {
+    let gap = if above.last().is_some_and(|line| *line != b"\n") {
         "\n"
     } else {
         ""

@@ -133,7 +133,6 @@ pub fn comments(code: &str) -> Vec<&str> {
 
 fn tokens(code: &str, wanted: SyntaxKind) -> Vec<&str> {
     rnix::tokenize(code)
-        .into_iter()
         .filter(|(kind, _)| *kind == wanted)
         .map(|(_, text)| text)
         .collect()
