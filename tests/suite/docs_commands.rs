@@ -53,6 +53,10 @@ fn with_small_set(top: &Path, github: &GitHub) {
         "rocm-",
         &["rocm-7.2.3", "rocm-7.2.4", "therock-10.1", "therock-10.2"],
     );
+    // For the true hashes.
+    github
+        .update(&scope.dir, &["clr", "hip", "rccl", "--to", "rocm-7.2.3"])
+        .ok();
     copy(&scope.dir, top.join("pkgs/rocm"));
     copy(&scope.dir, top.join("pkgs/development/rocm-modules"));
     write(

@@ -58,6 +58,7 @@ mod bad_input;
 mod binaries_nix;
 mod builders;
 mod check;
+mod cherry_pick;
 mod ck_nix;
 mod ck_plan;
 mod commit_tags;
@@ -115,6 +116,7 @@ fn main() {
         binaries_nix::all,
         builders::all,
         check::all,
+        cherry_pick::all,
         ck_nix::all,
         ck_plan::all,
         commit_tags::all,

@@ -501,6 +501,10 @@ fn the_old_release_is_that_of_the_last_commit() {
     let run = || Outcome::of(&mut bump.github.command("rebase", &bump.scope.dir, &[]));
     run().fails(&["--from TAG"]);
     replace_in(bump.scope.recipe("tool"), "7.3.0", "7.2.3");
+    assert_has(
+        &bump.run(&[]).ok().stderr,
+        &["no pin has moved from rocm-7.2.3"],
+    );
     for arguments in [
         &["init", "--quiet"][..],
         &["add", "--all"],
