@@ -272,6 +272,8 @@ fn hunk(ranges: &str, lines: &[&[u8]], index: &mut usize, is_crlf: bool) -> Opti
         let line = lines
             .get(*index)
             .copied()
+            // GNU patch does not read a last line that has no end.
+            .filter(|line| line.ends_with(b"\n"))
             .or((new_left <= CHOPPED_LINES).then_some(b" \n"))?;
         *index += 1;
         let mut line = line
@@ -289,7 +291,6 @@ fn hunk(ranges: &str, lines: &[&[u8]], index: &mut usize, is_crlf: bool) -> Opti
         line.drain(..mark_length);
         old_left = old_left.checked_sub(usize::from(mark != Mark::Added))?;
         new_left = new_left.checked_sub(usize::from(mark != Mark::Removed))?;
-        line.ends_with(b"\n").then_some(())?;
         if lines
             .get(*index)
             .is_some_and(|next| next.starts_with(b"\\"))
