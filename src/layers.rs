@@ -11,7 +11,15 @@ const LAYERS: [&str; 13] = [
     "device", "commands", "cli",
 ];
 /// A command, and another of which it is made.
-const MADE_OF: [(&str, &str); 3] = [
+const MADE_OF: [(&str, &str); 11] = [
+    ("bump", "check"),
+    ("bump", "generate"),
+    ("bump", "preflight"),
+    ("bump", "rebase"),
+    ("bump", "update"),
+    ("series", "bump"),
+    ("series", "fork"),
+    ("series", "update"),
     ("check", "generate"),
     ("generate", "ck"),
     ("rebase", "preflight"),

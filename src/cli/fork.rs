@@ -6,12 +6,11 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::terminal::Terminal;
-use super::{Common, Verdict, output};
+use super::{Common, Verdict, output, work_tree_for_commits};
+use crate::commands::fork::PACKAGE_LIST;
 use crate::disk::Writer;
 use crate::read::Tree;
 use crate::text::{count, shell_word};
-
-const PACKAGE_LIST: &str = "pkgs/top-level/all-packages.nix";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,6 +23,9 @@ pub struct Args {
     /// Also add the set to all-packages.nix of this nixpkgs, which holds the scope
     #[arg(long, value_name = "NIXPKGS")]
     register: Option<PathBuf>,
+    /// Commit the copy
+    #[arg(long)]
+    commit: bool,
     /// Say what would be copied, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -35,6 +37,7 @@ struct Json<'f> {
     attribute: &'f str,
     copied: &'f [String],
     shared: &'f [String],
+    absent: &'f [String],
     registration: &'f str,
     written: bool,
 }
@@ -53,14 +56,21 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let writer = (!args.dry_run)
         .then(|| Writer::acquire(writable, &Terminal::new()))
         .transpose()?;
+    let work_tree = (args.commit && !args.dry_run)
+        .then(|| work_tree_for_commits(&root))
+        .transpose()?;
     let mut fork =
         crate::commands::fork::plan(&Tree::open(root.clone())?, args.major, &args.names)?;
     if let Some(nixpkgs) = &nixpkgs {
         fork.register(&nixpkgs.join(PACKAGE_LIST))?;
     }
-    writer
-        .iter()
-        .try_for_each(|writer| writer.apply(&fork.changes))?;
+    match (writer, work_tree) {
+        (Some(writer), Some(work_tree)) if !fork.changes.is_empty() => {
+            work_tree.commit(&writer, &fork.changes, &[fork.commit()])?
+        }
+        (Some(writer), _) => writer.apply(&fork.changes)?,
+        (None, _) => {}
+    }
 
     let list = root
         .ancestors()
@@ -74,21 +84,29 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
             attribute: &fork.attribute,
             copied: &fork.copied,
             shared: &fork.shared,
+            absent: &fork.absent,
             registration: &line,
-            written: !args.dry_run,
+            written: !args.dry_run && !fork.changes.is_empty(),
         })?;
         return Ok(Verdict::Clean);
     }
-    let (copied, shared) = (
-        count(fork.copied.len(), "package"),
-        count(fork.shared.len(), "package"),
-    );
-    output::result(&format!(
-        "{folder}\n\n{copied} copied: {}\n\n{shared} left to the old recipes: {}\n",
-        fork.copied.join(" "),
-        fork.shared.join(" ")
-    ))?;
-    if args.dry_run {
+    let lists = [
+        (&fork.copied, "copied"),
+        (&fork.shared, "left to the old recipes"),
+        (&fork.absent, "not in the new set yet"),
+    ];
+    let lists = lists.into_iter().filter(|(names, _)| !names.is_empty());
+    let lists = lists.map(|(names, state)| {
+        format!(
+            "\n{} {state}: {}\n",
+            count(names.len(), "package"),
+            names.join(" ")
+        )
+    });
+    output::result(&format!("{folder}\n{}", String::from_iter(lists)))?;
+    if fork.changes.is_empty() {
+        output::message("\nnothing to add");
+    } else if args.dry_run {
         output::message("\ndry run: nothing was written");
     } else {
         let registration = if nixpkgs.is_some() {
@@ -97,7 +115,7 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
             format!("\nAdd to {PACKAGE_LIST}:\n  {line}\n")
         };
         output::message(format_args!(
-            "{registration}\nNext: rocm-scope update --scope {} --tag-prefix therock --max-major {}",
+            "{registration}\nNext: rocm-scope bump --scope {} --tag-prefix therock --max-major {}",
             shell_word(&folder),
             args.major
         ));

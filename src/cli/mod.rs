@@ -1,5 +1,6 @@
 //! The command line. Only this layer prints.
 
+mod bump;
 mod check;
 mod ck;
 mod fork;
@@ -11,6 +12,7 @@ mod output;
 mod preflight;
 mod rebase;
 mod sdk;
+mod series;
 mod shards;
 mod terminal;
 mod update;
@@ -27,6 +29,7 @@ use clap::{Parser, Subcommand};
 use crate::disk::{Writer, keep_owner_permissions, unfinished_change};
 use crate::model::gpu::{self, Generics, Target};
 use crate::read::{self, Tree};
+use crate::upstream::work_tree::WorkTree;
 use terminal::Terminal;
 
 /// Read, generate and update ROCm package sets for Nix
@@ -101,6 +104,16 @@ impl Common {
     }
 }
 
+/// The repository around `scope`, with nothing in it that a commit would take along.
+fn work_tree_for_commits(scope: &std::path::Path) -> Result<WorkTree> {
+    let work_tree = WorkTree::for_commits(scope)?;
+    if work_tree.finish_pending()? {
+        output::message("finished the commits of an interrupted run");
+    }
+    work_tree.ensure_clean(scope, None)?;
+    Ok(work_tree)
+}
+
 #[derive(Subcommand)]
 enum Command {
     /// Show a scope's packages, versions and sources
@@ -139,6 +152,16 @@ enum Command {
         after_help = "Examples:\n  rocm-scope rebase --from therock-10.1 --dry-run\n  rocm-scope rebase clr --work-tree ../conflicts"
     )]
     Rebase(Box<rebase::Args>),
+    /// Update, rebase, generate, preflight and check, as one change with one report
+    #[command(
+        after_help = "Examples:\n  rocm-scope bump --dry-run\n  rocm-scope bump --to therock-10.2 --commit --markdown"
+    )]
+    Bump(Box<bump::Args>),
+    /// Make a new major release's stacked branches, and the texts of their pull requests
+    #[command(
+        after_help = "Example:\n  rocm-scope series --scope pkgs/development/rocm-modules --major 10 --out ../texts"
+    )]
+    Series(Box<series::Args>),
     /// Report the ways in which the scope has gone wrong
     #[command(after_help = "Example:\n  rocm-scope check --format github")]
     Check(check::Args),
@@ -208,6 +231,8 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Sdk(args) => sdk::run(&common, &args),
         Command::Preflight(args) => preflight::run(&common, *args),
         Command::Rebase(args) => rebase::run(&common, *args),
+        Command::Bump(args) => bump::run(&common, *args),
+        Command::Series(args) => series::run(&common, *args),
         Command::Check(args) => check::run(&common, &args),
         Command::Graph(args) => graph::run(&common, &args),
         Command::Fork(args) => fork::run(&common, &args),

@@ -54,6 +54,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     let terminal = Terminal::new();
     let upstream = args.upstream.connect(&terminal)?;
     let comparison = Comparison {
+        is_whole_set: args.names.is_empty(),
         names: args.names,
         from: args.from,
         to: None,

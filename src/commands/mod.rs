@@ -1,5 +1,6 @@
 //! One folder for each command. Each works out a result, and prints nothing.
 
+pub mod bump;
 pub mod check;
 pub mod ck;
 pub mod fork;
@@ -9,5 +10,6 @@ pub mod list;
 pub mod preflight;
 pub mod rebase;
 pub mod sdk;
+pub mod series;
 pub mod shards;
 pub mod update;

@@ -50,6 +50,11 @@ impl<'s> Graph<'s> {
         }
     }
 
+    pub fn with_edges(mut self, more: impl IntoIterator<Item = (&'s str, &'s str)>) -> Self {
+        self.edges.extend(more);
+        self
+    }
+
     /// Every package after those that it depends on. The members of a cycle are adjacent.
     pub fn build_order(&self) -> Vec<&'s str> {
         tarjan_scc(&self.edges).concat()

@@ -96,6 +96,11 @@ impl Tree {
         }
     }
 
+    /// The scope's attribute in nixpkgs, if `fork` has made it.
+    pub fn fork_name(&self) -> Option<String> {
+        references::major_of_fork(&self.root).map(|major| format!("rocmPackages_{major}"))
+    }
+
     /// The tree as it would be after `changes`.
     pub fn after(&self, changes: &[Change]) -> Result<Self> {
         let mut tree = Self::open(self.root.clone())?;

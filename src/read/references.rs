@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::ENTRY_FILE;
 use crate::nix::syntax::places::{Formal, PathLiteral, Places};
-use crate::text::SourceFile;
+use crate::text::{Location, SourceFile};
 
 pub struct NixFile {
     pub file: Arc<SourceFile>,
@@ -68,16 +68,53 @@ pub fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
 /// Like `files_below`, without the scopes that `fork` has put into the scope at `root`.
 pub fn own_files_below(root: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = files_below(folder)?;
-    files.retain(|file| !top_entry(root, file).is_some_and(is_fork));
+    files.retain(|file| top_entry(root, file).and_then(major_of_fork).is_none());
     Ok(files)
 }
 
 /// A fork's folder is named after its major version.
-fn is_fork(folder: &Path) -> bool {
-    let major = folder
-        .file_name()
-        .and_then(|name| name.to_str()?.parse::<u64>().ok());
-    major.is_some() && folder.join(ENTRY_FILE).is_file()
+pub fn major_of_fork(folder: &Path) -> Option<u64> {
+    let major = folder.file_name()?.to_str()?.parse().ok();
+    major.filter(|_| folder.join(ENTRY_FILE).is_file())
+}
+
+/// The first group of each match in a Nix file or a shell script, outside of its lines of comment.
+pub fn found_in_code(path: &Path, pattern: &str) -> Vec<Location> {
+    let is_code = path
+        .extension()
+        .is_some_and(|extension| extension == "nix" || extension == "sh");
+    let (Some(file), Ok(pattern)) = (
+        is_code.then(|| SourceFile::read(path).ok()).flatten(),
+        regex_lite::Regex::new(pattern),
+    ) else {
+        return Vec::new();
+    };
+    let is_in_comment = |offset: usize| {
+        file.text[..offset]
+            .rsplit('\n')
+            .next()
+            .is_some_and(|line| line.trim_start().starts_with('#'))
+    };
+    let spans = pattern
+        .captures_iter(&file.text)
+        .filter_map(|found| Some(found.get(1)?.range()));
+    spans
+        .filter(|span| !is_in_comment(span.start))
+        .map(|span| file.at(span))
+        .collect()
+}
+
+/// Where a script or a string has `rocmPackages` as the start of a package's attribute path.
+pub fn old_set_names(path: &Path) -> Vec<Location> {
+    let is_nix = path.extension().is_some_and(|extension| extension == "nix");
+    found_in_code(
+        path,
+        if is_nix {
+            r#""(rocmPackages)\.[\w.-]+""#
+        } else {
+            r"\b(rocmPackages)\."
+        },
+    )
 }
 
 /// The file or folder directly in `root` that is, or holds, `path`.

@@ -10,7 +10,7 @@ use crate::read::Tree;
 use crate::text::Location;
 
 /// A tag with one of these is of the set's kind, whichever the set uses.
-const AMDS_PREFIXES: [&str; 2] = ["rocm", "therock"];
+pub const AMDS_PREFIXES: [&str; 2] = ["rocm", "therock"];
 
 pub struct Straggler<'s> {
     pub name: String,
@@ -51,6 +51,10 @@ pub(super) fn is_on(pin: &Pin<'_>, release: Option<&Tag>) -> bool {
     !pin.is_borrowed
         && tag.version == release.version
         && (tag.has_named_prefix() || tag.prefix() == release.prefix())
+}
+
+pub fn release_of(tree: &Tree, scope: &Scope) -> Option<Tag> {
+    current_release(&pins::collect(tree, scope), &configured_prefixes(tree)).cloned()
 }
 
 pub fn packages_on_release<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<&'s str> {

@@ -141,6 +141,15 @@ impl Tag {
 }
 
 /// The prefixes as `Tag::prefix` gives them, however a user wrote them.
+/// As a commit's title has it: a tag's number, or the start of a commit.
+pub fn version_of(rev: &str) -> String {
+    match Tag::parse(rev) {
+        Some(tag) => tag.number().to_owned(),
+        None if is_commit(rev) => format!("{rev:.7}"),
+        None => rev.to_owned(),
+    }
+}
+
 pub fn plain_prefixes(prefixes: &[String]) -> Vec<String> {
     prefixes
         .iter()

@@ -5,6 +5,7 @@ mod fault;
 mod file;
 mod paths;
 mod quote;
+mod removal;
 mod table;
 pub mod units;
 mod words;
@@ -12,8 +13,9 @@ mod words;
 pub use edit::{Change, Edit, changes_from_edits, diff_of};
 pub use fault::{Fault, Faults};
 pub use file::{Location, SourceFile};
-pub use paths::{is_plain_path, normalized};
+pub use paths::{is_plain_path, normalized, relative_path};
 pub use quote::{markdown_block, markdown_code, nix_attr, nix_list, nix_string, shell_word};
+pub use removal::{joined_removals, removal_of};
 pub use table::read_rows;
 pub use words::{bar, count, did_you_mean};
 

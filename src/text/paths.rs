@@ -22,3 +22,17 @@ pub fn is_plain_path(path: &Path) -> bool {
     path.components()
         .all(|part| matches!(part, Component::Normal(_)))
 }
+
+/// The way from `folder` to `to`, with `..` where it leads up.
+pub fn relative_path(folder: &Path, to: &Path) -> PathBuf {
+    let common = folder
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let up = folder
+        .components()
+        .skip(common)
+        .map(|_| Component::ParentDir);
+    up.chain(to.components().skip(common)).collect()
+}

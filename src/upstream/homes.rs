@@ -72,6 +72,19 @@ impl Homes {
         Self(homes)
     }
 
+    /// The folder such as `projects/x` that has one of these names, if there is no second.
+    pub fn only_project_called(&self, names: &[&str]) -> Option<(&Repo, &str)> {
+        match Vec::from_iter(
+            self.0
+                .iter()
+                .filter(|home| home.depth() == 1 && home.score(names) >= 1.0),
+        )[..]
+        {
+            [only] => Some((&only.repo, &only.folder)),
+            _ => None,
+        }
+    }
+
     /// "; it may now be …", or nothing. Of equally good folders the shallowest, then the first, wins.
     pub fn hint(&self, pin: &str, names: &[&str]) -> String {
         let likely = self

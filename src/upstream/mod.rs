@@ -1,9 +1,11 @@
 //! Everything that leaves the machine: tags, checkouts and downloads, and hashing what they bring.
 
 mod archive;
+pub mod branches;
 mod cache;
 mod checkout;
 pub mod children;
+pub mod commits;
 mod complaint;
 mod destinations;
 mod drift;

@@ -1,4 +1,4 @@
-//! A copy of a scope in which Nix can read edits before they are written.
+//! A copy of a scope in which edits can be read before they are written.
 //!
 //! Each folder above the scope is there too, with links to its other entries, so that `../` leads where it did.
 
@@ -9,18 +9,22 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use crate::disk::place_inside;
 use crate::text::Change;
 
 pub struct Shadow {
     top: TempDir,
     root: PathBuf,
+    /// With the paths of the copy.
+    written: Vec<Change>,
 }
 
 impl Shadow {
     /// `root` is canonical.
     pub fn of(root: &Path) -> Result<Self> {
         let shadow = Self {
-            top: tempfile::tempdir()?,
+            top: tempfile::tempdir_in(std::env::temp_dir().canonicalize()?)?,
+            written: Vec::new(),
             root: root.to_owned(),
         };
         shadow
@@ -65,6 +69,60 @@ impl Shadow {
             }
         }
         Ok(())
+    }
+
+    /// Changes of the scope's own files, as those of their copies.
+    pub fn copies_of(&self, changes: Vec<Change>) -> Vec<Change> {
+        changes
+            .into_iter()
+            .map(|change| Change {
+                path: self.place_of(&change.path),
+                ..change
+            })
+            .collect()
+    }
+
+    /// `changes` have the paths of the copy.
+    pub fn write(&mut self, changes: &[Change]) -> Result<()> {
+        for change in changes {
+            let shown = self.with_real_paths(&change.path.to_string_lossy());
+            anyhow::ensure!(
+                place_inside(&self.root(), &change.path).is_some(),
+                "{shown} is outside the scope"
+            );
+            match &change.new {
+                Some(bytes) => {
+                    change.path.parent().map(fs::create_dir_all).transpose()?;
+                    // The copy of a file that is read-only is that too.
+                    crate::disk::remove_if_present(
+                        &change
+                            .path
+                            .canonicalize()
+                            .unwrap_or_else(|_| change.path.clone()),
+                    )?;
+                    fs::write(&change.path, bytes)?;
+                }
+                None => fs::remove_file(&change.path)?,
+            }
+        }
+        self.written = Change::chain(std::mem::take(&mut self.written), changes.to_vec());
+        Ok(())
+    }
+
+    /// All that was written since the last call, as changes of the scope's own files.
+    pub fn take_written(&mut self) -> Vec<Change> {
+        let real =
+            |path: &Path| Path::new("/").join(path.strip_prefix(self.top.path()).unwrap_or(path));
+        let changes = self
+            .written
+            .drain(..)
+            .filter(|change| change.old != change.new);
+        let mut changes = Vec::from_iter(changes.map(|change| Change {
+            path: real(&change.path),
+            ..change
+        }));
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        changes
     }
 
     /// A file is replaced and never written through, since a link may lead to the real one.

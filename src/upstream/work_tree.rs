@@ -1,6 +1,7 @@
 //! The user's own git repository, around the scope. Git runs with their settings.
 
 use std::ffi::OsStr;
+use std::io::{Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -13,15 +14,27 @@ pub struct WorkTree {
     pub top: PathBuf,
 }
 
-fn git_in(
+pub(super) fn git_command(
     folder: &Path,
     arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
-) -> Result<Vec<u8>> {
+) -> Command {
     let mut git = Command::new("git");
+    // A run that is killed while it only reads then leaves no lock.
     git.current_dir(folder)
         .args(arguments)
         .env("GIT_LITERAL_PATHSPECS", "1")
-        .stdin(Stdio::null());
+        .env("GIT_OPTIONAL_LOCKS", "0");
+    git
+}
+
+pub(super) fn output_of(git: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(input)?;
+    file.rewind()?;
+    stdout_of(git.stdin(file))
+}
+
+fn stdout_of(git: &mut Command) -> Result<Vec<u8>> {
     let output = git.output().context("cannot run git; is it installed?")?;
     ensure!(
         output.status.success(),
@@ -29,6 +42,13 @@ fn git_in(
         String::from_utf8_lossy(&output.stderr).trim()
     );
     Ok(output.stdout)
+}
+
+pub(super) fn git_in(
+    folder: &Path,
+    arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+) -> Result<Vec<u8>> {
+    stdout_of(git_command(folder, arguments).stdin(Stdio::null()))
 }
 
 impl WorkTree {

@@ -63,8 +63,7 @@ fn with_small_set(top: &Path, github: &GitHub) {
         top.join("pkgs/top-level/all-packages.nix"),
         include_str!("support/all-packages.nix"),
     );
-    Repo(top.to_owned()).git(&["init", "--quiet"]);
-    Repo(top.to_owned()).release("start");
+    Repo::of_user(top);
 }
 
 /// A copy of this flake, and a built rocBLAS.
@@ -105,7 +104,7 @@ fn the_tools_commands_run() {
         count += script.lines().count();
         let (work, github) = (temp(), GitHub::start());
         let top = work.path().join("top");
-        let moves_a_set = ["preflight", "rebase", "update -"]
+        let moves_a_set = ["bump", "preflight", "rebase", "series", "update -"]
             .iter()
             .any(|words| script.contains(words));
         if moves_a_set {
@@ -121,7 +120,7 @@ fn the_tools_commands_run() {
             format!(
                 "#!/bin/sh\ncase $1$2 in\n\
                  updaterocm-sdk|updatebinaries) set -- \"$@\" --sdk-url {};;\n\
-                 update*|preflight*|rebase*) set -- \"$@\" --api-url {url}/api --git-url {url};;\n\
+                 bump*|update*|preflight*|rebase*|series*) set -- \"$@\" --api-url {url}/api --git-url {url};;\n\
                  shards--targets) set -- \"$@\" --scope '{PROJECT}/pkgs/rocm';;\n\
                  esac\nexec '{program}' \"$@\"\n",
                 sdk.url

@@ -14,10 +14,12 @@ use crate::support::rocblas::install;
 use crate::support::scopes::{Scope, small_set};
 use crate::support::sdk::{Setup, sdk_tarball, tarball_path};
 use crate::support::seeded::sample;
+use crate::support::tiered::TieredSet;
 use crate::support::{Outcome, PROJECT, assert_has, replace_in, temp, tool, write};
 
 tests! {
     [Preloading] => [update_survives, generate_survives, fork_survives, join_survives, sdk_fetch_survives],
+    [Preloading] => [bump_survives, commits_survive, series_survives],
     [Preloading] => [an_old_journal_does_not_undo_a_pull],
     [] => [runs_at_once_give_one_result, scopes_share_a_cache_at_once],
 }
@@ -87,17 +89,26 @@ fn with_fault(mut command: Command, fault: &str, at: usize) -> (Outcome, usize) 
 }
 
 /// All of a few calls. Of more, the last ones, where the tree is written, and seeded ones before them.
-fn points(calls: usize) -> Vec<usize> {
+fn points(calls: usize, count: usize) -> Vec<usize> {
     let all = Vec::from_iter(1..=calls);
-    if calls <= POINTS {
+    if calls <= count {
         return all;
     }
-    let (earlier, last) = all.split_at(calls - POINTS / 2);
-    [&sample(subsequence(earlier.to_vec(), POINTS / 2)), last].concat()
+    let (earlier, last) = all.split_at(calls - count / 2);
+    [&sample(subsequence(earlier.to_vec(), count / 2)), last].concat()
 }
 
 /// `command` changes `root`. It starts each time without `cache`.
 fn assert_survives(root: &Path, cache: Option<&Path>, command: &dyn Fn() -> Command) {
+    assert_survives_at(root, cache, POINTS, command);
+}
+
+fn assert_survives_at(
+    root: &Path,
+    cache: Option<&Path>,
+    count: usize,
+    command: &dyn Fn() -> Command,
+) {
     let old = state(root);
     let attempt = |fault, at| {
         restore(root, &old);
@@ -110,7 +121,7 @@ fn assert_survives(root: &Path, cache: Option<&Path>, command: &dyn Fn() -> Comm
     assert!(new != old && calls >= 10, "{calls}");
 
     let mut struck = BTreeSet::new();
-    for (fault, at) in points(calls)
+    for (fault, at) in points(calls, count)
         .into_iter()
         .flat_map(|at| [("kill", at), ("full", at)])
     {
@@ -167,6 +178,70 @@ fn update_survives() {
     let (github, scope) = small_set(&["rocm-7.3.0"]);
     assert_survives(&scope.dir, Some(&github.cache()), &|| {
         github.command("update", &scope.dir, &[])
+    });
+}
+
+fn bump_survives() {
+    let set = TieredSet::new();
+    set.without_conflict();
+    // Each attempt then finds the sources in the cache.
+    set.run("bump", &["--to", "therock-10.1", "--dry-run"]).ok();
+    assert_survives_at(&set.scope.dir, None, 8, &|| {
+        set.command("bump", &["--to", "therock-10.1"])
+    });
+}
+
+/// After a kill and a second run, the repository has what one run gives.
+fn assert_commits_survive(set: &TieredSet, command: &dyn Fn() -> Command) {
+    let (top, old) = (&set.repo.0, state(&set.repo.0));
+    let result = || {
+        let branches = set
+            .repo
+            .git(&["for-each-ref", "--format=%(refname) %(tree)", "refs/heads"]);
+        (
+            branches,
+            set.repo.titles("--branches"),
+            set.repo.git(&["status", "--porcelain"]),
+        )
+    };
+    Outcome::of(&mut command()).ok();
+    let new = result();
+    restore(top, &old);
+    let calls = with_fault(command(), "kill", i32::MAX as usize).1;
+    for at in points(calls, 12) {
+        restore(top, &old);
+        with_fault(command(), "kill", at);
+        // As git's message asks of a user, when git itself was killed.
+        state(top)
+            .keys()
+            .filter(|path| path.to_string_lossy().ends_with(".lock"))
+            .for_each(|lock| fs::remove_file(top.join(lock)).unwrap());
+        let again = Outcome::of(&mut command());
+        assert_eq!(
+            (again.code, &result()),
+            (Some(0), &new),
+            "at call {at} of {calls}: {}",
+            again.stderr
+        );
+    }
+}
+
+fn commits_survive() {
+    let set = TieredSet::new();
+    set.without_conflict();
+    assert_commits_survive(&set, &|| {
+        set.command("bump", &["--to", "therock-10.1", "--commit"])
+    });
+    assert_commits_survive(&set, &|| {
+        in_scope(&set.scope.dir, &["fork", "--major", "11", "--commit"])
+    });
+}
+
+fn series_survives() {
+    let set = TieredSet::new();
+    set.without_conflict();
+    assert_commits_survive(&set, &|| {
+        set.command("series", &["--major", "10", "--out", "texts", "runtime"])
     });
 }
 

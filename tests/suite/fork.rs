@@ -1,55 +1,15 @@
 //! `fork` on nixpkgs' own set.
 
-use std::process::Command;
-
 use crate::support::github::GitHub;
-use crate::support::scopes::Scope;
-use crate::support::{Outcome, assert_has, copy, nix, read, replace_in, snapshot, tool};
+use crate::support::scopes::{Scope, scratch_nixpkgs};
+use crate::support::{Outcome, assert_has, nix, read, replace_in, snapshot, tool};
 
 tests! {
     [Nixpkgs] => [nixpkgs_set_forks_and_moves_to_the_new_major],
 }
 
 fn nixpkgs_set_forks_and_moves_to_the_new_major() {
-    // Links for all but what is changed, since a real copy takes long.
-    let top = crate::support::temp();
-    let nixpkgs = top.path().canonicalize().unwrap().join("nixpkgs");
-    for (folder, copied) in [
-        ("", "pkgs"),
-        ("pkgs", "development top-level"),
-        ("pkgs/development", "rocm-modules"),
-    ] {
-        std::fs::create_dir_all(nixpkgs.join(folder)).unwrap();
-        for entry in nix::nixpkgs()
-            .join(folder)
-            .read_dir()
-            .unwrap()
-            .map(Result::unwrap)
-            .filter(|entry| !copied.split(' ').any(|name| entry.file_name() == name))
-        {
-            let place = nixpkgs.join(folder).join(entry.file_name());
-            if entry.path().is_file() {
-                copy(entry.path(), place)
-            } else {
-                std::os::unix::fs::symlink(entry.path(), place).unwrap()
-            }
-        }
-    }
-    for part in ["pkgs/top-level", "pkgs/development/rocm-modules"] {
-        Outcome::of(
-            Command::new("cp")
-                .arg("-r")
-                .arg(nix::nixpkgs().join(part))
-                .arg(nixpkgs.join(part)),
-        )
-        .ok();
-        Outcome::of(
-            Command::new("chmod")
-                .args(["-R", "u+w"])
-                .arg(nixpkgs.join(part)),
-        )
-        .ok();
-    }
+    let (_top, nixpkgs) = scratch_nixpkgs();
     let old = Scope {
         dir: nixpkgs.join("pkgs/development/rocm-modules"),
         top: crate::support::temp(),
@@ -70,6 +30,14 @@ fn nixpkgs_set_forks_and_moves_to_the_new_major() {
     assert_has(
         &read(new.dir.join("update.nix")),
         &["rocmPackages_10.${pname}", "therock"],
+    );
+    assert_has(
+        &read(new.dir.join("miopen/update.sh")),
+        &["update-source-version rocmPackages_10.miopen"],
+    );
+    assert_has(
+        &read(nixpkgs.join("pkgs/top-level/all-packages.nix")),
+        &["  rocmPackages_10 = callPackage "],
     );
     assert!(old.dir.join("hiprt").exists() && !new.dir.join("hiprt").exists());
 
@@ -104,10 +72,21 @@ fn nixpkgs_set_forks_and_moves_to_the_new_major() {
     ]);
     assert_eq!(snapshot(&new.dir), forked);
     update(&["--no-nix-check"]).ok();
+    // As if it had not been held.
+    replace_in(new.recipe("rocprofiler-sdk"), "7.2.3", "10.1");
+    replace_in(
+        new.recipe("rocprofiler-sdk"),
+        "rev = \"rocm-",
+        "rev = \"therock-",
+    );
     new.run(&["check"]).exits(1).prints(&[
         "error[short-version]",
         "10/rocm-core/default.nix",
         "lib.versions.pad 3",
+        "error[two-releases]: it takes packages from `rocmPackages`",
+        "rocm-scope fork rocprof-trace-decoder",
+        "error[old-name]: nixpkgs' recipes and patches for another LLVM",
+        "error[old-name]: this spells a tag of the old kind",
     ]);
     replace_in(
         new.recipe("rocm-core"),

@@ -57,6 +57,7 @@ mod all_of_nixpkgs;
 mod bad_input;
 mod binaries_nix;
 mod builders;
+mod bump;
 mod check;
 mod cherry_pick;
 mod ck_nix;
@@ -95,6 +96,8 @@ mod rebase;
 mod recipes;
 mod retries;
 mod sdk;
+mod series;
+mod series_nixpkgs;
 mod shards_files;
 mod shards_nix;
 mod surroundings;
@@ -115,6 +118,7 @@ fn main() {
         bad_input::all,
         binaries_nix::all,
         builders::all,
+        bump::all,
         check::all,
         cherry_pick::all,
         ck_nix::all,
@@ -153,6 +157,8 @@ fn main() {
         recipes::all,
         retries::all,
         sdk::all,
+        series::all,
+        series_nixpkgs::all,
         shards_files::all,
         shards_nix::all,
         surroundings::all,

@@ -41,7 +41,9 @@ fn unchecked_in(scope: &Scope, least: usize) -> Vec<Value> {
             .then(|| Answer::new(200, &[], ANY_PATCH))
     });
     let mut command = github.command("preflight", &scope.dir, &["--json", "--nixpkgs"]);
-    let results = Outcome::of(nix::provide(command.arg(nix::nixpkgs()))).json()["results"].take();
+    let results =
+        Outcome::of(nix::provide(github.confine(command.arg(nix::nixpkgs())))).json()["results"]
+            .take();
     let (results, packages) = (results.as_array().unwrap(), scope.packages());
     assert!(results.len() >= least, "{}", results.len());
     let is_unchecked = |result: &&Value| {

@@ -1,15 +1,13 @@
 //! `rebase`, with GNU patch as the judge of what it writes.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::github::{Answer, GitHub};
-use crate::support::repo::{Repo, git};
-use crate::support::scopes::{Scope, recipe};
-use crate::support::{Outcome, assert_has, copy, read, replace_in, snapshot, temp, write};
+use crate::support::github::Answer;
+use crate::support::patched_tool::{NEW, OLD, PatchedTool, change, diff, lines, package};
+use crate::support::repo::git;
+use crate::support::{Outcome, assert_has, read, replace_in, write};
 
 tests! {
     [Patch] => [
@@ -33,173 +31,33 @@ tests! {
     ],
 }
 
-const OLD: &str = "rocm-7.2.3";
-const NEW: &str = "rocm-7.3.0";
-
-/// Thirty lines, of which `changes` replaces some by their numbers.
-fn lines(changes: &[(usize, &str)]) -> String {
-    let line = |number| match changes.iter().find(|(at, _)| *at == number) {
-        Some((_, text)) => format!("{text}\n"),
-        None => format!("line {number}\n"),
-    };
-    (1..=30).map(line).collect()
-}
-
-fn diff(file: &str, old: &str, new: &str) -> String {
-    let lines = similar::TextDiff::from_lines(old, new);
-    lines
-        .unified_diff()
-        .header(&format!("a/{file}"), &format!("b/{file}"))
-        .to_string()
-}
-
-/// Of `a.txt`, from `lines(&[])`.
-fn change(changes: &[(usize, &str)]) -> String {
-    diff("a.txt", &lines(&[]), &lines(changes))
-}
-
-struct Bump {
-    github: GitHub,
-    repo: Repo,
-    scope: Scope,
-}
-
-fn package(attributes: &str) -> String {
-    let text = recipe("tool", "7.3.0", "").replace("{ stdenv,", "{ stdenv, fetchpatch,");
-    text.replace("})\n", &format!("{attributes}\n}})\n"))
-}
-
-impl Bump {
-    /// `tool` is pinned to the new release, with these patches as `1.patch` and so on.
-    fn new(old: &[(&str, &str)], new: &[(&str, &str)], patches: &[&str]) -> Self {
-        let names =
-            String::from_iter((1..=patches.len()).map(|number| format!("    ./{number}.patch\n")));
-        let (github, scope) = (
-            GitHub::start(),
-            Scope::inline(&[("tool", package(&format!("  patches = [\n{names}  ];")))]),
-        );
-        let repo = github.repo("ROCm/tool");
-        old.iter()
-            .fold(&repo, |repo, (file, text)| repo.file(file, text))
-            .release(OLD);
-        repo.git(&["rm", "-rq", ".", ":!RELEASES"]);
-        new.iter()
-            .fold(&repo, |repo, (file, text)| repo.file(file, text))
-            .git(&["add", "--all"]);
-        repo.git(&[
-            "commit",
-            "--quiet",
-            "--allow-empty",
-            "--message",
-            "Change the files",
-        ]);
-        repo.release(NEW);
-        let bump = Self {
-            github,
-            repo,
-            scope,
-        };
-        for (index, patch) in patches.iter().enumerate() {
-            write(bump.patch(index + 1), patch);
-        }
-        bump
-    }
-
-    /// Upstream makes these changes to `a.txt`.
-    fn of_lines(changes: &[(usize, &str)], patches: &[&str]) -> Self {
-        Self::new(
-            &[("a.txt", &lines(&[]))],
-            &[("a.txt", &lines(changes)), ("b.txt", "b\n")],
-            patches,
-        )
-    }
-
-    fn patch(&self, number: usize) -> PathBuf {
-        self.scope.dir.join(format!("tool/{number}.patch"))
-    }
-
-    fn run(&self, arguments: &[&str]) -> Outcome {
-        let mut command = self.github.command(
-            "rebase",
-            &self.scope.dir,
-            &[&["--from", OLD], arguments].concat(),
-        );
-        Outcome::of(command.current_dir(self.scope.top.path()))
-    }
-
-    fn statuses(&self, arguments: &[&str], code: i32) -> Vec<String> {
-        let report = self
-            .run(&[&["--json"], arguments].concat())
-            .exits(code)
-            .json();
-        report["results"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|result| result["status"].as_str().unwrap().to_owned())
-            .collect()
-    }
-
-    fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        snapshot(&self.scope.dir)
-    }
-
-    /// The new release's `file`, after GNU patch has applied the patches with no fuzz.
-    fn patched(&self, patches: &[PathBuf], strip: &str, file: &str) -> String {
-        let folder = temp();
-        let source = folder.path().join("source");
-        copy(&self.repo.0, &source);
-        for patch in patches {
-            Outcome::of(
-                Command::new("patch")
-                    .args([strip, "--fuzz=0", "--batch", "--forward", "-i"])
-                    .arg(patch)
-                    .current_dir(&source),
-            )
-            .ok();
-        }
-        read(source.join(file))
-    }
-
-    /// Also that a second run finds nothing to do.
-    fn assert_gives(&self, numbers: &[usize], file: &str, text: &str) {
-        let (patches, before) = (
-            Vec::from_iter(numbers.iter().map(|number| self.patch(*number))),
-            self.files(),
-        );
-        assert_eq!(self.patched(&patches, "-p1", file), text);
-        assert_eq!(self.statuses(&[], 0), vec!["unchanged"; numbers.len()]);
-        assert_eq!(self.files(), before);
-    }
-}
-
 fn a_patch_keeps_its_words_and_fits_the_new_lines() {
     let (head, tail) = (
         "From 1 Mon Sep 17 00:00:00 2001\nSubject: Be ours\n\nThe reason.\n---\n a.txt | 2 +-\n\n",
         "-- \n2.40.0\n",
     );
     let far = change(&[(25, "far")]);
-    let bump = Bump::of_lines(
+    let tool = PatchedTool::of_lines(
         &[(1, "first\nsecond"), (8, "theirs")],
         &[&format!("{head}{}{tail}", change(&[(10, "ours")])), &far],
     );
-    let before = bump.files();
-    bump.run(&["--dry-run"]).ok().prints(&[
+    let before = tool.files();
+    tool.run(&["--dry-run"]).ok().prints(&[
         "+ theirs",
         "rebased   tool: 1.patch",
         "Change the files",
     ]);
-    assert_eq!(bump.files(), before);
+    assert_eq!(tool.files(), before);
 
-    assert_eq!(bump.statuses(&[], 0), ["rebased", "unchanged"]);
-    let rebased = read(bump.patch(1));
+    assert_eq!(tool.statuses(&[], 0), ["rebased", "unchanged"]);
+    let rebased = read(tool.patch(1));
     assert!(
         rebased.starts_with(&format!("{head}diff --git a/a.txt b/a.txt\n"))
             && rebased.ends_with(&format!(" line 13\n{tail}")),
         "{rebased}"
     );
-    assert_eq!(read(bump.patch(2)), far);
-    bump.assert_gives(
+    assert_eq!(read(tool.patch(2)), far);
+    tool.assert_gives(
         &[1, 2],
         "a.txt",
         &lines(&[
@@ -215,31 +73,31 @@ fn it_follows_renamed_files_and_folders() {
     let (old, new) = (lines(&[]), lines(&[(30, "end")]));
     let patch = diff("src/a.txt", &old, &lines(&[(10, "ours")]))
         + "--- /dev/null\n+++ b/src/added.txt\n@@ -0,0 +1 @@\n+added\n";
-    let bump = Bump::new(
+    let tool = PatchedTool::new(
         &[("src/a.txt", &old), ("src/b.txt", "b\n")],
         &[("lib/renamed.txt", &new), ("lib/b.txt", "b\n")],
         &[&patch],
     );
-    assert_eq!(bump.statuses(&[], 0), ["rebased"]);
-    bump.assert_gives(
+    assert_eq!(tool.statuses(&[], 0), ["rebased"]);
+    tool.assert_gives(
         &[1],
         "lib/renamed.txt",
         &lines(&[(10, "ours"), (30, "end")]),
     );
-    bump.assert_gives(&[1], "lib/added.txt", "added\n");
+    tool.assert_gives(&[1], "lib/added.txt", "added\n");
 }
 
 fn parts_that_upstream_has_taken_drop_out() {
     let both = change(&[(5, "taken"), (20, "ours")])
         + "About b:\n--- /dev/null\n+++ b/b.txt\n@@ -0,0 +1 @@\n+b\n";
-    let bump = Bump::of_lines(&[(5, "taken")], &[&both]);
-    assert_eq!(bump.statuses(&[], 0), ["rebased"]);
-    let rebased = read(bump.patch(1));
+    let tool = PatchedTool::of_lines(&[(5, "taken")], &[&both]);
+    assert_eq!(tool.statuses(&[], 0), ["rebased"]);
+    let rebased = read(tool.patch(1));
     assert!(
         !rebased.contains("taken") && !rebased.contains("b.txt") && rebased.contains("About b:"),
         "{rebased}"
     );
-    bump.assert_gives(&[1], "a.txt", &lines(&[(5, "taken"), (20, "ours")]));
+    tool.assert_gives(&[1], "a.txt", &lines(&[(5, "taken"), (20, "ours")]));
 }
 
 fn second_step() -> String {
@@ -251,42 +109,42 @@ fn second_step() -> String {
 }
 
 fn a_series_keeps_building_on_itself() {
-    let bump = Bump::of_lines(
+    let tool = PatchedTool::of_lines(
         &[(8, "theirs")],
         &[&change(&[(10, "ours")]), &second_step()],
     );
-    assert_eq!(bump.statuses(&[], 0), ["rebased", "rebased"]);
+    assert_eq!(tool.statuses(&[], 0), ["rebased", "rebased"]);
     let expected = lines(&[(8, "theirs"), (10, "ours again")]);
-    bump.assert_gives(&[1, 2], "a.txt", &expected);
+    tool.assert_gives(&[1, 2], "a.txt", &expected);
 
     // As if the first had been rebased by hand.
-    write(bump.patch(2), second_step());
-    assert_eq!(bump.statuses(&[], 0), ["unchanged", "rebased"]);
-    bump.assert_gives(&[1, 2], "a.txt", &expected);
+    write(tool.patch(2), second_step());
+    assert_eq!(tool.statuses(&[], 0), ["unchanged", "rebased"]);
+    tool.assert_gives(&[1, 2], "a.txt", &expected);
 }
 
 fn a_series_that_is_upstream_is_removed() {
-    let bump = Bump::of_lines(
+    let tool = PatchedTool::of_lines(
         &[(10, "ours again")],
         &[&change(&[(10, "ours")]), &second_step()],
     );
-    assert_eq!(bump.statuses(&[], 0), ["upstream", "upstream"]);
-    assert!(!bump.patch(1).exists() && !bump.patch(2).exists());
-    assert_has(&read(bump.scope.recipe("tool")), &["patches = [\n  ];"]);
+    assert_eq!(tool.statuses(&[], 0), ["upstream", "upstream"]);
+    assert!(!tool.patch(1).exists() && !tool.patch(2).exists());
+    assert_has(&read(tool.scope.recipe("tool")), &["patches = [\n  ];"]);
 }
 
 fn a_patch_that_would_land_on_a_copy_of_its_lines_is_moved() {
     let body = "a\nb\nc\nold\nd\ne\nf\n";
     let old = format!("{}first\n{body}{}", lines(&[]), lines(&[]).to_uppercase());
     let new = format!("{}copy\n{body}{old}", "new\n".repeat(30));
-    let bump = Bump::new(
+    let tool = PatchedTool::new(
         &[("a.txt", &old)],
         &[("a.txt", &new)],
         &[&diff("a.txt", &old, &old.replace("old", "ours"))],
     );
-    assert_eq!(bump.statuses(&[], 0), ["rebased"]);
+    assert_eq!(tool.statuses(&[], 0), ["rebased"]);
     let expected = new.replace("first\na\nb\nc\nold", "first\na\nb\nc\nours");
-    assert_eq!(bump.patched(&[bump.patch(1)], "-p1", "a.txt"), expected);
+    assert_eq!(tool.patched(&[tool.patch(1)], "-p1", "a.txt"), expected);
 }
 
 fn other_strip_levels_and_line_ends_stay() {
@@ -295,27 +153,27 @@ fn other_strip_levels_and_line_ends_stay() {
         let patch = diff("a b.txt", &crlf(&[]), &crlf(&[(10, "ours")]))
             .replace("a/a b.txt", &format!("{prefix}a b.txt\t"))
             .replace("b/a b.txt", &format!("{prefix}a b.txt\t"));
-        let bump = Bump::new(
+        let tool = PatchedTool::new(
             &[("a b.txt", &crlf(&[]))],
             &[("a b.txt", &crlf(&[(8, "theirs")]))],
             &[&patch],
         );
         replace_in(
-            bump.scope.recipe("tool"),
+            tool.scope.recipe("tool"),
             "  patches",
             &format!("  patchFlags = [ \"{strip}\" ];\n  patches"),
         );
-        assert_eq!(bump.statuses(&[], 0), ["rebased"]);
-        assert_has(&read(bump.patch(1)), &[&format!("+++ {prefix}a b.txt")]);
+        assert_eq!(tool.statuses(&[], 0), ["rebased"]);
+        assert_has(&read(tool.patch(1)), &[&format!("+++ {prefix}a b.txt")]);
         assert_eq!(
-            bump.patched(&[bump.patch(1)], strip, "a b.txt"),
+            tool.patched(&[tool.patch(1)], strip, "a b.txt"),
             crlf(&[(8, "theirs"), (10, "ours")])
         );
     }
 }
 
 fn a_fetched_patch_that_must_change_becomes_a_file() {
-    let bump = Bump::new(
+    let tool = PatchedTool::new(
         &[("a.txt", &lines(&[]))],
         &[("moved.txt", &lines(&[(8, "theirs")]))],
         &[],
@@ -324,40 +182,40 @@ fn a_fetched_patch_that_must_change_becomes_a_file() {
         "From 1 Mon Sep 17 00:00:00 2001\nSubject: Be ours\n\n---\n{}",
         change(&[(10, "ours")]).replace("/a.txt", "/projects/tool/a.txt")
     );
-    bump.github.intercept(move |path| {
+    tool.github.intercept(move |path| {
         path.ends_with("/1234.patch")
             .then(|| Answer::new(200, &[], mail.clone()))
     });
-    let url = format!("{}/commit/1234.patch", bump.github.url);
+    let url = format!("{}/commit/1234.patch", tool.github.url);
     let call = format!(
         "(fetchpatch {{\n      # Why.\n      url = \"{url}\";\n      relative = \"projects/tool\";\n      hash = \"sha256-1\";\n    }})"
     );
     replace_in(
-        bump.scope.recipe("tool"),
+        tool.scope.recipe("tool"),
         "patches = [\n",
         &format!("patches = [\n    # Above.\n    {call}\n"),
     );
 
-    let outcome = bump.run(&[]).ok().prints(&["rebased   tool: 1234.patch"]);
+    let outcome = tool.run(&[]).ok().prints(&["rebased   tool: 1234.patch"]);
     assert_has(&outcome.stderr, &["git add"]);
     assert_has(
-        &read(bump.scope.recipe("tool")),
+        &read(tool.scope.recipe("tool")),
         &["[\n    # Above.\n    # Why.\n    ./1234.patch\n  ];"],
     );
     assert_has(
-        &read(bump.patch(1234)),
+        &read(tool.patch(1234)),
         &[&format!("Subject: Be ours\n\nOrigin: {url}\n---\n")],
     );
-    bump.assert_gives(&[1234], "moved.txt", &lines(&[(8, "theirs"), (10, "ours")]));
+    tool.assert_gives(&[1234], "moved.txt", &lines(&[(8, "theirs"), (10, "ours")]));
 }
 
 fn a_conflict_shows_both_sides_and_its_commits_and_changes_nothing() {
-    let bump = Bump::of_lines(&[(10, "theirs")], &[&change(&[(10, "ours")])]);
-    bump.repo
+    let tool = PatchedTool::of_lines(&[(10, "theirs")], &[&change(&[(10, "ours")])]);
+    tool.repo
         .file("a.txt", lines(&[(10, "theirs"), (25, "elsewhere")]))
         .release(NEW);
-    let before = bump.files();
-    let result = bump.run(&["--json"]).exits(1).json()["results"][0].take();
+    let before = tool.files();
+    let result = tool.run(&["--json"]).exits(1).json()["results"][0].take();
     assert_eq!(result["status"], "conflict");
     assert_eq!(
         result["conflicts"],
@@ -365,17 +223,17 @@ fn a_conflict_shows_both_sides_and_its_commits_and_changes_nothing() {
     );
     assert_eq!(
         result["commits"],
-        json!([{"commit": bump.repo.commit_of("HEAD~2"), "title": "Change the files"}])
+        json!([{"commit": tool.repo.commit_of("HEAD~2"), "title": "Change the files"}])
     );
-    bump.run(&[]).exits(1).prints(&[
+    tool.run(&[]).exits(1).prints(&[
         "upstream has\n            | theirs",
         "the patch has\n            | ours",
     ]);
-    assert_eq!(bump.files(), before);
+    assert_eq!(tool.files(), before);
 }
 
-fn work_tree(bump: &Bump, number: usize) -> PathBuf {
-    bump.scope
+fn work_tree(tool: &PatchedTool, number: usize) -> PathBuf {
+    tool.scope
         .top
         .path()
         .join(format!("work/tool/{number}.patch"))
@@ -386,54 +244,54 @@ fn git_in(folder: &Path, arguments: &[&str]) {
 }
 
 fn a_conflict_is_resolved_in_a_work_tree() {
-    let bump = Bump::of_lines(
+    let tool = PatchedTool::of_lines(
         &[(10, "theirs")],
         &[&format!("The reason.\n\n{}", change(&[(10, "ours")]))],
     );
-    let (before, folder) = (bump.files(), work_tree(&bump, 1));
-    bump.run(&["--resolved", "work"])
+    let (before, folder) = (tool.files(), work_tree(&tool, 1));
+    tool.run(&["--resolved", "work"])
         .fails(&["work is not a folder"]);
-    bump.run(&["--work-tree", "work"])
+    tool.run(&["--work-tree", "work"])
         .exits(1)
         .prints(&["work/tool/1.patch"]);
-    bump.run(&["--resolved", "work"])
+    tool.run(&["--resolved", "work"])
         .fails(&["a.txt still has the marks of a conflict"]);
 
     write(folder.join("a.txt"), lines(&[(10, "both")]));
     write(folder.join("b.txt"), "b, which the patch did not touch\n");
     write(folder.join("c.txt"), "c\n");
-    bump.run(&["--work-tree", "work"]).exits(1);
-    bump.run(&["--resolved", "work"])
+    tool.run(&["--work-tree", "work"]).exits(1);
+    tool.run(&["--resolved", "work"])
         .fails(&["c.txt is new", "git add"]);
-    assert_eq!(bump.files(), before);
+    assert_eq!(tool.files(), before);
 
     git_in(&folder, &["add", "c.txt"]);
-    assert_eq!(bump.statuses(&["--resolved", "work"], 0), ["rebased"]);
-    assert!(read(bump.patch(1)).starts_with("The reason.\n\ndiff "));
-    assert_eq!(bump.statuses(&["--resolved", "work"], 0), ["unchanged"]);
+    assert_eq!(tool.statuses(&["--resolved", "work"], 0), ["rebased"]);
+    assert!(read(tool.patch(1)).starts_with("The reason.\n\ndiff "));
+    assert_eq!(tool.statuses(&["--resolved", "work"], 0), ["unchanged"]);
     for (file, text) in [
         ("a.txt", &*lines(&[(10, "both")])),
         ("b.txt", "b, which the patch did not touch\n"),
         ("c.txt", "c\n"),
     ] {
-        bump.assert_gives(&[1], file, text);
+        tool.assert_gives(&[1], file, text);
     }
 }
 
 fn a_file_that_upstream_deleted_needs_a_choice() {
-    let bump = Bump::new(
+    let tool = PatchedTool::new(
         &[("a.txt", &lines(&[]))],
         &[("b.txt", "b\n")],
         &[&change(&[(10, "ours")])],
     );
-    bump.run(&["--work-tree", "work"])
+    tool.run(&["--work-tree", "work"])
         .exits(1)
         .prints(&["upstream has no such file", "Change the files"]);
-    bump.run(&["--resolved", "work"])
+    tool.run(&["--resolved", "work"])
         .fails(&["a.txt is still in conflict", "git rm"]);
-    git_in(&work_tree(&bump, 1), &["rm", "--quiet", "a.txt"]);
-    assert_eq!(bump.statuses(&["--resolved", "work"], 0), ["upstream"]);
-    assert!(!bump.patch(1).exists());
+    git_in(&work_tree(&tool, 1), &["rm", "--quiet", "a.txt"]);
+    assert_eq!(tool.statuses(&["--resolved", "work"], 0), ["upstream"]);
+    assert!(!tool.patch(1).exists());
 }
 
 fn a_patch_that_builds_on_a_conflict_waits_and_others_do_not() {
@@ -447,23 +305,23 @@ fn a_patch_that_builds_on_a_conflict_waits_and_others_do_not() {
         &undoing,
         &change(&[(25, "far")]),
     ];
-    let bump = Bump::of_lines(&[(10, "theirs"), (23, "near")], &patches);
+    let tool = PatchedTool::of_lines(&[(10, "theirs"), (23, "near")], &patches);
     assert_eq!(
-        bump.statuses(&["--work-tree", "work"], 1),
+        tool.statuses(&["--work-tree", "work"], 1),
         ["conflict", "conflict", "rebased"]
     );
-    bump.run(&[]).prints(&["it builds on 1.patch"]);
-    assert_eq!(read(bump.patch(2)), undoing);
+    tool.run(&[]).prints(&["it builds on 1.patch"]);
+    assert_eq!(read(tool.patch(2)), undoing);
 
     write(
-        work_tree(&bump, 1).join("a.txt"),
+        work_tree(&tool, 1).join("a.txt"),
         lines(&[(2, "early"), (10, "both"), (23, "near")]),
     );
     assert_eq!(
-        bump.statuses(&["--resolved", "work"], 0),
+        tool.statuses(&["--resolved", "work"], 0),
         ["rebased", "unchanged", "unchanged"]
     );
-    bump.assert_gives(
+    tool.assert_gives(
         &[1, 2, 3],
         "a.txt",
         &lines(&[(10, "both"), (23, "near"), (25, "far")]),
@@ -471,38 +329,38 @@ fn a_patch_that_builds_on_a_conflict_waits_and_others_do_not() {
 }
 
 fn a_shared_patch_is_changed_only_for_all_who_have_it() {
-    let bump = Bump::of_lines(&[(8, "theirs")], &[&change(&[(10, "ours")])]);
+    let tool = PatchedTool::of_lines(&[(8, "theirs")], &[&change(&[(10, "ours")])]);
     write(
-        bump.scope.recipe("other"),
+        tool.scope.recipe("other"),
         package("patches = [ ../tool/1.patch ];").replace("\"tool\"", "\"other\""),
     );
     replace_in(
-        bump.scope.dir.join("default.nix"),
+        tool.scope.dir.join("default.nix"),
         "  tool =",
         "  other = self.callPackage ./other { };\n  tool =",
     );
-    let other = bump.github.repo("ROCm/other");
+    let other = tool.github.repo("ROCm/other");
     other.file("a.txt", lines(&[])).releases(&[OLD, NEW]);
-    let before = bump.files();
-    bump.run(&["tool"])
+    let before = tool.files();
+    tool.run(&["tool"])
         .exits(1)
         .prints(&["other has the same patch; rebase both in one run"]);
-    bump.run(&[])
+    tool.run(&[])
         .exits(1)
         .prints(&["other has the same patch, and needs it in another form"]);
-    assert_eq!(bump.files(), before);
+    assert_eq!(tool.files(), before);
 
     other.file("a.txt", lines(&[(8, "theirs")])).release(NEW);
-    assert_eq!(bump.statuses(&[], 0), ["rebased", "rebased"]);
+    assert_eq!(tool.statuses(&[], 0), ["rebased", "rebased"]);
 }
 
 fn the_old_release_is_that_of_the_last_commit() {
-    let bump = Bump::of_lines(&[(8, "theirs")], &[&change(&[(10, "ours")])]);
-    let run = || Outcome::of(&mut bump.github.command("rebase", &bump.scope.dir, &[]));
+    let tool = PatchedTool::of_lines(&[(8, "theirs")], &[&change(&[(10, "ours")])]);
+    let run = || Outcome::of(&mut tool.github.command("rebase", &tool.scope.dir, &[]));
     run().fails(&["--from TAG"]);
-    replace_in(bump.scope.recipe("tool"), "7.3.0", "7.2.3");
+    replace_in(tool.scope.recipe("tool"), "7.3.0", "7.2.3");
     assert_has(
-        &bump.run(&[]).ok().stderr,
+        &tool.run(&[]).ok().stderr,
         &["no pin has moved from rocm-7.2.3"],
     );
     for arguments in [
@@ -510,20 +368,20 @@ fn the_old_release_is_that_of_the_last_commit() {
         &["add", "--all"],
         &["commit", "--quiet", "--message", "Start"],
     ] {
-        git_in(&bump.scope.dir, arguments);
+        git_in(&tool.scope.dir, arguments);
     }
-    bump.github.update(&bump.scope.dir, &[]).ok();
+    tool.github.update(&tool.scope.dir, &[]).ok();
     run().ok().prints(&["1 rebased"]);
 }
 
 fn what_cannot_be_fetched_is_unchecked() {
-    let bump = Bump::of_lines(&[(8, "theirs")], &[&change(&[(10, "ours")])]);
+    let tool = PatchedTool::of_lines(&[(8, "theirs")], &[&change(&[(10, "ours")])]);
     let call = format!(
         "(fetchpatch {{ url = \"{}/gone.patch\"; hash = \"\"; }})",
-        bump.github.url
+        tool.github.url
     );
-    replace_in(bump.scope.recipe("tool"), "./1.patch", &call);
-    let report = bump.run(&["--json"]).exits(1).json();
+    replace_in(tool.scope.recipe("tool"), "./1.patch", &call);
+    let report = tool.run(&["--json"]).exits(1).json();
     assert_eq!(report["results"], Value::Array(Vec::new()));
     assert_eq!(
         report["unchecked"],

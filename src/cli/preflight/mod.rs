@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream};
 use crate::commands::preflight::fix::remove_upstream_patches;
-use crate::commands::preflight::jobs::Route;
+use crate::commands::preflight::jobs::{Route, committed_scope};
 use crate::commands::preflight::patch_files::read_scope;
 use crate::commands::preflight::{self, Comparison, PreflightReport};
 use crate::model::build::Patch;
@@ -48,13 +48,15 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     let terminal = Terminal::new();
     let upstream = args.upstream.connect(&terminal)?;
     let comparison = Comparison {
+        is_whole_set: args.names.is_empty(),
         names: args.names,
         from: args.from,
         to: args.to,
         nixpkgs: args.nixpkgs.folder(),
     };
     let scope = read_scope(&tree, &upstream, &comparison)?;
-    let route = Route::find(&tree, &scope, &upstream, &comparison)?;
+    let committed = committed_scope(&tree, &upstream);
+    let route = Route::find(&tree, &scope, &upstream, &comparison, committed.as_ref())?;
     if args.fix {
         preflight::refuse_to_fix_elsewhere(&route)?;
     }

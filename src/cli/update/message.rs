@@ -3,16 +3,26 @@
 use crate::commands::update::UpdateReport;
 use crate::commands::update::nix_check::NixCheck;
 use crate::commands::update::report::{Moved, Remark, TagChange};
-use crate::release::PassedOver;
+use crate::release::{PassedOver, version_of};
 use crate::text::count;
 
 /// At most this many passed-over tags are named for one reason.
 const TAGS_PER_REASON: usize = 8;
 
-pub fn of(report: &UpdateReport) -> String {
+/// `fork` is the name of a set that `fork` has made.
+pub fn of(report: &UpdateReport, fork: Option<&str>) -> String {
+    [
+        subject(report, fork) + "\n",
+        moves(report),
+        section("Check by hand", report.check_by_hand.iter().map(remark)),
+        report.nix_check.as_ref().map(nix_check).unwrap_or_default(),
+    ]
+    .concat()
+}
+
+pub fn moves(report: &UpdateReport) -> String {
     let by_reason = report.passed_over.chunk_by(|a, b| a.reason == b.reason);
     [
-        subject(report) + "\n",
         section("Moved", report.moved.iter().map(moved)),
         section(
             "Hashes renewed by Nix",
@@ -27,13 +37,11 @@ pub fn of(report: &UpdateReport) -> String {
             "Tags that upstream moved",
             report.moved_tags.iter().map(tag_change),
         ),
-        section("Check by hand", report.check_by_hand.iter().map(remark)),
-        report.nix_check.as_ref().map(nix_check).unwrap_or_default(),
     ]
     .concat()
 }
 
-fn nix_check(check: &NixCheck) -> String {
+pub fn nix_check(check: &NixCheck) -> String {
     if let Some(reason) = &check.off {
         return format!("\nNot checked with Nix: {reason}.\n");
     }
@@ -47,22 +55,28 @@ fn nix_check(check: &NixCheck) -> String {
     text
 }
 
-fn subject(report: &UpdateReport) -> String {
+/// With the name of a set, it is a title as nixpkgs has them, with versions in the place of tags.
+pub fn subject(report: &UpdateReport, set: Option<&str>) -> String {
+    let step = |from: &str, to: &str| match set {
+        Some(_) => format!("{} -> {}", version_of(from), version_of(to)),
+        None => format!("{from} -> {to}"),
+    };
+    let set = set.unwrap_or("rocmPackages");
     match (
         report.moved.as_slice(),
         report.from.as_ref().zip(report.to.as_ref()),
     ) {
         ([], Some((release, _))) => format!("Nothing to move: the set is up to date at {release}"),
         ([], None) => "Nothing to move: up to date".to_owned(),
-        (_, Some((from, to))) if from != to => format!("rocmPackages: {from} -> {to}"),
+        (_, Some((from, to))) if from != to => format!("{set}: {}", step(from, to)),
         ([only], _) if only.from != only.to => {
-            format!("rocmPackages.{}: {} -> {}", only.name, only.from, only.to)
+            format!("{set}.{}: {}", only.name, step(&only.from, &only.to))
         }
-        (moved, _) => format!("rocmPackages: repin {}", count(moved.len(), "source")),
+        (moved, _) => format!("{set}: repin {}", count(moved.len(), "source")),
     }
 }
 
-fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
+pub fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
     let body: String = lines.map(|line| format!("- {line}\n")).collect();
     if body.is_empty() {
         body
@@ -71,7 +85,7 @@ fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
     }
 }
 
-fn moved(step: &Moved) -> String {
+pub fn moved(step: &Moved) -> String {
     let mut line = step.name.clone();
     let others = Vec::from_iter(
         step.packages

@@ -1,6 +1,6 @@
 //! `rocm-scope update`
 
-mod message;
+pub mod message;
 
 use std::path::PathBuf;
 
@@ -18,9 +18,11 @@ use crate::read::Tree;
 use crate::release::{Relocation, Request};
 use crate::text::{diff_of, shell_word};
 
+/// What moves, and where to. `bump` and `series` have these too.
 #[derive(clap::Args)]
-pub struct Args {
-    /// Packages or pins to move; or `binaries` or `pytorch`, with --target [default: all that are on the set's release]
+#[group(skip)]
+pub struct MoveArgs {
+    /// Packages or pins to move; for `update` also `binaries` or `pytorch`, with --target [default: all that are on the set's release]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Move the set if this package or pin is on its release, and else only this one
@@ -43,12 +45,24 @@ pub struct Args {
     relocations: Vec<Relocation>,
     /// Print the diff and write nothing
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
     /// Do not have Nix evaluate the edited scope before it is written
     #[arg(long)]
     no_nix_check: bool,
     #[command(flatten)]
     nixpkgs: upstream::NixpkgsArg,
+    /// The channel of AMD's binaries [default: the one that the SDK is on; stable for `binaries`]
+    #[arg(long, value_enum)]
+    channel: Option<ChannelArg>,
+    /// A mirror of https://<channel>.repo.amd.com/rocm, which the pins will then name
+    #[arg(long, value_name = "URL", value_parser = upstream::web_url)]
+    sdk_url: Option<reqwest::Url>,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    moving: MoveArgs,
     /// For `binaries` and `pytorch`: the GPUs or families to pin them for
     #[arg(long = "target", value_name = "LIST", conflicts_with_all = ["for_package", "hold", "relocations", "tag_prefixes"])]
     targets: Vec<String>,
@@ -58,12 +72,6 @@ pub struct Args {
     /// For `pytorch`: write this file, in any folder, in place of the scope's manifest
     #[arg(long, value_name = "FILE", requires = "targets")]
     manifest: Option<PathBuf>,
-    /// The channel of AMD's binaries [default: the one that the SDK is on; stable for `binaries`]
-    #[arg(long, value_enum)]
-    channel: Option<ChannelArg>,
-    /// A mirror of https://<channel>.repo.amd.com/rocm, which the pins will then name
-    #[arg(long, value_name = "URL", value_parser = upstream::web_url)]
-    sdk_url: Option<reqwest::Url>,
     #[command(flatten)]
     upstream: upstream::Args,
 }
@@ -113,9 +121,33 @@ enum Subject {
     Wheels(Vec<Target>),
 }
 
+impl MoveArgs {
+    /// `--for` needs the tree.
+    pub fn into_request(self, tree: Option<&Tree>) -> Result<(Request, UpdateOptions)> {
+        let mut request = Request {
+            names: self.names,
+            to: self.to,
+            tag_prefixes: self.tag_prefixes,
+            max_major: self.max_major,
+            hold: self.hold,
+            relocations: self.relocations,
+        };
+        let options = UpdateOptions {
+            nixpkgs: self.nixpkgs.folder(),
+            checks_with_nix: !self.no_nix_check,
+            sdk_channel: self.channel.map(Channel::from),
+            sdk_url: self.sdk_url,
+        };
+        if let Some((name, tree)) = self.for_package.zip(tree) {
+            request.names = update::names_to_move(tree, name)?;
+        }
+        Ok((request, options))
+    }
+}
+
 impl Args {
     fn subject(&self, common: &Common) -> Result<Subject> {
-        let only_name = if let [name] = self.names.as_slice() {
+        let only_name = if let [name] = self.moving.names.as_slice() {
             name.as_str()
         } else {
             ""
@@ -139,9 +171,11 @@ impl Args {
                 Err(usage("--python and --manifest are for `pytorch`"))
             }
             BINARIES => Ok(Subject::Tarballs(gpus)),
-            PYTORCH if self.channel.is_some() || self.max_major.is_some() => Err(usage(
-                "`pytorch` stays on its release unless --to names another; leave out --channel and --max-major",
-            )),
+            PYTORCH if self.moving.channel.is_some() || self.moving.max_major.is_some() => {
+                Err(usage(
+                    "`pytorch` stays on its release unless --to names another; leave out --channel and --max-major",
+                ))
+            }
             PYTORCH => Ok(Subject::Wheels(gpus)),
             _ => Err(usage(
                 "--target is for `binaries` or `pytorch`; name one of them, and nothing else",
@@ -172,33 +206,18 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     let subject = args.subject(common)?;
     let (root, home) = args.place(common)?;
     let terminal = Terminal::new();
-    let writer = (!args.dry_run)
+    let is_dry_run = args.moving.dry_run;
+    let writer = (!is_dry_run)
         .then(|| Writer::acquire(&root, &terminal))
         .transpose()?;
-    let mut request = Request {
-        names: args.names,
-        to: args.to,
-        tag_prefixes: args.tag_prefixes,
-        max_major: args.max_major,
-        hold: args.hold,
-        relocations: args.relocations,
-    };
-    let options = UpdateOptions {
-        nixpkgs: args.nixpkgs.folder(),
-        checks_with_nix: !args.no_nix_check,
-        sdk_channel: args.channel.map(Channel::from),
-        sdk_url: args.sdk_url,
-    };
-    let upstream = args.upstream.connect(&terminal)?;
     let moves_sources = matches!(subject, Subject::Pins);
+    let tree = moves_sources
+        .then(|| Tree::open(root.clone()))
+        .transpose()?;
+    let (request, options) = args.moving.into_request(tree.as_ref())?;
+    let upstream = args.upstream.connect(&terminal)?;
     let Update { report, changes } = match subject {
-        Subject::Pins => {
-            let tree = Tree::open(root.clone())?;
-            if let Some(name) = args.for_package {
-                request.names = update::names_to_move(&tree, name)?;
-            }
-            update::prepare(&tree, &upstream, request, &options)?
-        }
+        Subject::Pins => update::prepare(&Tree::open(root.clone())?, &upstream, request, &options)?,
         Subject::Tarballs(gpus) => tarballs::prepare(
             &Tree::open(root.clone())?,
             &upstream,
@@ -222,16 +241,16 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     }
 
     let diff = diff_of(&changes, &root);
-    let text = message::of(&report);
+    let text = message::of(&report, tree.and_then(|tree| tree.fork_name()).as_deref());
     if common.json {
         output::json(&Json {
             report: &report,
             diff,
-            written: !args.dry_run && !changes.is_empty(),
+            written: !is_dry_run && !changes.is_empty(),
         })?;
     } else if changes.is_empty() {
         output::result(&text)?;
-    } else if args.dry_run {
+    } else if is_dry_run {
         output::result(&format!("{diff}\n{text}"))?;
         let next = if moves_sources {
             "; `rocm-scope preflight --to TAG` shows what the move would break"

@@ -7,8 +7,10 @@ use anyhow::Result;
 
 use crate::commands::generate;
 use crate::model::{Package, Scope, Traced};
-use crate::read::references::{NixFile, nix_files};
+use crate::read::references::{NixFile, major_of_fork, nix_files};
 use crate::read::{ENTRY_FILE, Tree};
+use crate::release::Tag;
+use crate::release::membership::release_of;
 use crate::text::{Edit, Fault, Faults, Location, SourceFile, changes_from_edits};
 
 pub struct Subject<'t> {
@@ -67,6 +69,17 @@ impl<'t> Subject<'t> {
                 .as_ref()
                 .is_none_or(|file| file.starts_with(&self.tree.root))
         })
+    }
+
+    /// The name and the release of a fork that has left the old set's release.
+    pub fn moved_fork(&self) -> Option<(String, Tag)> {
+        let (major, release) = (
+            major_of_fork(&self.tree.root)?,
+            release_of(self.tree, &self.scope)?,
+        );
+        self.tree
+            .fork_name()
+            .zip((release.version.major >= major).then_some(release))
     }
 
     pub fn recipe(&self, package: &Package) -> Option<&NixFile> {

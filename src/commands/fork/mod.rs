@@ -1,199 +1,141 @@
-//! A second scope inside a hand-written one, for a new major release.
+//! A second scope inside a hand-written one, for a new major release. It may grow step by step.
 
+mod copies;
+mod members;
 mod update_script;
 
-use std::collections::BTreeSet;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
-use crate::model::graph::Graph;
-use crate::model::{Origin, Package, Scope};
-use crate::read::references::{NixFile, files_below, top_entry};
+pub use members::OldSet;
+
+use crate::model::{Package, Scope};
+use crate::read::references::{NixFile, files_below};
 use crate::read::{ENTRY_FILE, Tree};
-use crate::release::membership::packages_on_release;
-use crate::text::{Change, Edit, changes_from_edits};
+use crate::text::{Change, Edit, Faults, changes_from_edits};
+use crate::upstream::commits::{PlannedCommit, titled};
+use copies::{Copier, relative};
+use members::Units;
+
+/// In a nixpkgs.
+pub const PACKAGE_LIST: &str = "pkgs/top-level/all-packages.nix";
 
 pub struct Fork {
     pub folder: PathBuf,
     /// Its name in nixpkgs.
     pub attribute: String,
+    /// By this run.
     pub copied: Vec<String>,
+    /// They call their old recipes.
     pub shared: Vec<String>,
+    /// They are of the old release, or need a package that is.
+    pub absent: Vec<String>,
     pub changes: Vec<Change>,
 }
 
-pub fn plan(tree: &Tree, major: u64, names: &[String]) -> Result<Fork> {
+pub fn read_old_scope(tree: &Tree) -> Result<Scope> {
     ensure!(
         tree.config.is_none(),
         "this scope is generated from scope.toml; `fork` is for a hand-written one, such as nixpkgs' rocm-modules"
     );
+    let scope = tree.read_builds()?;
+    Faults::check(&scope.faults)?;
+    Ok(scope)
+}
+
+pub fn plan(tree: &Tree, major: u64, names: &[String]) -> Result<Fork> {
+    let scope = read_old_scope(tree)?;
     let (folder, attribute) = (
         tree.root.join(major.to_string()),
         format!("rocmPackages_{major}"),
     );
     ensure!(
-        folder.symlink_metadata().is_err(),
-        "{} already exists",
+        folder.symlink_metadata().is_err() || folder.join(ENTRY_FILE).is_file(),
+        "{} already exists, and is no scope",
         folder.display()
     );
-    let scope = tree.read_sound_scope()?;
+    let (set, copier) = (
+        OldSet::new(tree, &scope),
+        Copier {
+            tree,
+            folder: &folder,
+            major,
+            attribute: &attribute,
+        },
+    );
 
-    let script = tree.root.join(update_script::FILE_NAME);
-    let mut units = moving_units(tree, &scope, names)?;
+    let entries = tree.root.read_dir()?.flatten().map(|entry| entry.path());
+    let earlier = Units::from_iter(entries.filter(|unit| copier.place_of(unit).exists()));
+    let mut units = set.units_for(names)?;
     units.extend(
-        [tree.root.join(ENTRY_FILE), script.clone()]
+        [ENTRY_FILE, update_script::FILE_NAME]
+            .map(|name| tree.root.join(name))
             .into_iter()
             .filter(|file| file.exists()),
     );
-    let is_copied = |path: &Path| units.iter().any(|unit| path.starts_with(unit));
+    units.extend(earlier.iter().cloned());
 
     let mut changes = Vec::new();
-    for file in units
-        .iter()
-        .map(|unit| files_below(unit))
-        .collect::<Result<Vec<_>>>()?
-        .concat()
+    for unit in units
+        .difference(&earlier)
+        .filter(|unit| **unit != tree.root.join(ENTRY_FILE))
     {
-        let path = folder.join(tree.relative(&file));
-        let mut edits = Vec::new();
-        if file.extension().is_some_and(|extension| extension == "nix") {
-            let nix = NixFile::read(&file)?;
-            edits = path_edits(&nix, &path, &is_copied);
-            if file == script {
-                edits.extend(update_script::edits(&nix, major, &attribute));
-            }
+        for file in files_below(unit)? {
+            changes.push(copier.copy(&file, &units)?);
         }
-        changes.push(edited_copy(&file, path, &edits)?);
     }
-    let own = scope.without_aliases();
-    let (copied, shared): (Vec<_>, Vec<_>) =
-        own.partition(|package| package.file.as_deref().is_some_and(is_copied));
-    let [copied, shared] = [copied, shared].map(|packages| {
-        packages
-            .iter()
+    changes.extend(copier.grow_entry(&set, &earlier, &units)?);
+
+    let absent = set.members_with(&units).absent;
+    let names_of = |test: &dyn Fn(&Package) -> bool| {
+        scope
+            .without_aliases()
+            .filter(|package| test(package))
             .map(|package| package.name.clone())
             .collect()
-    });
+    };
+    let is_absent = |package: &Package| absent.contains(package.name.as_str());
     Ok(Fork {
+        copied: names_of(&|package| {
+            set.is_copied(package, &units)
+                && (earlier.is_empty() || !set.is_copied(package, &earlier))
+        }),
+        shared: names_of(&|package| !set.is_copied(package, &units) && !is_absent(package)),
+        absent: names_of(&is_absent),
         folder,
         attribute,
-        copied,
-        shared,
         changes,
     })
 }
 
-fn edited_copy(file: &Path, path: PathBuf, edits: &[Edit]) -> Result<Change> {
-    let bytes = match changes_from_edits(edits)?
-        .pop()
-        .and_then(|change| change.new)
-    {
-        Some(edited) => edited,
-        None => std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?,
-    };
-    let is_executable = file.metadata()?.permissions().mode() & 0o100 != 0;
-    Ok(Change {
-        path,
-        old: None,
-        new: Some(bytes),
-        is_executable,
-    })
-}
-
-/// The files and folders directly in the scope that hold the packages which move.
-fn moving_units(tree: &Tree, scope: &Scope, names: &[String]) -> Result<BTreeSet<PathBuf>> {
-    let (graph, on_release) = (Graph::of(scope), packages_on_release(tree, scope));
-    let named = names
-        .iter()
-        .map(|name| scope.find_owner(name))
-        .collect::<Result<Vec<_>>>()?;
-    let is_moving = |name: &str| {
-        named.contains(&name)
-            || on_release.contains(&name)
-                && (named.is_empty() || named.iter().any(|root| graph.needs(root).contains(&name)))
-    };
-    let mut units = BTreeSet::new();
-    for package in scope
-        .packages
-        .iter()
-        .filter(|package| is_moving(&package.name))
-    {
-        let files = files_of(package);
-        units.extend(
-            files
-                .iter()
-                .filter_map(|file| top_entry(&tree.root, file))
-                .map(Path::to_owned),
-        );
-    }
-    ensure!(
-        !units.is_empty(),
-        "no package of this scope is on a release tag, so none would move"
-    );
-    Ok(units)
-}
-
-/// Its recipe, and the files in which its pin is written.
-fn files_of(package: &Package) -> Vec<&Path> {
-    let mut files = Vec::from_iter(package.file.as_deref());
-    if let Some(source) = package.known_source() {
-        let revision = source.origin.as_ref().ok().and_then(Origin::revision);
-        let hash = source.known_hash().and_then(|hash| hash.first_place());
-        let places = revision
-            .into_iter()
-            .flat_map(|revision| revision.places())
-            .chain(hash);
-        files.extend(places.map(|place| place.file.path.as_path()));
-    }
-    files
-}
-
-/// `to` as a path literal in a file of `folder`.
-fn relative(folder: &Path, to: &Path) -> String {
-    let common = folder
-        .components()
-        .zip(to.components())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let up = folder.components().skip(common).map(|_| "..".into());
-    let parts: Vec<_> = up
-        .chain(
-            to.components()
-                .skip(common)
-                .map(|part| part.as_os_str().to_string_lossy()),
-        )
-        .collect();
-    match parts.join("/") {
-        text if text.is_empty() || text == ".." => {
-            format!("{}/.", if text.is_empty() { "." } else { ".." })
-        }
-        text if text.starts_with("../") => text,
-        text => format!("./{text}"),
-    }
-}
-
-/// Paths to what is not copied must still lead to it from the copy.
-fn path_edits(nix: &NixFile, copy: &Path, is_copied: &dyn Fn(&Path) -> bool) -> Vec<Edit> {
-    let shared = nix
-        .places
-        .paths
-        .iter()
-        .filter(|literal| !is_copied(&literal.target));
-    shared
-        .map(|literal| Edit {
-            location: nix.file.at(literal.known.clone()),
-            text: relative(copy.parent().unwrap_or(copy), &literal.target),
-        })
-        .collect()
-}
-
 impl Fork {
-    /// The line that gives nixpkgs the new scope. `list` is the file that it goes into.
+    pub fn commit(&self) -> PlannedCommit {
+        let title = match &self.copied[..] {
+            [] => format!("{}: register", self.attribute),
+            [_] | [_, _] | [_, _, _] => format!(
+                "{}: copy from rocmPackages",
+                titled(&self.attribute, &self.copied)
+            ),
+            many => format!(
+                "{}: copy {} packages from rocmPackages",
+                self.attribute,
+                many.len()
+            ),
+        };
+        let list = String::from_iter(self.copied.iter().map(|name| format!("- {name}\n")));
+        PlannedCommit {
+            message: format!(
+                "{title}\n\nThe recipes are the old ones, but for relative paths and the set's name.\n\n{list}"
+            ),
+            changes: self.changes.clone(),
+        }
+    }
+
+    /// The line that gives nixpkgs the new scope, without having Hydra build it. `list` is the file that it goes into.
     pub fn registration(&self, list: &Path) -> String {
         format!(
-            "{} = recurseIntoAttrs (callPackage {} {{ }});",
+            "{} = callPackage {} {{ }};",
             self.attribute,
             relative(list.parent().unwrap_or(list), &self.folder)
         )
@@ -202,6 +144,13 @@ impl Fork {
     /// Adds that line after the one that calls the old scope.
     pub fn register(&mut self, list: &Path) -> Result<()> {
         let NixFile { file, places } = NixFile::read(list)?;
+        if places
+            .paths
+            .iter()
+            .any(|literal| literal.target == self.folder)
+        {
+            return Ok(());
+        }
         let bindings = || places.sets.iter().flat_map(|set| &set.bindings);
         ensure!(
             bindings().all(|binding| binding.name != self.attribute),

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -13,7 +12,7 @@ use crate::model::{Package, Scope};
 use crate::read::Tree;
 use crate::read::references::{NixFile, nix_files};
 use crate::replay::{CheckedStep, Status};
-use crate::text::{Change, Edit, SourceFile, changes_from_edits};
+use crate::text::{Change, Edit, changes_from_edits, joined_removals, removal_of};
 
 #[derive(Default)]
 pub struct Fix {
@@ -49,7 +48,7 @@ pub fn remove_upstream_patches(tree: &Tree, scope: &Scope, results: &[CheckedSte
             }),
         }
     }
-    fix.changes = changes_from_edits(&merged(edits))?;
+    fix.changes = changes_from_edits(&joined_removals(edits))?;
     for patch in &fix.removed {
         if let Patch::Local(path) = patch {
             fix.changes.push(Change::removal(path)?);
@@ -108,20 +107,6 @@ pub fn untried_user<'s>(
         .find(|user| !is_covered(user))
 }
 
-/// Items on one line may claim the same space between them.
-pub fn merged(mut edits: Vec<Edit>) -> Vec<Edit> {
-    edits.sort_by_key(|edit| (edit.location.file.path.clone(), edit.location.range.start));
-    edits.dedup_by(|later, earlier| {
-        let overlaps = later.location.file.path == earlier.location.file.path
-            && later.location.range.start <= earlier.location.range.end;
-        if overlaps {
-            earlier.location.range.end = earlier.location.range.end.max(later.location.range.end);
-        }
-        overlaps
-    });
-    edits
-}
-
 pub fn removals(
     root: &Path,
     files: &BTreeMap<PathBuf, NixFile>,
@@ -131,11 +116,7 @@ pub fn removals(
     let mut edits = Vec::new();
     for nix in files.values() {
         for item in list_items(nix, patch) {
-            let lines = with_its_lines(&nix.file, item.ok_or(NO_ITEM)?);
-            edits.push(Edit {
-                location: nix.file.at(lines),
-                text: String::new(),
-            });
+            edits.push(removal_of(&nix.file, item.ok_or(NO_ITEM)?));
         }
     }
     if edits.is_empty() {
@@ -182,27 +163,4 @@ pub fn list_items(nix: &NixFile, patch: &Patch) -> Vec<Option<Range<usize>>> {
             Vec::from_iter(here.map(|place| item_around(place.range.start).filter(is_call)))
         }
     }
-}
-
-/// An item that has its lines to itself takes them along, with the comments beside it and directly above.
-fn with_its_lines(file: &Arc<SourceFile>, item: Range<usize>) -> Range<usize> {
-    let text = &file.text;
-    let line_start = |offset: usize| text[..offset].rfind('\n').map_or(0, |end| end + 1);
-    let (mut start, after) = (
-        line_start(item.start),
-        text[item.end..].split_inclusive('\n').next().unwrap_or(""),
-    );
-    if !text[start..item.start].trim().is_empty()
-        || !(after.trim().is_empty() || after.trim().starts_with('#'))
-    {
-        return item.start..item.end + usize::from(after.starts_with(' '));
-    }
-    while start > 0
-        && text[line_start(start - 1)..start]
-            .trim_start()
-            .starts_with('#')
-    {
-        start = line_start(start - 1);
-    }
-    start..item.end + after.len()
 }

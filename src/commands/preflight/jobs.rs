@@ -26,6 +26,8 @@ const EDITING_SCRIPTS: [&str; 5] = [
 pub struct Comparison {
     /// Empty for all.
     pub names: Vec<String>,
+    /// Whether the names, if there are any, stand for all.
+    pub is_whole_set: bool,
     pub from: Option<String>,
     pub to: Option<String>,
     pub nixpkgs: Option<PathBuf>,
@@ -106,7 +108,8 @@ pub struct Route<'s> {
     comparison: &'s Comparison,
     pub to: Vec<Destination<'s>>,
     from: Vec<Destination<'s>>,
-    committed: Option<Scope>,
+    /// The scope before its pins moved.
+    committed: Option<&'s Scope>,
 }
 
 fn of_package<'d>(
@@ -119,7 +122,7 @@ fn of_package<'d>(
 }
 
 /// The scope of git's last commit, if that is another.
-fn committed_scope(tree: &Tree, upstream: &Upstream<'_>) -> Option<Scope> {
+pub fn committed_scope(tree: &Tree, upstream: &Upstream<'_>) -> Option<Scope> {
     let read = |work_tree: WorkTree| {
         let changes = work_tree.changes_back_to_head(&tree.root)?;
         (!changes.is_empty())
@@ -138,6 +141,7 @@ impl<'s> Route<'s> {
         scope: &'s Scope,
         upstream: &Upstream<'_>,
         comparison: &'s Comparison,
+        committed: Option<&'s Scope>,
     ) -> Result<Self> {
         let at = |rev: &Option<String>| {
             destinations(
@@ -160,7 +164,7 @@ impl<'s> Route<'s> {
             } else {
                 Vec::new()
             },
-            committed: committed_scope(tree, upstream),
+            committed,
         })
     }
 
@@ -229,7 +233,7 @@ impl<'s> Route<'s> {
         package: &Package,
         build: &Build,
     ) -> Option<Side> {
-        let package = self.committed.as_ref()?.package(&package.name)?;
+        let package = self.committed?.package(&package.name)?;
         let crate::model::Origin::GitHub { repo, rev, method } =
             package.known_source()?.origin.as_ref().ok()?
         else {

@@ -19,7 +19,7 @@ pub use work_trees::WorkTrees;
 
 use crate::commands::preflight::Comparison;
 use crate::commands::preflight::fix::untried_user;
-use crate::commands::preflight::jobs::{Batch, Job, Route, batches};
+use crate::commands::preflight::jobs::{Batch, Job, Route, batches, committed_scope};
 use crate::commands::preflight::patch_files::PatchFiles;
 use crate::model::build::Patch;
 use crate::model::graph::Graph;
@@ -108,13 +108,25 @@ pub fn run(
     comparison: &Comparison,
     work_trees: &WorkTrees,
 ) -> Result<RebaseReport> {
-    let route = Route::find(tree, scope, upstream, comparison)?;
-    let mut jobs = route.jobs(upstream);
+    let committed = committed_scope(tree, upstream);
+    let route = Route::find(tree, scope, upstream, comparison, committed.as_ref())?;
+    let jobs = route.jobs(upstream);
     match &comparison.from {
         _ if jobs.iter().any(|job| job.moved_from().is_some()) => {}
         Some(from) => upstream.progress.note(&format!("warning: no pin has moved from {from}, so the patches are only tried; `rocm-scope update` moves them")),
         None => bail!("no pin has moved since git's last commit; name the release that the patches fitted with --from TAG"),
     }
+    carry(tree, scope, upstream, &route, work_trees)
+}
+
+pub fn carry(
+    tree: &Tree,
+    scope: &Scope,
+    upstream: &Upstream<'_>,
+    route: &Route<'_>,
+    work_trees: &WorkTrees,
+) -> Result<RebaseReport> {
+    let mut jobs = route.jobs(upstream);
     jobs.retain(|job| !job.build.patches.is_empty() || !job.build.named_files.is_empty());
     let run = Run {
         upstream,

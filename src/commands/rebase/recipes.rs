@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::commands::preflight::fix::{list_items, merged, removals};
+use crate::commands::preflight::fix::{list_items, removals};
 use crate::disk::place_inside;
 use crate::model::Package;
 use crate::model::build::Patch;
 use crate::nix::syntax::places::comments;
 use crate::read::Tree;
 use crate::read::references::{NixFile, nix_files};
-use crate::text::{Change, Edit, changes_from_edits};
+use crate::text::{Change, Edit, changes_from_edits, joined_removals};
 
 /// One that Nix takes as a path, and in the store.
 pub fn file_name_of(patch: &Patch) -> String {
@@ -144,7 +144,8 @@ impl<'t> Recipes<'t> {
     }
 
     pub fn into_changes(self) -> Result<Vec<Change>> {
-        let mut changes = changes_from_edits(&[merged(self.removals), self.replacements].concat())?;
+        let mut changes =
+            changes_from_edits(&[joined_removals(self.removals), self.replacements].concat())?;
         changes.extend(self.patch_files);
         Ok(changes)
     }

@@ -5,6 +5,7 @@
 
 mod amd;
 mod fetch;
+pub mod foresight;
 mod left_behind;
 mod llvm;
 pub mod nix_check;

@@ -127,7 +127,7 @@ fn inline(source: &Source, home: &NewHome<'_>) -> Result<Vec<Edit>> {
         .context(FORM)?;
     let repo = fetcher.binding("repo").context(FORM)?;
 
-    let sparse_checkout = nix_list(home.sparse_checkout.iter().copied());
+    let sparse_checkout = list_beside(file, repo, &home.sparse_checkout);
     let mut edits = vec![
         Edit {
             location: hash.clone(),
@@ -150,6 +150,23 @@ fn inline(source: &Source, home: &NewHome<'_>) -> Result<Vec<Edit>> {
         edits.push(replace(file, owner, nix_string(&home.repo.owner)));
     }
     Ok(edits)
+}
+
+/// As nixfmt writes it in the set of `neighbour`: several items each get a line.
+fn list_beside(file: &SourceFile, neighbour: &BindingPlace, items: &[&str]) -> String {
+    let line = file.text[..neighbour.span.start]
+        .rsplit('\n')
+        .next()
+        .unwrap_or("");
+    if items.len() < 2 || !line.trim().is_empty() {
+        return nix_list(items.iter().copied());
+    }
+    let lines = String::from_iter(
+        items
+            .iter()
+            .map(|item| format!("{line}  {}\n", nix_string(item))),
+    );
+    file.with_same_endings(&format!("[\n{lines}{line}]"))
 }
 
 /// As a Nix string, whose first folder stays as the recipe spells it.

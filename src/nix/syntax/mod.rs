@@ -6,6 +6,7 @@ mod green;
 mod lower;
 mod nesting;
 pub mod places;
+pub mod pruning;
 mod strings;
 
 use std::sync::Arc;

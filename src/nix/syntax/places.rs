@@ -21,6 +21,8 @@ pub struct Places {
     pub sets: Vec<Set>,
     /// Each `a.b.c`.
     pub selections: Vec<Span>,
+    /// The function and the argument of each call.
+    pub calls: Vec<[Span; 2]>,
 }
 
 pub struct PathLiteral {
@@ -86,6 +88,11 @@ impl Places {
                 .list_items
                 .extend(node.children().map(|item| span(&item))),
             SyntaxKind::NODE_SELECT => self.selections.push(span(node)),
+            SyntaxKind::NODE_APPLY => self.calls.extend(
+                node.first_child()
+                    .zip(node.last_child())
+                    .map(|(function, argument)| [span(&function), span(&argument)]),
+            ),
             SyntaxKind::NODE_ATTR_SET => {
                 let binding = |entry: SyntaxNode| {
                     Some(BindingPlace {

@@ -112,8 +112,9 @@ fn paths_outside_the_checkout_and_programs_are_found() {
 fn code_without_an_end_is_cut_short() {
     let recursive = "function(f)\n set(x ${x}${x}y)\n f()\n f()\nendfunction()\nf()";
     assert!(!facts_of(&[("CMakeLists.txt", recursive)]).is_cut_short);
-    let endless = "include(CMakeLists.txt)\ninclude(CMakeLists.txt)";
-    assert!(facts_of(&[("CMakeLists.txt", endless)]).is_cut_short);
+    let each = format!("foreach(x {})\n", "a ".repeat(40));
+    let endless = format!("{}f()\n{}", each.repeat(8), "endforeach()\n".repeat(8));
+    assert!(facts_of(&[("CMakeLists.txt", &endless)]).is_cut_short);
     assert_eq!(
         needs(&format!(
             "if({})\nfind_package(A)\nendif()\nendif()\nelse()",

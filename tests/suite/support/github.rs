@@ -146,6 +146,13 @@ impl GitHub {
         command
     }
 
+    /// For a scope whose recipes name other hosts: requests for those end here too.
+    pub fn confine<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        command
+            .env("http_proxy", &self.url)
+            .env("https_proxy", &self.url)
+    }
+
     pub fn update(&self, scope: &Path, arguments: &[&str]) -> Outcome {
         Outcome::of(&mut self.command("update", scope, arguments))
     }

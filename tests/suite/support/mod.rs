@@ -5,11 +5,13 @@ pub mod github;
 pub mod needs;
 pub mod nix;
 pub mod packs;
+pub mod patched_tool;
 pub mod repo;
 pub mod rocblas;
 pub mod scopes;
 pub mod sdk;
 pub mod seeded;
+pub mod tiered;
 
 use std::collections::BTreeMap;
 use std::fs;

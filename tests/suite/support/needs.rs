@@ -12,6 +12,7 @@ pub enum Need {
     /// What nixpkgs' fetchers run.
     CurlAndZstd,
     Shellcheck,
+    Nixfmt,
     Openssl,
     SystemdAnalyze,
     /// 3.11 or later.
@@ -67,6 +68,7 @@ impl Need {
                 cfg!(all(target_os = "linux", target_env = "gnu")) && installed("cc")
             }
             Self::Patchutils => installed("filterdiff"),
+            Self::Nixfmt => installed("nixfmt"),
             Self::Openssl => installed("openssl"),
             Self::SystemdAnalyze => installed("systemd-analyze"),
             Self::Shellcheck => installed("shellcheck"),

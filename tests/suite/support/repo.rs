@@ -43,6 +43,29 @@ impl Repo {
         repo
     }
 
+    /// A user's repository around the files at `path`, with an identity and one commit.
+    pub fn of_user(path: &Path) -> Self {
+        let repo = Self(path.to_owned());
+        repo.git(&["init", "--quiet", "--initial-branch=main"]);
+        repo.git(&["config", "user.name", "A User"]);
+        repo.git(&["config", "user.email", "user@example.invalid"]);
+        repo.commit("Start");
+        repo
+    }
+
+    pub fn commit(&self, title: &str) {
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--message", title]);
+    }
+
+    /// From the first to the last.
+    pub fn titles(&self, range: &str) -> Vec<String> {
+        self.git(&["log", "--reverse", "--topo-order", "--format=%s", range])
+            .lines()
+            .map(str::to_owned)
+            .collect()
+    }
+
     pub fn git(&self, arguments: &[&str]) -> String {
         Outcome::of(git(&self.0).args(arguments))
             .ok()

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -218,4 +219,47 @@ pub fn small_set(tags: &[&str]) -> (GitHub, Scope) {
     let github = GitHub::start();
     scope.publish(&github, "rocm-", &[&["rocm-7.2.3"], tags].concat());
     (github, scope)
+}
+
+/// A nixpkgs whose ROCm set and package list may be changed. The rest is links, since a real copy takes long.
+pub fn scratch_nixpkgs() -> (TempDir, PathBuf) {
+    let top = temp();
+    let nixpkgs = top.path().canonicalize().unwrap().join("nixpkgs");
+    for (folder, copied) in [
+        ("", "pkgs"),
+        ("pkgs", "development top-level"),
+        ("pkgs/development", "rocm-modules"),
+    ] {
+        std::fs::create_dir_all(nixpkgs.join(folder)).unwrap();
+        for entry in super::nix::nixpkgs()
+            .join(folder)
+            .read_dir()
+            .unwrap()
+            .map(Result::unwrap)
+            .filter(|entry| !copied.split(' ').any(|name| entry.file_name() == name))
+        {
+            let place = nixpkgs.join(folder).join(entry.file_name());
+            if entry.path().is_file() {
+                copy(entry.path(), place)
+            } else {
+                std::os::unix::fs::symlink(entry.path(), place).unwrap()
+            }
+        }
+    }
+    for part in ["pkgs/top-level", "pkgs/development/rocm-modules"] {
+        Outcome::of(
+            Command::new("cp")
+                .arg("-r")
+                .arg(super::nix::nixpkgs().join(part))
+                .arg(nixpkgs.join(part)),
+        )
+        .ok();
+        Outcome::of(
+            Command::new("chmod")
+                .args(["-R", "u+w"])
+                .arg(nixpkgs.join(part)),
+        )
+        .ok();
+    }
+    (top, nixpkgs)
 }

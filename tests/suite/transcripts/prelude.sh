@@ -5,7 +5,7 @@ umask 022
 
 rocm-scope() {
   case ${1:-} in
-    preflight | rebase | update) set -- "$@" --api-url "$GITHUB/api" --git-url "$GITHUB" ;;
+    bump | preflight | rebase | series | update) set -- "$@" --api-url "$GITHUB/api" --git-url "$GITHUB" ;;
   esac
   "$ROCM_SCOPE" "$@"
 }

@@ -5,12 +5,14 @@ mod evaluation_error;
 mod fixed_targets;
 mod missing_file;
 mod off_release;
+mod old_name;
 mod outside_member;
 mod placeholder_hash;
 mod shared_hash;
 mod short_version;
 mod source_root;
 mod stale_file;
+mod two_releases;
 mod unused_file;
 
 use anyhow::Result;
@@ -28,12 +30,14 @@ pub enum Code {
     FixedTargets,
     MissingFile,
     OffRelease,
+    OldName,
     OutsideMember,
     PlaceholderHash,
     SharedHash,
     ShortVersion,
     SourceRoot,
     StaleFile,
+    TwoReleases,
     UnusedFile,
 }
 
@@ -49,12 +53,14 @@ impl Code {
             Self::FixedTargets => fixed_targets::find(subject),
             Self::MissingFile => missing_file::find(subject),
             Self::OffRelease => off_release::find(subject),
+            Self::OldName => old_name::find(subject)?,
             Self::OutsideMember => outside_member::find(subject),
             Self::PlaceholderHash => placeholder_hash::find(subject),
             Self::SharedHash => shared_hash::find(subject),
             Self::ShortVersion => short_version::find(subject),
             Self::SourceRoot => source_root::find(subject),
             Self::StaleFile => stale_file::find(subject),
+            Self::TwoReleases => two_releases::find(subject),
             Self::UnusedFile => unused_file::find(subject)?,
         })
     }

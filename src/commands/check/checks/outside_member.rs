@@ -66,7 +66,7 @@ fn selects_top_level_scope(selection: &str) -> bool {
 }
 
 /// `rocmPackages`, `rocmPackages_6` and so on.
-fn is_top_level_scope(name: &str) -> bool {
+pub fn is_top_level_scope(name: &str) -> bool {
     name.strip_prefix("rocmPackages")
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
 }

@@ -158,7 +158,7 @@ impl<'a> Adviser<'a> {
     }
 
     pub fn on_repository(&self, batch: &Batch<'_, '_>) -> Vec<Advice> {
-        if self.comparison.names.is_empty() {
+        if self.comparison.is_whole_set {
             self.new_projects(batch)
         } else {
             Vec::new()

@@ -5,7 +5,7 @@
   rocmPackages_10,
 }:
 map (lib.mapAttrs (_: member: (builtins.tryEval member.drvPath or null).value)) [
-  rocmPackages
+  (removeAttrs rocmPackages [ "recurseForDerivations" ])
   rocmPackages_10
   rocmPackages.gfx1151
   rocmPackages_10.gfx1151

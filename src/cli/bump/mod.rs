@@ -1,0 +1,105 @@
+//! `rocm-scope bump`
+
+pub mod render;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::terminal::Terminal;
+use super::update::MoveArgs;
+use super::{Common, Verdict, output, upstream, work_tree_for_commits};
+use crate::commands::bump::{Bump, BumpReport, Bumper};
+use crate::text::{count, diff_of};
+use crate::upstream::commits::PlannedCommit;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    moving: MoveArgs,
+    /// Make one commit for each package, or group that shares a source
+    #[arg(long)]
+    commit: bool,
+    /// Print the text for a pull request
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+    /// Pass over the findings of `check` with this code, as in off-release or off-release:hipfort
+    #[arg(long, value_name = "CODE[:NAME]")]
+    allow: Vec<String>,
+    #[command(flatten)]
+    upstream: upstream::Args,
+}
+
+#[derive(Serialize)]
+struct Json<'r> {
+    #[serde(flatten)]
+    report: &'r BumpReport,
+    commits: Vec<String>,
+    diff: String,
+    written: bool,
+}
+
+pub fn run(common: &Common, args: Args) -> Result<Verdict> {
+    let is_dry_run = args.moving.dry_run;
+    let (tree, writer) = common.tree_to_change(is_dry_run)?;
+    let work_tree = (args.commit && !is_dry_run)
+        .then(|| work_tree_for_commits(&tree.root))
+        .transpose()?;
+    let terminal = Terminal::new();
+    let upstream = args.upstream.connect(&terminal)?;
+    let (request, options) = args.moving.into_request(Some(&tree))?;
+    let bumper = Bumper {
+        upstream: &upstream,
+        options: &options,
+        allowances: &args.allow,
+        resumes: true,
+    };
+    let Bump {
+        report,
+        changes,
+        commits,
+    } = bumper.prepare(&tree, request)?;
+    match (writer, work_tree) {
+        (Some(writer), Some(work_tree)) if !changes.is_empty() => {
+            work_tree.commit(&writer, &changes, &commits)?
+        }
+        (Some(writer), _) => writer.apply(&changes)?,
+        (None, _) => {}
+    }
+
+    let diff = diff_of(&changes, &tree.root);
+    let titles = Vec::from_iter(
+        commits
+            .iter()
+            .filter(|_| args.commit)
+            .map(PlannedCommit::title),
+    );
+    if common.json {
+        output::json(&Json {
+            report: &report,
+            commits: titles.clone(),
+            diff,
+            written: !is_dry_run && !changes.is_empty(),
+        })?;
+    } else if args.markdown {
+        output::result(&format!(
+            "# {}\n{}",
+            render::title(&report),
+            render::markdown(&report)
+        ))?;
+    } else if is_dry_run && !changes.is_empty() {
+        output::result(&format!("{diff}\n{}", render::text(&report)))?;
+    } else {
+        output::result(&render::text(&report))?;
+    }
+    if is_dry_run {
+        output::message("dry run: nothing was written");
+    } else if !titles.is_empty() {
+        output::message(format_args!(
+            "made {}, and pushed none",
+            count(titles.len(), "commit")
+        ));
+    } else if changes.iter().any(|change| change.old.is_none()) {
+        output::message("`git add` the new files: a flake sees only what git tracks");
+    }
+    Ok(Verdict::clean_if(report.by_hand.is_empty()))
+}

@@ -1,0 +1,195 @@
+//! `rocm-scope series`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::bump::render::{described, markdown, markdown_section};
+use super::terminal::Terminal;
+use super::update::MoveArgs;
+use super::{Common, Verdict, output, upstream};
+use crate::commands::bump::Bumper;
+use crate::commands::series::{self, SeriesPart, SeriesReport, branch_folder};
+use crate::disk::Writer;
+use crate::release::version_of;
+use crate::text::{Change, SourceFile, count, markdown_code};
+use crate::upstream::nix::nixpkgs_folder;
+use crate::upstream::work_tree::WorkTree;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The new major version, which names the folder, the set and the branches
+    #[arg(long, value_name = "N")]
+    major: u64,
+    /// The folder for the texts of the pull requests
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    moving: MoveArgs,
+    /// Pass over the findings of `check` with this code, as in off-release or off-release:hipfort
+    #[arg(long, value_name = "CODE[:NAME]")]
+    allow: Vec<String>,
+    /// As for `bump`. A series always has commits and Markdown
+    #[arg(long, alias = "markdown", hide = true, overrides_with = "commit")]
+    commit: bool,
+    #[command(flatten)]
+    upstream: upstream::Args,
+}
+
+#[derive(Serialize)]
+struct Json<'r> {
+    #[serde(flatten)]
+    report: &'r SeriesReport,
+    written: bool,
+}
+
+pub fn run(common: &Common, args: Args) -> Result<Verdict> {
+    let is_dry_run = args.moving.dry_run;
+    // The scope does not change, but two runs must not make the branches at once.
+    let (tree, _lock) = common.tree_to_change(is_dry_run)?;
+    let (work_tree, folder) = (
+        WorkTree::for_commits(&tree.root)?,
+        branch_folder(args.major),
+    );
+    work_tree.ensure_clean(&tree.root, Some(&std::path::absolute(&args.out)?))?;
+    let earlier = work_tree.replaceable_branches(&folder)?;
+
+    let terminal = Terminal::new();
+    let upstream = args.upstream.connect(&terminal)?;
+    let (request, mut options) = args.moving.into_request(Some(&tree))?;
+    options.nixpkgs = nixpkgs_folder(&tree.root, options.nixpkgs.as_ref()).or(options.nixpkgs);
+    let bumper = Bumper {
+        upstream: &upstream,
+        options: &options,
+        allowances: &args.allow,
+        resumes: false,
+    };
+    let report = series::prepare(&tree, &work_tree, &bumper, args.major, request, &earlier)?;
+    if !is_dry_run {
+        write_texts(&args.out, &report, &terminal)?;
+        work_tree.replace_branches(&folder, &earlier, &report.branches())?;
+    }
+
+    if common.json {
+        output::json(&Json {
+            report: &report,
+            written: !is_dry_run,
+        })?;
+    } else {
+        output::result(&summary(&report))?;
+    }
+    output::message(if is_dry_run {
+        "dry run: nothing was written".to_owned()
+    } else {
+        format!(
+            "the texts are in {}; nothing was pushed",
+            args.out.display()
+        )
+    });
+    Ok(Verdict::clean_if(
+        report
+            .parts
+            .iter()
+            .all(|part| part.report.by_hand.is_empty()),
+    ))
+}
+
+const MARK: &str = "<!-- Written by `rocm-scope series`. -->\n";
+
+/// Texts of parts that are no more are removed.
+fn write_texts(out: &Path, report: &SeriesReport, terminal: &Terminal) -> Result<()> {
+    let cannot = || format!("cannot write in {}", out.display());
+    std::fs::create_dir_all(out).with_context(cannot)?;
+    let out = out.canonicalize().with_context(cannot)?;
+    let (writer, mut changes) = (Writer::acquire(&out, terminal)?, Vec::new());
+    for number in 1.. {
+        let path = out.join(format!("{number:02}.md"));
+        let (old, part) = (
+            SourceFile::read_if_present(&path)?,
+            report.parts.get(number - 1),
+        );
+        match (part.filter(|part| part.commit.is_some()), old) {
+            (Some(part), old) => changes.extend(Change::between(&path, old, text_of(report, part))),
+            (None, Some(old)) if old.text.ends_with(MARK) => changes.push(Change::removal(&path)?),
+            _ if part.is_none() => break,
+            _ => {}
+        }
+    }
+    writer.apply(&changes)
+}
+
+fn text_of(series: &SeriesReport, part: &SeriesPart) -> String {
+    let (set, total) = (&part.report.set, series.parts.len());
+    let base = series.parts[..part.number - 1]
+        .iter()
+        .rfind(|earlier| earlier.commit.is_some());
+    let base = base.map_or(format!("commit {:.12}", series.base), |earlier| {
+        format!(
+            "part {}, {}",
+            earlier.number,
+            markdown_code(&earlier.branch)
+        )
+    });
+    let copy = if part.copies {
+        "The first commit copies the old recipes, and needs little reading. Each later one"
+    } else {
+        "Each commit"
+    };
+    let listed = |other: &SeriesPart| {
+        let state = match (other.number == part.number, &other.commit) {
+            (true, _) => " (this one)",
+            (_, None) => " (already in the base)",
+            _ => "",
+        };
+        format!(
+            "{}{state}: {}",
+            markdown_code(&other.branch),
+            other.packages.join(", ")
+        )
+    };
+    [
+        format!("# {set}: {}, part {} of {total}\n\n", version_of(&series.release), part.number),
+        format!("This part brings {} to {}. It is stacked on {base}.\n", part.packages.join(", "), markdown_code(set)),
+        format!("Files are named from {}.\n", markdown_code(&series.folder.to_string_lossy())),
+        format!("\n## How to review\n\nRead it commit by commit. {copy} moves one source, so its diff reads against the old release.\n"),
+        "No file of the old set changes.\n\n".to_owned(),
+        part.commits.iter().map(|title| format!("1. {}\n", markdown_code(title))).collect(),
+        if part.report.by_hand.is_empty() { "\nNothing is left by hand.\n".to_owned() } else { String::new() },
+        markdown(&part.report),
+        markdown_section("All parts", "", series.parts.iter().map(listed)),
+        format!("\n{MARK}"),
+    ]
+    .concat()
+}
+
+fn summary(series: &SeriesReport) -> String {
+    let mut text = format!(
+        "{} in {}\n",
+        series.release,
+        count(series.parts.len(), "part")
+    );
+    for part in &series.parts {
+        let state = if part.commit.is_some() {
+            count(part.commits.len(), "commit")
+        } else {
+            "already in the base".to_owned()
+        };
+        text += &format!("\n{} ({state}): {}\n", part.branch, part.packages.join(" "));
+        text.extend(
+            part.report
+                .by_hand
+                .iter()
+                .map(|chore| format!("- {}\n", described(chore, str::to_owned))),
+        );
+    }
+    let left: usize = series
+        .parts
+        .iter()
+        .map(|part| part.report.by_hand.len())
+        .sum();
+    text + &format!(
+        "\nLeft by hand: {left}. Files are named from {}.\n",
+        series.folder.display()
+    )
+}
