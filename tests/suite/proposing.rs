@@ -30,7 +30,11 @@ fn a_new_release_is_proposed_once_with_what_it_breaks() {
     let (gh, asked) = (work.path().join("bin/gh"), work.path().join("bin/gh.asked"));
     write(
         &gh,
-        "#!/bin/sh\n{ echo \"$@\"; cat \"$6\"; } >>\"$0.asked\"\n",
+        r#"#!/bin/sh
+if [ "$2" = list ]; then [ ! -e "$0.asked" ] || echo 1; exit; fi
+[ ! -e "$0.down" ] || exit 1
+{ echo "$@"; cat "$6"; } >>"$0.asked"
+"#,
     );
     std::fs::set_permissions(&gh, PermissionsExt::from_mode(0o755)).unwrap();
     std::os::unix::fs::symlink(
@@ -55,21 +59,34 @@ fn a_new_release_is_proposed_once_with_what_it_breaks() {
                 .env("PATH", path)
                 .env("GIT_CONFIG_GLOBAL", "/dev/null"),
         )
-        .ok()
     };
-    propose();
+    propose().ok();
     assert!(!asked.exists());
 
     scope.publish(&github, "rocm-", &["rocm-7.3.0"]);
-    propose();
+    write(clone.0.join("RELEASES"), "an unrelated edit");
+    let outage = gh.with_extension("down");
+    write(&outage, "");
+    propose().exits(1);
+    std::fs::remove_file(outage).unwrap();
+    propose().ok();
+    assert_eq!(
+        clone.git(&["status", "--short", "--branch"]),
+        "## main\n M RELEASES"
+    );
+    assert!(
+        !origin
+            .git(&["log", "--all", "--patch"])
+            .contains("unrelated")
+    );
     let request = read(&asked);
     assert_has(
         &request,
         &[
             "pr create --title",
-            "rocm-7.2.3 -> rocm-7.3.0",
+            "rocmPackages: 7.2.3 -> 7.3.0",
             "--draft",
-            "- [ ] `half`: `gone` in `RELEASES` **fails**",
+            "- [ ] `half/default.nix:4`: half: `gone in RELEASES: RELEASES does not have this text`",
         ],
     );
     assert_has(
@@ -77,7 +94,6 @@ fn a_new_release_is_proposed_once_with_what_it_breaks() {
         &["+  version = \"7.3.0\""],
     );
 
-    clone.git(&["switch", "--quiet", "main"]);
-    propose().prints(&["already proposed"]);
+    propose().ok().prints(&["already proposed"]);
     assert_eq!(read(asked), request);
 }
