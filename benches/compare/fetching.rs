@@ -100,13 +100,13 @@ pub fn update() {
     }
 }
 
-/// Each package has three patches, three replacements and a cmake option.
 fn cmake_calls(index: usize) -> String {
     format!(
         "option(O{index} \"\" ON)\nif(O{index})\n  find_package(P{index})\n  add_library(l{index} d0/f{index}.cpp)\nendif()\n"
     )
 }
 
+/// Each package has three patches, three replacements and a cmake option.
 pub fn preflight() {
     let Monorepo {
         github,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::terminal::Terminal;
-use super::{Common, Verdict, output, work_tree_for_commits};
+use super::{Common, Verdict, output, work_tree_for_commits, write_or_commit};
 use crate::commands::fork::PACKAGE_LIST;
 use crate::disk::Writer;
 use crate::read::Tree;
@@ -64,13 +64,7 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     if let Some(nixpkgs) = &nixpkgs {
         fork.register(&nixpkgs.join(PACKAGE_LIST))?;
     }
-    match (writer, work_tree) {
-        (Some(writer), Some(work_tree)) if !fork.changes.is_empty() => {
-            work_tree.commit(&writer, &fork.changes, &[fork.commit()])?
-        }
-        (Some(writer), _) => writer.apply(&fork.changes)?,
-        (None, _) => {}
-    }
+    write_or_commit(writer, work_tree, &fork.changes, &[fork.commit()])?;
 
     let list = root
         .ancestors()

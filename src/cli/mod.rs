@@ -29,6 +29,8 @@ use clap::{Parser, Subcommand};
 use crate::disk::{Writer, keep_owner_permissions, unfinished_change};
 use crate::model::gpu::{self, Generics, Target};
 use crate::read::{self, Tree};
+use crate::text::Change;
+use crate::upstream::commits::PlannedCommit;
 use crate::upstream::work_tree::WorkTree;
 use terminal::Terminal;
 
@@ -112,6 +114,22 @@ fn work_tree_for_commits(scope: &std::path::Path) -> Result<WorkTree> {
     }
     work_tree.ensure_clean(scope, None)?;
     Ok(work_tree)
+}
+
+/// Without a writer, as in a dry run, nothing happens. With a work tree, `commits` are made too.
+fn write_or_commit(
+    writer: Option<Writer>,
+    work_tree: Option<WorkTree>,
+    changes: &[Change],
+    commits: &[PlannedCommit],
+) -> Result<()> {
+    match (writer, work_tree) {
+        (Some(writer), Some(work_tree)) if !changes.is_empty() => {
+            work_tree.commit(&writer, changes, commits)
+        }
+        (Some(writer), _) => writer.apply(changes),
+        (None, _) => Ok(()),
+    }
 }
 
 #[derive(Subcommand)]

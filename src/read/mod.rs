@@ -152,6 +152,13 @@ impl Tree {
         )
     }
 
+    /// Like `read_sound_scope`, with what `read_builds` adds.
+    pub fn read_sound_builds(&self) -> Result<Scope> {
+        let scope = self.read_builds()?;
+        Faults::check(&scope.faults)?;
+        Ok(scope)
+    }
+
     /// Like `read_builds`, for a scope inside this one, such as `gfx1151`.
     pub fn read_inner_builds(&self, name: &str) -> Result<Scope> {
         self.read(

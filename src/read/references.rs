@@ -89,12 +89,7 @@ pub fn found_in_code(path: &Path, pattern: &str) -> Vec<Location> {
     ) else {
         return Vec::new();
     };
-    let is_in_comment = |offset: usize| {
-        file.text[..offset]
-            .rsplit('\n')
-            .next()
-            .is_some_and(|line| line.trim_start().starts_with('#'))
-    };
+    let is_in_comment = |offset| file.line_before(offset).trim_start().starts_with('#');
     let spans = pattern
         .captures_iter(&file.text)
         .filter_map(|found| Some(found.get(1)?.range()));

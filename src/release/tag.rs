@@ -140,7 +140,6 @@ impl Tag {
     }
 }
 
-/// The prefixes as `Tag::prefix` gives them, however a user wrote them.
 /// As a commit's title has it: a tag's number, or the start of a commit.
 pub fn version_of(rev: &str) -> String {
     match Tag::parse(rev) {
@@ -150,6 +149,7 @@ pub fn version_of(rev: &str) -> String {
     }
 }
 
+/// The prefixes as `Tag::prefix` gives them, however a user wrote them.
 pub fn plain_prefixes(prefixes: &[String]) -> Vec<String> {
     prefixes
         .iter()

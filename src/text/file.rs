@@ -66,6 +66,10 @@ impl SourceFile {
         }
     }
 
+    pub fn line_before(&self, offset: usize) -> &str {
+        self.text[..offset].rsplit('\n').next().unwrap_or_default()
+    }
+
     pub fn first_line(self: &Arc<Self>) -> Location {
         self.at(0..self.text.find('\n').unwrap_or(self.text.len()))
     }

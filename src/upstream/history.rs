@@ -16,7 +16,7 @@ use crate::model::{Repo, Revision};
 /// Behind each of two releases.
 pub const COMMITS_SEARCHED: usize = 3000;
 const COMMITS_NAMED: usize = 5;
-const SHORTEST_COMMIT: usize = 7;
+pub const SHORTEST_COMMIT: usize = 7;
 
 #[derive(Clone, PartialEq, Serialize)]
 pub struct UpstreamCommit {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::update::MoveArgs;
-use super::{Common, Verdict, output, upstream, work_tree_for_commits};
+use super::{Common, Verdict, output, upstream, work_tree_for_commits, write_or_commit};
 use crate::commands::bump::{Bump, BumpReport, Bumper};
 use crate::text::{count, diff_of};
 use crate::upstream::commits::PlannedCommit;
@@ -58,13 +58,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         changes,
         commits,
     } = bumper.prepare(&tree, request)?;
-    match (writer, work_tree) {
-        (Some(writer), Some(work_tree)) if !changes.is_empty() => {
-            work_tree.commit(&writer, &changes, &commits)?
-        }
-        (Some(writer), _) => writer.apply(&changes)?,
-        (None, _) => {}
-    }
+    write_or_commit(writer, work_tree, &changes, &commits)?;
 
     let diff = diff_of(&changes, &tree.root);
     let titles = Vec::from_iter(

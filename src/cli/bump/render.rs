@@ -161,11 +161,7 @@ pub fn markdown(report: &BumpReport) -> String {
             chores.iter().map(|chore| described(chore, markdown_code)),
         )
     };
-    let stayed = report
-        .update
-        .stayed
-        .iter()
-        .map(|stay| format!("{}: {}", stay.name, stay.reason));
+    let stayed = report.update.stayed.iter().map(message::remark);
     [
         chores("Left by hand", "[ ] ", &report.by_hand),
         chores("Advice", "[ ] ", &report.advice),

@@ -103,7 +103,7 @@ pub fn moved(step: &Moved) -> String {
     line
 }
 
-fn remark(Remark { name, reason }: &Remark) -> String {
+pub fn remark(Remark { name, reason }: &Remark) -> String {
     format!("{name}: {reason}")
 }
 

@@ -211,20 +211,21 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         .then(|| Writer::acquire(&root, &terminal))
         .transpose()?;
     let moves_sources = matches!(subject, Subject::Pins);
-    let tree = moves_sources
+    let scope = (!matches!(subject, Subject::Wheels(_)))
         .then(|| Tree::open(root.clone()))
         .transpose()?;
-    let (request, options) = args.moving.into_request(tree.as_ref())?;
+    let tree = || {
+        scope
+            .as_ref()
+            .context("only wheels are pinned without a scope")
+    };
+    let (request, options) = args.moving.into_request(scope.as_ref())?;
     let upstream = args.upstream.connect(&terminal)?;
     let Update { report, changes } = match subject {
-        Subject::Pins => update::prepare(&Tree::open(root.clone())?, &upstream, request, &options)?,
-        Subject::Tarballs(gpus) => tarballs::prepare(
-            &Tree::open(root.clone())?,
-            &upstream,
-            &request,
-            &options,
-            &gpus,
-        )?,
+        Subject::Pins => update::prepare(tree()?, &upstream, request, &options)?,
+        Subject::Tarballs(gpus) => {
+            tarballs::prepare(tree()?, &upstream, &request, &options, &gpus)?
+        }
         Subject::Wheels(gpus) => pytorch::prepare(
             &upstream,
             &request,
@@ -241,7 +242,13 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     }
 
     let diff = diff_of(&changes, &root);
-    let text = message::of(&report, tree.and_then(|tree| tree.fork_name()).as_deref());
+    let text = message::of(
+        &report,
+        scope
+            .filter(|_| moves_sources)
+            .and_then(|tree| tree.fork_name())
+            .as_deref(),
+    );
     if common.json {
         output::json(&Json {
             report: &report,

@@ -221,7 +221,13 @@ impl Steps<'_> {
             let tree = open()?;
             let scope = read_scope(&tree, upstream, comparison)?;
             let route = Route::find(&tree, &scope, upstream, comparison, Some(self.old))?;
-            let rebased = rebase::carry(&tree, &scope, upstream, &route, &WorkTrees::default())?;
+            let rebased = rebase::carry(
+                &tree,
+                &scope,
+                upstream,
+                route.jobs(upstream),
+                &WorkTrees::default(),
+            )?;
             self.shadow.write(&rebased.changes)?;
             (self.report.patches, errors) = (rebased.results, rebased.errors);
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::commands::check::Finding;
-use crate::commands::preflight::{Advice, PreflightReport};
+use crate::commands::preflight::{Advice, PreflightReport, is_open};
 use crate::commands::rebase::{CarriedPatch, RebaseStatus};
 use crate::commands::update::UpdateReport;
 use crate::model::Scope;
@@ -13,7 +13,7 @@ use crate::model::build::Patch;
 use crate::model::graph::Graph;
 use crate::read::references::files_below;
 use crate::read::{ENTRY_FILE, Tree};
-use crate::replay::{CheckedStep, Status, StepKind};
+use crate::replay::{CheckedStep, StepKind};
 use crate::text::{Location, SourceFile, relative_path};
 
 #[derive(Clone, PartialEq, Serialize)]
@@ -166,9 +166,10 @@ impl Locator<'_> {
                 .filter(|patch| (&patch.package, &patch.item) == (&step.package, &step.item));
             same.any(|patch| patch.status == RebaseStatus::Conflict || patch.by_hand.is_some())
         };
-        let open = report.results.iter().filter(|step| {
-            matches!(step.judgement.status, Status::Fails | Status::Upstream) && !is_told(step)
-        });
+        let open = report
+            .results
+            .iter()
+            .filter(|step| is_open(step, &[]) && !is_told(step));
         open.map(|step| self.of_step(step)).collect()
     }
 
@@ -182,6 +183,7 @@ impl Locator<'_> {
         let setting = if advice.message.contains("sparse checkout") {
             "sparseCheckout"
         } else {
+            // Of `buildInputs` and `nativeBuildInputs`, the first.
             "uildInputs"
         };
         self.near(

@@ -13,7 +13,7 @@ pub use members::OldSet;
 use crate::model::{Package, Scope};
 use crate::read::references::{NixFile, files_below};
 use crate::read::{ENTRY_FILE, Tree};
-use crate::text::{Change, Edit, Faults, changes_from_edits};
+use crate::text::{Change, Edit, changes_from_edits};
 use crate::upstream::commits::{PlannedCommit, titled};
 use copies::{Copier, relative};
 use members::Units;
@@ -39,9 +39,7 @@ pub fn read_old_scope(tree: &Tree) -> Result<Scope> {
         tree.config.is_none(),
         "this scope is generated from scope.toml; `fork` is for a hand-written one, such as nixpkgs' rocm-modules"
     );
-    let scope = tree.read_builds()?;
-    Faults::check(&scope.faults)?;
-    Ok(scope)
+    tree.read_sound_builds()
 }
 
 pub fn plan(tree: &Tree, major: u64, names: &[String]) -> Result<Fork> {

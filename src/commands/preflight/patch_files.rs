@@ -10,14 +10,13 @@ use crate::model::build::{Build, Patch};
 use crate::model::{Known, Scope};
 use crate::read::Tree;
 use crate::replay::{Judgement, Status};
-use crate::text::{Fault, Faults};
+use crate::text::Fault;
 use crate::upstream::Upstream;
 use crate::upstream::nix::Nix;
 
 /// The scope, in which Nix has listed the patches that our own evaluator does not know.
 pub fn read_scope(tree: &Tree, upstream: &Upstream<'_>, comparison: &Comparison) -> Result<Scope> {
-    let mut scope = tree.read_builds()?;
-    Faults::check(&scope.faults)?;
+    let mut scope = tree.read_sound_builds()?;
     let owners = Vec::from_iter(
         comparison
             .names

@@ -116,17 +116,16 @@ pub fn run(
         Some(from) => upstream.progress.note(&format!("warning: no pin has moved from {from}, so the patches are only tried; `rocm-scope update` moves them")),
         None => bail!("no pin has moved since git's last commit; name the release that the patches fitted with --from TAG"),
     }
-    carry(tree, scope, upstream, &route, work_trees)
+    carry(tree, scope, upstream, jobs, work_trees)
 }
 
 pub fn carry(
     tree: &Tree,
     scope: &Scope,
     upstream: &Upstream<'_>,
-    route: &Route<'_>,
+    mut jobs: Vec<Job<'_>>,
     work_trees: &WorkTrees,
 ) -> Result<RebaseReport> {
-    let mut jobs = route.jobs(upstream);
     jobs.retain(|job| !job.build.patches.is_empty() || !job.build.named_files.is_empty());
     let run = Run {
         upstream,

@@ -111,12 +111,9 @@ impl<'t> Recipes<'t> {
         let is_named_by_recipe = item.is_some();
         if let Some(location) = item {
             let text = &location.file.text;
-            let line = text[..location.range.start]
-                .rsplit('\n')
-                .next()
-                .unwrap_or_default();
+            let line = location.file.line_before(location.range.start);
             let indent = &line[..line.len() - line.trim_start().len()];
-            let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+            let line_end = location.file.with_same_endings("\n");
             let kept = comments(&text[location.range.clone()])
                 .into_iter()
                 .map(|comment| format!("{}{line_end}{indent}", comment.trim_end()));

@@ -154,10 +154,7 @@ fn inline(source: &Source, home: &NewHome<'_>) -> Result<Vec<Edit>> {
 
 /// As nixfmt writes it in the set of `neighbour`: several items each get a line.
 fn list_beside(file: &SourceFile, neighbour: &BindingPlace, items: &[&str]) -> String {
-    let line = file.text[..neighbour.span.start]
-        .rsplit('\n')
-        .next()
-        .unwrap_or("");
+    let line = file.line_before(neighbour.span.start);
     if items.len() < 2 || !line.trim().is_empty() {
         return nix_list(items.iter().copied());
     }

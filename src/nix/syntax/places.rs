@@ -9,7 +9,7 @@ use rnix::{SyntaxKind, SyntaxNode};
 use crate::text::{SourceFile, normalized};
 use crate::threads::{READER_STACK_BYTES, with_stack};
 
-type Span = Range<usize>;
+pub(super) type Span = Range<usize>;
 
 #[derive(Default)]
 pub struct Places {
@@ -145,7 +145,7 @@ fn tokens(code: &str, wanted: SyntaxKind) -> Vec<&str> {
         .collect()
 }
 
-fn span(node: &SyntaxNode) -> Span {
+pub(super) fn span(node: &SyntaxNode) -> Span {
     node.text_range().into()
 }
 

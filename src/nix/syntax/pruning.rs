@@ -1,16 +1,14 @@
 //! Takes packages out of the file that makes a scope, with what cannot stand without them.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
 use rnix::{SyntaxKind, SyntaxNode};
 
+use super::places::{Span, span};
 use crate::text::SourceFile;
 use crate::threads::{READER_STACK_BYTES, with_stack};
-
-type Span = Range<usize>;
 
 pub struct ForkMembers<'m> {
     pub kept: BTreeSet<&'m str>,
@@ -35,10 +33,6 @@ struct Bound {
     /// The binding, or the name in an `inherit`.
     node: SyntaxNode,
     statement: SyntaxNode,
-}
-
-fn span(node: &SyntaxNode) -> Span {
-    node.text_range().into()
 }
 
 fn bound_in(set: &SyntaxNode) -> Vec<Bound> {
@@ -113,7 +107,7 @@ impl ForkMembers<'_> {
             && node
                 .children_with_tokens()
                 .any(|part| part.kind() == SyntaxKind::TOKEN_UPDATE);
-        let mut children = Vec::from_iter(node.children());
+        let children = Vec::from_iter(node.children());
         // `a // b // c` is `a // (b // c)`, so the left side may be in the middle of the chain.
         if let ([left, right], true) = (children.as_slice(), is_update) {
             let next = if right.kind() == SyntaxKind::NODE_BIN_OP {
@@ -133,9 +127,9 @@ impl ForkMembers<'_> {
                     .map(|next| span(left).end..span(&next).end),
             );
         }
-        children
-            .drain(..)
-            .for_each(|child| self.walk(&child, bindings, operands));
+        for child in &children {
+            self.walk(child, bindings, operands);
+        }
     }
 
     pub fn prune(&self, file: &Arc<SourceFile>) -> Result<Pruning> {

@@ -9,9 +9,9 @@ use super::{Adviser, Project, Remark, Step};
 use crate::commands::preflight::jobs::Side;
 use crate::model::build::HOLE;
 use crate::model::{Origin, Repo, is_commit};
+use crate::upstream::history::SHORTEST_COMMIT;
 
 const LISTS: [&str; 5] = ["*.cmake", "*.ini", "*.json", "*.toml", "*.txt"];
-const SHORTEST_COMMIT: usize = 7;
 
 /// A revision, and the place that names it.
 type Dictated = (String, String);
