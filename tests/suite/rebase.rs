@@ -19,6 +19,7 @@ tests! {
         other_strip_levels_and_line_ends_stay,
         a_fetched_patch_that_must_change_becomes_a_file,
         a_conflict_is_resolved_in_a_work_tree,
+        patches_of_one_name_get_a_work_tree_each,
         a_patch_that_builds_on_a_conflict_waits_and_others_do_not,
     ],
     [] => [
@@ -276,6 +277,43 @@ fn a_conflict_is_resolved_in_a_work_tree() {
     ] {
         tool.assert_gives(&[1], file, text);
     }
+}
+
+fn patches_of_one_name_get_a_work_tree_each() {
+    let [old, new] = [lines(&[]), lines(&[(10, "theirs")])];
+    let ours = lines(&[(10, "ours")]);
+    let tool = PatchedTool::new(
+        &[("a.txt", &old), ("b.txt", &old)],
+        &[("a.txt", &new), ("b.txt", &new)],
+        &[&diff("a.txt", &old, &ours)],
+    );
+    let namesake = tool.scope.dir.join("tool/other/1.patch");
+    write(&namesake, diff("b.txt", &old, &ours));
+    replace_in(
+        tool.scope.recipe("tool"),
+        "./1.patch",
+        "./1.patch ./other/1.patch",
+    );
+    let report = tool.run(&["--work-tree", "work", "--json"]).exits(1).json();
+    let [first, second] =
+        [0, 1].map(|index| Path::new(report["results"][index]["work_tree"].as_str().unwrap()));
+    assert_ne!(first, second);
+
+    // The second keeps its folder when the first has gone.
+    let kept = second.with_file_name("kept");
+    std::fs::rename(second, &kept).unwrap();
+    write(first.join("a.txt"), &new);
+    assert_eq!(
+        tool.statuses(&["--resolved", "work"], 1),
+        ["upstream", "conflict"]
+    );
+    std::fs::rename(kept, second).unwrap();
+    write(second.join("b.txt"), lines(&[(10, "both")]));
+    assert_eq!(tool.statuses(&["--resolved", "work"], 0), ["rebased"]);
+    assert_eq!(
+        tool.patched(&[namesake], "-p1", "b.txt"),
+        lines(&[(10, "both")])
+    );
 }
 
 fn a_file_that_upstream_deleted_needs_a_choice() {

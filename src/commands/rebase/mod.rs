@@ -215,7 +215,8 @@ impl Run<'_> {
         let mut series = unpacked.as_ref().ok().map(|unpacked| PatchSeries {
             upstream: self.upstream,
             work_trees: self.work_trees,
-            package: &job.package.name,
+            package: job.package,
+            build: job.build,
             released: unpacked.files.clone(),
             skipped: Vec::new(),
         });

@@ -8,8 +8,9 @@ use anyhow::Result;
 use super::commits::{Spot, spots};
 use super::merge::{Clash, Subtree, ThreeStates, merged};
 use super::rewrite::{prefixes, rewritten};
-use super::work_trees::WorkTrees;
-use crate::model::build::{HOLE, Patch};
+use super::work_trees::{PatchUse, WorkTrees};
+use crate::model::Package;
+use crate::model::build::{Build, HOLE, Patch};
 use crate::replay::{Application, Files, Status, diff};
 use crate::upstream::Upstream;
 use crate::upstream::scratch::{Scratch, Winner};
@@ -86,7 +87,8 @@ pub struct SeriesPatch<'p> {
 pub struct PatchSeries<'r, 't> {
     pub upstream: &'r Upstream<'r>,
     pub work_trees: &'r WorkTrees,
-    pub package: &'r str,
+    pub package: &'r Package,
+    pub build: &'r Build,
     /// The new source as upstream has it.
     pub released: Files<'t>,
     /// The patches in conflict, which neither source has got.
@@ -109,7 +111,7 @@ impl<'t> PatchSeries<'_, 't> {
             .and_then(Release::patched);
         let resolved = self
             .work_trees
-            .resolved(self.upstream, self.package, patch.patch)?;
+            .resolved(self.upstream, &self.use_of(patch))?;
         let mut carried = match (&resolved, &old, &old_patched) {
             (Some(scratch), _, _) => {
                 self.written_anew(patch, scratch, &mut new, "taken from its work tree")?
@@ -159,6 +161,15 @@ impl<'t> PatchSeries<'_, 't> {
             (None, _) => {}
         }
         Ok(carried)
+    }
+
+    fn use_of<'p>(&'p self, patch: &'p SeriesPatch<'_>) -> PatchUse<'p> {
+        PatchUse {
+            package: self.package,
+            build: self.build,
+            patch: patch.patch,
+            bytes: &patch.bytes,
+        }
     }
 
     /// A skipped patch without which this one does something else.
@@ -242,12 +253,12 @@ impl<'t> PatchSeries<'_, 't> {
                 "",
             ));
         }
-        let work_tree =
-            self.work_trees
-                .leave(self.upstream, self.package, patch.patch, |scratch| {
-                    states.surround(new.subtree(), &names);
-                    states.merge_in(scratch, Winner::Neither).map(drop)
-                })?;
+        let work_tree = self
+            .work_trees
+            .leave(self.upstream, &self.use_of(patch), |scratch| {
+                states.surround(new.subtree(), &names);
+                states.merge_in(scratch, Winner::Neither).map(drop)
+            })?;
         Ok(Carried {
             clashes,
             work_tree,

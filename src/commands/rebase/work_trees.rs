@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::recipes::file_name_of;
-use crate::model::build::Patch;
+use crate::disk::short_digest;
+use crate::model::Package;
+use crate::model::build::{Build, Patch};
 use crate::upstream::Upstream;
 use crate::upstream::scratch::Scratch;
 
@@ -16,8 +18,35 @@ pub struct WorkTrees {
     pub to_take: Option<PathBuf>,
 }
 
-fn folder_in(top: &Path, package: &str, patch: &Patch) -> PathBuf {
-    top.join(package).join(file_name_of(patch))
+/// A patch, in one of its package's builds.
+pub struct PatchUse<'p> {
+    pub package: &'p Package,
+    pub build: &'p Build,
+    pub patch: &'p Patch,
+    pub bytes: &'p [u8],
+}
+
+impl PatchUse<'_> {
+    fn folder_in(&self, top: &Path) -> PathBuf {
+        let (folder, name) = (top.join(&self.package.name), file_name_of(self.patch));
+        let of_package = self.package.builds.iter().flat_map(|build| {
+            let listed = build.patches.iter().flatten();
+            listed.chain(&build.named_files)
+        });
+        let has_namesake = of_package.filter(|it| file_name_of(it) == name).count() > 1;
+        let identity = format!(
+            "{}\n{}",
+            self.build.member.as_deref().unwrap_or_default(),
+            String::from_utf8_lossy(self.bytes)
+        );
+        let qualified = folder.join(format!("{}-{name}", short_digest(&identity)));
+        // Its namesake may have been dropped since.
+        if has_namesake || qualified.exists() {
+            qualified
+        } else {
+            folder.join(name)
+        }
+    }
 }
 
 fn has_marks(file: &Path) -> bool {
@@ -35,17 +64,16 @@ impl WorkTrees {
     pub fn leave(
         &self,
         upstream: &Upstream<'_>,
-        package: &str,
-        patch: &Patch,
+        patch: &PatchUse<'_>,
         fill: impl FnOnce(&Scratch<'_>) -> Result<()>,
     ) -> Result<Option<PathBuf>> {
         let Some(top) = &self.to_leave else {
             return Ok(None);
         };
-        let folder = folder_in(top, package, patch);
+        let folder = patch.folder_in(top);
         if !folder.exists() {
             let cannot = || format!("cannot make {}", folder.display());
-            std::fs::create_dir_all(top.join(package)).with_context(cannot)?;
+            std::fs::create_dir_all(top.join(&patch.package.name)).with_context(cannot)?;
             // Half a work tree must never be taken for a resolution.
             let unfinished = tempfile::tempdir_in(top).with_context(cannot)?;
             fill(&upstream.scratch(unfinished.path()))?;
@@ -58,13 +86,12 @@ impl WorkTrees {
     pub fn resolved<'u>(
         &self,
         upstream: &'u Upstream<'_>,
-        package: &str,
-        patch: &Patch,
+        patch: &PatchUse<'_>,
     ) -> Result<Option<Scratch<'u>>> {
         let Some(folder) = self
             .to_take
             .as_ref()
-            .map(|top| folder_in(top, package, patch))
+            .map(|top| patch.folder_in(top))
             .filter(|folder| folder.exists())
         else {
             return Ok(None);
