@@ -1,16 +1,119 @@
 //! The hash that Nix gives a tree: SHA-256 of its NAR form, streamed.
 //!
-//! The `nix-nar` crate cannot leave parts of a tree out, which sharing a checkout needs.
+//! The `nix-nar` crate can neither leave parts of a tree out nor take files that are not on disk.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 use super::sri;
+
+pub const CHUNK_BYTES: usize = 128 << 10;
+
+/// A folder that is being hashed. Entries come in the order of `Path`; the folders above them are implied.
+pub struct Nar {
+    digest: Sha256,
+    /// The entry that was begun last.
+    open: PathBuf,
+    padding_owed: usize,
+}
+
+impl Nar {
+    pub fn new() -> Self {
+        let mut nar = Self {
+            digest: Sha256::new(),
+            open: PathBuf::new(),
+            padding_owed: 0,
+        };
+        nar.words(&["nix-archive-1", "(", "type", "directory"]);
+        nar
+    }
+
+    fn length(&mut self, length: u64) {
+        self.digest.update(&[0; 8][..self.padding_owed]);
+        self.digest.update(length.to_le_bytes());
+        self.padding_owed = (length.wrapping_neg() % 8) as usize;
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.length(bytes.len() as u64);
+        self.digest.update(bytes);
+    }
+
+    fn words(&mut self, words: &[&str]) {
+        words.iter().for_each(|word| self.bytes(word.as_bytes()));
+    }
+
+    fn close_until(&mut self, depth: usize) {
+        for _ in depth..self.open.iter().count() {
+            self.open.pop();
+            self.words(&[")", ")"]);
+        }
+    }
+
+    fn begin(&mut self, path: &Path, kind: &str) {
+        let common = self.open.iter().zip(path).take_while(|(a, b)| a == b);
+        let common = common.count();
+        self.close_until(common);
+        let mut names = path.iter().skip(common).peekable();
+        while let Some(name) = names.next() {
+            self.open.push(name);
+            self.words(&["entry", "(", "name"]);
+            self.bytes(name.as_encoded_bytes());
+            let kind = names.peek().map_or(kind, |_| "directory");
+            self.words(&["node", "(", "type", kind]);
+        }
+    }
+
+    pub fn folder(&mut self, path: &Path) {
+        self.begin(path, "directory");
+    }
+
+    /// `fill` brings the `length` bytes of its target.
+    pub fn link(&mut self, path: &Path, length: u64) {
+        self.begin(path, "symlink");
+        self.words(&["target"]);
+        self.length(length);
+    }
+
+    /// `fill` brings its `length` bytes.
+    pub fn file(&mut self, path: &Path, is_executable: bool, length: u64) {
+        self.begin(path, "regular");
+        if is_executable {
+            self.words(&["executable", ""]);
+        }
+        self.words(&["contents"]);
+        self.length(length);
+    }
+
+    pub fn finish(mut self) -> String {
+        self.close_until(0);
+        self.words(&[")"]);
+        self.digest.update(&[0; 8][..self.padding_owed]);
+        sri(&self.digest.finalize())
+    }
+}
+
+/// Gives the next `length` bytes of `content` to each of `archives`.
+pub fn fill(archives: &mut [&mut Nar], content: &mut dyn BufRead, length: u64) -> io::Result<()> {
+    let mut content = content.take(length);
+    while content.limit() > 0 {
+        let chunk = content.fill_buf()?;
+        let size = chunk.len();
+        if size == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        for nar in archives.iter_mut() {
+            nar.digest.update(chunk);
+        }
+        content.consume(size);
+    }
+    Ok(())
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Take {
@@ -28,106 +131,50 @@ pub fn hash_tree(root: &Path) -> Result<String> {
 }
 
 pub fn hash_part(root: &Path, filter: Filter<'_>) -> Result<String> {
-    let mut archive = NarWriter {
-        root,
-        filter,
-        digest: Sha256::new(),
-        buffer: vec![0; 128 << 10],
-    };
-    archive.words(&["nix-archive-1"]);
-    let mut write = || archive.node(Path::new(""), root.metadata()?.file_type(), Take::Yes);
-    write().with_context(|| format!("cannot hash {}", root.display()))?;
-    Ok(sri(&archive.digest.finalize()))
+    let mut nar = Nar::new();
+    add_entries(&mut nar, root, Path::new(""), filter)
+        .with_context(|| format!("cannot hash {}", root.display()))?;
+    Ok(nar.finish())
 }
 
-struct NarWriter<'f> {
-    root: &'f Path,
-    filter: Filter<'f>,
-    digest: Sha256,
-    buffer: Vec<u8>,
+fn add_entries(nar: &mut Nar, root: &Path, folder: &Path, filter: Filter<'_>) -> Result<()> {
+    let listed = fs::read_dir(root.join(folder))?
+        .map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))));
+    let mut entries = listed.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    for (name, kind) in entries {
+        let path = folder.join(name);
+        match filter(&path, kind.is_dir()) {
+            Take::No => {}
+            take if kind.is_dir() => {
+                nar.folder(&path);
+                if take == Take::Yes {
+                    add_entries(nar, root, &path, filter)?;
+                }
+            }
+            _ => add_from_disk(&mut [nar], root, &path)
+                .with_context(|| path.display().to_string())?,
+        }
+    }
+    Ok(())
 }
 
-impl NarWriter<'_> {
-    fn pad(&mut self, length: u64) {
-        self.digest
-            .update(&[0; 8][..(length.wrapping_neg() % 8) as usize]);
+/// Adds the file or the link at `path` below `root`.
+pub fn add_from_disk(archives: &mut [&mut Nar], root: &Path, path: &Path) -> Result<()> {
+    let place = root.join(path);
+    let metadata = place.symlink_metadata()?;
+    if metadata.is_symlink() {
+        let target = fs::read_link(&place)?;
+        let mut target = target.as_os_str().as_encoded_bytes();
+        let length = target.len() as u64;
+        archives.iter_mut().for_each(|nar| nar.link(path, length));
+        return Ok(fill(archives, &mut target, length)?);
     }
-
-    fn bytes(&mut self, bytes: &[u8]) {
-        self.digest.update((bytes.len() as u64).to_le_bytes());
-        self.digest.update(bytes);
-        self.pad(bytes.len() as u64);
+    ensure!(metadata.is_file(), "it is no file, folder or link");
+    let (is_executable, length) = (metadata.permissions().mode() & 0o100 != 0, metadata.len());
+    for nar in archives.iter_mut() {
+        nar.file(path, is_executable, length);
     }
-
-    fn words(&mut self, words: &[&str]) {
-        words.iter().for_each(|word| self.bytes(word.as_bytes()));
-    }
-
-    fn node(&mut self, relative: &Path, kind: fs::FileType, take: Take) -> Result<()> {
-        let path = if relative.as_os_str().is_empty() {
-            self.root.to_owned()
-        } else {
-            self.root.join(relative)
-        };
-        self.words(&["(", "type"]);
-        if kind.is_symlink() {
-            self.words(&["symlink", "target"]);
-            self.bytes(fs::read_link(&path)?.as_os_str().as_encoded_bytes());
-        } else if kind.is_dir() {
-            self.words(&["directory"]);
-            if take == Take::Yes {
-                self.entries(&path, relative)?;
-            }
-        } else {
-            ensure!(
-                kind.is_file(),
-                "{} is neither a file, a folder nor a link",
-                relative.display()
-            );
-            self.file(&path)
-                .with_context(|| relative.display().to_string())?;
-        }
-        self.words(&[")"]);
-        Ok(())
-    }
-
-    fn entries(&mut self, folder: &Path, relative: &Path) -> Result<()> {
-        let listed = fs::read_dir(folder)?
-            .map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))));
-        let mut entries = listed.collect::<std::io::Result<Vec<_>>>()?;
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        for (name, kind) in entries {
-            let path = relative.join(&name);
-            let take = (self.filter)(&path, kind.is_dir());
-            if take != Take::No {
-                self.words(&["entry", "(", "name"]);
-                self.bytes(name.as_encoded_bytes());
-                self.words(&["node"]);
-                self.node(&path, kind, take)?;
-                self.words(&[")"]);
-            }
-        }
-        Ok(())
-    }
-
-    fn file(&mut self, path: &Path) -> Result<()> {
-        let mut file = File::open(path)?;
-        let metadata = file.metadata()?;
-        self.words(&["regular"]);
-        if metadata.permissions().mode() & 0o100 != 0 {
-            self.words(&["executable", ""]);
-        }
-        self.words(&["contents"]);
-        self.digest.update(metadata.len().to_le_bytes());
-        let mut left = metadata.len();
-        while left > 0 {
-            let size = left.min(self.buffer.len() as u64);
-            let chunk = &mut self.buffer[..size as usize];
-            file.read_exact(chunk)?;
-            self.digest.update(chunk);
-            left -= size;
-        }
-        self.pad(metadata.len());
-        Ok(())
-    }
+    let mut content = BufReader::with_capacity(CHUNK_BYTES, File::open(&place)?);
+    Ok(fill(archives, &mut content, length)?)
 }

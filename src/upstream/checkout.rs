@@ -78,11 +78,15 @@ impl Checkout<'_> {
         self.slot.folder.join(FOLDER)
     }
 
-    fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Git<'_> {
+    pub(super) fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Git<'_> {
         self.upstream
             .git(Some(&self.root()))
             .holding(&self.slot.lock)
             .args(arguments)
+    }
+
+    pub(super) fn start(&self, work: &str) -> Box<dyn Task> {
+        (self.upstream.progress).start(&format!("{work} {}", self.revision))
     }
 
     fn fetched_commit(&self) -> Result<String> {
@@ -98,7 +102,7 @@ impl Checkout<'_> {
             .to_owned())
     }
 
-    fn point_at_upstream(&self) -> Result<String> {
+    pub(super) fn point_at_upstream(&self) -> Result<String> {
         self.git([
             "config",
             "remote.origin.url",
@@ -110,10 +114,7 @@ impl Checkout<'_> {
     fn fetch(&mut self) -> Result<()> {
         self.from_cache = false;
         self.slot.fresh(FOLDER)?;
-        let task = self
-            .upstream
-            .progress
-            .start(&format!("fetching {}", self.revision));
+        let task = self.start("fetching");
         self.commit = self
             .fetch_into_empty(&*task)
             .with_context(|| format!("cannot fetch {}", self.revision))?;
@@ -127,7 +128,7 @@ impl Checkout<'_> {
     }
 
     /// Runs `step`, and once more on a new fetch if it fails on what the cache held.
-    fn mending<T>(&mut self, step: impl Fn(&Self) -> Result<T>) -> Result<T> {
+    pub(super) fn mending<T>(&mut self, step: impl Fn(&Self) -> Result<T>) -> Result<T> {
         let mut outcome = step(self);
         if outcome.is_err() && self.from_cache {
             self.upstream.progress.note(&format!(
@@ -185,10 +186,7 @@ impl Checkout<'_> {
 
     /// Fetches and writes the files of `cone`, undoing any change to those already there.
     pub fn populate(&mut self, cone: &Cone, with_submodules: bool) -> Result<()> {
-        let task = self
-            .upstream
-            .progress
-            .start(&format!("checking out {}", self.revision));
+        let task = self.start("checking out");
         self.submodules = self.mending(|this| this.write_files(cone, with_submodules, &*task))?;
         Ok(())
     }

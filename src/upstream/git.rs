@@ -156,6 +156,14 @@ impl<'t> Git<'t> {
         self
     }
 
+    /// With another work tree and index than the repository's own, neither of them sparse. Before any `args`.
+    pub fn writing_to(mut self, work_tree: &Path, index: &Path) -> Self {
+        self.command
+            .env("GIT_WORK_TREE", work_tree)
+            .env("GIT_INDEX_FILE", index);
+        self.setting(("core.sparseCheckout", "false"))
+    }
+
     /// Keeps the next run out of the folder that `lock` guards for as long as this git lives.
     pub fn holding(self, lock: &'t File) -> Self {
         Self {

@@ -17,6 +17,8 @@ mod http;
 mod inherited;
 pub mod instantiate;
 pub mod nix;
+mod object_hashes;
+mod objects;
 mod open_source;
 mod resume;
 mod retry;

@@ -10,7 +10,7 @@ use proptest::strategy::Strategy;
 use serde_json::json;
 
 use crate::support::github::GitHub;
-use crate::support::repo::fetch_like_nixpkgs;
+use crate::support::repo::{Repo, fetch_like_nixpkgs};
 use crate::support::scopes::{Scope, recipe, small_set};
 use crate::support::seeded::samples;
 use crate::support::{Outcome, nix, snapshot, temp, write};
@@ -69,6 +69,14 @@ fn awkward_repository(submodule_base: Option<&str>) -> (GitHub, Scope) {
     .file("projects/README", "beside the projects")
     .file("projects/a/run.bat", "one\ntwo\n")
     .file("projects/a/src/id.c", "$Id$\n")
+    .file(
+        "projects/a/src/.gitattributes",
+        "wide working-tree-encoding=UTF-16LE\nplain.bat -text\nunix.bat eol=lf\n",
+    )
+    .file("projects/a/src/wide", "w\0\n\0")
+    .file("projects/a/src/plain.bat", "one\n")
+    .file("projects/a/src/unix.bat", "one\n")
+    .file("projects/a/tool.bat", "one\n")
     .file("projects/a/src/inner/ünï code", "")
     .file("projects/a/tool", "#!/bin/sh\n")
     .file("projects/a-sibling/x", "a prefix of a name is not a parent")
@@ -78,11 +86,10 @@ fn awkward_repository(submodule_base: Option<&str>) -> (GitHub, Scope) {
         vec![7; 300_001],
     )
     .file("shared/s.txt", "s");
-    std::fs::set_permissions(
-        repo.0.join("projects/a/tool"),
-        PermissionsExt::from_mode(0o755),
-    )
-    .unwrap();
+    for program in ["projects/a/tool", "projects/a/tool.bat"] {
+        std::fs::set_permissions(repo.0.join(program), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    symlink("run.bat", repo.0.join("projects/a/link.bat")).unwrap();
     symlink("../../shared", repo.0.join("projects/a/link")).unwrap();
     symlink("nowhere", repo.0.join("dangling")).unwrap();
     for path in ["projects/a/module", "projects/b/far/module", "top-module"] {
@@ -109,6 +116,8 @@ fn hash_by_git(github: &GitHub, repo: &str, sparse: &[&str], submodules: bool) -
 
 fn checkouts_match_git() {
     let (github, scope) = awkward_repository(Some("https://github.com"));
+    // This leaves a checkout that has none of `projects/a`.
+    Outcome::of(&mut github.command("preflight", &scope.dir, &["b"])).ok();
     for (name, sparse, submodules) in SHAPES {
         let expected = hash_by_git(&github, "ROCm/mono", sparse, submodules);
         assert_eq!(
@@ -288,9 +297,16 @@ fn each_repository_is_fetched_once_and_then_cached() {
         ),
         (2, 1)
     );
-    let cache = snapshot(&github.cache());
-    let is_cached = |file| cache.keys().any(|path| path.ends_with(file));
-    assert!(is_cached("clr/CMakeLists.txt") && !is_cached("unused/big"));
+    let checkout = github.cache().join("rocm-scope/sources/ROCm/systems");
+    let checkout = checkout.read_dir().unwrap().next().unwrap().unwrap().path();
+    let checkout = Repo(checkout.join("checkout"));
+    assert!(!checkout.0.join("projects").exists());
+    let objects = checkout.git(&["cat-file", "--batch-all-objects", "--batch-check"]);
+    let is_fetched = |file| {
+        let name = format!("{TAG}:projects/{file}");
+        objects.contains(&github.repo("ROCm/systems").git(&["rev-parse", &name]))
+    };
+    assert!(is_fetched("clr/CMakeLists.txt") && !is_fetched("unused/big"));
 
     assert_eq!(dry_run(&github, &scope, &[]), first);
     github.assert_only_tags_were_listed();
@@ -299,15 +315,7 @@ fn each_repository_is_fetched_once_and_then_cached() {
 fn a_damaged_cache_mends_itself() {
     let (github, scope) = small_set(&[TAG]);
     let expected = dry_run(&github, &scope, &[]);
-    for part in [
-        "CMakeLists.txt",
-        ".pack",
-        "/index",
-        "/HEAD",
-        "/config",
-        "archive",
-        "",
-    ] {
+    for part in [".pack", ".idx", "/HEAD", "/config", "archive", ""] {
         let victims: Vec<_> = snapshot(&github.cache())
             .into_keys()
             .filter(|path| path.to_string_lossy().contains(part))

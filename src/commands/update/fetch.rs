@@ -149,7 +149,7 @@ fn hash_repo<'m>(
         .partition(|step| step.method.uses_git() && step.method.need_of_nix().is_none());
     let mut hashed = Vec::new();
     for (revision, moves) in grouped(from_checkout, |step| &step.to) {
-        hashed.extend(hash_checkout(upstream, revision, &moves)?);
+        hashed.extend(hash_checkout(upstream, revision, moves)?);
     }
     for step in alone {
         let twin = hashed
@@ -170,28 +170,35 @@ fn hash_repo<'m>(
 fn hash_checkout<'m>(
     upstream: &Upstream<'_>,
     revision: &Revision,
-    moves: &[&'m Move<'m>],
+    moves: Moves<'m>,
 ) -> Result<Vec<HashedMove<'m>>> {
-    let cones: Vec<Cone> = moves.iter().map(|step| step.method.cone()).collect();
+    let cones_of = |moves: &Moves<'m>| Vec::from_iter(moves.iter().map(|step| step.method.cone()));
+    let all = Cone::union(&cones_of(&moves));
+    let hashing = format!("hashing {} of {revision}", count(moves.len(), "source"));
+    let (with_submodules, plain): (Moves<'m>, Moves<'m>) = moves
+        .into_iter()
+        .partition(|step| step.method.has_submodules());
     let mut checkout = upstream.checkout(revision)?;
-    checkout.populate(
-        &Cone::union(&cones),
-        moves.iter().any(|step| step.method.has_submodules()),
-    )?;
-    let llvm_version = llvm::version_in(&checkout.root());
-    let _task = upstream.progress.start(&format!(
-        "hashing {} of {revision}",
-        count(moves.len(), "source")
-    ));
-    let hashed = moves.par_iter().zip(&cones).map(|(step, cone)| {
-        Ok(HashedMove {
-            step,
-            hash: checkout.hash(cone, step.method.has_submodules())?,
-            commit: Some(checkout.commit.clone()),
-            llvm_version: llvm_version.clone(),
-        })
+    let (mut hashes, llvm_version) = checkout.read_stored(&all, |tree| {
+        let _task = upstream.progress.start(&hashing);
+        let hashes = tree.hashes(&cones_of(&plain))?;
+        Ok((hashes, llvm::version_in(|file| tree.bytes(file))?))
+    })?;
+    // Git gets submodules only into a checkout.
+    if !with_submodules.is_empty() {
+        let cones = cones_of(&with_submodules);
+        checkout.populate(&Cone::union(&cones), true)?;
+        let more = cones.par_iter().map(|cone| checkout.hash(cone, true));
+        hashes.extend(more.collect::<Result<Vec<_>>>()?);
+    }
+    let steps = plain.into_iter().chain(with_submodules);
+    let hashed = steps.zip(hashes).map(|(step, hash)| HashedMove {
+        step,
+        hash,
+        commit: Some(checkout.commit.clone()),
+        llvm_version: llvm_version.clone(),
     });
-    hashed.collect()
+    Ok(hashed.collect())
 }
 
 fn hash_alone<'m>(
@@ -219,5 +226,8 @@ fn hash_alone<'m>(
     if step.method.is_packed() {
         return Ok(with(download.hash, None));
     }
-    download.unpacked(|tree| Ok(with(hash_tree(tree)?, llvm::version_in(tree))))
+    download.unpacked(|tree| {
+        let llvm_version = llvm::version_in(|file| Ok(std::fs::read(tree.join(file)).ok()))?;
+        Ok(with(hash_tree(tree)?, llvm_version))
+    })
 }
