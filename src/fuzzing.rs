@@ -3,7 +3,9 @@
 use crate::device::bundle::{self, BundleDepth};
 use crate::device::kpack::Pack;
 use crate::device::solutions;
+use crate::nix::syntax;
 use crate::replay::{diff, hunks, shell};
+use crate::text::SourceFile;
 
 pub fn bundle(input: &[u8]) -> bool {
     let available = input.len() as u64;
@@ -19,6 +21,14 @@ pub fn bundle(input: &[u8]) -> bool {
 
 pub fn kpack(input: &[u8]) -> bool {
     Pack::read(&mut std::io::Cursor::new(input)).is_ok()
+}
+
+pub fn nix(input: &[u8]) -> bool {
+    let file = SourceFile::new("fuzzed.nix", String::from_utf8_lossy(input));
+    let is_sound = syntax::check(&file).is_ok_and(|fault| fault.is_none());
+    let names = syntax::identifiers(&file.text);
+    assert!(names.iter().all(|name| name.is_ascii()));
+    is_sound
 }
 
 pub fn tensile(input: &[u8]) -> bool {
@@ -55,14 +65,15 @@ mod tests {
     /// An input that once broke a reader is kept as a seed. Its name starts with `refused` unless it is sound.
     #[test]
     fn seeds_are_read_as_their_names_say() {
-        let readers: [fn(&[u8]) -> bool; 5] = [
+        let readers: [fn(&[u8]) -> bool; 6] = [
             super::bundle,
             super::kpack,
+            super::nix,
             super::tensile,
             super::patch,
             super::shell,
         ];
-        for (name, read) in ["bundle", "kpack", "tensile", "patch", "shell"]
+        for (name, read) in ["bundle", "kpack", "nix", "tensile", "patch", "shell"]
             .into_iter()
             .zip(readers)
         {

@@ -4,12 +4,15 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::members::Owners;
 use super::reader::Reader;
 use crate::model::Vertex;
 use crate::nix::eval::{Attrs, Lazy, Machine, Outcome, Piece, Unknown, Value};
+
+/// The values that a package with a toolchain leads to.
+const USUAL_WALK: usize = 800;
 
 /// Stays the same through `//` and aliases, and changes with any override.
 pub type DerivationId = usize;
@@ -37,7 +40,7 @@ impl<'o, 'a> Walker<'o, 'a> {
         Self {
             owners,
             own_name,
-            seen: FxHashSet::default(),
+            seen: FxHashSet::with_capacity_and_hasher(USUAL_WALK, FxBuildHasher),
             deps: BTreeSet::new(),
             needs: BTreeSet::new(),
             overrides: BTreeSet::new(),
@@ -108,7 +111,7 @@ impl<'o, 'a> Walker<'o, 'a> {
 
     /// `certain`: real Nix evaluates this too, so an error in it is worth a warning.
     fn lazy(&mut self, reader: &mut Reader<'_, 'a>, lazy: Lazy<'a>, certain: bool) {
-        if !self.seen.insert(address(lazy)) {
+        if lazy.leads_nowhere() || !self.seen.insert(address(lazy)) {
             return;
         }
         let machine = reader.machine;

@@ -1,7 +1,8 @@
 //! Tells a scope's packages from its aliases, helpers and per-GPU copies.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
 
 use super::inputs::{DerivationId, address, derivation_id};
 use crate::nix::eval::{Attrs, Cause, Lazy, Machine, Unknown, Value};
@@ -9,9 +10,9 @@ use crate::nix::eval::{Attrs, Cause, Lazy, Machine, Unknown, Value};
 #[derive(Default)]
 pub struct Owners<'a> {
     /// For each derivation, the one name that stands for it.
-    pub packages: HashMap<DerivationId, &'a str>,
+    pub packages: FxHashMap<DerivationId, &'a str>,
     /// The members of groups that are nodes of their own in the graph.
-    pub parts: HashMap<DerivationId, String>,
+    pub parts: FxHashMap<DerivationId, String>,
 }
 
 pub struct Member<'a> {

@@ -8,9 +8,11 @@ pub fn count(number: usize, noun: &str) -> String {
 /// "; did you mean `x`?" when a candidate is close to `word`, else nothing.
 pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let lower = word.to_lowercase();
+    let (length, most_edits) = (word.chars().count(), word.len().div_ceil(3));
     let letters = |text: &str| text.bytes().map(u64::from).sum::<u64>();
     candidates
         .into_iter()
+        .filter(|candidate| candidate.chars().count().abs_diff(length) <= most_edits)
         // Of equally close ones, swapped letters are likelier than a wrong one.
         .map(|candidate| {
             let other = candidate.to_lowercase();
@@ -20,7 +22,7 @@ pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str
                 candidate,
             )
         })
-        .filter(|(distance, ..)| *distance <= word.len().div_ceil(3))
+        .filter(|(distance, ..)| *distance <= most_edits)
         .min()
         .map_or_else(String::new, |(.., best)| {
             format!("; did you mean `{best}`?")

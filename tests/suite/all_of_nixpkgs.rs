@@ -13,7 +13,7 @@ tests! {
 }
 
 /// What `list` says of a package for each file, whose version is the type of that file's value.
-fn list_types(files: &[PathBuf]) -> Vec<Value> {
+pub fn list_types(files: &[PathBuf]) -> Vec<Value> {
     let members: String = files
         .iter()
         .enumerate()
@@ -38,7 +38,7 @@ fn reason_of(package: &Value) -> &str {
     package["unknown"][0]["reason"].as_str().unwrap_or("")
 }
 
-fn is_refused_by_the_parser(package: &Value) -> bool {
+pub fn is_refused_by_the_parser(package: &Value) -> bool {
     ["syntax error", "is defined twice", "nested or chained"]
         .iter()
         .any(|words| reason_of(package).contains(words))

@@ -63,6 +63,12 @@ fn input_past_a_limit_names_the_file() {
         ),
         (chain("("), "deeper than the limit"),
         (chain("1 + "), "deeper than the limit"),
+        (chain("1+"), "deeper than the limit"),
+        // Each chain is within the limit, and starts with the one before.
+        (
+            "(".repeat(400) + "1" + &("+1".repeat(1500) + ")").repeat(400),
+            "deeper than the limit",
+        ),
         (chain("- "), "deeper than the limit"),
         (chain("x: "), "deeper than the limit"),
         (chain("with x; "), "deeper than the limit"),

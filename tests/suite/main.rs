@@ -101,6 +101,7 @@ mod series_nixpkgs;
 mod shards_files;
 mod shards_nix;
 mod surroundings;
+mod syntax;
 mod terminal;
 mod transcripts;
 mod two_releases;
@@ -162,6 +163,7 @@ fn main() {
         shards_files::all,
         shards_nix::all,
         surroundings::all,
+        syntax::all,
         terminal::all,
         transcripts::all,
         two_releases::all,

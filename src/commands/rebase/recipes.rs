@@ -9,7 +9,7 @@ use crate::commands::preflight::fix::{list_items, removals};
 use crate::disk::place_inside;
 use crate::model::Package;
 use crate::model::build::Patch;
-use crate::nix::syntax::places::comments;
+use crate::nix::syntax::comments;
 use crate::read::Tree;
 use crate::read::references::{NixFile, nix_files};
 use crate::text::{Change, Edit, changes_from_edits, joined_removals};

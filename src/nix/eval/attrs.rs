@@ -1,6 +1,6 @@
-//! Making, merging and reading attribute sets.
+//! Making and reading attribute sets.
 
-use super::value::{Entry, Env, State};
+use super::value::{Entry, Env};
 use super::{Attrs, Cause, Lazy, Machine, Outcome, Unknown, Value};
 use crate::nix::syntax::ast::{Binding, Bindings};
 use crate::text::did_you_mean;
@@ -30,7 +30,7 @@ impl<'a> Machine<'a> {
                         Binding::Value(expr) => self.defer(expr, env),
                         Binding::Inherit(variable) => self.defer(variable, outer),
                         Binding::InheritFrom { set, span } => {
-                            self.thunk(State::Select(sets[*set], name, env.site(*span)))
+                            self.selection(sets[*set], name, env.site(*span))
                         }
                     };
                     (&**name, lazy)
@@ -164,43 +164,12 @@ impl<'a> Machine<'a> {
         self.sorted_attrs(&[], Some(self.rest_with(rest, Some(&names))))
     }
 
-    fn rest_with(&self, rest: &'a Unknown<'a>, names: Option<&[&'a str]>) -> &'a Unknown<'a> {
+    pub(super) fn rest_with(
+        &self,
+        rest: &'a Unknown<'a>,
+        names: Option<&[&'a str]>,
+    ) -> &'a Unknown<'a> {
         let names = names.map(|names| &*self.arena.alloc_slice_copy(names));
         self.arena.alloc(Unknown { names, ..*rest })
-    }
-
-    /// `left // right`.
-    pub(super) fn update(&self, left: Attrs<'a>, right: Attrs<'a>) -> Outcome<'a> {
-        let Some(rest) = right.rest else {
-            return self.merge(left, right);
-        };
-        // What the unknown part may hold, it may have replaced.
-        let (doubtful, kept): (Vec<Entry<'a>>, Vec<Entry<'a>>) = left
-            .entries
-            .iter()
-            .partition(|entry| rest.may_hold(entry.0));
-        let lost = self.ready(self.sorted_attrs(&doubtful, left.rest)?);
-        let left_names = left.rest.map_or(Some(&[][..]), |rest| rest.names);
-        let names = left_names
-            .zip(rest.names)
-            .map(|(left, right)| [left, right].concat());
-        let rest = self.rest_with(self.through(rest, &[lost]), names.as_deref());
-        self.merge(self.as_attrs(self.sorted_attrs(&kept, Some(rest))?)?, right)
-    }
-
-    /// Like `update`, with only the known attributes of `right`.
-    fn merge(&self, left: Attrs<'a>, right: Attrs<'a>) -> Outcome<'a> {
-        if right.entries.is_empty() {
-            return Ok(Value::Attrs(left));
-        }
-        let mut merged = Vec::with_capacity(left.entries.len() + right.entries.len());
-        let mut older = left.entries.iter().copied().peekable();
-        for &entry in right.entries {
-            merged.extend(std::iter::from_fn(|| older.next_if(|old| old.0 < entry.0)));
-            older.next_if(|old| old.0 == entry.0);
-            merged.push(entry);
-        }
-        merged.extend(older);
-        self.sorted_attrs(&merged, left.rest)
     }
 }

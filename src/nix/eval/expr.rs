@@ -3,9 +3,9 @@
 use std::cell::Cell;
 
 use super::modules::Module;
-use super::value::{Env, Site, State, find};
+use super::value::{Env, Site, State, position};
 use super::{Cause, Lazy, Machine, Outcome, Unknown, Value};
-use crate::nix::syntax::ast::{Expr, Key, Kind, Span};
+use crate::nix::syntax::ast::{Expr, Key, Kind, Slot, Span, Variable};
 
 impl<'a> Env<'a> {
     /// `None` in the prelude, whose lines mean nothing to a user.
@@ -18,6 +18,18 @@ impl<'a> Env<'a> {
 
     fn frames(&'a self) -> impl Iterator<Item = &'a Env<'a>> {
         std::iter::successors(Some(self), |env| env.parent)
+    }
+
+    fn slot_of(&'a self, name: &str) -> Option<Slot> {
+        self.frames().zip(0..).find_map(|(frame, frames_up)| {
+            let index = position(frame.variables.get(), name)? as u32;
+            Some(Slot { frames_up, index })
+        })
+    }
+
+    fn value_in(&'a self, slot: Slot) -> Option<Lazy<'a>> {
+        let frame = self.frames().nth(slot.frames_up as usize)?;
+        Some(frame.variables.get().get(slot.index as usize)?.1)
     }
 }
 
@@ -55,7 +67,9 @@ impl<'a> Machine<'a> {
             Kind::Str(parts) => self.interpolate(parts, env).map(Value::Str),
             Kind::Path(parts) => self.path_literal(parts, env),
             Kind::Ambient => Err(self.outside("this depends on the machine that evaluates it")),
-            Kind::Var(name) => self.variable(name, env),
+            Kind::Var(Variable { name, slot }) => {
+                self.variable(name, *slot.get_or_init(|| env.slot_of(name)), env)
+            }
             Kind::List(items) => Ok(Value::List(
                 self.arena
                     .alloc_slice_fill_iter(items.iter().map(|item| self.defer(item, env))),
@@ -140,15 +154,13 @@ impl<'a> Machine<'a> {
         self.as_bool(self.eval(expr, env)?)
     }
 
-    fn variable(&self, name: &str, env: &'a Env<'a>) -> Outcome<'a> {
-        if let Some(lazy) = env
-            .frames()
-            .find_map(|frame| find(frame.variables.get(), name))
-        {
+    fn variable(&self, name: &str, slot: Option<Slot>, env: &'a Env<'a>) -> Outcome<'a> {
+        if let Some(lazy) = slot.and_then(|slot| env.value_in(slot)) {
             return self.force(lazy);
         }
         if let Some(builtin) = name.strip_prefix("__") {
-            return self.select(self.variable("builtins", env)?, builtin);
+            let builtins = self.variable("builtins", env.slot_of("builtins"), env)?;
+            return self.select(builtins, builtin);
         }
         for set in env.frames().filter_map(|frame| frame.with) {
             match self.attrs(set).and_then(|attrs| self.lookup(attrs, name)) {

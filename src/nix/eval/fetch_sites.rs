@@ -32,7 +32,7 @@ pub fn is_hash_key(name: &str) -> bool {
 
 fn last_name(function: &Expr) -> &str {
     match &function.kind {
-        Kind::Var(name) => name,
+        Kind::Var(variable) => &variable.name,
         Kind::Select { path, .. } => match path.last() {
             Some(Key::Static(name)) => name,
             _ => "",

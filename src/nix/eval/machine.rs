@@ -9,7 +9,7 @@ use bumpalo::Bump;
 
 use super::budget::STACK_BYTES;
 use super::modules::{Modules, Nearby, Storage, Unsaved};
-use super::value::{Entry, Env, Site, State, Thunk};
+use super::value::{Entry, Env, Selection, Site, State, Thunk};
 use super::{Attrs, Cause, Lazy, Outcome, Text, Unknown, Value};
 use crate::nix::syntax::ast::{Expr, Lambda, Span};
 use crate::text::SourceFile;
@@ -72,6 +72,19 @@ impl<'a> Machine<'a> {
         self.arena.alloc(Thunk(Cell::new(state)))
     }
 
+    pub(super) fn selection(
+        &self,
+        set: Lazy<'a>,
+        name: &'a str,
+        site: Option<Site<'a>>,
+    ) -> Lazy<'a> {
+        self.thunk(State::Select(self.arena.alloc(Selection {
+            set,
+            name,
+            site,
+        })))
+    }
+
     pub(super) fn settled(&self, outcome: Outcome<'a>) -> Lazy<'a> {
         self.thunk(State::Done(outcome))
     }
@@ -91,7 +104,10 @@ impl<'a> Machine<'a> {
             State::Call(function, argument) => {
                 self.nested(|| self.apply_outcome(self.force(function), argument))
             }
-            State::Select(set, name, site) => {
+            State::Mapped(function, &(name, value)) => {
+                self.nested(|| self.call(function, &[self.name(name), value]))
+            }
+            State::Select(&Selection { set, name, site }) => {
                 self.at(site, || self.select_from(self.force(set), name))
             }
             State::Running | State::Done(_) => {
@@ -103,11 +119,11 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs `work` one level deeper, placing its unknowns at `site` if there is one.
-    pub(super) fn at(
+    pub(super) fn at<T>(
         &self,
         site: Option<Site<'a>>,
-        work: impl FnOnce() -> Outcome<'a>,
-    ) -> Outcome<'a> {
+        work: impl FnOnce() -> Outcome<'a, T>,
+    ) -> Outcome<'a, T> {
         let outer = self.here.get();
         self.here.set(site.unwrap_or(outer));
         let outcome = self.nested(work);

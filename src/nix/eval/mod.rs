@@ -15,6 +15,7 @@ mod modules;
 mod operators;
 mod stand_ins;
 mod strings;
+mod update;
 mod value;
 
 pub use fetch_sites::{FetchSite, is_hash_key};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::{fs, io};
 
+use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
 use super::value::{Site, State};
@@ -58,7 +59,8 @@ pub struct Storage {
 /// The prelude and the Nix files near a scope's entry. Other threads parse them while the evaluator runs.
 pub struct Nearby<'u> {
     unsaved: &'u Unsaved,
-    modules: HashMap<PathBuf, OnceLock<Option<Module>>>,
+    /// None of them is a link.
+    modules: FxHashMap<PathBuf, OnceLock<Option<Module>>>,
     /// The next one is the last.
     queue: Mutex<Vec<PathBuf>>,
 }
@@ -73,13 +75,9 @@ impl<'u> Nearby<'u> {
         );
         // The evaluator takes packages by name from the start, so these threads begin at the end.
         paths.sort();
-        paths.extend(
-            PRELUDE
-                .iter()
-                .map(|(path, _)| PathBuf::from(path))
-                .skip(1)
-                .chain([entry.to_owned()]),
-        );
+        paths.extend(PRELUDE.iter().map(|(path, _)| PathBuf::from(path)).skip(1));
+        // The entry is needed first.
+        paths.sort_by_key(|path| path == entry);
         Self {
             unsaved,
             modules: paths
@@ -130,7 +128,7 @@ impl Drop for Nearby<'_> {
 pub struct Modules<'a> {
     storage: &'a Storage,
     nearby: &'a Nearby<'a>,
-    imported: RefCell<HashMap<PathBuf, Lazy<'a>>>,
+    imported: RefCell<FxHashMap<PathBuf, Lazy<'a>>>,
 }
 
 impl<'a> Modules<'a> {
@@ -150,26 +148,20 @@ fn behind_links(path: &Path) -> PathBuf {
     chain.take(MAX_LINKS).last().unwrap_or_default()
 }
 
-/// The file that `path` stands for, by the name that the scope knows it by, though it be a link.
-pub(super) fn recipe_path(path: &Path) -> PathBuf {
-    if path.is_dir() {
-        path.join("default.nix")
-    } else {
-        path.to_owned()
-    }
-}
-
 fn nix_files_in(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if found.len() >= MAX_FILES_AHEAD {
             return;
         }
         let path = entry.path();
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+        let Ok(kind) = entry.file_type() else {
+            continue;
+        };
+        if kind.is_dir() {
             if depth > 0 && !entry.file_name().as_encoded_bytes().starts_with(b".") {
                 nix_files_in(&path, depth - 1, found);
             }
-        } else if path.extension().is_some_and(|extension| extension == "nix") {
+        } else if kind.is_file() && path.extension().is_some_and(|extension| extension == "nix") {
             found.push(path);
         }
     }
@@ -196,9 +188,26 @@ impl<'a> Machine<'a> {
         self.select(self.import(Path::new(PRELUDE_ENTRY))?, name)
     }
 
+    /// Without asking the disk, if `path` is a nearby file or the folder of one.
+    fn nearby_recipe(&self, path: &Path) -> Option<PathBuf> {
+        [path.to_owned(), path.join("default.nix")]
+            .into_iter()
+            .find(|file| self.modules.nearby.modules.contains_key(file))
+    }
+
+    /// The file that `path` stands for, by the name that the scope knows it by, though it be a link.
+    pub(super) fn recipe_path(&self, path: &Path) -> PathBuf {
+        match self.nearby_recipe(path) {
+            Some(file) => file,
+            None if path.is_dir() => path.join("default.nix"),
+            None => path.to_owned(),
+        }
+    }
+
     /// The file that importing `path` reads. Its relative paths start beside that, and not beside a link to it.
     fn resolve_import(&self, path: &Path) -> PathBuf {
-        behind_links(&recipe_path(&behind_links(path)))
+        self.nearby_recipe(path)
+            .unwrap_or_else(|| behind_links(&self.recipe_path(&behind_links(path))))
     }
 
     pub(super) fn is_unread_nix_file(&self, path: &str) -> bool {

@@ -19,7 +19,7 @@ impl<'a> Machine<'a> {
     pub(super) fn binary(
         &self,
         operator: Operator,
-        [left, right]: &'a [Expr; 2],
+        operands @ [left, right]: &'a [Expr; 2],
         env: &'a Env<'a>,
     ) -> Outcome<'a> {
         match operator {
@@ -31,10 +31,7 @@ impl<'a> Machine<'a> {
                 right,
                 env,
             ),
-            Operator::Update => self.update(
-                self.maybe_open(self.eval(left, env))?,
-                self.maybe_open(self.eval(right, env))?,
-            ),
+            Operator::Update => self.update(operands, env),
             _ => {
                 let operands = [self.defer(left, env), self.defer(right, env)];
                 self.strict(operator, operands[0], operands[1])

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::value::Env;
-use super::{Cause, Machine, Outcome, Unknown, Value};
+use super::{Cause, Lazy, Machine, Outcome, Unknown, Value};
 use crate::nix::syntax::ast::Part;
 use crate::text::SourceFile;
 
@@ -44,6 +44,11 @@ pub enum Coercion {
 impl<'a> Machine<'a> {
     pub(super) fn piece(&self, piece: Piece<'a>) -> Text<'a> {
         Text(self.arena.alloc([piece]))
+    }
+
+    /// An attribute's name, as a string.
+    pub(super) fn name(&self, text: &'a str) -> Lazy<'a> {
+        self.ready(Value::Str(self.piece(Piece::Known { text, origin: None })))
     }
 
     /// A string that no literal stands for.

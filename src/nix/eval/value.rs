@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::builtins::Builtin;
 use super::modules::Module;
-use super::strings::Text;
-use crate::nix::syntax::ast::{Expr, Kind, Lambda, Span};
+use super::strings::{Piece, Text};
+use crate::nix::syntax::ast::{Expr, Kind, Lambda, Part, Span};
 use crate::text::{Fault, Location, SourceFile};
 
 pub type Outcome<'a, T = Value<'a>> = Result<T, &'a Unknown<'a>>;
@@ -54,16 +54,23 @@ pub struct Attrs<'a> {
 
 impl<'a> Attrs<'a> {
     pub fn known(&self, name: &str) -> Option<Lazy<'a>> {
-        find(self.entries, name)
+        position(self.entries, name).map(|index| self.entries[index].1)
     }
 }
 
-pub fn find<'a>(entries: &[Entry<'a>], name: &str) -> Option<Lazy<'a>> {
-    // Names mostly differ in their first byte, so this beats a call of memcmp.
-    entries
-        .binary_search_by(|(key, _)| key.bytes().cmp(name.bytes()))
-        .ok()
-        .map(|index| entries[index].1)
+/// Names mostly differ in their first byte, so this beats a call of memcmp.
+pub(super) fn compare_names(a: &str, b: &str) -> std::cmp::Ordering {
+    a.bytes().cmp(b.bytes())
+}
+
+pub(super) fn position(entries: &[Entry<'_>], name: &str) -> Option<usize> {
+    // Among a few names, the lengths alone nearly tell which it is.
+    const FEW: usize = 24;
+    if entries.len() <= FEW {
+        return entries.iter().position(|entry| entry.0 == name);
+    }
+    let found = entries.binary_search_by(|(key, _)| compare_names(key, name));
+    found.ok()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -120,11 +127,20 @@ impl Site<'_> {
 
 pub struct Thunk<'a>(pub(super) Cell<State<'a>>);
 
+pub(super) struct Selection<'a> {
+    pub set: Lazy<'a>,
+    pub name: &'a str,
+    pub site: Option<Site<'a>>,
+}
+
+/// Thunks take most of the memory, so none of these is larger than a value.
 #[derive(Clone, Copy)]
 pub(super) enum State<'a> {
     Expr(&'a Expr, &'a Env<'a>),
     Call(Lazy<'a>, Lazy<'a>),
-    Select(Lazy<'a>, &'a str, Option<Site<'a>>),
+    /// A call with the name and the value of an entry.
+    Mapped(Lazy<'a>, &'a Entry<'a>),
+    Select(&'a Selection<'a>),
     Running,
     Done(Outcome<'a>),
 }
@@ -142,6 +158,21 @@ impl<'a> Thunk<'a> {
             ) => Some(lambda),
             State::Done(Ok(Value::Lambda(lambda, _))) => Some(lambda),
             _ => None,
+        }
+    }
+
+    /// Whether this is seen, without evaluating, to be made from no other value.
+    pub fn leads_nowhere(&self) -> bool {
+        match self.0.get() {
+            State::Expr(expr, _) => match &expr.kind {
+                Kind::Str(parts) => matches!(**parts, [Part::Literal { .. }]),
+                _ => false,
+            },
+            State::Done(Ok(Value::Str(text))) => matches!(text.0, [Piece::Known { .. }]),
+            State::Done(Ok(Value::List(items))) => items.is_empty(),
+            State::Done(Ok(Value::Attrs(_))) => false,
+            State::Done(Ok(_)) => true,
+            _ => false,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 pub type Name = Box<str>;
 
@@ -39,7 +40,7 @@ pub enum Kind {
     Path(Vec<Part>),
     /// `<nixpkgs>`, `~/file` and `__curPos`, whose values depend on the machine.
     Ambient,
-    Var(Name),
+    Var(Variable),
     List(Vec<Expr>),
     Attrs(Box<Bindings>),
     Let(Box<Bindings>, Box<Expr>),
@@ -56,6 +57,28 @@ pub enum Kind {
     HasAttr(Box<Expr>, Vec<Key>),
     Not(Box<Expr>),
     Binary(Operator, Box<[Expr; 2]>),
+}
+
+#[derive(Debug)]
+pub struct Variable {
+    pub name: Name,
+    /// Which binding it names is the same each time, so the evaluator looks only once.
+    pub slot: OnceLock<Option<Slot>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub frames_up: u32,
+    pub index: u32,
+}
+
+impl Kind {
+    pub fn variable(name: &str) -> Self {
+        Self::Var(Variable {
+            name: name.into(),
+            slot: OnceLock::new(),
+        })
+    }
 }
 
 #[derive(Debug)]

@@ -62,8 +62,7 @@ impl Places {
     /// A syntax error is an error.
     pub fn of(file: &std::sync::Arc<SourceFile>) -> Result<Self> {
         with_stack(READER_STACK_BYTES, || {
-            super::parse(file)?;
-            let root = rnix::Root::parse(&file.text).syntax();
+            let root = super::lossless_tree(file)?;
             let mut places = Self {
                 formals: formals(&root),
                 ..Self::default()
@@ -127,22 +126,6 @@ impl Places {
             _ => {}
         }
     }
-}
-
-/// Each name that the code has, outside of comments and the text of strings.
-pub fn identifiers(code: &str) -> Vec<&str> {
-    tokens(code, SyntaxKind::TOKEN_IDENT)
-}
-
-pub fn comments(code: &str) -> Vec<&str> {
-    tokens(code, SyntaxKind::TOKEN_COMMENT)
-}
-
-fn tokens(code: &str, wanted: SyntaxKind) -> Vec<&str> {
-    rnix::tokenize(code)
-        .filter(|(kind, _)| *kind == wanted)
-        .map(|(_, text)| text)
-        .collect()
 }
 
 pub(super) fn span(node: &SyntaxNode) -> Span {

@@ -134,10 +134,9 @@ impl ForkMembers<'_> {
 
     pub fn prune(&self, file: &Arc<SourceFile>) -> Result<Pruning> {
         with_stack(READER_STACK_BYTES, || {
-            super::parse(file)?;
             let (mut bindings, mut pruning) = (Vec::new(), Pruning::default());
             self.walk(
-                &rnix::Root::parse(&file.text).syntax(),
+                &super::lossless_tree(file)?,
                 &mut bindings,
                 &mut pruning.operands,
             );

@@ -1,12 +1,16 @@
-//! Escapes and indentation in string literals. rnix's own helper loses the offsets that edits need.
+//! Escapes and indentation in string literals, with the offsets that edits need.
 
 use std::borrow::Cow;
 
 use super::ast::{Expr, Part};
-use super::green::Token;
 
-pub enum Raw<'g> {
-    Text(Token<'g>),
+pub struct RawText<'t> {
+    pub text: &'t str,
+    pub start: usize,
+}
+
+pub enum Raw<'t> {
+    Text(RawText<'t>),
     Interpolation(Expr),
 }
 

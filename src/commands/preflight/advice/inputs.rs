@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use crate::model::Package;
-use crate::nix::syntax::places::identifiers;
+use crate::nix::syntax::identifiers;
 use crate::upstream::nix::nixpkgs_folder;
 
 /// Names in CMake that no rule turns into nixpkgs', each with the attributes that bring it. clr hands on what it needs.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Builtin, builtin};
 use crate::nix::eval::value::{Entry, State};
-use crate::nix::eval::{Attrs, Cause, Lazy, Machine, Outcome, Piece, Value};
+use crate::nix::eval::{Attrs, Cause, Lazy, Machine, Outcome, Value};
 use crate::nix::syntax::ast::{Expr, Kind, Lambda};
 
 pub static ALL: &[Builtin] = &[
@@ -12,7 +12,7 @@ pub static ALL: &[Builtin] = &[
         m.new_list(
             &m.entries(a[0])?
                 .iter()
-                .map(|entry| name(m, entry.0))
+                .map(|entry| m.name(entry.0))
                 .collect::<Vec<_>>(),
         )
     }),
@@ -38,10 +38,6 @@ pub static ALL: &[Builtin] = &[
     builtin("mapAttrs", 2, map_attrs),
     builtin("removeAttrs", 2, remove_attrs),
 ];
-
-fn name<'a>(m: &Machine<'a>, text: &'a str) -> Lazy<'a> {
-    m.ready(Value::Str(m.piece(Piece::Known { text, origin: None })))
-}
 
 fn cat_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let (name, mut found) = (m.str(a[0])?, Vec::new());
@@ -92,13 +88,13 @@ fn intersect_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
 /// is not known to be available keeps its default.
 pub fn arguments_from<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let (available, mut passed) = (m.maybe_open(m.force(a[1]))?, Vec::new());
+    let set = m.ready(Value::Attrs(available));
     for &(name, has_default) in m.entries(a[0])? {
         if available.known(name).is_some()
             || (available.rest.is_some_and(|rest| rest.may_hold(name))
                 && !m.as_bool(m.force(has_default)?)?)
         {
-            let set = m.ready(Value::Attrs(available));
-            passed.push((name, m.thunk(State::Select(set, name, None))));
+            passed.push((name, m.selection(set, name, None)));
         }
     }
     m.sorted_attrs(&passed, None)
@@ -117,17 +113,18 @@ pub fn optional_packages<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> 
         return m.new_list(&[]);
     };
     let is_nothing = |default: &Expr| match &default.kind {
-        Kind::Var(name) => &**name == "null",
+        Kind::Var(variable) => &*variable.name == "null",
         Kind::Attrs(bindings) => bindings.named.is_empty() && bindings.dynamic.is_empty(),
         _ => false,
     };
     let optional = pattern.formals.iter().filter(|(name, default)| {
-        let is_itself = |default: &Expr| matches!(&default.kind, Kind::Var(own) if own == *name);
+        let is_itself =
+            |default: &Expr| matches!(&default.kind, Kind::Var(own) if own.name == **name);
         default.as_ref().is_some_and(|default| {
             is_itself(default) || (is_nothing(default) && may_name_a_package(name))
         })
     });
-    m.new_list(&Vec::from_iter(optional.map(|(text, _)| name(m, text))))
+    m.new_list(&Vec::from_iter(optional.map(|(text, _)| m.name(text))))
 }
 
 /// Options are in camel case. Of nixpkgs' packages, mostly those like `libGL` and `cudaPackages` are.
@@ -172,16 +169,14 @@ fn list_to_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
 
 fn map_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let attrs = m.attrs(a[1])?;
-    let mapped = |&(key, value): &Entry<'a>| {
-        (
-            key,
-            m.thunk(State::Call(m.thunk(State::Call(a[0], name(m, key))), value)),
-        )
-    };
-    m.sorted_attrs(
-        &attrs.entries.iter().map(mapped).collect::<Vec<_>>(),
-        attrs.rest,
-    )
+    m.reserve::<Entry<'a>>(attrs.entries.len())?;
+    let mapped = |entry: &'a Entry<'a>| (entry.0, m.thunk(State::Mapped(a[0], entry)));
+    Ok(Value::Attrs(Attrs {
+        entries: m
+            .arena
+            .alloc_slice_fill_iter(attrs.entries.iter().map(mapped)),
+        ..attrs
+    }))
 }
 
 fn remove_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
@@ -192,6 +187,10 @@ fn remove_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
         .map(|name| m.str(name))
         .collect::<Outcome<'a, Vec<_>>>()?;
     m.spend(names.len())?;
+    names.retain(|name| attrs.known(name).is_some());
+    if names.is_empty() {
+        return Ok(Value::Attrs(attrs));
+    }
     names.sort_unstable();
     let kept: Vec<_> = attrs
         .entries

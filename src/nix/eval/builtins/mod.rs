@@ -8,7 +8,6 @@ mod strings;
 
 use std::path::Path;
 
-use super::modules::recipe_path;
 use super::{Attrs, Cause, Lazy, Machine, Outcome, Value};
 use crate::nix::syntax::ast::Operator;
 
@@ -98,14 +97,17 @@ static PRIVATE: &[Builtin] = &[
         known => known,
     }),
     builtin("__recipePath", 1, |m, a| {
-        m.new_path(&recipe_path(path(m, a[0])?).to_string_lossy())
+        m.new_path(&m.recipe_path(path(m, a[0])?).to_string_lossy())
     }),
     builtin("__argumentsFrom", 2, attrs::arguments_from),
     builtin("__optionalPackages", 1, attrs::optional_packages),
     builtin("__optionalAttrs", 2, attrs::optional_attrs),
     // __known VALUE: the attributes that it is known to have, and no others.
     builtin("__known", 1, |m, a| {
-        m.sorted_attrs(m.attrs(a[0]).map_or(&[], |attrs| attrs.entries), None)
+        Ok(Value::Attrs(Attrs {
+            entries: m.attrs(a[0]).map_or(&[], |attrs| attrs.entries),
+            rest: None,
+        }))
     }),
 ];
 
@@ -153,12 +155,7 @@ impl<'a> Machine<'a> {
             rest,
         }));
 
-        let select = |name: &'static str| {
-            (
-                name,
-                self.thunk(super::value::State::Select(builtins, name, None)),
-            )
-        };
+        let select = |name: &'static str| (name, self.selection(builtins, name, None));
         let mut globals: Vec<_> = GLOBAL
             .iter()
             .copied()

@@ -62,18 +62,16 @@ let
         "lib"
       ];
       passthru = attrs.passthru or { };
-      stated =
-        builtins.mapAttrs (_: fromBuilder) alwaysSet
+      # What is unknown of passthru is taken to add attributes, and to replace none.
+      finalPackage =
+        removeAttrs passthru (builtins.attrNames (__known passthru))
+        // builtins.mapAttrs (_: fromBuilder) alwaysSet
         // emptyLists
         // {
           name = "${attrs.pname}-${attrs.version}";
         }
         // attrs
-        // lib.genAttrs outputs (_: finalPackage);
-      # What is unknown of passthru is taken to add attributes, and to replace none.
-      finalPackage =
-        removeAttrs passthru (builtins.attrNames (__known passthru))
-        // stated
+        // lib.genAttrs outputs (_: finalPackage)
         // __known passthru
         // {
           inherit outputs overrideAttrs passthru;
