@@ -1,18 +1,20 @@
 //! A revision's files as git stores them. Writing them all out would take longer than fetching them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 
 use super::checkout::{Checkout, FETCHED_REF};
 use crate::disk::remove_if_present;
 use crate::model::Cone;
 use crate::progress::Task;
 
+const FEWEST_WORTH_A_REQUEST: usize = 500;
 const CONVERTED_FOLDER: &str = "converted";
 /// Without configuration, only these make git write other bytes than it stores.
 const CONVERTING_ATTRIBUTES: [&str; 3] = ["eol", "ident", "working-tree-encoding"];
@@ -132,27 +134,36 @@ impl StoredTree<'_> {
         (self.entries.iter()).filter(|entry| entry.mode != Mode::Submodule)
     }
 
-    /// In one request, as git makes it for a checkout.
     fn fetch(&mut self, task: &dyn Task) -> Result<()> {
         let mut sizes = self.checkout.object_sizes()?;
-        let objects = self.blobs().map(|entry| entry.object.as_str());
-        let lacking = BTreeSet::from_iter(objects.filter(|object| !sizes.contains_key(*object)));
+        let (objects, mut asked) = (self.blobs().map(|entry| &*entry.object), HashSet::new());
+        let lacking =
+            objects.filter(|object| !sizes.contains_key(*object) && asked.insert(*object));
+        let lacking = Vec::from_iter(lacking);
         if !lacking.is_empty() {
             self.checkout.point_at_upstream()?;
-            (self.checkout.git([]))
-                .setting(("fetch.negotiationAlgorithm", "noop"))
-                .args(["fetch", "--progress", "--no-tags", "--no-write-fetch-head"])
-                .args(["--recurse-submodules=no", "--filter=blob:none"])
-                .args(["--stdin", "origin"])
-                .input(Vec::from_iter(lacking).join("\n"))
-                .reporting_to(task)
-                .output()?;
+            // Git indexes a pack on one core, so two halves come sooner than the whole.
+            let per_request = lacking.len().div_ceil(2).max(FEWEST_WORTH_A_REQUEST);
+            (lacking.par_chunks(per_request)).try_for_each(|some| self.request(some, task))?;
             sizes = self.checkout.object_sizes()?;
         }
         for entry in &mut self.entries {
             entry.size = sizes.get(&entry.object).copied().unwrap_or(0);
         }
         Ok(())
+    }
+
+    /// As git asks for the files of a checkout.
+    fn request(&self, objects: &[&str], task: &dyn Task) -> Result<()> {
+        (self.checkout.git([]))
+            .setting(("fetch.negotiationAlgorithm", "noop"))
+            .args(["fetch", "--progress", "--no-tags", "--no-write-fetch-head"])
+            .args(["--recurse-submodules=no", "--filter=blob:none"])
+            .args(["--stdin", "origin"])
+            .input(objects.join("\n"))
+            .reporting_to(task)
+            .output()
+            .map(drop)
     }
 
     /// Has git write the files that an attribute converts. The index and the work tree are apart from the checkout's.

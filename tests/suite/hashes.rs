@@ -18,7 +18,7 @@ use crate::update_pins::with_pin;
 
 tests! {
     [] => [each_repository_is_fetched_once_and_then_cached, a_damaged_cache_mends_itself, a_folder_of_mirrors_gives_the_same_hashes],
-    [Nix] => [checkouts_match_git, archives_and_assets_match_nix, random_trees_match_git],
+    [Nix] => [checkouts_match_git, archives_and_assets_match_nix, random_trees_match_git, many_files_come_in_two_requests],
     [Nixpkgs, CurlAndZstd] => [nixpkgs_fetchers_accept_the_hashes],
 }
 
@@ -232,6 +232,28 @@ fn random_trees_match_git() {
             "{cone:?}"
         );
     }
+}
+
+fn many_files_come_in_two_requests() {
+    let github = GitHub::start();
+    let repo = github.repo("ROCm/many");
+    for index in 0..1200 {
+        repo.file(
+            &format!("top/{}/{index}", index % 7),
+            format!("{}", index % 1100),
+        );
+    }
+    repo.release(TAG);
+    let scope = Scope::inline(&[("top", recipe("many", "7.2.3", &options(&["top"], false)))]);
+    github.update(&scope.dir, &[]).ok();
+    let requests = github.take_requests();
+    let connections = requests.iter().filter(|it| it.path.contains("/info/refs"));
+    // The first brings the listings.
+    assert_eq!(connections.count(), 3);
+    assert_eq!(
+        scope.source("top", "hash"),
+        hash_by_git(&github, "ROCm/many", &["top"], false)
+    );
 }
 
 /// Runs nixpkgs' fetcher for `attribute` of `scope` against the stand-in. Nix checks the hash.

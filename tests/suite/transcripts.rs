@@ -120,6 +120,7 @@ fn section(title: &str, text: &str) -> String {
 fn is_from_a_thread(line: &str) -> bool {
     let verbs = [
         "checking out ",
+        "getting the files of ",
         "fetching ",
         "getting the archive of ",
         "hashing ",
