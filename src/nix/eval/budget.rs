@@ -6,6 +6,8 @@ const MAX_STEPS: usize = 10_000_000;
 const MAX_DEPTH: usize = 10_000;
 const MAX_VALUE_MIB: usize = 32;
 const MAX_MEMORY_MIB: usize = 400;
+/// Only what is used of it costs anything. Chunks double, so four stay within the limit.
+pub const FIRST_CHUNK_BYTES: usize = 24 << 20;
 /// Enough for `MAX_DEPTH` in a debug build.
 pub const STACK_BYTES: usize = 128 << 20;
 

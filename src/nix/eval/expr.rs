@@ -27,6 +27,16 @@ impl<'a> Env<'a> {
         })
     }
 
+    fn settled_value_of(&'a self, expr: &Expr) -> Option<Outcome<'a>> {
+        let Kind::Var(variable) = &expr.kind else {
+            return None;
+        };
+        match self.value_in((*variable.slot.get()?)?)?.0.get() {
+            State::Done(outcome) => Some(outcome),
+            _ => None,
+        }
+    }
+
     fn value_in(&'a self, slot: Slot) -> Option<Lazy<'a>> {
         let frame = self.frames().nth(slot.frames_up as usize)?;
         Some(frame.variables.get().get(slot.index as usize)?.1)
@@ -57,6 +67,10 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn eval(&self, expr: &'a Expr, env: &'a Env<'a>) -> Outcome<'a> {
+        // Every other expression is a variable whose value is there.
+        if let Some(outcome) = env.settled_value_of(expr) {
+            return outcome;
+        }
         self.at(env.site(expr.span), || self.eval_kind(&expr.kind, env))
     }
 

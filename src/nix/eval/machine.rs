@@ -7,8 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use bumpalo::Bump;
 
-use super::budget::STACK_BYTES;
-use super::modules::{Modules, Nearby, Storage, Unsaved};
+use super::budget::{FIRST_CHUNK_BYTES, STACK_BYTES};
+use super::modules::{Modules, Storage, Unsaved};
+use super::nearby::Nearby;
 use super::value::{Entry, Env, Selection, Site, State, Thunk};
 use super::{Attrs, Cause, Lazy, Outcome, Text, Unknown, Value};
 use crate::nix::syntax::ast::{Expr, Lambda, Span};
@@ -38,7 +39,7 @@ pub fn evaluate<T: Send>(
     let entry = SourceFile::read(file)?;
     let run = move || {
         let nearby = Nearby::around(file, unsaved);
-        let (arena, storage) = (Bump::with_capacity(1 << 20), Storage::default());
+        let (arena, storage) = (Bump::with_capacity(FIRST_CHUNK_BYTES), Storage::default());
         let machine = Machine {
             arena: &arena,
             modules: Modules::new(&nearby, &storage),
@@ -53,9 +54,9 @@ pub fn evaluate<T: Send>(
             depth: Cell::new(0),
             exhausted: OnceCell::new(),
         };
-        machine.define_globals();
         let path = machine.ready(Value::Path(arena.alloc_str(&file.to_string_lossy())));
         nearby.parse_during(|| {
+            machine.define_globals();
             read(
                 &machine,
                 machine
@@ -93,13 +94,16 @@ impl<'a> Machine<'a> {
         self.settled(Ok(value))
     }
 
+    #[inline]
     pub fn force(&self, lazy: Lazy<'a>) -> Outcome<'a> {
-        let state = lazy.0.get();
-        if let State::Done(outcome) = state {
-            return outcome;
+        match lazy.0.get() {
+            State::Done(outcome) => outcome,
+            _ => self.run(lazy),
         }
-        lazy.0.set(State::Running);
-        let outcome = match state {
+    }
+
+    fn run(&self, lazy: Lazy<'a>) -> Outcome<'a> {
+        let outcome = match lazy.0.replace(State::Running) {
             State::Expr(expr, env) => self.eval(expr, env),
             State::Call(function, argument) => {
                 self.nested(|| self.apply_outcome(self.force(function), argument))

@@ -2,19 +2,20 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::{fs, io};
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
+use super::nearby::Nearby;
 use super::value::{Site, State};
 use super::{Cause, Lazy, Machine, Outcome, Unknown};
 use crate::nix::syntax::ast::{Expr, Span};
 use crate::nix::syntax::parse;
 use crate::text::{Fault, SourceFile, normalized};
-use crate::threads::{READER_STACK_BYTES, reader_count};
 
 /// Texts to read in place of what is on disk.
 pub type Unsaved = HashMap<PathBuf, String>;
@@ -28,9 +29,6 @@ const PRELUDE: [(&str, &str); 3] = [
         include_str!("prelude/builders.nix"),
     ),
 ];
-/// Parsing ahead is only for speed, so it stops early in a folder that is no ordinary scope.
-const MAX_FILES_AHEAD: usize = 2000;
-const MAX_FOLDER_DEPTH_AHEAD: usize = 2;
 /// Reading a link that is left after these fails, as with any loop.
 const MAX_LINKS: usize = 64;
 
@@ -56,79 +54,10 @@ pub struct Storage {
     files: Arena<Arc<SourceFile>>,
 }
 
-/// The prelude and the Nix files near a scope's entry. Other threads parse them while the evaluator runs.
-pub struct Nearby<'u> {
-    unsaved: &'u Unsaved,
-    /// None of them is a link.
-    modules: FxHashMap<PathBuf, OnceLock<Option<Module>>>,
-    /// The next one is the last.
-    queue: Mutex<Vec<PathBuf>>,
-}
-
-impl<'u> Nearby<'u> {
-    pub fn around(entry: &Path, unsaved: &'u Unsaved) -> Self {
-        let mut paths = Vec::new();
-        nix_files_in(
-            entry.parent().unwrap_or(entry),
-            MAX_FOLDER_DEPTH_AHEAD,
-            &mut paths,
-        );
-        // The evaluator takes packages by name from the start, so these threads begin at the end.
-        paths.sort();
-        paths.extend(PRELUDE.iter().map(|(path, _)| PathBuf::from(path)).skip(1));
-        // The entry is needed first.
-        paths.sort_by_key(|path| path == entry);
-        Self {
-            unsaved,
-            modules: paths
-                .iter()
-                .map(|path| (path.clone(), OnceLock::new()))
-                .collect(),
-            queue: paths.into(),
-        }
-    }
-
-    fn get(&self, path: &Path) -> Option<&Module> {
-        self.modules
-            .get(path)?
-            .get_or_init(|| load(path, self.unsaved).ok())
-            .as_ref()
-    }
-
-    pub fn parse_during<T>(&self, work: impl FnOnce() -> T) -> T {
-        let parse_queued = || {
-            while let Some(path) = self.queue.lock().ok().and_then(|mut queue| queue.pop()) {
-                self.get(&path);
-            }
-        };
-        std::thread::scope(|threads| {
-            for _ in 1..reader_count() {
-                // Without this thread, the evaluator parses more itself.
-                let _ = std::thread::Builder::new()
-                    .stack_size(READER_STACK_BYTES)
-                    .spawn_scoped(threads, parse_queued);
-            }
-            let result = work();
-            self.queue.lock().iter_mut().for_each(|queue| queue.clear());
-            result
-        })
-    }
-}
-
-impl Drop for Nearby<'_> {
-    /// Nothing needs to wait until the many small nodes are freed.
-    fn drop(&mut self) {
-        let modules = std::mem::take(&mut self.modules);
-        let _ = std::thread::Builder::new()
-            .stack_size(READER_STACK_BYTES)
-            .spawn(move || drop(modules));
-    }
-}
-
 pub struct Modules<'a> {
     storage: &'a Storage,
     nearby: &'a Nearby<'a>,
-    imported: RefCell<FxHashMap<PathBuf, Lazy<'a>>>,
+    imported: RefCell<FxHashMap<OsString, Lazy<'a>>>,
 }
 
 impl<'a> Modules<'a> {
@@ -148,25 +77,6 @@ fn behind_links(path: &Path) -> PathBuf {
     chain.take(MAX_LINKS).last().unwrap_or_default()
 }
 
-fn nix_files_in(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if found.len() >= MAX_FILES_AHEAD {
-            return;
-        }
-        let path = entry.path();
-        let Ok(kind) = entry.file_type() else {
-            continue;
-        };
-        if kind.is_dir() {
-            if depth > 0 && !entry.file_name().as_encoded_bytes().starts_with(b".") {
-                nix_files_in(&path, depth - 1, found);
-            }
-        } else if kind.is_file() && path.extension().is_some_and(|extension| extension == "nix") {
-            found.push(path);
-        }
-    }
-}
-
 fn read(path: &Path, unsaved: &Unsaved) -> anyhow::Result<Arc<SourceFile>> {
     unsaved.get(path).map_or_else(
         || SourceFile::read(path),
@@ -174,13 +84,17 @@ fn read(path: &Path, unsaved: &Unsaved) -> anyhow::Result<Arc<SourceFile>> {
     )
 }
 
-fn load(path: &Path, unsaved: &Unsaved) -> anyhow::Result<Module> {
-    Ok(
-        match PRELUDE.iter().find(|(name, _)| path.as_os_str() == *name) {
-            Some((_, text)) => Module::new(SourceFile::new(path, *text), true),
-            None => Module::new(read(path, unsaved)?, false),
-        },
-    )
+pub(super) fn load(path: &Path, unsaved: &Unsaved) -> anyhow::Result<Module> {
+    Ok(Module::new(read(path, unsaved)?, false))
+}
+
+fn prelude_module(path: &Path) -> Option<&'static Module> {
+    static MODULES: LazyLock<[Module; 3]> = LazyLock::new(|| {
+        PRELUDE.map(|(path, text)| Module::new(SourceFile::new(path, text), true))
+    });
+    MODULES
+        .iter()
+        .find(|module| module.file.path.as_os_str() == path)
 }
 
 impl<'a> Machine<'a> {
@@ -188,16 +102,9 @@ impl<'a> Machine<'a> {
         self.select(self.import(Path::new(PRELUDE_ENTRY))?, name)
     }
 
-    /// Without asking the disk, if `path` is a nearby file or the folder of one.
-    fn nearby_recipe(&self, path: &Path) -> Option<PathBuf> {
-        [path.to_owned(), path.join("default.nix")]
-            .into_iter()
-            .find(|file| self.modules.nearby.modules.contains_key(file))
-    }
-
     /// The file that `path` stands for, by the name that the scope knows it by, though it be a link.
     pub(super) fn recipe_path(&self, path: &Path) -> PathBuf {
-        match self.nearby_recipe(path) {
+        match self.modules.nearby.recipe(path) {
             Some(file) => file,
             None if path.is_dir() => path.join("default.nix"),
             None => path.to_owned(),
@@ -206,23 +113,38 @@ impl<'a> Machine<'a> {
 
     /// The file that importing `path` reads. Its relative paths start beside that, and not beside a link to it.
     fn resolve_import(&self, path: &Path) -> PathBuf {
-        self.nearby_recipe(path)
-            .unwrap_or_else(|| behind_links(&self.recipe_path(&behind_links(path))))
+        if prelude_module(path).is_some() {
+            return path.to_owned();
+        }
+        self.modules.nearby.recipe(path).unwrap_or_else(|| {
+            behind_links(&self.recipe_path(&behind_links(path)))
+                .components()
+                .collect()
+        })
     }
 
     pub(super) fn is_unread_nix_file(&self, path: &str) -> bool {
         let file = self.resolve_import(Path::new(path));
         file.extension().is_some_and(|extension| extension == "nix")
-            && !self.modules.imported.borrow().contains_key(&file)
+            && !self
+                .modules
+                .imported
+                .borrow()
+                .contains_key(file.as_os_str())
     }
 
     pub(super) fn import(&self, path: &Path) -> Outcome<'a> {
         let path = self.resolve_import(path);
-        let cached = self.modules.imported.borrow().get(&path).copied();
+        let cached = self
+            .modules
+            .imported
+            .borrow()
+            .get(path.as_os_str())
+            .copied();
         if let Some(lazy) = cached {
             return self.force(lazy);
         }
-        let module = match self.modules.nearby.get(&path) {
+        let module = match prelude_module(&path).or_else(|| self.modules.nearby.get(&path)) {
             Some(module) => module,
             None => {
                 let module = load(&path, self.modules.nearby.unsaved)
@@ -238,7 +160,7 @@ impl<'a> Machine<'a> {
             }
             Err(fault) => self.settled(Err(self.error_from(fault))),
         };
-        self.modules.imported.borrow_mut().insert(path, lazy);
+        self.modules.imported.borrow_mut().insert(path.into(), lazy);
         self.force(lazy)
     }
 

@@ -330,7 +330,8 @@ impl Parser<'_> {
     pub fn quote(&mut self, quoting: Quoting) -> Parsed<Kind> {
         let start = self.start();
         self.take();
-        let (inside, mut raw) = (self.start(), Vec::new());
+        // Most strings have one part, and the tree keeps this room.
+        let (inside, mut raw) = (self.start(), Vec::with_capacity(1));
         loop {
             raw.push(match self.next() {
                 Symbol::Text => Raw::Text(RawText {

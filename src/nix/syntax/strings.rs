@@ -42,7 +42,7 @@ pub fn quoted(raw: Vec<Raw<'_>>) -> Vec<Part> {
 }
 
 fn unescape_quoted(source: &str) -> String {
-    if !source.contains(['\\', '\r']) {
+    if !source.bytes().any(|byte| matches!(byte, b'\\' | b'\r')) {
         return source.to_owned();
     }
     let mut text = String::with_capacity(source.len());

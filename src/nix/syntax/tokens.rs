@@ -66,8 +66,23 @@ pub struct Tokens<'t> {
     run: Run,
 }
 
+/// Letters, digits and `others`, as a table: a branch for each byte is often mispredicted.
+const fn alphanumeric_and(mut others: &[u8]) -> [bool; 256] {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = (byte as u8).is_ascii_alphanumeric();
+        byte += 1;
+    }
+    while let [other, rest @ ..] = others {
+        table[*other as usize] = true;
+        others = rest;
+    }
+    table
+}
+
 fn is_in_path_segment(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-' | b'+')
+    static TABLE: [bool; 256] = alphanumeric_and(b"._-+");
+    TABLE[usize::from(byte)]
 }
 
 fn is_in_path(byte: u8) -> bool {
@@ -75,7 +90,8 @@ fn is_in_path(byte: u8) -> bool {
 }
 
 fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'\'')
+    static TABLE: [bool; 256] = alphanumeric_and(b"_-'");
+    TABLE[usize::from(byte)]
 }
 
 fn is_in_uri(byte: u8) -> bool {
@@ -144,8 +160,8 @@ impl<'t> Tokens<'t> {
     }
 
     fn end_of(&self, start: usize, belongs: impl Fn(u8) -> bool) -> usize {
-        let rest = self.from(start).iter();
-        start + rest.take_while(|byte| belongs(**byte)).count()
+        let rest = self.from(start);
+        start + (rest.iter().position(|byte| !belongs(*byte))).unwrap_or(rest.len())
     }
 
     fn take(&mut self, symbol: Symbol, length: usize) -> Symbol {

@@ -153,6 +153,14 @@ pub fn optional_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     }
 }
 
+/// `lib.genAttrs`, which every derivation calls.
+pub fn gen_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let names = m.list(a[0])?;
+    m.spend(names.len())?;
+    let entry = |name: &Lazy<'a>| Ok((m.str(name)?, m.thunk(State::Call(a[1], name))));
+    m.new_attrs(names.iter().map(entry).collect::<Outcome<'a, _>>()?)
+}
+
 fn list_to_attrs<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let entry = |pair: &Lazy<'a>| {
         let pair = m.attrs(pair)?;

@@ -100,6 +100,7 @@ static PRIVATE: &[Builtin] = &[
         m.new_path(&m.recipe_path(path(m, a[0])?).to_string_lossy())
     }),
     builtin("__argumentsFrom", 2, attrs::arguments_from),
+    builtin("__genAttrs", 2, attrs::gen_attrs),
     builtin("__optionalPackages", 1, attrs::optional_packages),
     builtin("__optionalAttrs", 2, attrs::optional_attrs),
     // __known VALUE: the attributes that it is known to have, and no others.

@@ -3,8 +3,11 @@
 #   __fetcher  for a source, the name of its fetcher; `__inputs` then holds the fetcher's arguments.
 lib:
 let
+  inherit (builtins) attrNames mapAttrs;
+  inherit (lib) genAttrs toFunction;
+
   # Lists that mkDerivation sets even where a recipe does not.
-  emptyLists = lib.genAttrs [
+  emptyLists = genAttrs [
     "buildInputs"
     "nativeBuildInputs"
     "propagatedBuildInputs"
@@ -16,7 +19,7 @@ let
   # A function, since an unknown remembers the place that first asked for it.
   fromBuilder = _: __outside "nixpkgs' builder sets it" null;
   # What else mkDerivation always sets.
-  alwaysSet = lib.genAttrs [
+  alwaysSet = genAttrs [
     "__ignoreNulls"
     "__structuredAttrs"
     "all"
@@ -64,14 +67,14 @@ let
       passthru = attrs.passthru or { };
       # What is unknown of passthru is taken to add attributes, and to replace none.
       finalPackage =
-        removeAttrs passthru (builtins.attrNames (__known passthru))
-        // builtins.mapAttrs (_: fromBuilder) alwaysSet
+        removeAttrs passthru (attrNames (__known passthru))
+        // mapAttrs (_: fromBuilder) alwaysSet
         // emptyLists
         // {
           name = "${attrs.pname}-${attrs.version}";
         }
         // attrs
-        // lib.genAttrs outputs (_: finalPackage)
+        // genAttrs outputs (_: finalPackage)
         // __known passthru
         // {
           inherit outputs overrideAttrs passthru;
@@ -85,7 +88,7 @@ let
     in
     finalPackage;
 
-  mkDerivationWith = compiler: recipe: derive compiler null (lib.toFunction recipe);
+  mkDerivationWith = compiler: recipe: derive compiler null (toFunction recipe);
   # For a builder that adds attributes of its own to the result.
   withOpenPassthru =
     attrs: marks: attrs // { passthru = fromBuilder { } // __known (attrs.passthru or { }) // marks; };
@@ -99,7 +102,7 @@ in
   unknownMkDerivation =
     original: recipe:
     if builtins.isAttrs recipe || builtins.isFunction recipe then
-      mkDerivationWith original (finalAttrs: original // lib.toFunction recipe finalAttrs)
+      mkDerivationWith original (finalAttrs: original // toFunction recipe finalAttrs)
     else
       original recipe;
 
@@ -113,7 +116,7 @@ in
         mkDerivation (
           finalAttrs:
           let
-            attrs = lib.toFunction recipe finalAttrs;
+            attrs = toFunction recipe finalAttrs;
           in
           # Only its name tells that it takes a set.
           builder // (if builtins.isAttrs attrs then withOpenPassthru attrs { } else { })
@@ -152,7 +155,7 @@ in
   # Marked apart from sources, since `update` has nothing to move in it.
   fetchpatch = version: arguments: withMore arguments { __patch = version; };
 
-  join = recipe: mkDerivation (finalAttrs: withOpenPassthru (lib.toFunction recipe finalAttrs) { });
+  join = recipe: mkDerivation (finalAttrs: withOpenPassthru (toFunction recipe finalAttrs) { });
 
   runCommand =
     name: attrs: buildCommand:

@@ -26,6 +26,7 @@ let
 
   lib = __outside "only nixpkgs' own `lib` has it" null // builtins // helpers;
 
+  isLambda = builtins.isFunction;
   characters = text: genList (index: substring index 1 text) (stringLength text);
   lowerCase = characters "abcdefghijklmnopqrstuvwxyz";
   upperCase = characters "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -70,7 +71,7 @@ let
       in
       added // next final (prev // added);
     composeManyExtensions = foldl' composeExtensions (_: _: { });
-    isFunction = value: builtins.isFunction value || __orElse (value ? __functor) false;
+    isFunction = value: isLambda value || __orElse (value ? __functor) false;
     functionArgs =
       function:
       if function ? __functor then
@@ -223,7 +224,7 @@ let
     concatMapAttrs = function: set: mergeAttrsList (mapAttrsToList function set);
     mergeAttrsList = foldl' (merged: set: merged // set) { };
     filterAttrs = test: set: removeAttrs set (filter (name: !test name set.${name}) (attrNames set));
-    genAttrs = names: function: listToAttrs (map (name: nameValuePair name (function name)) names);
+    genAttrs = __genAttrs;
     getAttrs = names: set: genAttrs names (name: set.${name});
     attrVals = names: set: map (name: set.${name}) names;
     getAttrFromPath = path: set: foldl' (inner: name: inner.${name}) set path;
@@ -341,7 +342,7 @@ let
           change: again (later: (function later).overrideAttrs change) arguments;
       };
     in
-    if builtins.isFunction result then
+    if isLambda result then
       {
         inherit override;
         __functor = _: result;
