@@ -4,9 +4,14 @@
   python3Packages,
   source,
   runtime,
+  # Unless null, these replace what a runtime on nixpkgs' torch is made from.
+  symlinkJoin,
+  torch,
 }:
 let
-  inherit (runtime) rocmHome torch;
+  replaced = lib.filterAttrs (_: value: value != null) { inherit symlinkJoin torch; };
+  chosen = if replaced == { } then runtime else runtime.override replaced;
+  inherit (chosen) rocmHome;
   inherit (python3Packages.python) sitePackages;
 in
 python3Packages.buildPythonPackage {
@@ -24,13 +29,13 @@ python3Packages.buildPythonPackage {
   build-system = with python3Packages; [
     ninja
     setuptools
-    torch
+    chosen.torch
     wheel
   ];
   # For its setup hook.
-  buildInputs = [ runtime.clr ];
+  buildInputs = [ chosen.clr ];
   # None of the others has torch at run time, so they stay the derivations that are cached.
-  dependencies = [ torch ] ++ runtime.modules;
+  dependencies = [ chosen.torch ] ++ chosen.modules;
   pythonRelaxDeps = true;
   dontUseNinjaBuild = true;
   dontUseNinjaInstall = true;

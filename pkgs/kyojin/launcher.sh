@@ -1,4 +1,4 @@
-#!@shell@
+#!@runtimeShell@
 # shellcheck shell=bash
 # Kyojin's Python, with the settings that docs/kyojin.md lists.
 

@@ -1,7 +1,10 @@
 # What Kyojin takes from nixpkgs' torch, and from the ROCm that it was built with.
-{ symlinkJoin, python3Packages }:
+{
+  symlinkJoin,
+  python3Packages,
+  torch,
+}:
 let
-  torch = python3Packages.torchWithRocm;
   rocm = torch.rocmPackages;
 in
 {

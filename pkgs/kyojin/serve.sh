@@ -1,4 +1,4 @@
-#!@shell@
+#!@runtimeShell@
 # shellcheck shell=bash
 # kyojin-serve SERVER [ARGUMENT…]
 
