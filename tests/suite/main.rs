@@ -63,6 +63,7 @@ mod cherry_pick;
 mod ck_nix;
 mod ck_plan;
 mod commit_tags;
+mod compatibility;
 mod differential;
 mod docs;
 mod docs_commands;
@@ -125,6 +126,7 @@ fn main() {
         ck_nix::all,
         ck_plan::all,
         commit_tags::all,
+        compatibility::all,
         differential::all,
         docs::all,
         docs_commands::all,
