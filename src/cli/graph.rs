@@ -14,6 +14,9 @@ pub struct Args {
     /// Only what a change of this package rebuilds
     #[arg(long, value_name = "NAME", conflicts_with = "why")]
     rebuilds: Option<String>,
+    /// Only this package, and what is built before it
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["rebuilds", "why"])]
+    needs: Option<String>,
     /// Only a shortest chain by which A depends on B; exit 1 if it does not
     #[arg(long, num_args = 2, value_names = ["A", "B"], action = clap::ArgAction::Set)]
     why: Vec<String>,
@@ -32,10 +35,11 @@ enum Format {
 
 impl Args {
     fn question(&self) -> Question<'_> {
-        match (&self.rebuilds, self.why.as_slice()) {
-            (Some(name), _) => Question::Rebuilds(name),
-            (None, [from, to]) => Question::Why { from, to },
-            (None, _) => Question::Everything,
+        match (&self.rebuilds, &self.needs, self.why.as_slice()) {
+            (Some(name), _, _) => Question::Rebuilds(name),
+            (_, Some(name), _) => Question::Needs(name),
+            (_, _, [from, to]) => Question::Why { from, to },
+            _ => Question::Everything,
         }
     }
 }

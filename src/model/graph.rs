@@ -114,6 +114,16 @@ impl<'s> Graph<'s> {
         let mut all = self.edges.clone();
         all.extend(std::mem::take(&mut self.late_overrides));
         let kept = Vec::from_iter(Dfs::new(Reversed(&all), name).iter(Reversed(&all)));
+        self.only(&kept)
+    }
+
+    /// The part that building `name` takes, `name` included.
+    pub fn needed_by(self, name: &'s str) -> Self {
+        let kept = self.needs(name);
+        self.only(&kept)
+    }
+
+    fn only(mut self, kept: &[&str]) -> Self {
         let others: Vec<&str> = self
             .edges
             .nodes()

@@ -36,20 +36,25 @@ pub fn assert_current(page: &str, text: &str) {
     assert_eq!(read(path), text, "run `BLESS=1 scripts/test docs`");
 }
 
-fn the_picture_is_current() {
-    let picture = Outcome::of(
-        tool()
-            .args(["graph", "--format", "mermaid"])
-            .current_dir(PROJECT),
+/// `page` with `text` in its block of `language`.
+fn with_block(page: &str, language: &str, text: &str) -> String {
+    let fence = format!("```{language}\n");
+    let (before, rest) = page.split_once(&fence).unwrap();
+    format!(
+        "{before}{fence}{text}```{}",
+        rest.split_once("```").unwrap().1
     )
-    .ok()
-    .stdout;
+}
+
+fn the_picture_is_current() {
+    let graph = |arguments: &[&str]| {
+        Outcome::of(tool().arg("graph").args(arguments).current_dir(PROJECT))
+            .ok()
+            .stdout
+    };
+    // A page is narrow, so the picture is turned.
+    let picture = graph(&["--needs", "hipblas", "--format", "mermaid"]).replacen(" LR", " TD", 1);
     let page = read(Path::new(PROJECT).join("docs/graph.md"));
-    assert_current(
-        "docs/graph.md",
-        &format!(
-            "{}```mermaid\n{picture}```\n",
-            page.split_once("```mermaid").unwrap().0
-        ),
-    );
+    let page = with_block(&with_block(&page, "mermaid", &picture), "text", &graph(&[]));
+    assert_current("docs/graph.md", &page);
 }

@@ -9,6 +9,7 @@ use crate::model::graph::{Edge, Graph};
 pub enum Question<'q> {
     Everything,
     Rebuilds(&'q str),
+    Needs(&'q str),
     Why { from: &'q str, to: &'q str },
 }
 
@@ -31,6 +32,7 @@ impl<'s> GraphReport<'s> {
         let (graph, path) = match question {
             Question::Everything => (whole, None),
             Question::Rebuilds(name) => (whole.rebuilt_by(node_named(scope, name)?), None),
+            Question::Needs(name) => (whole.needed_by(node_named(scope, name)?), None),
             Question::Why { from, to } => {
                 let path = whole
                     .path(node_named(scope, from)?, node_named(scope, to)?)
