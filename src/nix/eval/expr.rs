@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::modules::Module;
 use super::value::{Env, Site, State, position};
 use super::{Cause, Lazy, Machine, Outcome, Unknown, Value};
-use crate::nix::syntax::ast::{Expr, Key, Kind, Slot, Span, Variable};
+use crate::nix::syntax::ast::{Address, Expr, Key, Kind, Span, Variable};
 
 impl<'a> Env<'a> {
     /// `None` in the prelude, whose lines mean nothing to a user.
@@ -20,10 +20,10 @@ impl<'a> Env<'a> {
         std::iter::successors(Some(self), |env| env.parent)
     }
 
-    fn slot_of(&'a self, name: &str) -> Option<Slot> {
+    fn address_of(&'a self, name: &str) -> Option<Address> {
         self.frames().zip(0..).find_map(|(frame, frames_up)| {
             let index = position(frame.variables.get(), name)? as u32;
-            Some(Slot { frames_up, index })
+            Some(Address { frames_up, index })
         })
     }
 
@@ -31,15 +31,15 @@ impl<'a> Env<'a> {
         let Kind::Var(variable) = &expr.kind else {
             return None;
         };
-        match self.value_in((*variable.slot.get()?)?)?.0.get() {
+        match self.value_in((*variable.address.get()?)?)?.0.get() {
             State::Done(outcome) => Some(outcome),
             _ => None,
         }
     }
 
-    fn value_in(&'a self, slot: Slot) -> Option<Lazy<'a>> {
-        let frame = self.frames().nth(slot.frames_up as usize)?;
-        Some(frame.variables.get().get(slot.index as usize)?.1)
+    fn value_in(&'a self, address: Address) -> Option<Lazy<'a>> {
+        let frame = self.frames().nth(address.frames_up as usize)?;
+        Some(frame.variables.get().get(address.index as usize)?.1)
     }
 }
 
@@ -81,8 +81,8 @@ impl<'a> Machine<'a> {
             Kind::Str(parts) => self.interpolate(parts, env).map(Value::Str),
             Kind::Path(parts) => self.path_literal(parts, env),
             Kind::Ambient => Err(self.outside("this depends on the machine that evaluates it")),
-            Kind::Var(Variable { name, slot }) => {
-                self.variable(name, *slot.get_or_init(|| env.slot_of(name)), env)
+            Kind::Var(Variable { name, address }) => {
+                self.variable(name, *address.get_or_init(|| env.address_of(name)), env)
             }
             Kind::List(items) => Ok(Value::List(
                 self.arena
@@ -168,12 +168,12 @@ impl<'a> Machine<'a> {
         self.as_bool(self.eval(expr, env)?)
     }
 
-    fn variable(&self, name: &str, slot: Option<Slot>, env: &'a Env<'a>) -> Outcome<'a> {
-        if let Some(lazy) = slot.and_then(|slot| env.value_in(slot)) {
+    fn variable(&self, name: &str, address: Option<Address>, env: &'a Env<'a>) -> Outcome<'a> {
+        if let Some(lazy) = address.and_then(|address| env.value_in(address)) {
             return self.force(lazy);
         }
         if let Some(builtin) = name.strip_prefix("__") {
-            let builtins = self.variable("builtins", env.slot_of("builtins"), env)?;
+            let builtins = self.variable("builtins", env.address_of("builtins"), env)?;
             return self.select(builtins, builtin);
         }
         for set in env.frames().filter_map(|frame| frame.with) {

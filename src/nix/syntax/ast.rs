@@ -63,11 +63,11 @@ pub enum Kind {
 pub struct Variable {
     pub name: Name,
     /// Which binding it names is the same each time, so the evaluator looks only once.
-    pub slot: OnceLock<Option<Slot>>,
+    pub address: OnceLock<Option<Address>>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Slot {
+pub struct Address {
     pub frames_up: u32,
     pub index: u32,
 }
@@ -76,7 +76,7 @@ impl Kind {
     pub fn variable(name: &str) -> Self {
         Self::Var(Variable {
             name: name.into(),
-            slot: OnceLock::new(),
+            address: OnceLock::new(),
         })
     }
 }
