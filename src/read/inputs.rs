@@ -74,14 +74,13 @@ impl<'o, 'a> Walker<'o, 'a> {
 
     /// Notes the need of a package. False if `id` is none, or is this one, so that its inputs are to be walked.
     fn is_other_package(&mut self, id: DerivationId) -> bool {
+        let Some(&owner) = self.owners.packages.get(&id) else {
+            return false;
+        };
         self.needs.extend(self.node_of(id));
-        let other = self
-            .owners
-            .packages
-            .get(&id)
-            .filter(|owner| **owner != self.own_name);
-        self.deps.extend(other);
-        other.is_some()
+        let is_other = owner != self.own_name;
+        self.deps.extend(is_other.then_some(owner));
+        is_other
     }
 
     fn note_origin(&mut self, machine: &Machine<'a>, derivation: Attrs<'a>) {
@@ -101,7 +100,11 @@ impl<'o, 'a> Walker<'o, 'a> {
     }
 
     pub fn unknown(&mut self, reader: &mut Reader<'_, 'a>, unknown: &'a Unknown<'a>) {
-        if !self.is_other_package(address(unknown)) && self.seen.insert(address(unknown)) {
+        let is_end = || unknown.inputs.iter().all(|input| input.leads_nowhere());
+        if !self.is_other_package(address(unknown))
+            && !is_end()
+            && self.seen.insert(address(unknown))
+        {
             unknown
                 .inputs
                 .iter()

@@ -55,7 +55,7 @@ impl<'u> Nearby<'u> {
         }
     }
 
-    fn found(&self) -> &Found {
+    fn search(&self) -> &Found {
         self.found.get_or_init(|| {
             let (folder, mut queue) = (self.entry.parent().unwrap_or(self.entry), Vec::new());
             nix_files_in(folder, MAX_FOLDER_DEPTH, &mut queue);
@@ -69,15 +69,16 @@ impl<'u> Nearby<'u> {
         })
     }
 
-    /// Without asking the disk, if `path` is one of these files or the folder of one.
+    /// Without asking the disk, if `path` is one of these files or the folder of one. Like `get`, it does not wait for the search.
     pub(super) fn recipe(&self, path: &Path) -> Option<PathBuf> {
+        let found = self.found.get()?;
         [path.to_owned(), path.join("default.nix")]
             .into_iter()
-            .find(|file| self.found().modules.contains_key(file.as_os_str()))
+            .find(|file| found.modules.contains_key(file.as_os_str()))
     }
 
     pub(super) fn get(&self, path: &Path) -> Option<&Module> {
-        let module = self.found().modules.get(path.as_os_str())?;
+        let module = self.found.get()?.modules.get(path.as_os_str())?;
         module
             .get_or_init(|| load(path, self.unsaved).ok())
             .as_ref()
@@ -85,7 +86,7 @@ impl<'u> Nearby<'u> {
 
     pub fn parse_during<T>(&self, work: impl FnOnce() -> T) -> T {
         let parse_queued = || {
-            let queue = &self.found().queue;
+            let queue = &self.search().queue;
             while let Some(path) = queue.get(self.taken_from_queue.fetch_add(1, Relaxed)) {
                 self.get(Path::new(path));
             }

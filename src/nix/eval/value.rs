@@ -168,10 +168,15 @@ impl<'a> Thunk<'a> {
                 Kind::Str(parts) => matches!(**parts, [Part::Literal { .. }]),
                 _ => false,
             },
-            State::Done(Ok(Value::Str(text))) => matches!(text.0, [Piece::Known { .. }]),
+            State::Done(Ok(Value::Str(text))) => {
+                (text.0.iter()).all(|piece| matches!(piece, Piece::Known { .. }))
+            }
             State::Done(Ok(Value::List(items))) => items.is_empty(),
             State::Done(Ok(Value::Attrs(_))) => false,
             State::Done(Ok(_)) => true,
+            State::Done(Err(unknown)) => {
+                unknown.cause == Cause::Outside && unknown.inputs.is_empty()
+            }
             _ => false,
         }
     }
