@@ -5,72 +5,106 @@ use std::time::{Duration, Instant};
 
 use crate::support::{Outcome, read, temp};
 
-pub fn median(runs: usize, mut work: impl FnMut()) -> Duration {
-    let mut time = |_| {
-        let start = Instant::now();
-        work();
-        start.elapsed()
-    };
-    let mut times: Vec<Duration> = (0..runs).map(&mut time).collect();
-    times.sort();
-    times[runs / 2]
+#[derive(Clone, Copy)]
+pub struct Measured {
+    pub time: Duration,
+    pub peak_mib: Option<u64>,
 }
 
-pub fn time(runs: usize, command: &mut Command) -> Duration {
-    median(runs, || drop(Outcome::of(command).ok()))
+pub trait Work {
+    fn time(&mut self) -> Duration;
+
+    fn peak_mib(&mut self) -> Option<u64> {
+        None
+    }
 }
 
-/// In turns, so that a change in the machine's speed meets both.
-pub fn time_both(runs: usize, mut commands: [&mut Command; 2]) -> [Duration; 2] {
-    let pairs =
-        Vec::from_iter((0..runs).map(|_| commands.each_mut().map(|command| time(1, command))));
-    [0, 1].map(|side| {
-        let mut times = Vec::from_iter(pairs.iter().map(|pair| pair[side]));
-        *times.select_nth_unstable(runs / 2).1
-    })
+pub fn timed(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
 }
 
-pub fn peak_memory(command: &Command) -> String {
-    let folder = temp();
-    let mut timed = Command::new("time");
-    timed
-        .args(["--format=%M", "--output"])
-        .arg(folder.path().join("kib"));
-    timed.arg(command.get_program()).args(command.get_args());
-    timed.envs(
-        command
-            .get_envs()
-            .filter_map(|(name, value)| Some((name, value?))),
-    );
-    match timed.output() {
-        Ok(output) if output.status.success() => {
-            format!(
-                "{} MiB",
-                read(folder.path().join("kib"))
-                    .trim()
-                    .parse::<u64>()
-                    .unwrap()
-                    / 1024
-            )
+/// What needs preparing times itself.
+impl<F: FnMut() -> Duration> Work for F {
+    fn time(&mut self) -> Duration {
+        self()
+    }
+}
+
+pub struct Run {
+    pub command: Command,
+    pub exit_code: i32,
+    pub empties_cache: bool,
+}
+
+impl Run {
+    pub fn of(command: Command) -> Self {
+        Self {
+            command,
+            exit_code: 0,
+            empties_cache: false,
         }
-        Ok(output) => panic!("{}", String::from_utf8_lossy(&output.stderr)),
-        Err(_) => "not measured: no GNU time".to_owned(),
+    }
+
+    pub fn with_empty_cache(command: Command) -> Self {
+        Self {
+            empties_cache: true,
+            ..Self::of(command)
+        }
+    }
+
+    fn prepare(&mut self) -> Option<tempfile::TempDir> {
+        let cache = self.empties_cache.then(temp)?;
+        self.command.env("XDG_CACHE_HOME", cache.path());
+        Some(cache)
     }
 }
 
-fn shown(time: Duration) -> String {
-    match time.as_secs_f64() {
-        seconds if seconds < 1.0 => format!("{:.1} ms", seconds * 1000.0),
-        seconds if seconds < 600.0 => format!("{seconds:.1} s"),
-        seconds => format!("{:.0} min", seconds / 60.0),
+impl Work for Run {
+    fn time(&mut self) -> Duration {
+        let _cache = self.prepare();
+        timed(|| drop(Outcome::of(&mut self.command).exits(self.exit_code)))
+    }
+
+    /// `None` without GNU time.
+    fn peak_mib(&mut self) -> Option<u64> {
+        let (_cache, folder) = (self.prepare(), temp());
+        let mut watched = Command::new("time");
+        watched
+            .args(["--quiet", "--format=%M", "--output"])
+            .arg(folder.path().join("kib"))
+            .arg(self.command.get_program())
+            .args(self.command.get_args());
+        for (name, value) in self.command.get_envs() {
+            match value {
+                Some(value) => watched.env(name, value),
+                None => watched.env_remove(name),
+            };
+        }
+        assert_eq!(watched.output().ok()?.status.code(), Some(self.exit_code));
+        Some(
+            read(folder.path().join("kib"))
+                .trim()
+                .parse::<u64>()
+                .unwrap()
+                / 1024,
+        )
     }
 }
 
-pub fn report(title: &str, ours: Duration, memory: &str, baseline: &str, theirs: Duration) {
-    let ratio = theirs.as_secs_f64() / ours.as_secs_f64();
-    println!(
-        "| {title} | {} | {memory} | {baseline} | {} | {ratio:.1} |",
-        shown(ours),
-        shown(theirs)
-    );
+/// In turns, so that a change in the machine's speed meets all.
+pub fn measure<const COUNT: usize>(
+    runs: usize,
+    mut works: [&mut dyn Work; COUNT],
+) -> [Measured; COUNT] {
+    let peaks = works.each_mut().map(|work| work.peak_mib());
+    let rounds = Vec::from_iter((0..runs).map(|_| works.each_mut().map(|work| work.time())));
+    std::array::from_fn(|index| {
+        let mut times = Vec::from_iter(rounds.iter().map(|round| round[index]));
+        Measured {
+            time: *times.select_nth_unstable(runs / 2).1,
+            peak_mib: peaks[index],
+        }
+    })
 }

@@ -7,7 +7,8 @@ use std::process::Command;
 use object::{LittleEndian, read::elf::FileHeader, read::elf::SectionHeader};
 
 use crate::SCALES;
-use crate::measure::{peak_memory, report, time_both};
+use crate::measure::{Run, measure};
+use crate::report::Report;
 use crate::support::needs::debian_rocblas;
 use crate::support::rocblas::host_library;
 use crate::support::scopes::{Scope, packages_in, rocm_modules};
@@ -35,12 +36,16 @@ fn copies_of_the_set(count: usize) -> Scope {
     scope
 }
 
-pub fn list() {
-    let (nixpkgs, copies) = (
-        format!("(import {} {{ }})", nix::nixpkgs().display()),
-        copies_of_the_set(SCALES[1]),
-    );
-    for (title, folder, in_nix) in [
+fn list_command(scope: &Path) -> Command {
+    let mut command = tool();
+    command.args(["list", "--json", "--scope"]).arg(scope);
+    command
+}
+
+pub fn list(report: &mut Report) {
+    let nixpkgs = format!("(import {} {{ }})", nix::nixpkgs().display());
+    let copies = copies_of_the_set(SCALES[1]);
+    let sets = [
         (
             "nixpkgs' set",
             rocm_modules(),
@@ -51,26 +56,33 @@ pub fn list() {
             copies.dir.clone(),
             format!("{nixpkgs}.callPackage {} {{ }}", copies.dir.display()),
         ),
-    ] {
-        let (mut ours, mut theirs) = (tool(), nix::eval_command(&nix::sources_of(&in_nix)));
-        ours.args(["list", "--json", "--scope"]).arg(&folder);
+    ];
+    let times = sets.map(|(title, folder, in_nix)| {
         let known = packages_in(&folder)
             .into_values()
             .filter(|package| package["source"]["hash"].is_string())
             .count();
-        let (memory, baseline) = (
-            peak_memory(&ours),
-            format!("`nix-instantiate` ({})", peak_memory(&theirs)),
-        );
-        let [ours, theirs] = time_both(41, [&mut ours, &mut theirs]);
-        report(
+        let mut theirs = Run::of(nix::eval_command(&nix::sources_of(&in_nix)));
+        let [ours, theirs] = measure(41, [&mut Run::of(list_command(&folder)), &mut theirs]);
+        report.speed_up(
             &format!("`list`, {title}: {known} sources"),
             ours,
-            &memory,
-            &baseline,
+            "`nix-instantiate`",
             theirs,
         );
-    }
+        ours
+    });
+    report.growth("`list`, nixpkgs' set", times);
+}
+
+pub fn long_sum(report: &mut Report) {
+    let scopes = SCALES.map(|scale| Scope::of_file("1+".repeat(200_000 * scale) + "1"));
+    let [mut usual, mut large] = scopes.each_ref().map(|scope| Run {
+        exit_code: 1,
+        ..Run::of(list_command(&scope.dir))
+    });
+    let times = measure(11, [&mut usual, &mut large]);
+    report.growth("`list` refusing `1+1+…`, 200,000 terms", times);
 }
 
 fn verify_command(prefix: &Path) -> Command {
@@ -124,26 +136,18 @@ fn enlarge([library, kernels]: &[PathBuf; 2], times: usize, prefix: &Path) {
     }
 }
 
-pub fn verify() {
+pub fn verify(report: &mut Report) {
     let (real, large) = (debian_rocblas().unwrap(), temp());
     enlarge(&found_in(&real).0, SCALES[1], large.path());
-    for (title, prefix) in [
-        ("Debian's rocBLAS", &*real),
-        ("its kernels ten times over", large.path()),
-    ] {
-        let ((paths, bytes), mut ours, mut theirs) = (
-            found_in(prefix),
-            verify_command(prefix),
-            Command::new("find"),
-        );
-        theirs
-            .args(paths)
-            .args(["-type", "f", "-exec", "md5sum", "{}", "+"]);
-        let (title, memory) = (
-            format!("`shards verify`, {title}: {} MiB", bytes >> 20),
-            peak_memory(&ours),
-        );
-        let [ours, theirs] = time_both(3, [&mut ours, &mut theirs]);
-        report(&title, ours, &memory, "`md5sum` of the same files", theirs);
-    }
+    let (paths, bytes) = found_in(&real);
+    let mut md5sum = Command::new("find");
+    md5sum
+        .args(paths)
+        .args(["-type", "f", "-exec", "md5sum", "{}", "+"]);
+    let [mut usual, mut large] =
+        [&real, large.path()].map(|prefix| Run::of(verify_command(prefix)));
+    let [usual, large, md5sum] = measure(3, [&mut usual, &mut large, &mut Run::of(md5sum)]);
+    let title = format!("`shards verify`, Debian's rocBLAS: {} MiB", bytes >> 20);
+    report.cost(&title, usual, "`md5sum` of the same files", md5sum);
+    report.growth(&title, [usual, large]);
 }

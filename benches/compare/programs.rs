@@ -1,0 +1,121 @@
+//! What the owner of a GPU waits for: Nix's evaluation, and then the derivations that no public cache has.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use regex_lite::Regex;
+
+use crate::measure::{Run, measure};
+use crate::report::{Report, Table};
+use crate::support::{Outcome, PROJECT, nix, read, snapshot};
+
+fn instantiation(expression: &str) -> std::process::Command {
+    let mut command = nix::command("nix-instantiate");
+    command.args(["--expr", expression]);
+    command
+}
+
+fn plain_nixpkgs() -> String {
+    format!(
+        r#"(import {} {{ system = "x86_64-linux"; }})"#,
+        nix::nixpkgs().display()
+    )
+}
+
+fn on_binaries(program: &str) -> String {
+    format!(
+        "{}.legacyPackages.x86_64-linux.gfx1151.{program}",
+        nix::flake_outputs()
+    )
+}
+
+fn from_source(attribute: &str) -> String {
+    let overlay = format!(r#"import {PROJECT}/nix/replace-rocm.nix "gfx1151""#);
+    format!("({}.extend ({overlay})).{attribute}", plain_nixpkgs())
+}
+
+pub fn evaluation(report: &mut Report) {
+    let [mut ours, mut theirs] = [
+        on_binaries("llama-cpp"),
+        format!("{}.llama-cpp-rocm", plain_nixpkgs()),
+    ]
+    .map(|expression| Run::of(instantiation(&expression)));
+    let [ours, theirs] = measure(9, [&mut ours, &mut theirs]);
+    let title = "evaluating `.#gfx1151.llama-cpp`";
+    report.cost(title, ours, "nixpkgs' `llama-cpp-rocm`", theirs);
+}
+
+/// Those of the flake's pins, manifests and lists of wheels.
+fn pinned_hashes() -> BTreeSet<String> {
+    let hash = Regex::new(r"sha(256|512)-[A-Za-z0-9+/]{43,}=*").unwrap();
+    let files = snapshot(&Path::new(PROJECT).join("pkgs"));
+    let data = files
+        .iter()
+        .filter(|(path, _)| path.extension().is_some_and(|it| it == "json"));
+    let text = String::from_iter(data.map(|(_, bytes)| String::from_utf8_lossy(bytes)));
+    BTreeSet::from_iter(hash.find_iter(&text).map(|found| found.as_str().to_owned()))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Download,
+    Compile,
+    OtherBuild,
+}
+
+/// What it takes to make `program`, from the flake's pins on.
+fn steps_of(program: &str, pins: &BTreeSet<String>) -> Vec<Step> {
+    let derivation = Outcome::of(&mut instantiation(program)).ok().stdout;
+    let input = Regex::new(r#"\("([^"]+\.drv)",\["#).unwrap();
+    // With structured attributes, it is in JSON.
+    let hash = Regex::new(r#""outputHash\\?"[,:]\\?"([^"\\]+)"#).unwrap();
+    let stdenv_without_compiler = nix::eval(&format!("{}.stdenvNoCC.outPath", plain_nixpkgs()));
+    let mut steps = HashMap::new();
+    // Inputs come first.
+    for path in nix::requisites([derivation.trim()]) {
+        let text = read(&path);
+        let step = match hash.captures(&text) {
+            Some(found) => pins.contains(&found[1]).then_some(Step::Download),
+            None if !input
+                .captures_iter(&text)
+                .any(|it| steps.contains_key(&it[1])) =>
+            {
+                None
+            }
+            None if text.contains(stdenv_without_compiler.as_str().unwrap()) => {
+                Some(Step::OtherBuild)
+            }
+            None => Some(Step::Compile),
+        };
+        if let Some(step) = step {
+            steps.insert(path, step);
+        }
+    }
+    steps.into_values().collect()
+}
+
+pub fn derivations(report: &mut Report) {
+    let pins = pinned_hashes();
+    for (title, program, attribute) in [
+        ("llama.cpp", "llama-cpp", "llama-cpp-rocm"),
+        ("ollama", "ollama", "ollama-rocm"),
+        ("PyTorch", "pytorch", "python3Packages.torchWithRocm"),
+        ("Kyojin", "kyojin", "kyojin"),
+    ] {
+        let ways = [
+            ("AMD's binaries", on_binaries(program)),
+            ("from source", from_source(attribute)),
+        ];
+        for (way, expression) in ways {
+            let steps = steps_of(&expression, &pins);
+            let count = |kind| steps.iter().filter(|step| **step == kind).count();
+            let (downloads, compiles) = (count(Step::Download), count(Step::Compile));
+            let [downloads, builds, compiles] =
+                [downloads, steps.len() - downloads, compiles].map(|count| count.to_string());
+            report.row(
+                Table::Derivations,
+                &[title, way, &downloads, &builds, &compiles],
+            );
+        }
+    }
+}
