@@ -22,13 +22,13 @@ const SOUND: [&str; 12] = [
     "if a then [ b (c) ] else with d; assert e; f",
     "\"a\\\"${b}$$\"",
     "''a''${b}'''${c}''",
-    "./a/${b}.c ~/d <e/f>",
+    "./a/${b}.c ~/d <e/f> {}~/g",
     "a:b /* c */ 1/2 # d",
     "let { body = 0.5; }",
 ];
-const INSERTED: [&str; 32] = [
+const INSERTED: [&str; 33] = [
     " ", "\n", "\u{a0}", "é", "a", "c", "_", "1", "0", ".", "/", ":", ";", ",", "@", "?", "=",
-    "==", "<", ">", "-", "!", "$", "${", "{", "}", "(", "]", "\"", "''", "\\", " or ",
+    "==", "<", ">", "-", "!", "~", "$", "${", "{", "}", "(", "]", "\"", "''", "\\", " or ",
 ];
 
 /// One of the sound texts with a character or two taken out, and something put in.

@@ -328,8 +328,7 @@ impl Parser<'_> {
     }
 
     pub fn quote(&mut self, quoting: Quoting) -> Parsed<Kind> {
-        let start = self.start();
-        self.take();
+        let (start, opening) = (self.start(), self.take());
         // Most strings have one part, and the tree keeps this room.
         let (inside, mut raw) = (self.start(), Vec::with_capacity(1));
         loop {
@@ -351,7 +350,7 @@ impl Parser<'_> {
                 let why = "a path cannot end in a slash";
                 return Err(malformed(self.span_from(start), why));
             }
-            (Quoting::Path, [Raw::Text(first), ..]) if first.text.starts_with('~') => Kind::Ambient,
+            (Quoting::Path, _) if opening == "~" => Kind::Ambient,
             (Quoting::Path, _) => Kind::Path(strings::quoted(raw)),
         })
     }

@@ -38,7 +38,7 @@ pub enum Symbol {
 pub enum Quoting {
     Double,
     Indented,
-    /// Its start and its end take no text.
+    /// Its start and its end take no text, but for the `~` of a path in the home folder.
     Path,
 }
 
@@ -202,7 +202,7 @@ impl<'t> Tokens<'t> {
                 self.quoting = self.outside_braces.pop().flatten();
                 self.take(Symbol::Punctuation(b'}'), 1)
             }
-            [b'~', ..] if self.has_path_slash_at(self.at + 1) => self.open_quote(Quoting::Path, 0),
+            [b'~', ..] if self.has_path_slash_at(self.at + 1) => self.open_quote(Quoting::Path, 1),
             [b'<', ..] if self.is_at_search_path() => {
                 self.take_until(Symbol::SearchPath, self.end_of(self.at + 1, is_in_path) + 1)
             }
@@ -299,9 +299,7 @@ impl<'t> Tokens<'t> {
 
     fn end_of_text(&self, quoting: Quoting) -> usize {
         if quoting == Quoting::Path {
-            let starts_at_home =
-                self.from(self.at).starts_with(b"~") && !self.bytes[..self.at].ends_with(b"}");
-            return self.end_of(self.at + usize::from(starts_at_home), is_in_path);
+            return self.end_of(self.at, is_in_path);
         }
         let mut end = self.at;
         loop {
