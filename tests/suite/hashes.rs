@@ -17,7 +17,7 @@ use crate::support::{Outcome, nix, snapshot, temp, write};
 use crate::update_pins::with_pin;
 
 tests! {
-    [] => [each_repository_is_fetched_once_and_then_cached, a_damaged_cache_mends_itself, a_folder_of_mirrors_gives_the_same_hashes],
+    [] => [each_repository_is_fetched_once_and_then_cached, a_damaged_cache_mends_itself, a_damaged_checkout_mends_itself, a_folder_of_mirrors_gives_the_same_hashes],
     [Nix] => [checkouts_match_git, archives_and_assets_match_nix, random_trees_match_git, many_files_come_in_two_requests],
     [Nixpkgs, CurlAndZstd] => [nixpkgs_fetchers_accept_the_hashes],
 }
@@ -334,21 +334,40 @@ fn each_repository_is_fetched_once_and_then_cached() {
     github.assert_only_tags_were_listed();
 }
 
+/// Spoils each cached file that has `part` in its path.
+fn damage_cache(github: &GitHub, part: &str) {
+    let victims: Vec<_> = snapshot(&github.cache())
+        .into_keys()
+        .filter(|path| path.to_string_lossy().contains(part))
+        .collect();
+    assert!(!victims.is_empty(), "{part}");
+    for path in victims.iter().map(|path| github.cache().join(path)) {
+        std::fs::remove_file(&path).unwrap();
+        write(&path, "damaged");
+        write(path.with_file_name("stray"), "");
+    }
+}
+
 fn a_damaged_cache_mends_itself() {
     let (github, scope) = small_set(&[TAG]);
     let expected = dry_run(&github, &scope, &[]);
     for part in [".pack", ".idx", "/HEAD", "/config", "archive", ""] {
-        let victims: Vec<_> = snapshot(&github.cache())
-            .into_keys()
-            .filter(|path| path.to_string_lossy().contains(part))
-            .collect();
-        assert!(!victims.is_empty(), "{part}");
-        for path in victims.iter().map(|path| github.cache().join(path)) {
-            std::fs::remove_file(&path).unwrap();
-            write(&path, "damaged");
-            write(path.with_file_name("stray"), "");
-        }
+        damage_cache(&github, part);
         assert_eq!(dry_run(&github, &scope, &[]), expected, "{part}");
+    }
+}
+
+/// `update` writes no checkout for these packages, and `preflight` does.
+fn a_damaged_checkout_mends_itself() {
+    let (github, scope) = small_set(&[TAG]);
+    github.update(&scope.dir, &[]).ok();
+    for part in ["CMakeLists.txt", "/index"] {
+        let preflight = || Outcome::of(&mut github.command("preflight", &scope.dir, &["--json"]));
+        let expected = preflight().ok().json();
+        damage_cache(&github, part);
+        // Without the receipts of earlier agreements, the files are hashed again.
+        damage_cache(&github, "/hash-");
+        assert_eq!(preflight().ok().json(), expected, "{part}");
     }
 }
 
