@@ -6,13 +6,7 @@
   forKyojin ? false,
 }:
 let
-  files = lib.fileset.toSource {
-    root = ../.;
-    fileset = lib.fileset.unions [
-      ../gpus.json
-      (lib.fileset.fileFilter (file: file.hasExt "py") ./.)
-    ];
-  };
+  files = import ../../nix/python-scripts.nix lib [ ./. ];
   name = if forKyojin then "kyojin-doctor" else "rocm-doctor";
 in
 writeShellScriptBin name ''
