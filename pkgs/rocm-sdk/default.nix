@@ -68,6 +68,7 @@ lib.warnIf (lib.match "[0-9.]+a[0-9]+.*" pin.version != null)
     ];
 
     env = {
+      fixHostHeaders = "${./fix-host-headers.sh}";
       gcc = gcc-unwrapped.out;
       gccLib = lib.getLib gcc-unwrapped;
       libc = glibc.out;

@@ -14,6 +14,7 @@ for archive in "$tree"/rocm_sdk_devel/_devel.tar*; do
   rm "$archive"
 done
 chmod -R u+w "$tree"
+bash "$fixHostHeaders" "$tree"
 
 for root in "$tree"/{_rocm_sdk_devel,_rocm_sdk_core,.,*} ""; do
   if [[ -z $root ]]; then
