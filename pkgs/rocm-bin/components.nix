@@ -3,7 +3,7 @@
 #   files     must exist, and each `.so` among them must load
 #   programs  must be in `bin`; the first is the main one
 #   project   in pkgs/gpus.json, if it has kernels for only some GPUs
-#   hook      whether it sets ROCM_PATH and the like in a build
+#   setupHook what it does in a build that has it as an input
 #   advice    is shown if files are missing
 let
   headers = name: {
@@ -13,6 +13,7 @@ let
     ];
   };
   library = name: { files = (headers name).files ++ [ "lib/lib${name}.so" ]; };
+  setsRocmPath = "$root/nix-support/setup-hook";
 in
 {
   amdsmi = {
@@ -35,7 +36,7 @@ in
       "lib/libamd_comgr.so"
       "llvm/bin/clang++"
     ];
-    hook = true;
+    setupHook = setsRocmPath;
   };
   composable_kernel = {
     files = [
@@ -46,7 +47,9 @@ in
   };
   half.files = [ "include/half" ];
   hip-common.files = [ "include/hip" ];
-  hipblas = library "hipblas";
+  hipblas = library "hipblas" // {
+    setupHook = ../rocm/hipblas/setup-hook.sh;
+  };
   hipblas-common = headers "hipblas-common";
   hipblaslt = library "hipblaslt" // {
     project = "hipblaslt";
@@ -56,7 +59,7 @@ in
       "hipcc"
       "hipconfig"
     ];
-    hook = true;
+    setupHook = setsRocmPath;
   };
   hipcub = headers "hipcub";
   hipfft = library "hipfft";

@@ -43,7 +43,7 @@ pname:
   files ? [ ],
   programs ? [ ],
   project ? null,
-  hook ? false,
+  setupHook ? null,
   advice ? "",
   # Shell code that fills $out from $root.
   layOut ? if files == [ ] then only programs else wholeRoot,
@@ -72,9 +72,9 @@ pkgs.stdenvNoCC.mkDerivation {
     mkdir "$out"
     ${layOut}
   ''
-  + lib.optionalString hook ''
+  + lib.optionalString (setupHook != null) ''
     mkdir "$out/nix-support"
-    cp "$root/nix-support/setup-hook" "$out/nix-support"
+    cp "${setupHook}" "$out/nix-support/setup-hook"
   '';
   preferLocalBuild = true;
 

@@ -41,5 +41,7 @@ mkGpuPackage stdenv.mkDerivation {
     BUILD_WITH_SOLVER = true;
   };
 
+  setupHook = ./setup-hook.sh;
+
   meta.description = "cuBLAS's interface to rocBLAS and rocSOLVER";
 }
