@@ -68,12 +68,6 @@ mkRocmPackage stdenv.mkDerivation {
       ]
     ++ [
       {
-        # Where NixOS keeps its OpenCL drivers.
-        file = "opencl/khronos/icd/loader/icd_platform.h";
-        from = ''"/etc/OpenCL/vendors/"'';
-        to = ''"/run/opengl-driver/etc/OpenCL/vendors/"'';
-      }
-      {
         # The empty macro breaks <format> in libstdc++ 16.
         file = "hipamd/include/hip/amd_detail/host_defines.h";
         from = "#define __noinline__\n";
@@ -120,6 +114,7 @@ mkRocmPackage stdenv.mkDerivation {
   cmakeOptions = {
     CLR_BUILD_HIP = true;
     CLR_BUILD_OCL = true;
+    # Without it, cmake reads /etc/os-release.
     BUILD_ICD = true;
     HIP_PLATFORM = "amd";
     HIP_COMMON_DIR = hip-common;
@@ -154,6 +149,10 @@ mkRocmPackage stdenv.mkDerivation {
     ln -s ${hipClang}/bin/amdclang{,++} ${rocminfo}/bin/* "$out/bin"
     ln -s ${rocm-core}/include/* "$out/include"
     ln -s ${rocm-core}/.info "$out"
+
+    # Its own loader of OpenCL drivers would hide nixpkgs', and heeds no OCL_ICD_VENDORS.
+    rm "$out"/lib/libOpenCL.so*
+    ln -s ${lib.getLib khronos-ocl-icd-loader}/lib/libOpenCL.so* "$out/lib"
 
     rm -f "$out/etc/OpenCL/vendors/amdocl64.icd" "$out/etc/ld.so.conf.d/10-rocm-opencl.conf"
     mkdir -p "$icd/etc/OpenCL/vendors"
