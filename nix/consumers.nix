@@ -3,11 +3,13 @@ final: prev:
 let
   mend =
     program: program.override { rocmPackages = import ./named-as-rocm72.nix final.rocmPackages; };
+  mendOllama =
+    ollama: import ./ollama-on-integrated-gpus.nix final.lib final.rocmPackages (mend ollama);
 in
 {
   # Its recipe looks for `libamdhip64.so.<major>` in Blender's source.
   blender = mend prev.blender;
   # Their recipe asks for the backend `rocm_v<major>_<minor>`.
-  ollama = mend prev.ollama;
-  ollama-rocm = mend prev.ollama-rocm;
+  ollama = mendOllama prev.ollama;
+  ollama-rocm = mendOllama prev.ollama-rocm;
 }

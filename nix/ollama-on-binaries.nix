@@ -33,4 +33,6 @@ let
       '';
     };
 in
-(ollama.override { inherit rocmPackages; }).overrideAttrs withoutCopies
+import ./ollama-on-integrated-gpus.nix lib scope (
+  (ollama.override { inherit rocmPackages; }).overrideAttrs withoutCopies
+)

@@ -1,0 +1,15 @@
+# ollama drops every integrated GPU but gfx1151 unless it is told otherwise, and then runs on the CPU.
+# Whoever names such a GPU for `scope` wants to use it.
+lib: scope: ollama:
+let
+  named = scope.clr.localGpuTargets or [ ];
+  hasIntegratedGpu = lib.intersectLists (import ./gpu-table.nix).families.igpu-all named != [ ];
+in
+ollama.overrideAttrs (
+  old:
+  lib.optionalAttrs (old.env or { } ? ROCM_PATH && hasIntegratedGpu) {
+    postFixup = old.postFixup or "" + ''
+      wrapProgram "$out/bin/ollama" --set-default OLLAMA_IGPU_ENABLE 1
+    '';
+  }
+)
