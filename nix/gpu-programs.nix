@@ -2,18 +2,18 @@
 pkgs: gpu:
 let
   rocmPackages = pkgs.rocmPackages_10-bin.${gpu};
-  llamaCppOn =
-    rocmPackages:
-    pkgs.llama-cpp.override {
-      inherit rocmPackages;
-      rocmSupport = true;
-    };
+  fromSource = pkgs.rocmPackages_10.${gpu};
+  inherit (rocmPackages) sdk;
+  llamaCppOn = import ./llama-cpp.nix pkgs sdk;
+  selftestOf = rocmPackages: pkgs.callPackage ../pkgs/selftest { inherit rocmPackages sdk; };
   pytorch = pkgs.callPackage ../pkgs/pytorch-bin { inherit gpu rocmPackages; };
 in
 {
   inherit pytorch;
   llama-cpp = llamaCppOn rocmPackages;
-  llama-cpp-from-source = llamaCppOn pkgs.rocmPackages_10.${gpu};
+  llama-cpp-from-source = llamaCppOn fromSource;
+  selftest = selftestOf rocmPackages;
+  selftest-from-source = selftestOf fromSource;
   ollama = import ./ollama-on-binaries.nix pkgs rocmPackages pkgs.ollama-rocm;
   kyojin =
     if gpu == "gfx1151" then

@@ -5,16 +5,35 @@
   buildable,
   rocmPackages_10,
   programs,
+  programsByGpu,
 }:
 let
   inherit (rocmPackages_10) rocblas;
   jobs = lib.mapAttrs (_: package: { ${system} = package; });
   jobsOf =
     scope: jobs (buildable scope) // { composable_kernel-parts = jobs scope.composable_kernel.parts; };
+  emulatedTests =
+    gpu: names: jobs (lib.genAttrs names (name: programsByGpu.${gpu}.${name}.tests.emulated));
+  everywhere = [
+    "llama-cpp"
+    "selftest"
+  ];
 in
 jobsOf rocmPackages_10
 // jobs (programs // { rocblas-host = rocblas.host; })
 // {
   rocblas-shards = jobs rocblas.tensileShards;
   gfx1151 = jobsOf rocmPackages_10.gfx1151;
+  # For the GPUs that AMD's emulator is known to have. Only gfx1151 has a source scope here, and pins of PyTorch.
+  emulated =
+    lib.genAttrs [ "gfx942" "gfx950" "gfx1100" "gfx1201" ] (gpu: emulatedTests gpu everywhere)
+    // {
+      gfx1151 = emulatedTests "gfx1151" (
+        everywhere
+        ++ [
+          "pytorch"
+          "selftest-from-source"
+        ]
+      );
+    };
 }

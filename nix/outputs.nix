@@ -43,9 +43,10 @@ let
     name = "rocm10-bin-${gpu}";
     value = import ./replace-rocm-bin.nix gpu;
   };
+  programsByGpu = lib.genAttrs gpuTable.scopeGpus (import ./gpu-programs.nix pkgs);
   programs = {
     inherit kyojin;
-    llama-cpp-gfx1151 = (pkgs.extend (import ./replace-rocm.nix "gfx1151")).llama-cpp-rocm;
+    llama-cpp-gfx1151 = programsByGpu.gfx1151.llama-cpp-from-source;
   };
 
   app = package: program: description: {
@@ -70,9 +71,10 @@ in
   legacyPackages.${system} = {
     inherit rocmPackages_10;
     inherit (rocmPackages_10) mivisionx;
+    runWithoutGpu = pkgs.callPackage ../pkgs/fake-gpu/run.nix { };
   }
   // import ../pkgs/rocm-bin/releases.nix pkgs
-  // lib.genAttrs gpuTable.scopeGpus (import ./gpu-programs.nix pkgs);
+  // programsByGpu;
 
   packages.${system} =
     buildable rocmPackages_10
@@ -80,6 +82,7 @@ in
     // {
       inherit kyojin-sdk-jit rocm-scope rocm-sdk;
       doctor = doctorPackage;
+      without-gpu = pkgs.callPackage ../pkgs/fake-gpu { };
       default = rocm-scope;
       patched-sources = import ./patched-sources.nix {
         inherit pkgs;
@@ -155,6 +158,7 @@ in
   hydraJobs = import ./hydra-jobs.nix {
     inherit
       programs
+      programsByGpu
       lib
       system
       buildable

@@ -24,3 +24,14 @@ debian_mirror() {
   # shellcheck disable=SC2016 # The variable is apt's.
   apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$'
 }
+
+# unpack_from_debian13 PACKAGE,… FOLDER: the /usr of those packages and of what they need. FOLDER appears whole or not at all.
+unpack_from_debian13() {
+  need_packages mmdebstrap=mmdebstrap
+  echo "Unpacking $1 from Debian 13 into $2" >&2
+  rm -rf "$2" "$2.partial"
+  mkdir -p "$2.partial"
+  mmdebstrap --quiet --variant=extract --include="$1" trixie - "$(debian_mirror)" |
+    tar -x -C "$2.partial" --no-same-owner ./usr
+  mv "$2.partial" "$2"
+}

@@ -55,3 +55,21 @@ jobs:
       - run: nix build --print-build-logs ".#$KYOJIN" ".#$KYOJIN.tests.kernels"
         env:
           KYOJIN: ${{ matrix.kyojin }}
+
+  emulated:
+    # AMD's real archives compute on the emulator that they hold. They are large, and the variable names a bigger runner.
+    runs-on: ${{ vars.BUILD_RUNNER || 'ubuntu-latest' }}
+    if: github.event_name != 'pull_request'
+    strategy:
+      fail-fast: false
+      matrix:
+        program: [gfx1100.selftest, gfx1151.selftest, gfx1201.selftest, gfx1151.llama-cpp, gfx1151.pytorch]
+    steps:
+      - uses: actions/checkout@v4
+      - name: Make room for the archive
+        if: runner.environment == 'github-hosted'
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/hostedtoolcache
+      - uses: cachix/install-nix-action@v31
+      - run: nix build --print-build-logs ".#$PROGRAM.tests.emulated"
+        env:
+          PROGRAM: ${{ matrix.program }}

@@ -1,5 +1,6 @@
 """The commands and the NixOS settings for a host."""
 
+import math
 import shlex
 
 from findings import STRIX_HALO, Demands
@@ -9,6 +10,8 @@ from host import GIB, Gpu, Host
 KEPT_GIB = 8
 # With less memory, the driver's default of one half stays unless a model needs more.
 SHARING_FROM_GIB = 48
+# The default of services.kyojin.modelSizeGB.
+MODULES_MODEL_GB = 95
 
 
 def visible_devices(host: Host, usable: list[Gpu]) -> str | None:
@@ -24,15 +27,24 @@ def programs(gpu: Gpu, demands: Demands) -> list[str]:
     return ["llama-cpp", "kyojin"] if gpu.name == STRIX_HALO else ["llama-cpp"]
 
 
+def run_line(host: Host, gpu: Gpu, flake: str, program: str) -> str:
+    visible = visible_devices(host, [twin for twin in host.gpus if twin.name == gpu.name])
+    prefix = f"ROCR_VISIBLE_DEVICES={visible} " if visible else ""
+    return f"{prefix}nix run {shlex.quote(flake)}#{gpu.name}.{program}"
+
+
+def selftests(host: Host, demands: Demands, flake: str) -> list[str]:
+    gpus = demands.candidates(host)
+    lines = [run_line(host, gpu, flake, "selftest" if gpu.archive else "selftest-from-source") for gpu in gpus]
+    return list(dict.fromkeys(lines))
+
+
 def commands(host: Host, demands: Demands, flake: str) -> list[str]:
-    lines = []
-    for gpu in demands.candidates(host):
-        visible = visible_devices(host, [twin for twin in host.gpus if twin.name == gpu.name])
-        prefix = f"ROCR_VISIBLE_DEVICES={visible} " if visible else ""
-        for program in programs(gpu, demands):
-            model = "--model FOLDER" if program == "kyojin" else "--model FILE.gguf"
-            reference = flake if flake == "." else shlex.quote(flake)
-            lines.append(f"{prefix}nix run {reference}#{gpu.name}.{program} -- {model}")
+    lines = [
+        f"{run_line(host, gpu, flake, program)} -- --model {'FOLDER' if program == 'kyojin' else 'FILE.gguf'}"
+        for gpu in demands.candidates(host)
+        for program in programs(gpu, demands)
+    ]
     return list(dict.fromkeys(lines))
 
 
@@ -65,4 +77,6 @@ def nixos_settings(host: Host, demands: Demands) -> str | None:
         lines.append(f'{environment}.ROCR_VISIBLE_DEVICES = "{visible}";')
     if demands.kyojin:
         lines += ["services.kyojin.enable = true;", 'services.kyojin.model = "/srv/models/qwen";']
+        if demands.model_gb and demands.model_gb < MODULES_MODEL_GB:
+            lines.append(f"services.kyojin.modelSizeGB = {math.ceil(demands.model_gb)};")
     return "\n".join(lines)

@@ -7,7 +7,7 @@ import textwrap
 from dataclasses import asdict
 from pathlib import Path
 
-from advice import commands, nixos_settings
+from advice import commands, nixos_settings, selftests
 from findings import Demands, Finding, examine
 from host import read_host
 
@@ -36,13 +36,14 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def print_report(findings: list[Finding], lines: list[str], settings: str | None) -> None:
+def print_report(findings: list[Finding], tests: list[str], lines: list[str], settings: str | None) -> None:
     for finding in findings:
         status = finding.status.upper() if finding.status in ("lacking", "unknown") else finding.status
         print(f"{status:8}{finding.name}: {finding.found}")
         if finding.status != "ok":
             print(f"{'':8}{finding.mend}")
     if lines:
+        print("\nTo see that it computes right:", *tests, sep="\n  ")
         print("\nTo run a model:", *lines, sep="\n  ")
     if settings:
         print(f"\nOn NixOS, with this flake's nixosModules.default:\n{textwrap.indent(settings, '  ')}")
@@ -53,13 +54,15 @@ def main() -> int:
     host, demands = read_host(options.root), Demands(options.kyojin, options.model_gb)
     findings = examine(host, demands)
     lines, settings = commands(host, demands, options.flake), nixos_settings(host, demands)
+    tests = selftests(host, demands, options.flake)
     ok = all(finding.status != "lacking" for finding in findings)
     if options.json:
         listed = [{**asdict(finding), "ok": finding.status != "lacking"} for finding in findings]
         gpus = [asdict(gpu) for gpu in host.gpus]
-        print(json.dumps({"ok": ok, "findings": listed, "gpus": gpus, "commands": lines, "nixos": settings}, indent=2))
+        report = {"ok": ok, "findings": listed, "gpus": gpus, "selftests": tests, "commands": lines, "nixos": settings}
+        print(json.dumps(report, indent=2))
     else:
-        print_report(findings, lines, settings)
+        print_report(findings, tests, lines, settings)
     return 0 if ok else 1
 
 

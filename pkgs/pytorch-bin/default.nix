@@ -4,7 +4,7 @@
   pkgs,
   callPackage,
   gpu,
-  # Only for torch's passthru: the wheels have their own ROCm.
+  # Only for torch's passthru and the emulator: the wheels have their own ROCm.
   rocmPackages,
   manifest ? ../rocm/releases/10.1.json,
   # Further projects of the manifest, such as the device wheels of a second GPU.
@@ -45,6 +45,7 @@ let
     compilesAtRunTime = true;
     postInstall = ''
       python3 ${./check_packs.py} "$site" ${gpu} ${lib.optionalString pins.hasTorchvision "--torchvision"}
+      bash ${../rocm-sdk/fix-host-headers.sh} "$site"
       # Unlike the scope's tools of these names, which they would hide, they cannot run on NixOS.
       { grep -rlZ '^from rocm_sdk' "$out/bin" || true; } | xargs -0 rm -f
     '';
@@ -70,26 +71,34 @@ let
 
   pythonWith =
     torch: others:
-    (python.withPackages (_: [ torch ] ++ others)).overrideAttrs (old: {
-      name = "pytorch-${gpu}";
-      passthru = old.passthru // {
-        inherit torch wheels;
-        inherit (torch)
-          cudaCapabilities
-          cudaPackages
-          cudaSupport
-          cxxdev
-          gpuTargetString
-          rocmPackages
-          rocmSupport
-          rocmtoolkit_joined
-          ;
-        withPackages = choose: pythonWith python.pkgs.torch (choose python.pkgs);
-      };
-      meta = torch.meta // {
-        description = "Python with AMD's builds of PyTorch for ${gpu}";
-        mainProgram = "python";
-      };
-    });
+    (python.withPackages (_: [ torch ] ++ others)).overrideAttrs (
+      finalAttrs: old: {
+        name = "pytorch-${gpu}";
+        passthru = old.passthru // {
+          inherit torch wheels;
+          selftest = callPackage ../selftest/pytorch.nix {
+            inherit (rocmPackages) sdk;
+            python = finalAttrs.finalPackage;
+            gpus = [ gpu ];
+          };
+          inherit (finalAttrs.passthru.selftest) tests;
+          inherit (torch)
+            cudaCapabilities
+            cudaPackages
+            cudaSupport
+            cxxdev
+            gpuTargetString
+            rocmPackages
+            rocmSupport
+            rocmtoolkit_joined
+            ;
+          withPackages = choose: pythonWith python.pkgs.torch (choose python.pkgs);
+        };
+        meta = torch.meta // {
+          description = "Python with AMD's builds of PyTorch for ${gpu}";
+          mainProgram = "python";
+        };
+      }
+    );
 in
 pythonWith plainTorch (lib.optional (!pins.hasTorchvision) torchvisionNotice)

@@ -199,7 +199,7 @@ fn a_program_is_one_download_and_one_compile() {
 fn the_overlay_gives_the_same_programs_and_leaves_the_rest() {
     let pairs = with_flake(
         r#"map (map (package: package.drvPath)) [
-          [ pkgs.llama-cpp-rocm ours.gfx1201.llama-cpp ]
+          [ pkgs.llama-cpp-rocm (ours.gfx1201.llama-cpp.overrideAttrs { inherit (plain.llama-cpp) meta; }) ]
           [ pkgs.ollama-rocm ours.gfx1201.ollama ]
           [ (pkgs.ollama.override { acceleration = "rocm"; }) ours.gfx1201.ollama ]
           [ pkgs.ollama plain.ollama ]

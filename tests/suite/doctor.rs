@@ -148,6 +148,9 @@ ok      GPU memory: 110.0 GiB; a model of 95.5 GB needs 98 GiB
 ok      free memory: 122.0 GiB available; the model needs 98 GiB
 ok      HSA_OVERRIDE_GFX_VERSION: not set
 
+To see that it computes right:
+  nix run .#gfx1151.selftest
+
 To run a model:
   nix run .#gfx1151.kyojin -- --model FOLDER
 
@@ -370,11 +373,12 @@ fn what_it_prints_for_each_gpu_instantiates() {
         .filter_map(version)
         .fold(Host::new(124), |host, version| host.gpu(version, 8));
     let report = all.examine(&["--json"]).ok().json();
-    let wanted = Vec::from_iter(report["commands"].as_array().unwrap().iter().map(|line| {
+    let lines = ["selftests", "commands"].map(|field| report[field].as_array().unwrap());
+    let wanted = Vec::from_iter(lines.into_iter().flatten().map(|line| {
         let attribute = line.as_str().unwrap().split(['#', ' ']).nth(4).unwrap();
         json!([attribute, ["legacyPackages"]])
     }));
-    assert!(wanted.len() > 28, "{wanted:?}");
+    assert!(wanted.len() > 56, "{wanted:?}");
     let arguments = format!("wanted = builtins.fromJSON ''{}'';", json!(wanted));
     assert_eq!(
         nix::eval_flake(&nix::call("flake/missing-attributes", &arguments)),
@@ -386,6 +390,10 @@ fn what_it_prints_for_each_gpu_instantiates() {
         (
             Host::strix_halo().gpu(120_001, 16),
             &["--json", "--kyojin"][..],
+        ),
+        (
+            Host::new(62).gpu(110_501, 1),
+            &["--json", "--kyojin", "--model-gb", "30"],
         ),
         (two_of_one_archive, &["--json"]),
         (Host::new(32).gpu(90_006, 16), &["--json"]),

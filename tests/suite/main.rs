@@ -70,11 +70,13 @@ mod docs_commands;
 mod doctor;
 mod downloads;
 mod evaluator;
+mod fake_gpu;
 mod faults;
 mod flake;
 mod fork;
 mod generate;
 mod gnu_patch;
+mod gpu_programs;
 mod gpus;
 mod graph;
 mod hashes;
@@ -97,6 +99,7 @@ mod rebase;
 mod recipes;
 mod retries;
 mod sdk;
+mod selftest;
 mod series;
 mod series_nixpkgs;
 mod shards_files;
@@ -133,11 +136,13 @@ fn main() {
         doctor::all,
         downloads::all,
         evaluator::all,
+        fake_gpu::all,
         faults::all,
         flake::all,
         fork::all,
         generate::all,
         gnu_patch::all,
+        gpu_programs::all,
         gpus::all,
         graph::all,
         hashes::all,
@@ -160,6 +165,7 @@ fn main() {
         recipes::all,
         retries::all,
         sdk::all,
+        selftest::all,
         series::all,
         series_nixpkgs::all,
         shards_files::all,

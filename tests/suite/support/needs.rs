@@ -19,6 +19,8 @@ pub enum Need {
     Python,
     DebianRocblas,
     DebianSources,
+    /// That of `scripts/get-hip`, with Python and compilers for C and C++.
+    Hip,
     /// GNU's.
     Patch,
     /// 0.4 or later, as `fetchpatch2` has it.
@@ -44,6 +46,11 @@ pub fn debian_sources() -> Option<PathBuf> {
         .filter(|folder| folder.join("rocm-hipamd_5.7.1.orig.tar.gz").exists())
 }
 
+/// The `usr` that `scripts/get-hip` unpacks.
+pub fn debian_hip() -> PathBuf {
+    nix::cache().join("hip/usr")
+}
+
 fn installed(program: &str) -> bool {
     Command::new(program).arg("--version").output().is_ok()
 }
@@ -60,6 +67,7 @@ impl Need {
                 .output()
                 .is_ok_and(|output| output.status.success()),
             Self::DebianSources => debian_sources().is_some(),
+            Self::Hip => debian_hip().is_dir() && Self::Python.is_met() && installed("c++"),
             Self::Patch => Command::new("patch")
                 .arg("--version")
                 .output()
