@@ -1,46 +1,30 @@
-# `services.kyojin`.
+# The options of `services.kyojin`, and the combinations that it refuses.
 { kyojin }:
 {
   config,
   lib,
   pkgs,
-  utils,
   ...
 }:
 let
   inherit (lib) mkOption types;
   cfg = config.services.kyojin;
   inherit (config.hardware) rocm;
-  home = "/var/lib/kyojin";
-  program = "${cfg.package}/bin/kyojin-serve-${cfg.server}";
 
-  isLoopback = lib.match "127\\..*|::1|localhost" cfg.address != null;
-  reachableAddress =
-    {
-      "0.0.0.0" = "127.0.0.1";
-      "::" = "[::1]";
-    }
-    .${cfg.address} or (if lib.hasInfix ":" cfg.address then "[${cfg.address}]" else cfg.address);
-  # The server answers 503 while it loads. One that has no such page is up once it answers at all.
-  waitUntilReady = pkgs.writeShellScript "kyojin-wait-until-ready" ''
-    while kill -0 "$MAINPID" 2>/dev/null; do
-      status=$(${lib.getExe pkgs.curl} --silent --globoff --noproxy '*' --max-time 10 --output /dev/null \
-        --write-out '%{http_code}' ${lib.escapeShellArg "http://${reachableAddress}:${toString cfg.port}/health"})
-      [[ $status == [234]* ]] && exit 0
-      sleep 2
-    done
-    echo "The server stopped before it was ready." >&2
-    exit 1
-  '';
-
-  # For settings that take a list of paths.
-  quotedModel = ''"${lib.replaceStrings [ "\\" "\"" "%" ] [ "\\\\" "\\\"" "%%" ] cfg.model}"'';
+  isLoopback = import ./is-loopback.nix cfg.address;
+  isAbsolute = path: lib.match "/[^\n]+" path != null;
+  modelGiB = builtins.ceil (cfg.modelSizeGB * 1.0e9 / (1024 * 1024 * 1024));
   ownedFlags = lib.filter (
     argument: lib.match "--(model|host|port)(=.*)?" argument != null
   ) cfg.extraArgs;
-  capabilities = lib.optionalString (cfg.port < 1024) "CAP_NET_BIND_SERVICE";
+  secrets = lib.filter (
+    name:
+    lib.match "(.*_)?(API_?KEY|ACCESS_KEY|PASSWORD|SECRET|SECRET_KEY|TOKEN)" (lib.toUpper name) != null
+  ) (lib.attrNames cfg.environment);
 in
 {
+  imports = [ ./kyojin-units.nix ];
+
   options.services.kyojin = {
     enable = lib.mkEnableOption "Kyojin, an LLM server for AMD Strix Halo";
     package = mkOption {
@@ -66,10 +50,26 @@ in
       example = "/srv/models/qwen";
       description = "The folder of the model pack, which the user `kyojin` must be able to read.";
     };
+    modelSizeGB = mkOption {
+      type = types.numbers.positive;
+      default = 95;
+      description = "The size of the pack. {option}`hardware.rocm.gpuMemoryGiB` is refused if it cannot hold that.";
+    };
     address = mkOption {
       type = types.nonEmptyStr;
       default = "127.0.0.1";
-      description = "The address to listen on. Whoever reaches it can use the server.";
+      description = "The address to listen on.";
+    };
+    allowedAddresses = mkOption {
+      type = types.listOf (
+        types.strMatching "[0-9A-Fa-f.:]+(/[0-9]+)?|any|link-local|localhost|multicast"
+      );
+      default = [ ];
+      example = [ "192.168.1.0/24" ];
+      description = ''
+        The addresses and networks, beside loopback, that the server may exchange packets with; `any` is all.
+        It has no key, so each of them can use it. It fetches any image that a request names, so each can be reached through it.
+      '';
     };
     port = mkOption {
       type = types.ints.between 1 65535;
@@ -94,14 +94,21 @@ in
       type = types.attrsOf types.str;
       default = { };
       example.EXL3_SERVE_WARMUP = "0";
-      description = "More variables for the server.";
+      description = "More variables for the server. Every user can read them in the Nix store.";
+    };
+    environmentFile = mkOption {
+      # Not a Nix path, which would copy it into the store.
+      type = types.nullOr types.str;
+      default = null;
+      example = "/run/secrets/kyojin";
+      description = "A file with lines of `NAME=value`, for secrets. Only root needs to be able to read it.";
     };
   };
 
   config = lib.mkIf cfg.enable {
     assertions = [
       {
-        assertion = cfg.model != null && lib.match "/[^\n]+" cfg.model != null;
+        assertion = cfg.model != null && isAbsolute cfg.model;
         message = "services.kyojin.model must be the absolute path of a model pack's folder, such as \"/srv/models/qwen\".";
       }
       {
@@ -111,6 +118,24 @@ in
       {
         assertion = !(cfg.openFirewall && isLoopback);
         message = "services.kyojin.openFirewall is of no use on the address ${cfg.address}. Set services.kyojin.address too.";
+      }
+      {
+        assertion = isLoopback || cfg.allowedAddresses != [ ];
+        message = ''services.kyojin listens on ${cfg.address}, but may reach only loopback. Name its clients, as in services.kyojin.allowedAddresses = [ "192.168.1.0/24" ].'';
+      }
+      {
+        assertion = rocm.enable && rocm.gpuMemoryGiB != null -> rocm.gpuMemoryGiB >= modelGiB;
+        message = "hardware.rocm.gpuMemoryGiB is ${toString rocm.gpuMemoryGiB}, but Kyojin's model alone takes ${toString modelGiB} GiB. Raise it, or set services.kyojin.modelSizeGB for a smaller pack.";
+      }
+      {
+        assertion = secrets == [ ];
+        message = "services.kyojin.environment has ${toString secrets}, which every user could read in the Nix store. Use services.kyojin.environmentFile.";
+      }
+      {
+        assertion =
+          cfg.environmentFile != null
+          -> isAbsolute cfg.environmentFile && !lib.hasPrefix "${builtins.storeDir}/" cfg.environmentFile;
+        message = "services.kyojin.environmentFile must be an absolute path outside the Nix store, such as \"/run/secrets/kyojin\".";
       }
       {
         assertion = ownedFlags == [ ];
@@ -128,98 +153,12 @@ in
     # Which servers there are is known only once the package is built.
     system.checks = [
       (pkgs.runCommandLocal "kyojin-has-server" { } ''
-        if [[ ! -x ${program} ]]; then
+        if [[ ! -x ${cfg.package}/bin/kyojin-serve-${cfg.server} ]]; then
           echo "services.kyojin.server is ${cfg.server}, which this Kyojin does not have." >&2
           ${cfg.package}/bin/kyojin-serve
         fi
         touch "$out"
       '')
     ];
-
-    networking.firewall.allowedTCPPorts = lib.mkIf cfg.openFirewall [ cfg.port ];
-    # Not DynamicUser: the model's folder can be given to a lasting user.
-    users.users.kyojin = {
-      isSystemUser = true;
-      group = "kyojin";
-      inherit home;
-    };
-    users.groups.kyojin = { };
-
-    systemd.services.kyojin = {
-      description = "Kyojin's ${cfg.server} server";
-      wantedBy = [ "multi-user.target" ];
-      wants = [ "modprobe@amdgpu.service" ] ++ lib.optional (!isLoopback) "network-online.target";
-      after = config.systemd.services.kyojin.wants ++ [ "network.target" ];
-      environment = {
-        HOME = home;
-        PYTHONUNBUFFERED = "1";
-      }
-      // lib.mapAttrs (_: lib.replaceStrings [ "%" ] [ "%%" ]) cfg.environment;
-      unitConfig.RequiresMountsFor = lib.mkIf (cfg.model != null) quotedModel;
-
-      serviceConfig = {
-        Type = "exec";
-        ExecStart = utils.escapeSystemdExecArgs (
-          [
-            program
-            "--model"
-            (toString cfg.model)
-            "--host"
-            cfg.address
-            "--port"
-            cfg.port
-          ]
-          ++ cfg.extraArgs
-        );
-        ExecStartPost = waitUntilReady;
-        # A first start reads 100 GB and tunes kernels, in up to 20 minutes.
-        TimeoutStartSec = "40min";
-        Restart = "on-failure";
-        RestartSec = "1min";
-
-        User = "kyojin";
-        Group = "kyojin";
-        # The tuning results and the compiled kernels are kept under HOME.
-        StateDirectory = "kyojin";
-        StateDirectoryMode = "0700";
-        WorkingDirectory = home;
-        UMask = "0077";
-
-        SupplementaryGroups = "render";
-        DevicePolicy = "closed";
-        DeviceAllow = [
-          "/dev/kfd rw"
-          "char-drm rw"
-        ];
-        LimitMEMLOCK = "infinity";
-
-        # Home folders are hidden, but for a model in one.
-        ProtectHome = "tmpfs";
-        BindReadOnlyPaths = lib.mkIf (cfg.model != null) quotedModel;
-        AmbientCapabilities = capabilities;
-        CapabilityBoundingSet = capabilities;
-        # Left out: MemoryDenyWriteExecute, for it compiles code, and ProcSubset, for it reads /proc/meminfo.
-        LockPersonality = true;
-        NoNewPrivileges = true;
-        PrivateIPC = true;
-        PrivateTmp = true;
-        ProtectClock = true;
-        ProtectControlGroups = true;
-        ProtectHostname = true;
-        ProtectKernelLogs = true;
-        ProtectKernelModules = true;
-        ProtectKernelTunables = true;
-        ProtectProc = "invisible";
-        ProtectSystem = "strict";
-        RemoveIPC = true;
-        RestrictAddressFamilies = "AF_INET AF_INET6 AF_UNIX";
-        RestrictNamespaces = true;
-        RestrictRealtime = true;
-        RestrictSUIDSGID = true;
-        SystemCallArchitectures = "native";
-        SystemCallErrorNumber = "EPERM";
-        SystemCallFilter = "@system-service";
-      };
-    };
   };
 }

@@ -59,6 +59,11 @@ let
         ];
       };
 
+  optRocm = pkgs.writeShellScript "opt-rocm" ''
+    store=${lib.escapeShellArg builtins.storeDir}
+    ${builtins.readFile ./opt-rocm.sh}
+  '';
+
   pagesInGiB = 262144;
   memoryParameters = lib.filter (
     parameter: lib.match "(ttm\\.pages_limit|amdgpu\\.gttsize)=.*" parameter != null
@@ -100,7 +105,7 @@ in
     };
     replaceRocmPackages = lib.mkEnableOption "that scope as `rocmPackages`, for all of the system's packages";
     opencl.enable = lib.mkEnableOption "that scope's OpenCL driver";
-    optRocm.enable = lib.mkEnableOption "a link to that scope at {file}`/opt/rocm`, in place of whatever is there";
+    optRocm.enable = lib.mkEnableOption "a link to that scope at {file}`/opt/rocm`, unless something else is there";
     gpuMemoryGiB = mkOption {
       type = types.nullOr types.ints.positive;
       default = null;
@@ -154,8 +159,20 @@ in
         # Only the entry: all of clr would put its libraries before those of every graphical program.
         extraPackages = [ cfg.packages.clr.icd ];
       };
-      systemd.tmpfiles.settings = mkIf cfg.optRocm.enable {
-        rocm."/opt/rocm"."L+".argument = "${root}";
+      # Not a rule of tmpfiles, which either deletes a folder that is in the way or keeps an outdated link.
+      systemd.services.opt-rocm = mkIf cfg.optRocm.enable {
+        description = "Link to ROCm at /opt/rocm";
+        # Before the services that may want it.
+        wantedBy = [ "sysinit.target" ];
+        before = [ "sysinit.target" ];
+        after = [ "local-fs.target" ];
+        unitConfig.DefaultDependencies = false;
+        serviceConfig = {
+          Type = "oneshot";
+          RemainAfterExit = true;
+          ExecStart = "${optRocm} link ${root}";
+          ExecStop = "${optRocm} unlink";
+        };
       };
       # First, so that the user's overlays can change the scope.
       nixpkgs.overlays = mkIf cfg.replaceRocmPackages (

@@ -64,7 +64,7 @@ fn hardware_rocm_sets_up_the_scope() {
     let all = "opencl.enable = true; optRocm.enable = true; gpuMemoryGiB = 112;";
     let body = r#"[
         config.hardware.rocm.packages.clr.localGpuTargets
-        config.systemd.tmpfiles.settings.rocm."/opt/rocm"."L+".argument
+        config.systemd.services.opt-rocm.serviceConfig.ExecStart
         (toString config.hardware.graphics.extraPackages)
         (toString config.boot.kernelParams)
         pkgs.rocmPackages.clr.version
@@ -133,7 +133,7 @@ fn the_scope_can_serve_all_packages() {
 
 fn the_service_is_closed_by_default() {
     let body = r#"{
-        inherit (config.systemd.services.kyojin.serviceConfig) ExecStart;
+        inherit (config.systemd.services.kyojin.serviceConfig) ExecStart IPAddressAllow IPAddressDeny;
         ports = config.networking.firewall.allowedTCPPorts;
         torch = config.services.kyojin.package.torch.version;
         flakes = config.services.kyojin.package == flake.packages.x86_64-linux.kyojin;
@@ -148,9 +148,13 @@ fn the_service_is_closed_by_default() {
         [&alone["ports"], &alone["flakes"]],
         [&json!([]), &json!(true)]
     );
+    assert_eq!(
+        [&alone["IPAddressDeny"], &alone["IPAddressAllow"]],
+        [&json!("any"), &json!(["localhost"])]
+    );
     assert_has(&alone["warnings"].to_string(), &["gpuMemoryGiB"]);
 
-    let open = r#"services.kyojin = { address = "::"; port = 81; openFirewall = true; };"#;
+    let open = r#"services.kyojin = { address = "::"; port = 81; openFirewall = true; allowedAddresses = [ "fd00::/8" ]; };"#;
     let older_kernel =
         "imports = [ ({ pkgs, ... }: { boot.kernelPackages = pkgs.linuxPackages_6_12; }) ];";
     let on_binaries = view(
@@ -164,6 +168,10 @@ fn the_service_is_closed_by_default() {
         body,
     );
     assert_eq!(on_binaries["ports"], json!([81]));
+    assert_eq!(
+        on_binaries["IPAddressAllow"],
+        json!(["localhost", "fd00::/8"])
+    );
     assert_has(&on_binaries["torch"].to_string(), &["+rocm10."]);
     assert!(
         matches!(&on_binaries["warnings"].as_array().unwrap()[..], [only] if only.to_string().contains("6.18.4"))
@@ -213,6 +221,19 @@ fn assertions_name_wrong_combinations() {
         (
             service("openFirewall = true"),
             "of no use on the address 127.0.0.1",
+        ),
+        (service(r#"address = "0.0.0.0""#), "Name its clients"),
+        (
+            strix("gpuMemoryGiB = 8;") + SERVICE,
+            "is 8, but Kyojin's model alone takes 89 GiB",
+        ),
+        (
+            service(r#"environment = { HF_TOKEN = "x"; EXL3_MAX_TOKENS = "9"; }"#),
+            "has HF_TOKEN, which every user could read",
+        ),
+        (
+            service(r#"environmentFile = builtins.toFile "secrets" """#),
+            "outside the Nix store",
         ),
         (
             service(r#"extraArgs = [ "--port=1" "--model-id" ]"#),
@@ -278,14 +299,16 @@ fn systemd_reads_the_unit_as_it_was_meant() {
     let found = view(
         settings,
         r#"with config.systemd.services.kyojin.serviceConfig;
-           [ config.systemd.units."kyojin.service".text builtins.storeDir "${config.services.kyojin.package}/bin/kyojin-serve-qwen" ExecStartPost ]"#,
+           [ config.systemd.units."kyojin.service".text builtins.storeDir "${config.services.kyojin.package}/bin/kyojin-serve-qwen"
+             (builtins.head ExecStartPost) "${config.systemd.package}/bin/systemctl" ]"#,
     );
-    let [unit, store, server, waiter] = [0, 1, 2, 3].map(|index| found[index].as_str().unwrap());
+    let [unit, store, server, waiter, systemctl] =
+        [0, 1, 2, 3, 4].map(|index| found[index].as_str().unwrap());
 
     // systemd wants the programs to exist, and they are not built.
     let folder = temp();
     let moved = |text: &str| text.replace(store, folder.path().to_str().unwrap());
-    for program in [server, waiter].map(moved) {
+    for program in [server, waiter, systemctl].map(moved) {
         write(&program, "#!/bin/sh\n");
         std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
     }

@@ -1,0 +1,1 @@
+address: builtins.match "127\\..*|::1|localhost" address != null
