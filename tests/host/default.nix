@@ -5,6 +5,8 @@
   tool,
   # What `rocm-scope generate` writes for small-ck/plan.
   smallCkPlan,
+  # The root of an SDK with rocjitsu, for the checks that reach right values.
+  emulator,
 }:
 let
   pkgs = import ./debian {
@@ -12,17 +14,22 @@ let
     overlays = [ (import ../../nix/overlay.nix) ];
   };
   rocm = import ./older-sources.nix pkgs;
+  libraryScopes = import ./library-scopes.nix pkgs rocm;
   smallCk = import ./small-ck.nix pkgs rocm (pkgs.lib.importJSON smallCkPlan);
   sdk = import ./checks/sdk.nix pkgs;
-  kyojin = import ./kyojin pkgs rocm sdk.tarball;
   standIn = import ./binaries/stand-in.nix pkgs;
+  programs = import ./gpu-programs.nix pkgs standIn libraryScopes;
+  kyojin = import ./kyojin pkgs rocm standIn.sound.gfx1151.sdk;
+  systems = import ./systems.nix pkgs standIn kyojin;
+  pytorch = import ./checks/pytorch.nix pkgs;
 in
 {
   inherit
+    libraryScopes
     pkgs
+    programs
     rocm
     smallCk
-    sdk
     standIn
     ;
   checks =
@@ -32,10 +39,51 @@ in
     // import ./checks/rocblas.nix pkgs rocm
     // import ./checks/shards.nix pkgs rocm tool
     // import ./checks/parts.nix pkgs rocm smallCk tool
-    // import ./checks/libraries.nix pkgs rocm
-    // import ./checks/pytorch.nix pkgs
+    // import ./checks/libraries.nix pkgs rocm libraryScopes
+    // pytorch.checks
     // sdk.checks
-    // import ./checks/binaries.nix pkgs standIn.tree standIn.scopes tool
-    // import ./checks/kyojin.nix pkgs sdk.tarball kyojin
-    // import ./checks/kyojin-service.nix pkgs kyojin;
+    // import ./checks/binaries.nix pkgs standIn programs.gfx1151.llama-cpp tool
+    // import ./checks/kyojin.nix pkgs standIn.sound.gfx1151.sdk kyojin systems.serverCheck
+    // import ./checks/first-commands.nix pkgs (
+      programs.gfx1151
+      // {
+        kyojin = kyojin.older;
+        pytorch = pytorch.package;
+      }
+    )
+    // import ./checks/fake-gpu.nix pkgs libraryScopes.perGpu programs
+    // import ./kernels pkgs emulator (
+      import ./kernels/source-scope.nix pkgs libraryScopes tool
+      // import ./kernels/programs.nix pkgs programs kyojin
+    );
+
+  # What each script in scenarios/ builds, and what else it reads.
+  scenarios = {
+    beside-debians-rocm = {
+      builds = [
+        rocm.clr.out
+        sdk.tarball
+      ];
+      reads = [
+        ./debian/enter.sh
+        ../../templates/hip
+      ];
+    };
+    ck-memory-cap.builds = [ (smallCk { }) ];
+    ck-two-builders.builds = [ (smallCk { }) ];
+    sdk-fetch = {
+      builds = [ sdk.archives ];
+      reads = [
+        ./debian/enter.sh
+        ../../templates/hip
+        tool
+      ];
+    };
+    systemd = {
+      builds = [ systems.units ];
+      reads = [ ./scenarios/systemd ];
+      reaches = "dispatched";
+      shows."services.kyojin" = "gfx1151";
+    };
+  };
 }

@@ -81,12 +81,12 @@ pkgs.rocmPackages_10.overrideScope (
       postInstall = ''sed -i "s#^get_filename_component(AMD_COMGR_PREFIX .*#set(AMD_COMGR_PREFIX $out)#" $out/lib/cmake/*/*.cmake'';
     };
     rocprofiler-register = debianBuild "rocprofiler-register" { };
-    rocminfo = debianBuild "rocminfo" { };
     rocm-core = debianBuild "rocm-core" {
       inherit (prev.rocm-core) passthru setupHook;
       postInstall = "mkdir -p $out/.info; echo ${prev.rocm-core.ROCM_VERSION} >$out/.info/version";
     };
 
+    rocminfo = differs prev.rocminfo { lacksCstdint = true; };
     rocm-smi = differs prev.rocm-smi { };
     # Before release 7 its clients use rocm-smi.
     rocblas_base = prev.rocblas_base.override { amdsmi = final.rocm-smi; };
@@ -168,7 +168,7 @@ pkgs.rocmPackages_10.overrideScope (
       extraFlags = [
         # This release exports names that it does not define, which lld refuses.
         "-DCMAKE_SHARED_LINKER_FLAGS=-Wl,--undefined-version"
-        # Nearly every check waits for it, and none runs a kernel.
+        # Nearly every check waits for it.
         "-DCMAKE_CXX_FLAGS_RELWITHDEBINFO=-O0 -g1 -DNDEBUG"
       ];
       extraEdits = [

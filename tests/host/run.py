@@ -7,6 +7,8 @@ from which docs/status.md is written.
 
 import argparse
 import datetime
+import fnmatch
+import hashlib
 import json
 import os
 import shutil
@@ -17,8 +19,8 @@ from pathlib import Path
 from debian.prepare import prepare
 
 HERE = Path(__file__).resolve().parent
-SCENARIOS = sorted(script.stem for script in HERE.glob("scenarios/*.sh"))
 SKIPPED = 77
+EMULATOR = "lib/librocjitsu.so"
 # The packages whose versions a record names.
 RECORDED = ["clang-24", "cmake", "g++", "rocm-cmake"]
 
@@ -54,9 +56,9 @@ class Runner:
         plan = shutil.copytree(HERE / "small-ck/plan", work / "pkgs/plan")
         (work / "nix").symlink_to(HERE.parents[1] / "nix")
         subprocess.run([options.tool, "generate", "--scope", plan], check=True, stdout=subprocess.DEVNULL)
-        self.tests = (
-            f"(import {HERE} {{ nixpkgs = {options.nixpkgs}; tool = {options.tool}; smallCkPlan = {plan}/plan.json; }})"
-        )
+        arguments = f"nixpkgs = {options.nixpkgs}; smallCkPlan = {plan}/plan.json;"
+        self.emulator = options.emulator
+        self.tests = f"(import {HERE} {{ {arguments} tool = {options.tool}; emulator = {options.emulator or 'null'}; }})"
         store = root.whole.with_name("host-store")
         self.environment = {
             **os.environ,
@@ -68,6 +70,8 @@ class Runner:
             "root": str(root.whole),
             "store": str(store),
         }
+        self.inputs = self.evaluate(f"import {HERE}/made-from.nix {{ {arguments} }}")
+        self.entries = self.inputs["checks"] | self.inputs["scenarios"]
 
     def evaluate(self, body):
         expression = f"with {self.tests}; {body}"
@@ -82,7 +86,7 @@ class Runner:
         """Builds them together, so that a dependency which fails is tried once."""
         wanted = " ".join(f"checks.{check}" for check in checks)
         derivations = self.evaluate(f"map (check: {{ inherit (check) drvPath; out = check.outPath; }}) [ {wanted} ]")
-        options = ["--keep-going", "--no-build-output", "--log-lines", "40"]
+        options = ["--keep-going", "--quiet", "--no-build-output", "--log-lines", "40"]
         self.offline(["nix-store", "--realise", *options, *(derivation["drvPath"] for derivation in derivations)])
         for check, derivation in zip(checks, derivations):
             query = ["nix-store", "--check-validity", derivation["out"]]
@@ -96,24 +100,39 @@ class Runner:
         return "failed" if status else "passed"
 
     def run(self, checks):
-        yield from self.build([check for check in checks if check not in SCENARIOS])
-        yield from ((check, self.play(check)) for check in checks if check in SCENARIOS)
+        scenarios = [check for check in checks if check in self.inputs["scenarios"]]
+        emulated = [] if self.emulator else [check for check in checks if self.entries[check]["reaches"] == "right values"]
+        yield from ((check, "skipped") for check in emulated)
+        if derivations := [check for check in checks if check not in scenarios + emulated]:
+            yield from self.build(derivations)
+        yield from ((check, self.play(check)) for check in scenarios)
 
 
-def record(runner, root, shows, outcomes):
-    """A check that did not run keeps its last outcome and that day."""
+def record(runner, root, outcomes):
+    """A check that did not run, or was skipped, keeps its last outcome with that day and those inputs."""
     installed, today = root.installed(), datetime.date.today().isoformat()
-    checks = json.loads((HERE / "results.json").read_text())["checks"]
-    checks |= {name: {"date": today, "outcome": outcome, "shows": shows[name]} for name, outcome in outcomes.items()}
-    results = {
-        "tools": {
-            "Nix": runner.evaluate("builtins.nixVersion"),
-            "nixpkgs": runner.evaluate("pkgs.lib.trivial.release"),
-            **{name: installed[name][0] for name in RECORDED},
-        },
-        "checks": {name: checks[name] for name in shows if name in checks},
+    results = json.loads((HERE / "results.json").read_text())
+    checks = results["checks"]
+    for name, outcome in outcomes.items():
+        if outcome != "skipped" or name not in checks:
+            entry = {key: runner.entries[name][key] for key in ("made_from", "reaches", "shows")}
+            checks[name] = {"date": today, "outcome": outcome, **entry}
+    results["tools"] |= {
+        "Nix": runner.evaluate("builtins.nixVersion"),
+        "nixpkgs": runner.evaluate("pkgs.lib.trivial.release"),
+        **{name: installed[name][0] for name in RECORDED},
     }
+    if runner.emulator:
+        results["tools"]["rocjitsu"] = "sha256:" + hashlib.sha256((runner.emulator / EMULATOR).read_bytes()).hexdigest()[:16]
+    results["nixpkgs"] = runner.inputs["nixpkgs"]
+    results["checks"] = {name: checks[name] for name in runner.entries if name in checks}
     (HERE / "results.json").write_text(json.dumps(results, indent=2) + "\n")
+
+
+def emulator_root(text):
+    if not Path(text, EMULATOR).is_file():
+        raise argparse.ArgumentTypeError(f"{text} has no {EMULATOR}")
+    return Path(text).resolve()
 
 
 def main():
@@ -123,7 +142,8 @@ def main():
     parser.add_argument("--mirror", required=True, help=argparse.SUPPRESS)
     parser.add_argument("--prepare", action="store_true", help="get Debian's files, and build nothing")
     parser.add_argument("--record", action="store_true", help="keep the outcomes of the named checks in results.json")
-    parser.add_argument("checks", nargs="*", metavar="CHECK", help="all by default")
+    parser.add_argument("--emulator", type=emulator_root, metavar="DIR", help="an SDK with rocjitsu, for values-*")
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help="a name or a pattern; all by default")
     options = parser.parse_args()
 
     root = prepare(options.root, options.mirror)
@@ -131,17 +151,16 @@ def main():
         return
     with tempfile.TemporaryDirectory() as work:
         runner = Runner(options, root, Path(work))
-        shows = runner.evaluate("builtins.mapAttrs (_: check: check.shows or { }) checks")
-        shows |= {scenario: {} for scenario in SCENARIOS}
-        if unknown := set(options.checks) - shows.keys():
-            parser.error(f"there is no check {', '.join(sorted(unknown))}; there are {', '.join(shows)}")
+        matches = {pattern: fnmatch.filter(runner.entries, pattern) for pattern in options.checks or ["*"]}
+        if unknown := [pattern for pattern, names in matches.items() if not names]:
+            parser.error(f"there is no check {', '.join(unknown)}; there are {', '.join(runner.entries)}")
 
         outcomes = {}
-        for check, outcome in runner.run(options.checks or list(shows)):
+        for check, outcome in runner.run(list(dict.fromkeys(sum(matches.values(), [])))):
             outcomes[check] = outcome
             print(f"{outcome}: {check}", flush=True)
         if options.record or not options.checks:
-            record(runner, root, shows, outcomes)
+            record(runner, root, outcomes)
 
     counts = [list(outcomes.values()).count(outcome) for outcome in ("passed", "failed", "skipped")]
     print("{} passed, {} failed, {} skipped".format(*counts))

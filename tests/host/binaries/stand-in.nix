@@ -9,40 +9,38 @@ let
       python.zstandard
     ]))
   ];
-  good = pkgs.stdenv.mkDerivation {
-    name = "stand-in-good";
-    nativeBuildInputs = tools;
-    splitter = ./split.py;
-    libcHeaders = "${pkgs.glibc.dev}/include";
-    buildCommandPath = ./make-tree.sh;
-    # AMD's files know no store.
-    allowedReferences = [ ];
-  };
+  treeFor =
+    gpu:
+    pkgs.stdenv.mkDerivation {
+      name = "stand-in-${gpu}";
+      inherit gpu;
+      nativeBuildInputs = tools;
+      splitter = ./split.py;
+      libcHeaders = "${pkgs.glibc.dev}/include";
+      buildCommandPath = ./make-tree.sh;
+      # AMD's files know no store.
+      allowedReferences = [ ];
+    };
 
   damages = {
-    good = "";
     missing-pack = "rm .kpack/solver_lib_gfx1151.kpack";
     # What a careless recipe does, with a patchelf older than 0.19.
     damaged-library = "patchelf --add-rpath /${lib.strings.replicate 100 "x"} lib/librocrand.so.1";
     missing-dependency = "rm lib/libroctx64.so*";
     missing-runtime = "rm lib/llvm/lib/clang/22/lib/linux/* lib/libamdhip64.so";
   };
-  damagedCopy = folder: damage: ''
-    cp -r ${good} ${folder}
-    chmod -R u+w ${folder}
-    cd ${folder}
-    ${damage}
-  '';
-  archiveOf =
-    name: damage:
-    pkgs.runCommandCC "stand-in-${name}.tar" { } ''
-      ${damagedCopy "tree" damage}
-      tar -cf $out .
-    '';
-
   scopeOn =
-    archive:
-    pkgs.rocmPackages_10-bin.gfx1151.overrideScope (
+    gpu: name: damage:
+    let
+      archive = pkgs.runCommandCC "stand-in-${name}.tar" { } ''
+        cp -r ${treeFor gpu} tree
+        chmod -R u+w tree
+        cd tree
+        ${damage}
+        tar -cf $out .
+      '';
+    in
+    pkgs.rocmPackages_10-bin.${gpu}.overrideScope (
       _: prev: {
         source = archive // {
           inherit (prev.source) pin updateScript;
@@ -51,6 +49,8 @@ let
     );
 in
 {
-  tree = good;
-  scopes = lib.mapAttrs (name: damage: scopeOn (archiveOf name damage)) damages;
+  tree = treeFor "gfx1151";
+  # By GPU.
+  sound = lib.genAttrs (import ../emulated-gpus.nix) (gpu: scopeOn gpu gpu "");
+  damaged = lib.mapAttrs (scopeOn "gfx1151") damages;
 }

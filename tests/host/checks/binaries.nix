@@ -1,13 +1,13 @@
 # The scope of AMD's binaries, on archives that stand in for AMD's.
-pkgs: tree: scopes: tool:
+pkgs: standIn: llama-cpp: tool:
 let
   inherit (pkgs) lib;
   inherit (import ./lib.nix pkgs) checkWith failsWith ldd;
   check = name: checkWith pkgs.stdenv name [ ];
-  scope = scopes.good;
+  inherit (standIn) damaged tree;
+  scope = standIn.sound.gfx1151;
   inherit (scope) sdk;
   small = import ../binaries/small-sdk.nix pkgs sdk;
-  llama-cpp = import ../binaries/llama-cpp.nix pkgs scope;
 
   # Reads paths of libraries. Debian's loader would find in /usr/lib what the SDK lacks; only libc may come from there.
   allAreOurs = ''
@@ -96,15 +96,15 @@ in
   '';
 
   binaries-faults = all "binaries-faults" [
-    (failsWith "has no kernels for gfx1151: ${scopes.missing-pack.sdk}/sdk/.kpack/solver_lib_gfx1151.kpack is missing" scopes.missing-pack.hipblas)
-    (failsWith "lib/librocrand.so does not load: the loader died" scopes.damaged-library.rocrand)
-    (failsWith "lib/librocblas.so does not load: libroctx64.so.4" scopes.missing-dependency.rocblas)
-    (failsWith "a kernel does not link with an empty environment" scopes.missing-runtime.sdk)
+    (failsWith "has no kernels for gfx1151: ${damaged.missing-pack.sdk}/sdk/.kpack/solver_lib_gfx1151.kpack is missing" damaged.missing-pack.hipblas)
+    (failsWith "lib/librocrand.so does not load: the loader died" damaged.damaged-library.rocrand)
+    (failsWith "lib/librocblas.so does not load: libroctx64.so.4" damaged.missing-dependency.rocblas)
+    (failsWith "a kernel does not link with an empty environment" damaged.missing-runtime.sdk)
     (failsWith "archive has no include/rocsparse, lib/cmake/rocsparse, lib/librocsparse.so" scope.rocsparse)
     # A fault stops only those who need that library.
-    scopes.missing-pack.rocblas
-    scopes.damaged-library.hipblas
-    scopes.missing-dependency.clr
+    damaged.missing-pack.rocblas
+    damaged.damaged-library.hipblas
+    damaged.missing-dependency.clr
   ];
 
   binaries-sdk-check = check "binaries-sdk-check" ''
@@ -114,9 +114,9 @@ in
       if ${tool} sdk check --targets gfx1151 --root "$1" >log; then exit 1; fi
       grep "^FAILED *$2" log || { cat log && exit 1; }
     }
-    finds ${scopes.missing-pack.sdk} 'librocsolver.*solver_lib_gfx1151.kpack'
-    finds ${scopes.damaged-library.sdk} 'librocrand.*PT_PHDR'
-    finds ${scopes.missing-dependency.sdk} 'librocblas.*it needs libroctx64.so.4'
+    finds ${damaged.missing-pack.sdk} 'librocsolver.*solver_lib_gfx1151.kpack'
+    finds ${damaged.damaged-library.sdk} 'librocrand.*PT_PHDR'
+    finds ${damaged.missing-dependency.sdk} 'librocblas.*it needs libroctx64.so.4'
   '';
 
   binaries-packs =

@@ -1,5 +1,5 @@
 # Kyojin's launchers, and kyojin-check with real compilers.
-pkgs: sdk: kyojin:
+pkgs: sdk: kyojin: serverCheck:
 let
   inherit (pkgs) lib;
   inherit (pkgs.python3) sitePackages;
@@ -35,6 +35,9 @@ lib.mapAttrs check {
     env -i ${later}/bin/kyojin-serve hy4 --help | grep '^usage: serve.py'
     if ${older}/bin/kyojin-serve hy4 2>log; then exit 1; fi
     grep 'has these servers: glm mimo qwen$' log
+
+    test -e ${serverCheck "glm"}
+    grep 'has these servers: glm mimo qwen' ${logOf (serverCheck "hy4")}
 
     if env -i ${older}/bin/kyojin-doctor >report; then exit 1; fi
     grep 'Kyojin runs only on Strix Halo' report
@@ -99,6 +102,16 @@ lib.mapAttrs check {
     # The setting that suits nixpkgs' torch.
     if TRITON_LIBHIP_PATH=${sdk}/lib/libamdhip64.so ${onBinaries}/bin/kyojin-check --no-kernels >report; then exit 1; fi
     grep '^FAILED  HIP runtime: .*2 HIP runtimes are loaded' report
+  '';
+
+  # Its torch is a few lines, so the matmul cannot run.
+  kyojin-check-gpu = ''
+    if ${
+      lib.getExe (pkgs.callPackage ../../../pkgs/fake-gpu { })
+    } --gpu gfx1151 ${later}/bin/kyojin-check --gpu >report; then exit 1; fi
+    cat report
+    test "$(grep -c '^ok .*\.hip: .*, loaded' report)" = 8
+    test "$(grep ^FAILED report | cut -d: -f1)" = 'FAILED  matmul'
   '';
 
   kyojin-failures = ''

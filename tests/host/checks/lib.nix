@@ -1,4 +1,4 @@
-# What the checks share. A check's `shows` has the words for docs/status.md, by package.
+# What the checks share. For docs/status.md, a check `reaches` a stage, and `shows` some words for each package.
 pkgs: rec {
   checkWith =
     stdenv: name: inputs: script:
@@ -29,12 +29,15 @@ pkgs: rec {
       }
     );
 
-  showing = shows: check: check // { inherit shows; };
+  reaching =
+    reaches: shows: check:
+    check // { inherit reaches shows; };
+  showing = reaching "built";
 
   # Passes only if the build of `package` fails, and its log has `message`.
   failsWith =
     message: package:
-    checkWith pkgs.stdenvNoCC "${package.pname}-fails" [ ] ''
+    checkWith pkgs.stdenvNoCC "${pkgs.lib.getName package}-fails" [ ] ''
       log=${pkgs.testers.testBuildFailure package}/testBuildFailure.log
       grep -F -- ${pkgs.lib.escapeShellArg message} $log || { tail -n 40 $log; exit 1; }
     '';

@@ -1,6 +1,6 @@
-# The libraries and tools beyond the core chain, for gfx1151 with the toolchain and clr that are built here.
+# The libraries and tools beyond the core chain, for gfx1100 with the toolchain and clr that are built here.
 # Those whose kernels take hours are only configured, and their dependents get Debian's builds.
-pkgs: olderRocm:
+pkgs: olderRocm: scopes:
 let
   inherit (pkgs) lib;
   inherit (import ./lib.nix pkgs) checkWith showing;
@@ -11,21 +11,15 @@ let
     "rocsparse"
   ];
 
-  fromDebian = lib.genAttrs [
-    "hiprand"
-    "rocblas"
-    "rocfft"
-    "rocsolver"
-    "rocsparse"
-  ] (name: olderRocm.debianBuild name { });
-  rocm = olderRocm.gfx1151.overrideScope (_: _: fromDebian);
-  recipeOf = name: (olderRocm.gfx1151.overrideScope (_: _: removeAttrs fromDebian [ name ])).${name};
+  inherit (scopes) fromDebian;
+  rocm = scopes.perGpu;
+  recipeOf = name: (olderRocm.gfx1100.overrideScope (_: _: removeAttrs fromDebian [ name ])).${name};
 
   configured =
     name:
     showing { ${name} = "configured from ${(recipeOf name).version}"; } (
       (recipeOf name).overrideAttrs {
-        buildPhase = "grep -rq -- --offload-arch=gfx1151 .";
+        buildPhase = "grep -rq -- --offload-arch=gfx1100 .";
         installPhase = "touch $out";
         dontFixup = true;
       }
@@ -40,7 +34,7 @@ let
     "llvm-nm --dynamic --defined-only $package/lib/lib${library}.so | grep -w ${symbol}";
   includes = header: ''
     echo '#include <${header}>' >user.hip
-    hipcc -std=c++17 --offload-arch=gfx1151 -I$package/include -I${rocm.rocprim}/include -H -c user.hip 2>headers || { tail headers; exit 1; }
+    hipcc -std=c++17 --offload-arch=gfx1100 -I$package/include -I${rocm.rocprim}/include -H -c user.hip 2>headers || { tail headers; exit 1; }
     grep -qF "$package/include/${header}" headers
   '';
 in

@@ -59,80 +59,107 @@ let
   logOf = package: "${pkgs.testers.testBuildFailure package}/testBuildFailure.log";
 
   run = python: "env -i HOME=$TMPDIR ${lib.getExe python}";
-in
-lib.mapAttrs (name: checkWith pkgs.stdenvNoCC name [ pkgs.unzip ]) {
-  pytorch-runs = ''
-    # The sandbox is as bare as NixOS: without our help, the C++ library is not found.
-    if ${run pytorch} -c 'import ctypes; ctypes.CDLL("${pytorch}/${sitePackages}/torch/lib/libc10.so")' 2>log; then exit 1; fi
-    grep 'libstdc++.so.6: cannot open' log
 
-    ${run pytorch} ${../pytorch/use.py}
-    for package in numpy PIL.Image rocm_sdk triton; do ${run pytorch} -c "import $package"; done
-    env -i ${pytorch}/bin/torchrun --help | grep '^usage: torchrun'
-  '';
+  # PyPI's torch has no HIP. Its CPU stands in for one GPU, on which $ON_GPU changes each tensor.
+  pretendedGpu = pkgs.python314.pkgs.toPythonModule (
+    pkgs.runCommand "pretended-gpu" { } ''
+      install -D ${../pytorch/pretended_gpu.py} $out/${sitePackages}/pretended_gpu.py
+      echo 'import pretended_gpu' >$out/${sitePackages}/pretended_gpu.pth
+    ''
+  );
+  selftestOf = python: "env -i HOME=$TMPDIR ${lib.getExe python.selftest}";
+  checks = lib.mapAttrs (name: checkWith pkgs.stdenvNoCC name [ pkgs.unzip ]) {
+    pytorch-runs = ''
+      # The sandbox is as bare as NixOS: without our help, the C++ library is not found.
+      if ${run pytorch} -c 'import ctypes; ctypes.CDLL("${pytorch}/${sitePackages}/torch/lib/libc10.so")' 2>log; then exit 1; fi
+      grep 'libstdc++.so.6: cannot open' log
 
-  pytorch-layout = ''
-    cd ${pytorch}/${sitePackages}
-    torch=$(dirname "$(realpath torch/lib/libtorch_cpu.so)")
-    blas=$(dirname "$(realpath _rocm_sdk_libraries/lib/libhipblas.so.3)")
-    ls $torch/../.kpack/torch_${gpu}.kpack $torch/aotriton.images $blas/../.kpack/blas_lib_${gpu}.kpack
-    test ! -e ${pytorch}/bin/hipcc
-    ls torch/__pycache__/__init__.*.pyc
+      ${run pytorch} ${../pytorch/use.py}
+      for package in numpy PIL.Image rocm_sdk triton; do ${run pytorch} -c "import $package"; done
+      env -i ${pytorch}/bin/torchrun --help | grep '^usage: torchrun'
+    '';
 
-    for wheel in ${
-      toString [
-        fromPypi.torch
-        fromPypi.torchvision
-        fromPypi.triton
-        amd.rocm-sdk-core
-      ]
-    }; do
-      for library in $(unzip -Z1 $wheel '*.so' '*.so.*' 2>/dev/null); do
-        unzip -p $wheel $library | cmp - $library
-        compared=$((compared + 1))
+    pytorch-selftest = ''
+      if ${selftestOf pytorch} >report; then exit 1; fi
+      grep '^FAILED    finding the GPUs: .*driver' report
+
+      pretended=${lib.getExe (pytorch.withPackages (_: [ pretendedGpu ])).selftest}
+      ON_GPU=clone $pretended | tee report
+      test "$(grep '^ok' report | cut -d: -f1 | xargs)" = 'ok product ok convolution ok attention'
+      for change in zeros_like sin log; do
+        if ON_GPU=$change $pretended >report; then exit 1; fi
+        test "$(grep -c '^WRONG .* values are wrong in f32' report)" = 3
       done
-    done
-    test "$compared" -gt 20
-  '';
+    '';
 
-  pytorch-compile = ''
-    ${run pytorch} -c '
-    import torch
-    function = lambda x: (x.sin() + 1).relu().sum()
-    x = torch.rand(1000)
-    torch.testing.assert_close(torch.compile(function, fullgraph=True)(x), function(x))
-    assert torch._inductor.metrics.generated_kernel_count > 0'
-    env -i CXX=mine ${lib.getExe pytorch} -c 'import os, torch; assert os.environ["CXX"] == "mine"'
-  '';
+    pytorch-layout = ''
+      cd ${pytorch}/${sitePackages}
+      torch=$(dirname "$(realpath torch/lib/libtorch_cpu.so)")
+      blas=$(dirname "$(realpath _rocm_sdk_libraries/lib/libhipblas.so.3)")
+      ls $torch/../.kpack/torch_${gpu}.kpack $torch/aotriton.images $blas/../.kpack/blas_lib_${gpu}.kpack
+      test ! -e ${pytorch}/bin/hipcc
+      test "$(cat _rocm_sdk_core/include/hip/amd_detail/host_defines.h)" = '#define __forceinline__ inline'
+      ls torch/__pycache__/__init__.*.pyc
 
-  pytorch-with-packages = ''
-    ${run withEinops} -c '
-    import os, einops, torch, torchvision
-    assert einops.rearrange(torch.ones(2, 3), "a b -> b a").shape == (3, 2)
-    assert os.path.realpath(torch.__file__).startswith("${pytorch.wheels}/")'
-  '';
+      for wheel in ${
+        toString [
+          fromPypi.torch
+          fromPypi.torchvision
+          fromPypi.triton
+          amd.rocm-sdk-core
+        ]
+      }; do
+        for library in $(unzip -Z1 $wheel '*.so' '*.so.*' 2>/dev/null); do
+          unzip -p $wheel $library | cmp - $library
+          compared=$((compared + 1))
+        done
+      done
+      test "$compared" -gt 20
+    '';
 
-  pytorch-failures = ''
-    grep -F 'torch has no kernel pack for ${gpu}, which amd-torch-device-${gpu} should bring. Its packs: torch_gfx1150.kpack' \
-      ${logOf (smallWith "amd-torch-device-${gpu}" "put torch/.kpack/torch_gfx1150.kpack KPAK").wheels}
-    grep -F '_rocm_sdk_libraries has no kernel pack for ${gpu}' ${logOf (smallWith "rocm-sdk-device-${gpu}" "").wheels}
-    grep -F 'torch/.kpack/torch_${gpu}.kpack is not a kernel pack' \
-      ${logOf (smallWith "amd-torch-device-${gpu}" "put torch/.kpack/torch_${gpu}.kpack html").wheels}
-    grep -F 'torch does not import: libamdhip64.so.7: cannot open' ${logOf (smallWith "rocm-sdk-core" "").torch}
-    grep -F 'torch multiplies wrongly' ${logOf (smallWith "torch" "put torch/__init__.py 'from numpy import ones_like as tensor'").torch}
-    grep -F 'torchvision has no kernel pack' ${
-      logOf
-        (pytorchOf (
-          small
-          // {
-            torchvision = wheel "torchvision" "";
-            "amd-torchvision-device-${gpu}" = wheel "empty" "";
-          }
-        )).wheels
-    }
+    pytorch-compile = ''
+      ${run pytorch} -c '
+      import torch
+      function = lambda x: (x.sin() + 1).relu().sum()
+      x = torch.rand(1000)
+      torch.testing.assert_close(torch.compile(function, fullgraph=True)(x), function(x))
+      assert torch._inductor.metrics.generated_kernel_count > 0'
+      env -i CXX=mine ${lib.getExe pytorch} -c 'import os, torch; assert os.environ["CXX"] == "mine"'
+    '';
 
-    # With nothing broken it builds, and says why it has no torchvision.
-    if ${run (pytorchOf small)} -c 'import torch, torchvision' 2>log; then exit 1; fi
-    grep -F 'rocm-scope update pytorch --target ${gpu} --manifest rocm-release.json' log
-  '';
+    pytorch-with-packages = ''
+      ${run withEinops} -c '
+      import os, einops, torch, torchvision
+      assert einops.rearrange(torch.ones(2, 3), "a b -> b a").shape == (3, 2)
+      assert os.path.realpath(torch.__file__).startswith("${pytorch.wheels}/")'
+    '';
+
+    pytorch-failures = ''
+      grep -F 'torch has no kernel pack for ${gpu}, which amd-torch-device-${gpu} should bring. Its packs: torch_gfx1150.kpack' \
+        ${logOf (smallWith "amd-torch-device-${gpu}" "put torch/.kpack/torch_gfx1150.kpack KPAK").wheels}
+      grep -F '_rocm_sdk_libraries has no kernel pack for ${gpu}' ${logOf (smallWith "rocm-sdk-device-${gpu}" "").wheels}
+      grep -F 'torch/.kpack/torch_${gpu}.kpack is not a kernel pack' \
+        ${logOf (smallWith "amd-torch-device-${gpu}" "put torch/.kpack/torch_${gpu}.kpack html").wheels}
+      grep -F 'torch does not import: libamdhip64.so.7: cannot open' ${logOf (smallWith "rocm-sdk-core" "").torch}
+      grep -F 'torch multiplies wrongly' ${logOf (smallWith "torch" "put torch/__init__.py 'from numpy import ones_like as tensor'").torch}
+      grep -F 'torchvision has no kernel pack' ${
+        logOf
+          (pytorchOf (
+            small
+            // {
+              torchvision = wheel "torchvision" "";
+              "amd-torchvision-device-${gpu}" = wheel "empty" "";
+            }
+          )).wheels
+      }
+
+      # With nothing broken it builds, and says why it has no torchvision.
+      if ${run (pytorchOf small)} -c 'import torch, torchvision' 2>log; then exit 1; fi
+      grep -F 'rocm-scope update pytorch --target ${gpu} --manifest rocm-release.json' log
+    '';
+  };
+in
+{
+  inherit checks;
+  package = pytorch;
 }

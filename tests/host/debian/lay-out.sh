@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # Nix sets debianPackages, subfolder and out, and stdenv outputInclude.
-# Copies the files of $debianPackages into a package, laid out as nixpkgs does.
+# Copies the files of $debianPackages, as installed in $debianRoot, into a package, laid out as nixpkgs does.
 
-usr=/debian-whole/usr
+usr=${debianRoot:-/debian-whole}/usr
 multiarch=x86_64-linux-gnu
 
 filesOf() {

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
+PACKAGES = json.loads((HERE / "packages.json").read_text())
 # For the tests of `preflight`, which compare releases.
 OLDER_TARBALLS = ["rocm-hipamd_5.7.1.orig.tar.gz", "rocr-runtime_6.1.2.orig.tar.gz"]
 # A compiler cannot do without these.
@@ -49,10 +50,10 @@ class Root:
         partial.rename(self.whole)
 
     def install(self):
-        wanted = json.loads((HERE / "packages.json").read_text())
-        newest = wanted["llvm"] + wanted["hip"] + sum(wanted["rocm"].values(), [])
-        others = wanted["base"] + wanted["compilers"] + [tool["package"] for tool in wanted["tools"].values()]
-        others += sum([*wanted["libraries"].values(), *wanted["python"].values()], [])
+        newest = PACKAGES["llvm"] + PACKAGES["hip"] + sum(PACKAGES["rocm"].values(), [])
+        others = PACKAGES["base"] + PACKAGES["compilers"] + PACKAGES["scenarios"]
+        others += [tool["package"] for tool in PACKAGES["tools"].values()]
+        others += sum([*PACKAGES["libraries"].values(), *PACKAGES["python"].values()], [])
         if set(newest + others) <= self.installed().keys():
             return
         shutil.rmtree(self.sealed, ignore_errors=True)
@@ -85,7 +86,8 @@ class Root:
         folder = self.whole / "sources"
         folder.mkdir(exist_ok=True)
         sources = json.loads((HERE.parent / "older-sources.json").read_text())
-        for file in [source["file"] for source in sources.values()] + OLDER_TARBALLS:
+        builds = sum(PACKAGES["for-older-clr"].values(), [])
+        for file in [source["file"] for source in sources.values()] + builds + OLDER_TARBALLS:
             if not (folder / file).exists():
                 self.download(file)
             if not (folder / file).exists():
@@ -106,6 +108,12 @@ class Root:
             subprocess.run([*download, "--python-version", python, *platforms, "--requirement", listing], check=True)
             shutil.copy(listing, receipt)
 
+    def download_ollama(self):
+        folder = self.whole / "sources/ollama"
+        if not (folder / "bin/ollama").exists():
+            create = ["micromamba", "create", "--quiet", "--yes", "--no-deps", "--always-copy", "--channel", "conda-forge"]
+            subprocess.run([*create, "--prefix", folder, "ollama=0.24=cpu*"], check=True, stdout=subprocess.DEVNULL)
+
     def download(self, file):
         package, release = re.match(r"([^_]+)_(.+?)(?:\.orig|-)", file).groups()
         versions = re.findall(rf"\| *((?:\d+:)?{re.escape(release)}-\S+)", self.run("apt-cache", "madison", package))
@@ -122,4 +130,5 @@ def prepare(whole, mirror):
     root.seal()
     root.download_sources()
     root.download_from_pypi()
+    root.download_ollama()
     return root

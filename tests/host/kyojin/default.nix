@@ -54,7 +54,7 @@ let
   amdTorch =
     torchWith ''
       mkdir _rocm_sdk_core
-      ln -s ${sdk}/lib/*.so* _rocm_sdk_core
+      ln -s ${sdk}/lib/{*.so*,llvm,rocm_sysdeps} _rocm_sdk_core
       rm _rocm_sdk_core/libamdhip64*
       cp -L ${sdk}/lib/libamdhip64.so.7 _rocm_sdk_core
       echo "import ctypes; ctypes.CDLL('$PWD/_rocm_sdk_core/libamdhip64.so.7', ctypes.RTLD_GLOBAL)" >>torch.py
@@ -140,7 +140,7 @@ in
   older = kyojinOf "true";
   later = kyojinOf toLater;
   onBinaries = pkgs.callPackage ../../../pkgs/kyojin/on-binaries.nix {
-    # This SDK has no libraries but the runtime.
+    # This SDK has no hipSPARSE.
     source = sourceWith "${toLater} && sed -i /hipsparse/d exllamav3/exllamav3_ext/bindings.cpp";
     pytorch = {
       torch = amdTorch;

@@ -20,6 +20,7 @@ lib.mapAttrs wheel {
   rocm-sdk-core = ''
     put _rocm_sdk_core/__init__.py ""
     put $info/entry_points.txt '[console_scripts]\nhipcc=rocm_sdk_core._cli:hipcc\n'
+    put _rocm_sdk_core/include/hip/amd_detail/host_defines.h '#define __noinline__\n#define __forceinline__ inline\n'
     mkdir _rocm_sdk_core/lib
     echo 'int hip(void) { return 7; }' | ${link} -latomic -Wl,-soname,libamdhip64.so.7 -o _rocm_sdk_core/lib/libamdhip64.so.7
     # As with AMD's, no run path leads to the system's libraries.

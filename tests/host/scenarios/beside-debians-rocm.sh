@@ -2,7 +2,7 @@
 # Outside the sandbox, clang would prefer the HIP headers of a distribution to its own.
 set -euo pipefail
 if (($# == 0)); then
-  built=$(nix-build --no-out-link --quiet --expr "with $tests; [ rocm.clr.out sdk.tarball ]")
+  built=$(nix-build --no-out-link --quiet --expr "$tests.scenarios.beside-debians-rocm.builds")
   # shellcheck disable=SC2086 # Two store paths.
   exec bash "$(dirname "$0")/../debian/enter.sh" "$0" $built
 fi

@@ -2,7 +2,7 @@
 # The tool pins, fetches and uses an SDK of Debian's real toolchain, served on loopback.
 set -euo pipefail
 if (($# == 0)); then
-  archives=$(nix-build --no-out-link --quiet --expr "$tests.sdk.archives")
+  archives=$(nix-build --no-out-link --quiet --expr "$tests.scenarios.sdk-fetch.builds")
   exec bash "$(dirname "$0")/../debian/enter.sh" "$0" "$archives"
 fi
 

@@ -1,0 +1,132 @@
+# Cases on the runtime, the clr and the libraries that are built here.
+pkgs: scopes: tool:
+let
+  inherit (pkgs) lib;
+  inherit (scopes) general perGpu;
+  inherit (perGpu) clr;
+  steps = ../../../pkgs/selftest/steps;
+  compileOn =
+    scope: pkgs.callPackage ../../../pkgs/selftest/compile-step.nix { inherit (scope) clr; };
+
+  # `commandOn` takes a scope.
+  runsOf =
+    gpus: commandOn:
+    map (gpu: {
+      inherit gpu;
+      command = commandOn general;
+    }) gpus
+    ++ [
+      {
+        gpu = "gfx1100";
+        command = commandOn perGpu;
+      }
+    ];
+  everywhere = runsOf general.allGpuTargets;
+
+  # The twin is the per-GPU scope's program on another GPU.
+  ownKernel = shows: kernel: says: commandOn: {
+    inherit kernel shows;
+    runs = everywhere commandOn;
+    twin = {
+      inherit says;
+      gpu = "gfx1201";
+      command = commandOn perGpu;
+    };
+  };
+  user =
+    source: names: libraries: scope:
+    "${compileOn scope source {
+      inherit libraries;
+      inputs = lib.attrVals names scope;
+      flags = [ "-I${../programs}" ];
+    }}";
+
+  compiledAtRunTime = shows: kernel: says: commandOn: {
+    inherit kernel shows;
+    runs = everywhere commandOn;
+    twin = {
+      inherit says;
+      gpu = "gfx1100";
+      # comgr compiles in a temporary folder.
+      command = "export TMPDIR=/nowhere; ${commandOn perGpu}";
+    };
+  };
+
+  # Their kernels are in Debian's builds, which have none for the later GPUs.
+  onDebiansKernels = shows: kernel: says: commandOn: {
+    inherit kernel shows;
+    runs = runsOf [ "gfx1100" ] commandOn;
+    twin = {
+      inherit says;
+      gpu = "gfx1201";
+      command = commandOn general;
+    };
+  };
+
+  joinedRocblas = import ./joined-rocblas.nix pkgs scopes tool;
+  gemm = compileOn perGpu (steps + "/rocblas.cpp") {
+    inputs = [ joinedRocblas ];
+    libraries = [ "rocblas" ];
+  };
+in
+{
+  hip = ownKernel [
+    "clr"
+    "hipcc"
+    "llvm"
+    "rocm-device-libs"
+    "rocm-runtime"
+  ] "mirror_roots$" "the launch: " (user (steps + "/kernel.hip") [ ] [ ]);
+  hiprtc = compiledAtRunTime [ "clr" ] "mirror_roots_at_run_time$" "hipGetDeviceProperties" (
+    user (steps + "/hiprtc.cpp") [ ] [ "hiprtc" ]
+  );
+  opencl = compiledAtRunTime [ "clr" ] "take_roots$" "clGet" (
+    scope:
+    "OCL_ICD_VENDORS=${scope.clr.icd}/etc/OpenCL/vendors ${
+      compileOn scope ../programs/opencl.cpp {
+        inputs = [
+          pkgs.khronos-ocl-icd-loader
+          pkgs.opencl-headers
+        ];
+        libraries = [ "OpenCL" ];
+      }
+    }"
+  );
+
+  rocrand = ownKernel [ "rocrand" ] ".*philox" "rocrand_generate: " (
+    user ../programs/rocrand.cpp [ "rocrand" ] [ "rocrand" ]
+  );
+  rocprim = ownKernel [ "rocprim" ] ".*rocprim.*reduce" "rocprim::reduce: " (
+    user ../programs/rocprim.hip [ "rocprim" ] [ ]
+  );
+  hipcub = ownKernel [ "hipcub" ] ".*sum_in_block" "the launch: " (
+    user ../programs/hipcub.hip [ "hipcub" "rocprim" ] [ ]
+  );
+  rocthrust = ownKernel [ "rocthrust" ] ".*reduce" "invalid device function" (
+    user ../programs/rocthrust.hip [ "rocthrust" "rocprim" ] [ ]
+  );
+  hipfft = compiledAtRunTime [ "hipfft" ] "fft_rtc_fwd_len64" "hipMalloc: " (
+    user ../programs/hipfft.cpp [ "hipfft" ] [ "hipfft" ]
+  );
+  hipsparse = onDebiansKernels [ "hipsparse" ] ".*axpyi" "hipsparse" (
+    user ../programs/hipsparse.cpp [ "hipsparse" ] [ "hipsparse" ]
+  );
+  hipsolver = onDebiansKernels [ "hipsolver" ] ".*potf2" "hipsolver" (
+    user ../programs/hipsolver.cpp [ "hipsolver" ] [ "hipsolver" ]
+  );
+
+  rocblas-join = {
+    shows = [ "rocblas" ];
+    runs = map (gpu: {
+      inherit gpu;
+      command = "${gemm} f32";
+    }) (lib.attrNames joinedRocblas.tensileShards);
+    kernel = "Cijk_.*ISA(1030|1100)";
+    # The host library has code for it, and the join has no shard.
+    twin = {
+      gpu = "gfx1101";
+      command = "${gemm} f32";
+      says = "for GPU arch : gfx1101";
+    };
+  };
+}

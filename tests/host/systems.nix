@@ -1,0 +1,90 @@
+# NixOS systems with the flake's module, for scenarios/systemd.sh: a folder with the module's units for each.
+pkgs: standIn: kyojin:
+let
+  inherit (pkgs) lib;
+  withoutGpu = pkgs.callPackage ../../pkgs/fake-gpu { };
+  onFakeGpu = pkgs.writeShellScriptBin "kyojin-serve-qwen" ''
+    exec ${lib.getExe withoutGpu} --gpu gfx1151 --dispatches "$HOME/dispatches" ${lib.getExe kyojin.older} "$@"
+  '';
+  configOf =
+    module:
+    (import ../suite/support/nixos.nix pkgs.path [
+      (import ../../nix/nixos { kyojin = onFakeGpu; })
+      module
+      {
+        _module.args.pkgs = lib.mkForce (
+          pkgs
+          // lib.genAttrs [ "findutils" "gnused" ] (_: pkgs.coreutils)
+          // {
+            rocmPackages_10-bin = standIn.sound;
+          }
+        );
+        systemd.package =
+          pkgs.runCommand "systemd" { }
+            "mkdir -p $out/bin; ln -s /debian/usr/bin/systemctl $out/bin";
+        # The locales and the time zones, which Debian has elsewhere.
+        systemd.globalEnvironment = lib.mkForce { };
+      }
+    ]).config;
+
+  unitsOf =
+    names: module:
+    let
+      install = name: unit: ''
+        cp ${unit.unit}/${name} .
+        for target in ${toString unit.wantedBy}; do mkdir -p $target.wants && ln -s ../${name} $target.wants; done
+      '';
+    in
+    pkgs.runCommand "units" { } ''
+      mkdir $out && cd $out
+      ${lib.concatStrings (
+        lib.mapAttrsToList install (lib.getAttrs names (configOf module).systemd.units)
+      )}
+    '';
+
+  kyojinWith =
+    settings:
+    unitsOf [ "kyojin.service" "kyojin-start.service" ] {
+      services.kyojin = settings // {
+        enable = true;
+        model = "/home/owner/a model";
+        environmentFile = "/run/100% secret";
+        extraArgs = [
+          "--model-id"
+          "100% $HOME \"two words\" ; 'x'"
+        ];
+      };
+    };
+  optRocmFor =
+    gpu:
+    unitsOf [ "opt-rocm.service" ] {
+      hardware.rocm = {
+        enable = true;
+        gpus = [ gpu ];
+        optRocm.enable = true;
+      };
+    };
+in
+{
+  units = pkgs.linkFarm "systems" {
+    kyojin = kyojinWith { };
+    kyojin-in-a-network = kyojinWith {
+      address = "0.0.0.0";
+      allowedAddresses = [ "192.0.2.1" ];
+    };
+    opt-rocm = optRocmFor "gfx1151";
+    opt-rocm-later = optRocmFor "gfx1100";
+  };
+
+  # What `nixos-rebuild` builds to see that this Kyojin has that server.
+  serverCheck =
+    server:
+    lib.findFirst (check: check.name == "kyojin-has-server") null
+      (configOf {
+        services.kyojin = {
+          inherit server;
+          enable = true;
+          package = kyojin.older;
+        };
+      }).system.checks;
+}
