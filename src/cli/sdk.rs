@@ -13,7 +13,7 @@ use crate::model::gpu::{self, Generics, Target};
 use crate::model::{SdkPin, expiry_warning};
 use crate::text::shell_word;
 use crate::upstream::SDK_FOLDER;
-use crate::upstream::sdk::SdkStore;
+use crate::upstream::sdk::{Project, SdkStore};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +35,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Download, check and unpack the pinned SDK, and remove those that are no longer pinned
+    /// Download, check and unpack the pinned SDK, and remove those that this project no longer pins
     #[command(after_help = "Example:\n  rocm-scope sdk fetch")]
     Fetch {
         /// Leave the trees of other pins
@@ -201,12 +201,15 @@ fn fetch(common: &Common, args: &Args, keep_stale: bool, timeout: Duration) -> R
     if let Some(warning) = expiry_warning(&pin.version) {
         output::message(format_args!("warning: {warning}"));
     }
-    let current = (!keep_stale).then(|| catalogue.current_beside(&pin));
+    let project = Project {
+        scope: catalogue.scope.as_deref(),
+        pins: (!keep_stale).then(|| catalogue.current_beside(&pin)),
+    };
     let terminal = Terminal::new();
     let installation = store.fetch(
         &pin,
         &upstream::for_downloads(timeout, &store.0, &terminal)?,
-        current.as_deref(),
+        &project,
     )?;
     for tree in &installation.removed {
         output::message(format_args!("removed {}", tree.display()));

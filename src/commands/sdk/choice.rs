@@ -1,6 +1,6 @@
 //! Which of the pinned SDKs a command is about.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
@@ -11,7 +11,10 @@ use crate::model::pins_file::PinsFile;
 
 /// The pin in `sources.json`, and the tarballs of each release.
 pub struct Catalogue {
+    pub scope: Option<PathBuf>,
     pin: SdkPin,
+    /// Every SDK of `sources.json`, any of which `--pin` may choose.
+    pins: Vec<SdkPin>,
     manifests: Manifests,
 }
 
@@ -27,7 +30,13 @@ impl Catalogue {
             None => (PinsFile::bundled()?, Manifests::bundled()?),
         };
         Ok(Self {
+            scope: scope.map(Path::to_owned),
             pin: SdkPin::find(&pins, pin)?,
+            pins: pins
+                .pins
+                .iter()
+                .filter_map(|(name, stored)| SdkPin::of(name, stored))
+                .collect(),
             manifests,
         })
     }
@@ -76,7 +85,10 @@ impl Catalogue {
     pub fn current_beside(&self, chosen: &SdkPin) -> Vec<SdkPin> {
         let tarballs = self.manifests.all().flat_map(|manifest| &manifest.tarballs);
         let listed = tarballs.map(|(family, tarball)| SdkPin::of_tarball(family, tarball));
-        listed.chain([self.pin.clone(), chosen.clone()]).collect()
+        listed
+            .chain(self.pins.clone())
+            .chain([chosen.clone()])
+            .collect()
     }
 }
 

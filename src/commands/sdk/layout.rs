@@ -34,6 +34,7 @@ fn only_folder_in(tree: &Path) -> Option<PathBuf> {
         .read_dir()
         .ok()?
         .flatten()
+        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
         .map(|entry| entry.path())
         .filter(|path| path.is_dir())
         .collect();

@@ -4,4 +4,4 @@ mod index;
 mod store;
 
 pub use index::FileSeries;
-pub use store::SdkStore;
+pub use store::{Project, SdkStore};

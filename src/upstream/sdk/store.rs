@@ -8,7 +8,7 @@ use reqwest::Url;
 
 use crate::disk::{
     Algorithm, Extractor, Strictness, check_whole, file_name_for, is_archive, lock_folder,
-    remove_if_present,
+    remove_if_present, short_digest,
 };
 use crate::model::{BINARIES, SdkPin};
 use crate::progress::{Progress, Task};
@@ -17,6 +17,8 @@ use crate::upstream::resume::Partial;
 
 /// Holds the tree's own name, so that a copy which the user made is not taken for ours.
 const RECEIPT: &str = ".rocm-scope-sdk";
+/// A folder in the tree, with a file for each project that has fetched it.
+const USERS: &str = ".rocm-scope-users";
 /// Starts the names of downloads, and of trees that are being unpacked or removed.
 const WORK: &str = ".rocm-scope-work-";
 
@@ -24,6 +26,31 @@ const WORK: &str = ".rocm-scope-work-";
 const DEVEL_ARCHIVES: [&str; 2] = ["rocm_sdk_devel/_devel.tar", "rocm_sdk_devel/_devel.tar.xz"];
 
 pub struct SdkStore(pub PathBuf);
+
+/// A scope, or this program's own pins where there is none. Several may share the folder.
+pub struct Project<'p> {
+    pub scope: Option<&'p Path>,
+    /// All that it pins now. With `None`, no tree is given up.
+    pub pins: Option<Vec<SdkPin>>,
+}
+
+impl Project<'_> {
+    fn claim_on(&self, tree: &Path) -> PathBuf {
+        let name = self.scope.map_or("bundled".to_owned(), |scope| {
+            short_digest(&scope.to_string_lossy())
+        });
+        tree.join(USERS).join(name)
+    }
+
+    fn has_left(&self, tree: &Path) -> bool {
+        let is_of = |pin: &SdkPin| pin.folder_name().is_ok_and(|name| tree.ends_with(name));
+        self.claim_on(tree).exists()
+            && self
+                .pins
+                .as_ref()
+                .is_some_and(|pins| !pins.iter().any(is_of))
+    }
+}
 
 pub struct Installation {
     pub tree: PathBuf,
@@ -107,12 +134,12 @@ impl SdkStore {
         self.0.join(format!("{WORK}{}", file_name_for(url)))
     }
 
-    /// With `current`, the trees of all other pins are removed.
+    /// Then removes the trees that only this project has fetched, and that it no longer pins.
     pub fn fetch(
         &self,
         pin: &SdkPin,
         upstream: &Upstream<'_>,
-        current: Option<&[SdkPin]>,
+        project: &Project<'_>,
     ) -> Result<Installation> {
         let name = pin.folder_name()?;
         let (tree, _lock) = (self.0.join(&name), self.lock(upstream.progress)?);
@@ -125,8 +152,16 @@ impl SdkStore {
             );
             self.install(pin, &name, upstream)?;
         }
+        let claim = project.claim_on(&tree);
+        if !claim.exists() {
+            fs::create_dir_all(tree.join(USERS))?;
+            fs::write(
+                claim,
+                format!("{}\n", project.scope.unwrap_or(Path::new("")).display()),
+            )?;
+        }
         Ok(Installation {
-            removed: self.tidy(current)?,
+            removed: self.tidy(project)?,
             tree,
             is_new,
         })
@@ -145,6 +180,7 @@ impl SdkStore {
             fs::create_dir(&staged)?;
             unpack(&archives, &staged, &*task)?;
             remove(&staged.join(RECEIPT))?;
+            remove(&staged.join(USERS))?;
             fs::write(staged.join(RECEIPT), format!("{name}\n"))?;
             Ok(fs::rename(&staged, self.0.join(name))?)
         };
@@ -183,30 +219,33 @@ impl SdkStore {
     }
 
     /// Returns the stale trees that were removed.
-    fn tidy(&self, current: Option<&[SdkPin]>) -> Result<Vec<PathBuf>> {
+    fn tidy(&self, project: &Project<'_>) -> Result<Vec<PathBuf>> {
         let mut entries = self
             .0
             .read_dir()?
             .map(|entry| Ok(entry?.path()))
             .collect::<Result<Vec<_>>>()?;
         entries.sort();
-        let (work, mut stale): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| {
+        let (work, trees): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| {
             path.file_name()
                 .is_some_and(|name| name.to_string_lossy().starts_with(WORK))
         });
         work.iter().try_for_each(|path| remove(path))?;
-        let is_tree_of =
-            |tree: &Path, pin: &SdkPin| pin.folder_name().is_ok_and(|name| tree.ends_with(name));
-        stale.retain(|tree| {
-            is_ours(tree)
-                && current.is_some_and(|pins| !pins.iter().any(|pin| is_tree_of(tree, pin)))
-        });
-        for tree in &stale {
+        let mut stale = Vec::new();
+        for tree in trees
+            .into_iter()
+            .filter(|tree| is_ours(tree) && project.has_left(tree))
+        {
+            if tree.join(USERS).read_dir()?.count() > 1 {
+                remove(&project.claim_on(&tree))?;
+                continue;
+            }
             // Renamed first, so that a killed run leaves no half tree that looks whole.
             let doomed = self.0.join(format!("{WORK}removing"));
-            fs::rename(tree, &doomed)
+            fs::rename(&tree, &doomed)
                 .with_context(|| format!("cannot remove {}", tree.display()))?;
             remove(&doomed)?;
+            stale.push(tree);
         }
         Ok(stale)
     }
