@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, work_tree_for_commits, write_or_commit};
-use crate::commands::fork::PACKAGE_LIST;
+use crate::commands::fork::{self, PACKAGE_LIST};
 use crate::disk::Writer;
 use crate::read::Tree;
 use crate::text::{count, shell_word};
@@ -59,8 +59,8 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let work_tree = (args.commit && !args.dry_run)
         .then(|| work_tree_for_commits(&root))
         .transpose()?;
-    let mut fork =
-        crate::commands::fork::plan(&Tree::open(root.clone())?, args.major, &args.names)?;
+    let tree = Tree::open(root.clone())?;
+    let mut fork = fork::plan(&tree, args.major, &args.names, &fork::ignored_files(&tree)?)?;
     if let Some(nixpkgs) = &nixpkgs {
         fork.register(&nixpkgs.join(PACKAGE_LIST))?;
     }

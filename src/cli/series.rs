@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use super::bump::render::{described, markdown, markdown_section};
@@ -52,6 +52,10 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         WorkTree::for_commits(&tree.root)?,
         branch_folder(args.major),
     );
+    ensure!(
+        args.out.canonicalize().ok().as_ref() != Some(&tree.root),
+        "--out is the scope itself; name another folder for the texts"
+    );
     work_tree.ensure_clean(&tree.root, Some(&std::path::absolute(&args.out)?))?;
     let earlier = work_tree.replaceable_branches(&folder)?;
 
@@ -63,7 +67,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         upstream: &upstream,
         options: &options,
         allowances: &args.allow,
-        resumes: false,
+        from: None,
     };
     let report = series::prepare(&tree, &work_tree, &bumper, args.major, request, &earlier)?;
     if !is_dry_run {
@@ -97,6 +101,11 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
 
 const MARK: &str = "<!-- Written by `rocm-scope series`. -->\n";
 
+/// One with words after the mark has become the user's.
+fn is_ours(text: &SourceFile) -> bool {
+    text.text.trim_end().ends_with(MARK.trim_end())
+}
+
 /// Texts of parts that are no more are removed.
 fn write_texts(out: &Path, report: &SeriesReport, terminal: &Terminal) -> Result<()> {
     let cannot = || format!("cannot write in {}", out.display());
@@ -110,8 +119,12 @@ fn write_texts(out: &Path, report: &SeriesReport, terminal: &Terminal) -> Result
             report.parts.get(number - 1),
         );
         match (part.filter(|part| part.commit.is_some()), old) {
+            (Some(_), Some(old)) if !is_ours(&old) => bail!(
+                "nothing was written, because {} is not a text that `series` wrote; move it away, or name another --out",
+                path.display()
+            ),
             (Some(part), old) => changes.extend(Change::between(&path, old, text_of(report, part))),
-            (None, Some(old)) if old.text.ends_with(MARK) => changes.push(Change::removal(&path)?),
+            (None, Some(old)) if is_ours(&old) => changes.push(Change::removal(&path)?),
             _ if part.is_none() => break,
             _ => {}
         }

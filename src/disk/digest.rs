@@ -69,6 +69,11 @@ pub fn hex(digest: &[u8]) -> String {
     digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+pub fn git_blob_name(bytes: &[u8]) -> String {
+    let header = sha1::Sha1::new_with_prefix(format!("blob {}\0", bytes.len()));
+    hex(&header.chain_update(bytes).finalize())
+}
+
 /// Enough to tell file names apart.
 pub fn short_digest(text: &str) -> String {
     hex(&Sha256::digest(text)[..6])

@@ -99,6 +99,11 @@ pub fn with_ellipses(text: &str) -> String {
 }
 
 impl Build {
+    /// Those of its list that are known, and the files that its scripts name.
+    pub fn known_patches(&self) -> impl Iterator<Item = &Patch> {
+        self.patches.iter().flatten().chain(&self.named_files)
+    }
+
     /// The file whose store path is all of `word`.
     pub fn named_file(&self, word: &str) -> Option<&Patch> {
         let index = (0..self.named_files.len()).find(|index| file_mark(*index) == word)?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::build::Build;
+use super::build::{Build, Patch};
 use super::{HashSite, Source, Traced};
 use crate::text::{Fault, did_you_mean};
 
@@ -79,6 +79,8 @@ pub struct Package {
     pub nodes: Vec<Vertex>,
     /// One for each derivation. Empty unless they were asked for, as is `arguments`.
     pub builds: Vec<Build>,
+    /// Those of the derivations in its `passthru` that have another source, such as an older version.
+    pub passthru_patches: Vec<Patch>,
     /// What its recipe was called with.
     pub arguments: Vec<Argument>,
 }
@@ -109,6 +111,7 @@ impl Package {
             deps: Vec::new(),
             nodes: Vec::new(),
             builds: Vec::new(),
+            passthru_patches: Vec::new(),
             arguments: Vec::new(),
         }
     }

@@ -7,11 +7,67 @@ use crate::model::Traced;
 use crate::model::build::{Build, HOLE, Patch, PatchFetcher, RemotePatch, file_mark};
 use crate::nix::eval::{Attrs, Lazy, Machine, Outcome, Piece, Unknown, Value};
 
-pub fn read<'a>(
+/// The derivation's build. Before it comes that of its source, if `applyPatches` makes that.
+pub fn with_source_builds<'a>(
     machine: &Machine<'a>,
     derivation: Attrs<'a>,
     member: Option<&str>,
-) -> Option<Build> {
+) -> Vec<Build> {
+    let source = derivation
+        .known("src")
+        .and_then(|source| machine.attrs(source).ok());
+    let patched = source.filter(|source| source.known("__appliesPatches").is_some());
+    match [patched, Some(derivation)].map(|attrs| read(machine, attrs?, member)) {
+        // Then the later patches and edits are tried on what the earlier ones leave.
+        [Some(mut first), Some(mut second)]
+            if first.scripts.is_empty()
+                && (first.root(), &first.patch_flags) == (second.root(), &second.patch_flags) =>
+        {
+            first.patches.append(&mut second.patches);
+            vec![Build {
+                patches: first.patches,
+                ..second
+            }]
+        }
+        builds => builds.into_iter().flatten().collect(),
+    }
+}
+
+/// The patches of those derivations in its `passthru`, or in a set there, whose source is another.
+pub fn patches_in_passthru<'a>(machine: &Machine<'a>, derivation: Attrs<'a>) -> Vec<Patch> {
+    let members = |set: Attrs<'a>| {
+        set.entries
+            .iter()
+            .filter_map(|(_, lazy)| machine.attrs(lazy).ok())
+    };
+    let has_patches = |attrs: Attrs<'a>| {
+        attrs
+            .known("patches")
+            .is_some_and(|list| !leaves(machine, list).is_empty())
+    };
+    let passthru = derivation
+        .known("passthru")
+        .filter(|_| has_patches(derivation));
+    let Some(passthru) = passthru.and_then(|lazy| machine.attrs(lazy).ok()) else {
+        return Vec::new();
+    };
+    let hash_of = |attrs: Attrs<'a>| {
+        let source = machine.attrs(attrs.known("src")?).ok()?;
+        machine
+            .str(source.known("hash").or(source.known("sha256"))?)
+            .ok()
+    };
+    let nested = members(passthru)
+        .filter(|attrs| attrs.known("__inputs").is_none())
+        .flat_map(members);
+    let others = members(passthru)
+        .chain(nested)
+        .filter(|other| has_patches(*other) && hash_of(*other) != hash_of(derivation));
+    let builds = others.filter_map(|other| read(machine, other, None));
+    builds.flat_map(|build| build.patches).flatten().collect()
+}
+
+fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>, member: Option<&str>) -> Option<Build> {
     let inputs = machine.attrs(derivation.known("__inputs")?).ok()?;
     let given = |name| unless_null(machine, inputs, name);
     let fault = |unknown: &Unknown<'_>| unknown.to_fault();

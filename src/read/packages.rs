@@ -116,10 +116,29 @@ impl<'a> Main<'a> {
         let Some(source) = self.stated(machine, self.source_key())? else {
             return Ok(None);
         };
-        Ok(match machine.force(source)? {
+        let mut source = machine.force(source)?;
+        if let Value::Attrs(patched) = source
+            && patched.known("__appliesPatches").is_some()
+        {
+            source = machine.force(machine.require(patched, "src")?)?;
+        }
+        Ok(match source {
             Value::Attrs(attrs) if attrs.known("__fetcher").is_some() => Some(attrs),
             _ => None,
         })
+    }
+
+    /// From the package to its fetcher.
+    fn path_of_source(self, machine: &Machine<'a>) -> Vec<&'a str> {
+        let source = self
+            .attrs
+            .known(self.source_key())
+            .and_then(|source| machine.attrs(source).ok());
+        let is_patched = source.is_some_and(|source| source.known("__appliesPatches").is_some());
+        [self.source_key()]
+            .into_iter()
+            .chain(is_patched.then_some("src"))
+            .collect()
     }
 
     /// The attribute whose value is `fetcher`.
@@ -133,16 +152,21 @@ impl<'a> Main<'a> {
         entry.map(|(key, _)| *key)
     }
 
-    fn source(self, reader: &mut Reader<'_, 'a>, fetcher: Attrs<'a>, key: Option<&str>) -> Source {
-        let path_to = |key| {
+    fn source(
+        self,
+        reader: &mut Reader<'_, 'a>,
+        fetcher: Attrs<'a>,
+        keys: Option<Vec<&str>>,
+    ) -> Source {
+        let path_to = |keys: Vec<&str>| {
             self.name_in_group
                 .into_iter()
-                .chain([key])
+                .chain(keys)
                 .map(str::to_owned)
                 .collect()
         };
         Source {
-            attr_path: key.map(path_to),
+            attr_path: keys.map(path_to),
             ..read_source(reader, fetcher)
         }
     }
@@ -176,8 +200,9 @@ fn package<'a>(reader: &mut Reader<'_, 'a>, member: &Member<'a>, owners: &Owners
         .as_ref()
         .ok()
         .and_then(|fetcher| derivation_id((*fetcher)?));
-    package.source = fetcher
-        .map(|found| found.map(|fetcher| main.source(reader, fetcher, Some(main.source_key()))));
+    package.source = fetcher.map(|found| {
+        found.map(|fetcher| main.source(reader, fetcher, Some(main.path_of_source(machine))))
+    });
 
     let mut walker = Walker::new(owners, owner);
     for derivation in derivations_of(&member.content) {
@@ -188,7 +213,11 @@ fn package<'a>(reader: &mut Reader<'_, 'a>, member: &Member<'a>, owners: &Owners
         .iter()
         .filter(|fetcher| derivation_id(**fetcher) != own_id)
     {
-        let source = main.source(reader, fetcher, main.key_of(machine, fetcher));
+        let source = main.source(
+            reader,
+            fetcher,
+            main.key_of(machine, fetcher).map(|key| vec![key]),
+        );
         // Each override of a package calls its fetchers again.
         if !package.sources().any(|seen| seen.is_same(&source)) {
             package.extra_sources.push(source);
@@ -252,10 +281,14 @@ fn add_builds<'a>(machine: &Machine<'a>, package: &mut Package, content: &Conten
             )
         }
     };
-    package.builds = derivations
-        .into_iter()
-        .filter_map(|(member, attrs)| super::build::read(machine, attrs, member))
-        .collect();
+    for (member, attrs) in derivations {
+        package
+            .builds
+            .extend(super::build::with_source_builds(machine, attrs, member));
+        package
+            .passthru_patches
+            .extend(super::build::patches_in_passthru(machine, attrs));
+    }
     package.arguments = arguments(machine, called).unwrap_or_default();
 }
 

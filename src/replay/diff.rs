@@ -24,6 +24,8 @@ pub struct FileDiff {
     /// As git writes them, if the diff sets one.
     pub old_mode: Option<u32>,
     pub new_mode: Option<u32>,
+    /// The start of git's name for the bytes that it was made against.
+    pub old_blob: Option<String>,
     pub hunks: Vec<Hunk>,
     /// Its lines in the patch, counted from 0.
     pub lines: std::ops::Range<usize>,
@@ -74,6 +76,7 @@ impl FileDiff {
             old_mode: self.new_mode,
             new_mode: self.old_mode,
             lines: self.lines.clone(),
+            old_blob: None,
             ..*self
         }
     }
@@ -236,6 +239,12 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileDiff>, String> {
             file.is_copy |= line.starts_with("copy from ");
             file.is_binary |= line == "GIT binary patch";
             file.is_of_link |= line.ends_with(" 120000");
+            if let Some((old, _)) = line
+                .strip_prefix("index ")
+                .and_then(|blobs| blobs.split_once(".."))
+            {
+                file.old_blob = Some(old.to_owned());
+            }
             let mode_after = |starts: [&str; 2]| {
                 let digits = starts
                     .into_iter()
@@ -256,6 +265,16 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileDiff>, String> {
         }
     }
     Ok(files)
+}
+
+/// Whether two patches differ at most in the prose around their diffs.
+pub fn have_same_diffs(a: &[u8], b: &[u8]) -> bool {
+    let diffs_of = |patch: &[u8]| {
+        let lines = Vec::from_iter(patch.split_inclusive(|byte| *byte == b'\n'));
+        let diffs = parse(patch).ok()?.into_iter();
+        Some(Vec::from_iter(diffs.map(|diff| lines[diff.lines].concat())))
+    };
+    a == b || diffs_of(a).is_some_and(|diffs| Some(diffs) == diffs_of(b))
 }
 
 fn hunk(ranges: &str, lines: &[&[u8]], index: &mut usize, is_crlf: bool) -> Option<Hunk> {

@@ -24,6 +24,6 @@ pub use actions::{Action, actions_of};
 pub use files::{FileEntry, Files};
 pub use patches::Application;
 pub use result::{CheckedStep, Judgement, Status, StepKind};
-pub use steps::{Replay, Unpacked};
+pub use steps::{PatchBytes, Replay, Unpacked};
 pub use substitution::replacement_texts;
 pub use trial::{Verdicts, compare};

@@ -8,8 +8,11 @@ use super::fetchpatch::filtered;
 use super::files::{FileEntry, Files};
 use super::hunks;
 use super::result::{Judgement, Status};
+use crate::disk::git_blob_name;
 use crate::model::build::RemotePatch;
 use crate::text::normalized;
+
+const SHORTEST_BLOB_NAME: usize = 7;
 
 #[derive(Clone)]
 pub struct Flags {
@@ -136,6 +139,28 @@ impl Application {
             .problems
             .is_empty()
             .then_some(patched)
+    }
+
+    /// Whether one of its `index` lines names a file's bytes in `files`, which are not those in `others`.
+    pub fn is_made_against(
+        &self,
+        files: &Files<'_>,
+        others: &Files<'_>,
+        other_folder: &Path,
+    ) -> bool {
+        self.diffs.iter().any(|diff| {
+            let has_it = |files: &Files<'_>, folder: &Path| {
+                let bytes = usable_name(&diff.old, &self.flags)
+                    .and_then(|name| files.read(&folder.join(name)));
+                let blob = diff
+                    .old_blob
+                    .as_ref()
+                    .filter(|blob| blob.len() >= SHORTEST_BLOB_NAME);
+                blob.zip(bytes)
+                    .is_some_and(|(blob, bytes)| git_blob_name(&bytes).starts_with(blob))
+            };
+            has_it(files, &self.folder) && !has_it(others, other_folder)
+        })
     }
 
     /// Whether no hunk has a second place with all of its lines.

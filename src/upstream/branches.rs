@@ -23,6 +23,43 @@ impl WorkTree {
             .collect())
     }
 
+    /// Their work trees have a detached `HEAD` meanwhile.
+    fn branches_in_use_detached(&self) -> Result<Vec<String>> {
+        let common = self.git_folder("--git-common-dir")?;
+        let linked = common
+            .join("worktrees")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
+        let folders = linked.map(|entry| entry.path()).chain([common.clone()]);
+        let files = folders.flat_map(|folder| {
+            [
+                "rebase-merge/head-name",
+                "rebase-apply/head-name",
+                "BISECT_START",
+            ]
+            .map(|file| folder.join(file))
+        });
+        let names = files.filter_map(|file| std::fs::read_to_string(file).ok());
+        Ok(names
+            .map(|name| name.trim_end().trim_start_matches("refs/heads/").to_owned())
+            .collect())
+    }
+
+    /// Whether a branch or a tag that is not below `folder` has the commit. A detached `HEAD` keeps nothing.
+    fn is_kept_outside(&self, folder: &str, commit: &str) -> Result<bool> {
+        let kinds = ["refs/heads", "refs/remotes", "refs/tags"];
+        let holders = self.ask(
+            ["for-each-ref", "--format=%(refname)", "--contains", commit]
+                .into_iter()
+                .chain(kinds),
+        )?;
+        Ok(holders
+            .lines()
+            .any(|name| !name.starts_with(&format!("refs/heads/{folder}/"))))
+    }
+
     /// The numbered branches `folder/01` and so on. It is an error if one may not be replaced.
     pub fn replaceable_branches(&self, folder: &str) -> Result<Vec<Branch>> {
         ensure!(
@@ -36,7 +73,12 @@ impl WorkTree {
                 .all(|byte| byte.is_ascii_digit())
         });
         let checkouts = self.ask(["worktree", "list", "--porcelain"])?;
+        let being_rewritten = self.branches_in_use_detached()?;
         for Branch { name, commit } in &branches {
+            ensure!(
+                !being_rewritten.contains(name),
+                "{name} is being rebased or bisected in a work tree; finish that first"
+            );
             ensure!(
                 !checkouts
                     .lines()
@@ -46,7 +88,7 @@ impl WorkTree {
             ensure!(
                 self.commit_of(&format!("{MADE}/{folder}/{commit}"))
                     .is_some()
-                    || self.is_in_head(commit),
+                    || (self.is_in_head(commit) && self.is_kept_outside(folder, commit)?),
                 "nothing was written, because {name} has a commit that rocm-scope did not make ({commit:.12}); rename that branch, and pick its commits again afterwards"
             );
         }

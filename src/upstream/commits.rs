@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use super::work_tree::{WorkTree, git_command, git_in, output_of};
@@ -15,6 +15,17 @@ use crate::text::Change;
 /// Names the commits of a run from before it writes the files until `HEAD` and the index have them.
 const PENDING: &str = "refs/worktree/rocm-scope-pending";
 const CHANGES_SHOWN: usize = 5;
+/// What a command of git's leaves in its folder while it waits for the user.
+const UNFINISHED: [(&str, &str); 8] = [
+    ("rebase-merge", "rebase"),
+    ("rebase-apply/applying", "am"),
+    ("rebase-apply", "rebase"),
+    ("MERGE_HEAD", "merge"),
+    ("REVERT_HEAD", "revert"),
+    ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ("sequencer", "cherry-pick"),
+    ("BISECT_LOG", "bisect"),
+];
 
 #[derive(Clone)]
 pub struct PlannedCommit {
@@ -39,6 +50,7 @@ pub fn titled(set: &str, packages: &[String]) -> String {
 /// Commits on top of each other.
 pub struct CommitChain<'w> {
     work_tree: &'w WorkTree,
+    git_folder: PathBuf,
     folder: TempDir,
     pub tip: String,
     /// Earlier commits by their tree, parent and message, so that a second run makes no new ones.
@@ -47,6 +59,15 @@ pub struct CommitChain<'w> {
 
 fn trimmed(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).trim_end().to_owned()
+}
+
+fn has_mixed_line_ends(bytes: &[u8]) -> bool {
+    let ends = |crlf: bool| {
+        bytes
+            .split_inclusive(|byte| *byte == b'\n')
+            .any(|line| line.ends_with(b"\n") && line.ends_with(b"\r\n") == crlf)
+    };
+    ends(true) && ends(false)
 }
 
 impl WorkTree {
@@ -71,6 +92,37 @@ impl WorkTree {
         self.ask(["rev-parse", "--verify", "--quiet", name]).ok()
     }
 
+    /// `option` is `--git-dir` for this work tree's, or `--git-common-dir` for that of all.
+    pub(super) fn git_folder(&self, option: &str) -> Result<PathBuf> {
+        let answer = git_in(&self.top, ["rev-parse", "--path-format=absolute", option])?;
+        Ok(OsStr::from_bytes(answer.strip_suffix(b"\n").unwrap_or(&answer)).into())
+    }
+
+    /// Files that a run may commit, and whose changes git has been told not to show.
+    fn hidden_changes(&self, scope: &Path) -> Result<Vec<String>> {
+        let listing = self.ask(["ls-files", "-v", "-z"])?;
+        let flagged = listing
+            .split('\0')
+            .filter_map(|entry| entry.split_once(' ').filter(|(tag, _)| *tag != "H"));
+        let may_be_committed = |name: &&str| {
+            let path = self.top.join(name);
+            (path.starts_with(scope) || name.ends_with(".nix")) && path.exists()
+        };
+        let names = Vec::from_iter(flagged.map(|(_, name)| name).filter(may_be_committed));
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        // An index of our own has no such flags.
+        let difference = ["diff", "--name-only", "--no-ext-diff", "--"]
+            .into_iter()
+            .chain(names);
+        let changed = self.chain_on("HEAD", &[])?.git(difference, &[])?;
+        Ok(changed
+            .lines()
+            .map(|name| format!("{name} (skip-worktree or assume-unchanged)"))
+            .collect())
+    }
+
     pub(super) fn is_in_head(&self, commit: &str) -> bool {
         self.ask(["merge-base", "--is-ancestor", commit, "HEAD"])
             .is_ok()
@@ -78,6 +130,14 @@ impl WorkTree {
 
     /// A file that git does not track counts only below `scope`, and not below `output`.
     pub fn ensure_clean(&self, scope: &Path, output: Option<&Path>) -> Result<()> {
+        let git_folder = self.git_folder("--git-dir")?;
+        if let Some((_, command)) = UNFINISHED
+            .iter()
+            .find(|(file, _)| git_folder.join(file).exists())
+        {
+            bail!("`git {command}` is under way in this repository; finish or abort that first");
+        }
+        let hidden = self.hidden_changes(scope)?;
         let tracked = self.ask(["status", "--porcelain", "--untracked-files=no"])?;
         let untracked = ["ls-files", "--others", "--exclude-standard", "--"].map(OsStr::new);
         let untracked = trimmed(&git_in(
@@ -91,6 +151,7 @@ impl WorkTree {
                 .chain(untracked.lines().filter(|file| {
                     output.is_none_or(|output| !self.top.join(file).starts_with(output))
                 }))
+                .chain(hidden.iter().map(String::as_str))
                 .take(CHANGES_SHOWN),
         );
         ensure!(
@@ -114,6 +175,7 @@ impl WorkTree {
             .collect();
         let chain = CommitChain {
             work_tree: self,
+            git_folder: self.git_folder("--git-dir")?,
             folder: tempfile::tempdir()?,
             tip,
             reusable,
@@ -197,39 +259,52 @@ impl CommitChain<'_> {
         )?))
     }
 
-    /// Its line for `update-index --index-info`.
-    fn entry_of(&self, change: &Change) -> Result<Vec<u8>> {
-        let path = change
-            .path
-            .strip_prefix(&self.work_tree.top)
-            .with_context(|| format!("{} is outside the repository", change.path.display()))?
-            .as_os_str();
-        let with_path = |arguments: &[&'static str]| {
-            Vec::from_iter(arguments.iter().copied().map(OsStr::new).chain([path]))
-        };
-        let head = match &change.new {
-            None => format!("0 {}", "0".repeat(self.tip.len())),
-            Some(bytes) => {
-                let staged = if change.old.is_some() {
-                    self.git(with_path(&["ls-files", "--stage", "--"]), &[])?
-                } else {
-                    String::new()
-                };
-                let mode = staged.get(..6).unwrap_or(if change.is_executable {
-                    "100755"
-                } else {
-                    "100644"
-                });
-                format!(
-                    "{mode} {}",
-                    self.git(
-                        with_path(&["hash-object", "-w", "--stdin", "--path"]),
-                        bytes
-                    )?
-                )
+    /// Puts the changes into the index as `git add` would, which knows that a file has kept its CRs so far.
+    fn stage(&self, changes: &[Change]) -> Result<()> {
+        let files = tempfile::tempdir_in(self.folder.path())?;
+        let (mut names, mut executables, mut unconverted) = (Vec::new(), Vec::new(), Vec::new());
+        for change in changes {
+            let path = change.path.strip_prefix(&self.work_tree.top);
+            let path = path
+                .with_context(|| format!("{} is outside the repository", change.path.display()))?;
+            let name = [path.as_os_str().as_bytes(), b"\0"].concat();
+            names.extend(&name);
+            let Some(bytes) = &change.new else { continue };
+            std::fs::create_dir_all(files.path().join(path.parent().unwrap_or(path)))?;
+            std::fs::write(files.path().join(path), bytes)?;
+            if change.old.is_none() && change.is_executable {
+                executables.extend(&name);
             }
-        };
-        Ok([head.as_bytes(), b"\t", path.as_bytes(), b"\0"].concat())
+            // A new patch of a CRLF file. Git keeps the CRs only of a file that it already has with some.
+            if change.old.is_none() && has_mixed_line_ends(bytes) {
+                let blob = self.git(["hash-object", "-w", "--stdin", "--no-filters"], bytes)?;
+                unconverted.extend([format!("100644 {blob}\t").as_bytes(), &name].concat());
+            }
+        }
+        for (options, input) in [
+            (&["--index-info"][..], unconverted),
+            (&["--add", "--remove", "--stdin"], names),
+            (&["--chmod=+x", "--stdin"], executables),
+        ] {
+            if !input.is_empty() {
+                let start = [
+                    "-c",
+                    "core.fileMode=false",
+                    "-c",
+                    "core.fsmonitor=false",
+                    "update-index",
+                    "-z",
+                ];
+                let mut git = git_command(files.path(), start.iter().chain(options));
+                git.env("GIT_DIR", &self.git_folder)
+                    .env("GIT_WORK_TREE", files.path());
+                output_of(
+                    git.env("GIT_INDEX_FILE", self.folder.path().join("index")),
+                    &input,
+                )?;
+            }
+        }
+        Ok(())
     }
 
     /// One without changes is left out.
@@ -237,12 +312,7 @@ impl CommitChain<'_> {
         if commit.changes.is_empty() {
             return Ok(());
         }
-        let entries = commit
-            .changes
-            .iter()
-            .map(|change| self.entry_of(change))
-            .collect::<Result<Vec<_>>>()?;
-        self.git(["update-index", "-z", "--index-info"], &entries.concat())?;
+        self.stage(&commit.changes)?;
         let (tree, message) = (self.git(["write-tree"], &[])?, commit.message.trim_end());
         self.tip = match self.reusable.get(&format!("{tree} {} {message}", self.tip)) {
             Some(earlier) => earlier.clone(),

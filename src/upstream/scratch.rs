@@ -24,6 +24,10 @@ const LEFTOVERS_OF_EDITORS: &str = "*.orig\n*.rej\n*~\n.*.sw?\n";
 /// The branches, whose names the marks of a conflict show.
 const BRANCHES: [&str; 3] = ["old", "upstream", "patch"];
 
+/// Where two of those began. A person's commit moves a branch.
+const UPSTREAM: &str = "refs/rocm-scope/upstream";
+const PATCH: &str = "refs/rocm-scope/patch";
+
 /// Each file's mode and bytes.
 pub type Snapshot<'b> = BTreeMap<&'b Path, (u32, &'b [u8])>;
 
@@ -110,6 +114,9 @@ impl Scratch<'_> {
             }
             stream.push(b'\n');
         }
+        for (name, branch) in [(UPSTREAM, "upstream"), (PATCH, "patch")] {
+            stream.extend(format!("reset {name}\nfrom refs/heads/{branch}\n\n").bytes());
+        }
         self.git(["fast-import", "--quiet"])
             .input(stream)
             .output()?;
@@ -128,6 +135,25 @@ impl Scratch<'_> {
                 .filter(|files| !files.is_empty())
                 .ok_or(error)
         })
+    }
+
+    /// Whether the files are those of the merge, be it under way or committed.
+    pub fn holds_merge(&self) -> bool {
+        let holds = |tip, commit| {
+            let question = self.git(["merge-base", "--is-ancestor", commit, tip]);
+            question.output().is_ok()
+        };
+        holds("HEAD", UPSTREAM) && (holds("HEAD", PATCH) || holds("MERGE_HEAD", PATCH))
+    }
+
+    pub fn set_label(&self, name: &str, value: &str) -> Result<()> {
+        let key = format!("rocm-scope.{name}");
+        self.git(["config", &key, value]).output().map(drop)
+    }
+
+    pub fn label(&self, name: &str) -> Option<String> {
+        let value = self.git(["config", &format!("rocm-scope.{name}")]).output();
+        Some(value.ok()?.trim_end().to_owned())
     }
 
     pub fn unmerged(&self) -> Result<Vec<PathBuf>> {
@@ -149,7 +175,7 @@ impl Scratch<'_> {
 
     /// The files that are not as upstream has them.
     pub fn changed(&self) -> Result<Vec<PathBuf>> {
-        self.paths(["diff", "--name-only", "-z", "--no-renames", "upstream"])
+        self.paths(["diff", "--name-only", "-z", "--no-renames", UPSTREAM, "--"])
     }
 
     /// From upstream's state to the files on disk. `prefixes` come before the old and the new names.
@@ -173,7 +199,7 @@ impl Scratch<'_> {
                 "--abbrev=10",
             ])
             .args(options);
-        diff.args(["upstream", "--"]).stream(|mut output| {
+        diff.args([UPSTREAM, "--"]).stream(|mut output| {
             let mut bytes = Vec::new();
             output.read_to_end(&mut bytes)?;
             Ok(bytes)

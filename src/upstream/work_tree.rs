@@ -1,6 +1,6 @@
 //! The user's own git repository, around the scope. Git runs with their settings.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,12 @@ use crate::text::Change;
 
 pub struct WorkTree {
     pub top: PathBuf,
+}
+
+pub struct StepBack {
+    pub commit: String,
+    /// What gives the folder's Nix and JSON files the text that they have there.
+    pub changes: Vec<Change>,
 }
 
 pub(super) fn git_command(
@@ -63,44 +69,91 @@ impl WorkTree {
         })
     }
 
-    /// What would give the Nix and JSON files below `folder` the text of the last commit.
-    pub fn changes_back_to_head(&self, folder: &Path) -> Result<Vec<Change>> {
+    /// The file as a checkout of `commit` would have it. `None` if that lacks it.
+    pub fn file_at(&self, commit: &str, path: &Path) -> Option<Vec<u8>> {
+        let mut object = OsString::from(format!("{commit}:"));
+        object.push(path.strip_prefix(&self.top).ok()?);
+        git_in(
+            &self.top,
+            [OsStr::new("cat-file"), OsStr::new("--filters"), &object],
+        )
+        .ok()
+    }
+
+    /// The paths that a git command lists, from the top and each ended by a zero, for `folder`.
+    pub(super) fn paths_below(&self, folder: &Path, arguments: &[&str]) -> Result<Vec<PathBuf>> {
+        let arguments = arguments.iter().chain(&["--"]).map(OsStr::new);
+        let listing = git_in(&self.top, arguments.chain([folder.as_os_str()]))?;
+        let names = listing
+            .split(|byte| *byte == 0)
+            .filter(|name| !name.is_empty());
+        Ok(names
+            .map(|name| self.top.join(OsStr::from_bytes(name)))
+            .collect())
+    }
+
+    /// The files and folders that git ignores.
+    pub fn ignored_below(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        self.paths_below(
+            folder,
+            &[
+                "ls-files",
+                "-z",
+                "--others",
+                "--ignored",
+                "--exclude-standard",
+                "--directory",
+            ],
+        )
+    }
+
+    /// One step back in the history of `folder`, along first parents. It starts from `commit`, or else from the files on disk.
+    pub fn step_back(&self, folder: &Path, commit: Option<&str>) -> Result<Option<StepBack>> {
+        let later = match commit {
+            None => None,
+            Some(commit) => {
+                let last_change =
+                    ["rev-list", "--first-parent", "--max-count=1", commit, "--"].map(OsStr::new);
+                let listing = git_in(
+                    &self.top,
+                    last_change.into_iter().chain([folder.as_os_str()]),
+                )?;
+                Some(String::from_utf8_lossy(&listing).trim().to_owned())
+            }
+        };
+        let earlier = match &later {
+            None => self.commit_of("HEAD"),
+            Some(later) if later.is_empty() => None,
+            Some(later) => self.commit_of(&format!("{later}^")),
+        };
+        let Some(commit) = earlier else {
+            return Ok(None);
+        };
         let difference = [
             "diff",
             "--name-only",
             "--no-renames",
             "--no-relative",
-            "--diff-filter=MD",
             "-z",
-            "HEAD",
-            "--",
-        ]
-        .map(OsStr::new);
-        let names = git_in(
-            &self.top,
-            difference.into_iter().chain([folder.as_os_str()]),
+            &commit,
+        ];
+        let mut paths = self.paths_below(
+            folder,
+            &Vec::from_iter(difference.into_iter().chain(later.as_deref())),
         )?;
-        let mut changes = Vec::new();
-        for name in names
-            .split(|byte| *byte == 0)
-            .filter(|name| name.ends_with(b".nix") || name.ends_with(b".json"))
-        {
-            let object = [b"HEAD:", name].concat();
-            let committed = git_in(
-                &self.top,
-                [
-                    OsStr::new("cat-file"),
-                    OsStr::new("--filters"),
-                    OsStr::from_bytes(&object),
-                ],
-            )?;
-            changes.push(Change {
-                path: self.top.join(OsStr::from_bytes(name)),
-                old: None,
-                new: Some(committed),
-                is_executable: false,
-            });
-        }
-        Ok(changes)
+        paths.retain(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "nix" || extension == "json")
+        });
+        let changes = paths.into_iter().map(|path| Change {
+            new: self.file_at(&commit, &path),
+            old: None,
+            is_executable: false,
+            path,
+        });
+        Ok(Some(StepBack {
+            changes: changes.collect(),
+            commit,
+        }))
     }
 }

@@ -86,6 +86,7 @@ mod kyojin;
 mod libraries;
 mod list;
 mod llvm;
+mod losses;
 mod network;
 mod nixos;
 mod nixpkgs_recipes;
@@ -97,6 +98,7 @@ mod pytorch;
 mod real_phases;
 mod rebase;
 mod recipes;
+mod reruns;
 mod retries;
 mod sdk;
 mod selftest;
@@ -152,6 +154,7 @@ fn main() {
         libraries::all,
         list::all,
         llvm::all,
+        losses::all,
         network::all,
         nixos::all,
         nixpkgs_recipes::all,
@@ -163,6 +166,7 @@ fn main() {
         real_phases::all,
         rebase::all,
         recipes::all,
+        reruns::all,
         retries::all,
         sdk::all,
         selftest::all,

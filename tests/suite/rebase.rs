@@ -1,6 +1,6 @@
 //! `rebase`, with GNU patch as the judge of what it writes.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -233,13 +233,6 @@ fn a_conflict_shows_both_sides_and_its_commits_and_changes_nothing() {
     assert_eq!(tool.files(), before);
 }
 
-fn work_tree(tool: &PatchedTool, number: usize) -> PathBuf {
-    tool.scope
-        .top
-        .path()
-        .join(format!("work/tool/{number}.patch"))
-}
-
 fn git_in(folder: &Path, arguments: &[&str]) {
     Outcome::of(git(folder).args(arguments)).ok();
 }
@@ -249,7 +242,7 @@ fn a_conflict_is_resolved_in_a_work_tree() {
         &[(10, "theirs")],
         &[&format!("The reason.\n\n{}", change(&[(10, "ours")]))],
     );
-    let (before, folder) = (tool.files(), work_tree(&tool, 1));
+    let (before, folder) = (tool.files(), tool.work_tree(1).0);
     tool.run(&["--resolved", "work"])
         .fails(&["work is not a folder"]);
     tool.run(&["--work-tree", "work"])
@@ -327,7 +320,7 @@ fn a_file_that_upstream_deleted_needs_a_choice() {
         .prints(&["upstream has no such file", "Change the files"]);
     tool.run(&["--resolved", "work"])
         .fails(&["a.txt is still in conflict", "git rm"]);
-    git_in(&work_tree(&tool, 1), &["rm", "--quiet", "a.txt"]);
+    git_in(&tool.work_tree(1).0, &["rm", "--quiet", "a.txt"]);
     assert_eq!(tool.statuses(&["--resolved", "work"], 0), ["upstream"]);
     assert!(!tool.patch(1).exists());
 }
@@ -352,7 +345,7 @@ fn a_patch_that_builds_on_a_conflict_waits_and_others_do_not() {
     assert_eq!(read(tool.patch(2)), undoing);
 
     write(
-        work_tree(&tool, 1).join("a.txt"),
+        tool.work_tree(1).0.join("a.txt"),
         lines(&[(2, "early"), (10, "both"), (23, "near")]),
     );
     assert_eq!(

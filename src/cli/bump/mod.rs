@@ -16,6 +16,9 @@ use crate::upstream::commits::PlannedCommit;
 pub struct Args {
     #[command(flatten)]
     moving: MoveArgs,
+    /// The release that the patches are against [default: the pin before this one in git's history]
+    #[arg(long, value_name = "TAG")]
+    from: Option<String>,
     /// Make one commit for each package, or group that shares a source
     #[arg(long)]
     commit: bool,
@@ -51,7 +54,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         upstream: &upstream,
         options: &options,
         allowances: &args.allow,
-        resumes: true,
+        from: args.from,
     };
     let Bump {
         report,

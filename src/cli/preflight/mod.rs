@@ -8,7 +8,8 @@ use serde::Serialize;
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream};
 use crate::commands::preflight::fix::remove_upstream_patches;
-use crate::commands::preflight::jobs::{Route, committed_scope};
+use crate::commands::preflight::jobs::Route;
+use crate::commands::preflight::past::Past;
 use crate::commands::preflight::patch_files::read_scope;
 use crate::commands::preflight::{self, Comparison, PreflightReport};
 use crate::model::build::Patch;
@@ -55,8 +56,8 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         nixpkgs: args.nixpkgs.folder(),
     };
     let scope = read_scope(&tree, &upstream, &comparison)?;
-    let committed = committed_scope(&tree, &upstream);
-    let route = Route::find(&tree, &scope, &upstream, &comparison, committed.as_ref())?;
+    let past = Past::find(&tree, &scope, None, &comparison, &terminal);
+    let route = Route::find(&tree, &scope, &upstream, &comparison, &past)?;
     if args.fix {
         preflight::refuse_to_fix_elsewhere(&route)?;
     }

@@ -7,21 +7,22 @@ mod tasks;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use serde::Serialize;
 
 pub use tasks::Chore;
 
 use crate::commands::check::{self, Code};
 use crate::commands::generate;
-use crate::commands::preflight::jobs::{Route, committed_scope};
+use crate::commands::preflight::jobs::Route;
+use crate::commands::preflight::past::{Past, Start};
 use crate::commands::preflight::patch_files::read_scope;
 use crate::commands::preflight::{self, Comparison, PreflightReport};
 use crate::commands::rebase::{self, CarriedPatch, WorkTrees};
 use crate::commands::update::foresight::foresee;
 use crate::commands::update::{self, UpdateOptions, UpdateReport};
-use crate::model::Scope;
 use crate::read::Tree;
+use crate::release::membership::packages_on_release;
 use crate::release::{Relocation, Request};
 use crate::replay::Status;
 use crate::text::{Change, Edit, changes_from_edits};
@@ -69,8 +70,8 @@ pub struct Bumper<'b> {
     pub options: &'b UpdateOptions,
     /// Findings of `check` to pass over.
     pub allowances: &'b [String],
-    /// Whether a run that moves nothing takes up the move that git has not been given yet.
-    pub resumes: bool,
+    /// The release that the patches are against, in place of the one that git's history has.
+    pub from: Option<String>,
 }
 
 impl BumpReport {
@@ -142,13 +143,13 @@ impl Bumper<'_> {
         let mut shadow = Shadow::of(&tree.root)?;
         shadow.write(&shadow.copies_of(Change::chain(padded, moved.changes)))?;
         let before = tree.read_builds()?;
-        let resumed = (self.resumes && report.update.moved.is_empty())
-            .then(|| committed_scope(tree, self.upstream))
-            .flatten();
         let mut steps = Steps {
             bumper: self,
             shadow: &mut shadow,
-            old: resumed.as_ref().unwrap_or(&before),
+            start: Start {
+                tree,
+                scope: &before,
+            },
             request: &request,
             report: &mut report,
         };
@@ -178,49 +179,69 @@ impl Bumper<'_> {
 struct Steps<'s> {
     bumper: &'s Bumper<'s>,
     shadow: &'s mut Shadow,
-    old: &'s Scope,
+    start: Start<'s>,
     request: &'s Request,
     report: &'s mut BumpReport,
 }
 
 impl Steps<'_> {
     /// `None` if no package is concerned, as when only an SDK moves.
-    fn comparison(&self, nixpkgs: Option<PathBuf>) -> Option<Comparison> {
-        let moved = &self.report.update.moved;
-        let is_whole_set = self.request.is_for_whole_set();
+    ///
+    /// The packages do not depend on what this run moves, so that the next run has the same list.
+    fn comparison(
+        &self,
+        moved_tree: &Tree,
+        nixpkgs: Option<PathBuf>,
+    ) -> Result<Option<Comparison>> {
+        let (moved, is_whole_set) = (&self.report.update.moved, self.request.is_for_whole_set());
         let named = self
             .request
             .names
             .iter()
-            .filter(|name| self.old.package(name).is_some());
-        let names = Vec::from_iter(
+            .filter(|name| self.start.scope.package(name).is_some());
+        let mut names = Vec::from_iter(
             moved
                 .iter()
                 .flat_map(|step| &step.packages)
                 .chain(named)
                 .cloned(),
         );
-        (!names.is_empty() || (is_whole_set && moved.is_empty())).then(|| Comparison {
+        if is_whole_set {
+            let scope = moved_tree.read_scope()?;
+            names.extend(
+                packages_on_release(moved_tree, &scope)
+                    .into_iter()
+                    .map(str::to_owned),
+            );
+        }
+        names.sort();
+        names.dedup();
+        Ok((!names.is_empty()).then(|| Comparison {
             names,
             is_whole_set,
             nixpkgs,
-            ..Comparison::default()
-        })
+            from: self.bumper.from.clone(),
+            to: None,
+        }))
     }
 
     fn run(&mut self, nixpkgs: Option<PathBuf>, paddings: &[(String, Edit)]) -> Result<()> {
-        let (upstream, root, comparison) = (
-            self.bumper.upstream,
-            self.shadow.root(),
-            self.comparison(nixpkgs),
-        );
+        let (upstream, root) = (self.bumper.upstream, self.shadow.root());
         // The tree is opened anew after each change.
         let open = || Tree::open(root.clone());
-        let mut errors = Vec::new();
+        let tree = open()?;
+        let comparison = self.comparison(&tree, nixpkgs)?;
+        let (mut errors, mut past) = (Vec::new(), Past::default());
         if let Some(comparison) = &comparison {
-            let tree = open()?;
             let scope = read_scope(&tree, upstream, comparison)?;
-            let route = Route::find(&tree, &scope, upstream, comparison, Some(self.old))?;
+            past = Past::find(
+                &tree,
+                &scope,
+                Some(self.start),
+                comparison,
+                upstream.progress,
+            );
+            let route = Route::find(&tree, &scope, upstream, comparison, &past)?;
             let rebased = rebase::carry(
                 &tree,
                 &scope,
@@ -228,6 +249,11 @@ impl Steps<'_> {
                 route.jobs(upstream),
                 &WorkTrees::default(),
             )?;
+            ensure!(
+                rebased.unfetched_sources.is_empty(),
+                "the patches cannot be carried without both releases: {}\nTo go on without a package, add --hold NAME",
+                rebased.unfetched_sources.join("; ")
+            );
             self.shadow.write(&rebased.changes)?;
             (self.report.patches, errors) = (rebased.results, rebased.errors);
         }
@@ -247,7 +273,7 @@ impl Steps<'_> {
         let (scope, mut flown) = match &comparison {
             Some(comparison) => {
                 let scope = read_scope(&tree, upstream, comparison)?;
-                let route = Route::find(&tree, &scope, upstream, comparison, Some(self.old))?;
+                let route = Route::find(&tree, &scope, upstream, comparison, &past)?;
                 let flown = preflight::run(&tree, &scope, upstream, comparison, &route);
                 (scope, flown)
             }
@@ -267,7 +293,14 @@ impl Steps<'_> {
             )
         });
         self.report.mended = padded.collect();
-        self.add_chores(&locator, &flown)
+        self.add_chores(&locator, &flown)?;
+        if comparison.is_some_and(|comparison| comparison.from.is_none()) && past.is_unknown() {
+            let message = "nothing is compared with an earlier release, since git's history has none; name it with --from TAG";
+            self.report
+                .unchecked
+                .push(locator.of_scope(message.to_owned()));
+        }
+        Ok(())
     }
 
     fn add_chores(&mut self, locator: &Locator<'_>, flown: &PreflightReport) -> Result<()> {

@@ -15,6 +15,7 @@ use crate::read::references::{NixFile, files_below};
 use crate::read::{ENTRY_FILE, Tree};
 use crate::text::{Change, Edit, changes_from_edits};
 use crate::upstream::commits::{PlannedCommit, titled};
+use crate::upstream::work_tree::WorkTree;
 use copies::{Copier, relative};
 use members::Units;
 
@@ -42,7 +43,21 @@ pub fn read_old_scope(tree: &Tree) -> Result<Scope> {
     tree.read_sound_builds()
 }
 
-pub fn plan(tree: &Tree, major: u64, names: &[String]) -> Result<Fork> {
+/// What git ignores in the scope, from its folder. Such a file may hold a secret, and is no part of a recipe.
+pub fn ignored_files(tree: &Tree) -> Result<Vec<PathBuf>> {
+    let Some(work_tree) = WorkTree::around(&tree.root) else {
+        return Ok(Vec::new());
+    };
+    let mut ignored = work_tree.ignored_below(&tree.root)?;
+    // A scope that is ignored as a whole is not in that repository.
+    ignored.retain(|path| !tree.root.starts_with(path));
+    Ok(ignored
+        .iter()
+        .map(|path| tree.relative(path).to_owned())
+        .collect())
+}
+
+pub fn plan(tree: &Tree, major: u64, names: &[String], ignored: &[PathBuf]) -> Result<Fork> {
     let scope = read_old_scope(tree)?;
     let (folder, attribute) = (
         tree.root.join(major.to_string()),
@@ -80,7 +95,12 @@ pub fn plan(tree: &Tree, major: u64, names: &[String]) -> Result<Fork> {
         .filter(|unit| **unit != tree.root.join(ENTRY_FILE))
     {
         for file in files_below(unit)? {
-            changes.push(copier.copy(&file, &units)?);
+            if !ignored
+                .iter()
+                .any(|path| tree.relative(&file).starts_with(path))
+            {
+                changes.push(copier.copy(&file, &units)?);
+            }
         }
     }
     changes.extend(copier.grow_entry(&set, &earlier, &units)?);

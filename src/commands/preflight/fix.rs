@@ -1,13 +1,13 @@
 //! Removes patches that are already upstream, from their recipes and from disk.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::mentions::Mentions;
 use crate::disk::place_inside;
-use crate::model::build::Patch;
+use crate::model::build::{Build, Patch};
 use crate::model::{Package, Scope};
 use crate::read::Tree;
 use crate::read::references::{NixFile, nix_files};
@@ -30,16 +30,32 @@ pub struct LeftPatch {
 pub fn remove_upstream_patches(tree: &Tree, scope: &Scope, results: &[CheckedStep]) -> Result<Fix> {
     let files = nix_files(&tree.root)?;
     let mut fix = Fix::default();
-    let mut edits = Vec::new();
+    let (mut edits, mut unused_files) = (Vec::new(), Vec::new());
     for patch in upstream_patches(results) {
-        let outcome = if may_be_needed(patch, scope, results) {
+        let trials = Vec::from_iter(
+            results
+                .iter()
+                .filter(|step| step.patch.as_ref() == Some(patch)),
+        );
+        let tried = Vec::from_iter(
+            trials
+                .iter()
+                .filter_map(|step| scope.package(&step.package)),
+        );
+        let is_needed = trials
+            .iter()
+            .any(|step| step.judgement.status != Status::Upstream);
+        let outcome = if is_needed || untried_user(patch, scope, &tried).is_some() {
             Err("another package may still need it")
+        } else if passthru_user(patch, scope).is_some() {
+            Err("a build in a package's passthru may still need it")
         } else {
-            removals(&tree.root, &files, patch)
+            removal(&tree.root, &files, patch, &tried)?
         };
         match outcome {
-            Ok(removals) => {
-                edits.extend(removals);
+            Ok(removal) => {
+                edits.extend(removal.edits);
+                unused_files.extend(removal.file);
                 fix.removed.push(patch.clone());
             }
             Err(reason) => fix.left.push(LeftPatch {
@@ -49,11 +65,7 @@ pub fn remove_upstream_patches(tree: &Tree, scope: &Scope, results: &[CheckedSte
         }
     }
     fix.changes = changes_from_edits(&joined_removals(edits))?;
-    for patch in &fix.removed {
-        if let Patch::Local(path) = patch {
-            fix.changes.push(Change::removal(path)?);
-        }
-    }
+    fix.changes.extend(unused_files);
     Ok(fix)
 }
 
@@ -68,22 +80,11 @@ fn upstream_patches(results: &[CheckedStep]) -> Vec<&Patch> {
     patches
 }
 
-/// Unless it was found upstream for every package that has it.
-fn may_be_needed(patch: &Patch, scope: &Scope, results: &[CheckedStep]) -> bool {
-    let trials = Vec::from_iter(
-        results
-            .iter()
-            .filter(|step| step.patch.as_ref() == Some(patch)),
-    );
-    let tried = Vec::from_iter(
-        trials
-            .iter()
-            .filter_map(|step| scope.package(&step.package)),
-    );
-    trials
-        .iter()
-        .any(|step| step.judgement.status != Status::Upstream)
-        || untried_user(patch, scope, &tried).is_some()
+/// A package in whose `passthru` a build of another source has the patch.
+pub fn passthru_user<'s>(patch: &Patch, scope: &'s Scope) -> Option<&'s Package> {
+    scope
+        .without_aliases()
+        .find(|package| package.passthru_patches.contains(patch))
 }
 
 /// A package that has the patch, and for which none of `tried` stands.
@@ -93,10 +94,7 @@ pub fn untried_user<'s>(
     tried: &[&Package],
 ) -> Option<&'s Package> {
     let has_it = |package: &&Package| {
-        let mut patches = package
-            .builds
-            .iter()
-            .flat_map(|build| build.patches.iter().flatten().chain(&build.named_files));
+        let mut patches = package.builds.iter().flat_map(Build::known_patches);
         patches.any(|own| own == patch)
     };
     // A variant that was passed over is checked through the package with the same source.
@@ -107,60 +105,41 @@ pub fn untried_user<'s>(
         .find(|user| !is_covered(user))
 }
 
-pub fn removals(
+pub struct Removal {
+    pub edits: Vec<Edit>,
+    /// Its file, unless something else still names it.
+    pub file: Option<Change>,
+}
+
+/// Takes the patch from the lists of `users`. The inner error is why that must be done by hand.
+pub fn removal(
     root: &Path,
     files: &BTreeMap<PathBuf, NixFile>,
     patch: &Patch,
-) -> Result<Vec<Edit>, &'static str> {
-    const NO_ITEM: &str = "it is not written as an item of a list";
-    let mut edits = Vec::new();
-    for nix in files.values() {
-        for item in list_items(nix, patch) {
-            edits.push(removal_of(&nix.file, item.ok_or(NO_ITEM)?));
-        }
+    users: &[&Package],
+) -> Result<Result<Removal, &'static str>> {
+    let Mentions { of_users, others } = Mentions::find(files, patch, users);
+    if of_users.is_empty() && !others.is_empty() {
+        return Ok(Err(
+            "it is named in several places, and some may still need it",
+        ));
     }
-    if edits.is_empty() {
-        return Err(NO_ITEM);
-    }
+    let edits: Option<Vec<Edit>> = of_users
+        .iter()
+        .map(|mention| Some(removal_of(&mention.nix.file, mention.item.clone()?)))
+        .collect();
+    let Some(edits) = edits.filter(|edits| !edits.is_empty()) else {
+        return Ok(Err("it is not written as an item of a list"));
+    };
     let is_ours = |path: &Path| place_inside(root, path).is_some() && !path.is_symlink();
     if !edits.iter().all(|edit| is_ours(&edit.location.file.path))
         || matches!(patch, Patch::Local(path) if !is_ours(path))
     {
-        return Err("it is outside the scope");
+        return Ok(Err("it is outside the scope"));
     }
-    Ok(edits)
-}
-
-/// For each place that names the patch, its span if that is a whole item of a list.
-pub fn list_items(nix: &NixFile, patch: &Patch) -> Vec<Option<Range<usize>>> {
-    let item_around = |offset: usize| {
-        nix.places
-            .list_items
-            .iter()
-            .rfind(|item| item.contains(&offset))
-            .cloned()
+    let file = match patch {
+        Patch::Local(path) if others.is_empty() => Some(Change::removal(path)?),
+        _ => None,
     };
-    match patch {
-        Patch::Local(path) => {
-            let literals = nix
-                .places
-                .paths
-                .iter()
-                .filter(|literal| literal.target == *path);
-            literals
-                .map(|literal| item_around(literal.span.start).filter(|item| *item == literal.span))
-                .collect()
-        }
-        Patch::Remote(remote) => {
-            // The hash is the one value that each call has for itself.
-            let hash = remote.hash.as_ref().and_then(|hash| hash.first_place());
-            let is_call = |item: &Range<usize>| {
-                nix.file.text[item.clone()]
-                    .trim_start_matches(['(', ' '])
-                    .starts_with("fetch")
-            };
-            let here = hash.filter(|place| place.file.path == nix.file.path);
-            Vec::from_iter(here.map(|place| item_around(place.range.start).filter(is_call)))
-        }
-    }
+    Ok(Ok(Removal { edits, file }))
 }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::past::{Former, Past};
 use crate::model::build::Build;
 use crate::model::{Cone, Container, Method, Package, Revision, Scope};
 use crate::read::Tree;
 use crate::release::{Request, Tag};
 use crate::replay::{Files, Unpacked};
-use crate::upstream::work_tree::WorkTree;
 use crate::upstream::{Destination, OpenSource, Upstream, destinations};
 
 const EDITING_SCRIPTS: [&str; 5] = [
@@ -50,6 +50,8 @@ pub struct Job<'s> {
     pub new: Option<Side>,
     /// `None` if the package has no source at the old release.
     pub old: Option<Side>,
+    /// The package at the old release, if it is known from before its pin moved.
+    pub former: Option<(&'s Past, &'s Former)>,
 }
 
 impl Side {
@@ -108,8 +110,7 @@ pub struct Route<'s> {
     comparison: &'s Comparison,
     pub to: Vec<Destination<'s>>,
     from: Vec<Destination<'s>>,
-    /// The scope before its pins moved.
-    committed: Option<&'s Scope>,
+    past: &'s Past,
 }
 
 fn of_package<'d>(
@@ -121,27 +122,13 @@ fn of_package<'d>(
         .find(|destination| destination.packages.contains(&package.name.as_str()))
 }
 
-/// The scope of git's last commit, if that is another.
-pub fn committed_scope(tree: &Tree, upstream: &Upstream<'_>) -> Option<Scope> {
-    let read = |work_tree: WorkTree| {
-        let changes = work_tree.changes_back_to_head(&tree.root)?;
-        (!changes.is_empty())
-            .then(|| tree.after(&changes)?.read_builds())
-            .transpose()
-    };
-    read(WorkTree::around(&tree.root)?).unwrap_or_else(|error| {
-        upstream.progress.note(&format!("warning: the pins of the last commit cannot be read; name the old release with --from: {error:#}"));
-        None
-    })
-}
-
 impl<'s> Route<'s> {
     pub fn find(
         tree: &'s Tree,
         scope: &'s Scope,
         upstream: &Upstream<'_>,
         comparison: &'s Comparison,
-        committed: Option<&'s Scope>,
+        past: &'s Past,
     ) -> Result<Self> {
         let at = |rev: &Option<String>| {
             destinations(
@@ -164,7 +151,7 @@ impl<'s> Route<'s> {
             } else {
                 Vec::new()
             },
-            committed,
+            past,
         })
     }
 
@@ -180,13 +167,25 @@ impl<'s> Route<'s> {
         for package in self.scope.without_aliases().filter(is_wanted) {
             let pin = of_package(&self.to, package);
             for build in &package.builds {
+                let former_side = self.former_side(upstream, package, build);
+                let old =
+                    pin.and_then(|pin| self.old_side(package, build, pin, former_side.clone()));
+                let is_former = old
+                    .as_ref()
+                    .zip(former_side)
+                    .is_some_and(|(old, former)| old.is_at(&former.revision));
                 let job = Job {
+                    former: self
+                        .past
+                        .of(package)
+                        .filter(|_| is_former)
+                        .map(|former| (self.past, former)),
                     package,
                     build,
                     pin,
                     new: pin
                         .and_then(|pin| Some(Side::new(pin.to.as_ref().ok()?, &pin.method, build))),
-                    old: pin.and_then(|pin| self.old_side(upstream, package, build, pin)),
+                    old,
                 };
                 if !jobs.iter().any(|earlier| job.repeats(earlier)) {
                     jobs.push(job);
@@ -198,52 +197,46 @@ impl<'s> Route<'s> {
 
     fn old_side(
         &self,
-        upstream: &Upstream<'_>,
         package: &Package,
         build: &Build,
         pin: &Destination<'_>,
+        former: Option<Side>,
     ) -> Option<Side> {
         let pinned = Side::new(&pin.pinned, &pin.method, build);
-        let committed = self
-            .committed_side(upstream, package, build)
-            .filter(|side| !side.is_at(&pin.pinned));
+        let former = former.filter(|side| !side.is_at(&pin.pinned));
         let Some(from) = &self.comparison.from else {
             let stays = pin.to.as_ref().is_ok_and(|to| pinned.is_at(to));
-            return committed.filter(|_| stays).or(Some(pinned));
+            return former.filter(|_| stays).or(Some(pinned));
         };
         let version = |rev: &str| Tag::parse(rev).map(|tag| tag.version);
-        // The last commit also knows where a project was before it moved into a monorepo.
+        // The history also knows where a project was before it moved into a monorepo.
         let is_asked_for = |side: &Side| {
             side.revision.rev == *from
                 || (version(from).is_some() && version(&side.revision.rev) == version(from))
         };
         match &of_package(&self.from, package)?.to {
-            _ if committed.as_ref().is_some_and(is_asked_for) => committed,
+            _ if former.as_ref().is_some_and(is_asked_for) => former,
             Ok(revision) if pinned.is_at(revision) && !is_asked_for(&pinned) => {
-                committed.or(Some(pinned))
+                former.or(Some(pinned))
             }
             Ok(revision) => Some(Side::new(revision, &pin.method, build)),
             Err(_) => None,
         }
     }
 
-    fn committed_side(
+    fn former_side(
         &self,
         upstream: &Upstream<'_>,
         package: &Package,
         build: &Build,
     ) -> Option<Side> {
-        let package = self.committed?.package(&package.name)?;
+        let former = self.past.of(package)?;
         let crate::model::Origin::GitHub { repo, rev, method } =
-            package.known_source()?.origin.as_ref().ok()?
+            former.source.origin.as_ref().ok()?
         else {
             return None;
         };
-        let build = package
-            .builds
-            .iter()
-            .find(|old| old.member == build.member)
-            .unwrap_or(build);
+        let build = former.build_like(build).unwrap_or(build);
         // If the tags cannot be listed, the fetch will fail too, and say why.
         let revision = Revision::listed(repo, &rev.text, &upstream.tags(repo).unwrap_or_default());
         Some(Side::new(&revision, method, build)).filter(|_| !rev.text.is_empty())

@@ -3,7 +3,11 @@
 mod advice;
 pub mod fix;
 pub mod jobs;
+pub mod mentions;
+pub mod past;
 pub mod patch_files;
+
+use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
@@ -13,9 +17,10 @@ pub use advice::Advice;
 pub use jobs::Comparison;
 
 use crate::model::Scope;
-use crate::model::build::Patch;
+use crate::model::build::{Build, Patch};
 use crate::model::graph::Graph;
 use crate::read::Tree;
+use crate::read::references::NixFile;
 use crate::replay::{
     CheckedStep, Judgement, Replay, Status, StepKind, Verdicts, actions_of, compare,
 };
@@ -107,6 +112,7 @@ pub fn run(
             report.errors.push(format!("{error:#}"));
         }
     }
+    report.add_patches_behind_options(scope, &jobs);
     report.errors.extend(run.patch_files.into_errors());
     report.sort(scope);
     report
@@ -207,6 +213,53 @@ impl PreflightReport {
             .sort_by_cached_key(|advice| (rank(&advice.package), advice.item.clone()));
         self.advice
             .dedup_by(|a, b| a.package == b.package && a.item == b.item);
+    }
+
+    fn add_patches_behind_options(&mut self, scope: &Scope, jobs: &[Job<'_>]) {
+        let all = scope.packages.iter();
+        let used = Vec::from_iter(all.flat_map(|package| {
+            package
+                .builds
+                .iter()
+                .flat_map(Build::known_patches)
+                .chain(&package.passthru_patches)
+        }));
+        let mut recipes = BTreeSet::new();
+        // Patches that are not known are listed already.
+        for job in jobs
+            .iter()
+            .filter(|job| job.build.patches.iter().all(Result::is_ok))
+        {
+            let recipe = job
+                .package
+                .file
+                .as_ref()
+                .filter(|file| recipes.insert(*file));
+            let recipe = recipe.and_then(|file| NixFile::read(file).ok());
+            for place in recipe
+                .iter()
+                .flat_map(|recipe| mentions::unused_in(recipe, &used))
+            {
+                let text = &place.file.text[place.range.clone()];
+                let item = if text.contains('{') {
+                    format!("the fetchpatch in line {}", place.line())
+                } else {
+                    text.rsplit('/').next().unwrap_or(text).to_owned()
+                };
+                self.results.push(CheckedStep {
+                    package: job.package.name.clone(),
+                    kind: StepKind::Patch,
+                    item,
+                    file: None,
+                    judgement: Judgement::new(
+                        Status::Unchecked,
+                        "the recipe does not apply it with its usual options",
+                    ),
+                    before: None,
+                    patch: None,
+                });
+            }
+        }
     }
 
     /// Once for a package, however many builds it has.

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::replay::{FileEntry, Files};
+use super::rewrite::prefixes;
+use crate::replay::{Application, FileEntry, Files};
+use crate::upstream::Upstream;
 use crate::upstream::scratch::{Scratch, Snapshot, Winner};
 
 /// git takes no file for a renamed one that is much larger than it.
@@ -209,4 +211,36 @@ pub fn merged<'t>(
         }
     }
     Ok((files, names))
+}
+
+/// The second of `sides` with the change from the first to the third. `None` if they conflict.
+pub fn merge_cleanly<'t>(
+    upstream: &Upstream<'_>,
+    [base, onto, changed]: [Subtree<'_, 't>; 3],
+    names: &BTreeSet<PathBuf>,
+    winner: Winner,
+) -> Result<Option<Files<'t>>> {
+    let folder = tempfile::tempdir()?;
+    let scratch = upstream.scratch(folder.path());
+    let clashes = ThreeStates::new(base, onto, changed, names).merge_in(&scratch, winner)?;
+    clashes
+        .is_empty()
+        .then(|| Ok(merged(&scratch, onto)?.0))
+        .transpose()
+}
+
+/// Git's diff, with names and renames as `like` has them.
+pub fn diff_between(
+    upstream: &Upstream<'_>,
+    [before, after]: [Subtree<'_, '_>; 2],
+    names: &BTreeSet<PathBuf>,
+    like: &Application,
+) -> Result<Vec<u8>> {
+    let folder = tempfile::tempdir()?;
+    let scratch = upstream.scratch(folder.path());
+    ThreeStates::new(before, before, after, names).merge_in(&scratch, Winner::Neither)?;
+    scratch.diff(
+        &prefixes(like),
+        like.diffs.iter().any(|diff| diff.is_rename),
+    )
 }

@@ -1,7 +1,9 @@
 //! Carries patches from the release that they fitted to the pin.
 
 mod commits;
+mod mails;
 mod merge;
+mod old_series;
 mod recipes;
 mod rewrite;
 mod series;
@@ -18,8 +20,9 @@ pub use merge::Clash;
 pub use work_trees::WorkTrees;
 
 use crate::commands::preflight::Comparison;
-use crate::commands::preflight::fix::untried_user;
-use crate::commands::preflight::jobs::{Batch, Job, Route, batches, committed_scope};
+use crate::commands::preflight::fix::{passthru_user, untried_user};
+use crate::commands::preflight::jobs::{Batch, Job, Route, batches};
+use crate::commands::preflight::past::Past;
 use crate::commands::preflight::patch_files::PatchFiles;
 use crate::model::build::Patch;
 use crate::model::graph::Graph;
@@ -29,8 +32,9 @@ use crate::replay::{Action, Replay, Status, actions_of};
 use crate::text::Change;
 use crate::upstream::history::UpstreamCommit;
 use crate::upstream::{OpenSource, Upstream};
+use old_series::OldSeries;
 use recipes::Recipes;
-use series::{Carried, Fate, PatchSeries, Release, SeriesPatch};
+use series::{Base, Carried, Fate, PatchSeries, Release, SeriesPatch};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Display, EnumIter)]
 #[serde(rename_all = "lowercase")]
@@ -72,6 +76,9 @@ pub struct RebaseReport {
     pub unchecked: Vec<UntriedPatch>,
     /// What could not be fetched.
     pub errors: Vec<String>,
+    /// Those of `errors` that are about a release, and not about a patch.
+    #[serde(skip)]
+    pub unfetched_sources: Vec<String>,
     #[serde(skip)]
     pub changes: Vec<Change>,
 }
@@ -108,13 +115,13 @@ pub fn run(
     comparison: &Comparison,
     work_trees: &WorkTrees,
 ) -> Result<RebaseReport> {
-    let committed = committed_scope(tree, upstream);
-    let route = Route::find(tree, scope, upstream, comparison, committed.as_ref())?;
+    let past = Past::find(tree, scope, None, comparison, upstream.progress);
+    let route = Route::find(tree, scope, upstream, comparison, &past)?;
     let jobs = route.jobs(upstream);
     match &comparison.from {
         _ if jobs.iter().any(|job| job.moved_from().is_some()) => {}
         Some(from) => upstream.progress.note(&format!("warning: no pin has moved from {from}, so the patches are only tried; `rocm-scope update` moves them")),
-        None => bail!("no pin has moved since git's last commit; name the release that the patches fitted with --from TAG"),
+        None => bail!("git's history has no earlier release of these pins; name the release that the patches fitted with --from TAG"),
     }
     carry(tree, scope, upstream, jobs, work_trees)
 }
@@ -147,14 +154,18 @@ pub fn carry(
         {
             Ok((old, new)) => uses.extend(run.follow_batch(&batch, old.as_ref(), &new)?),
             Err(error) => {
-                report.errors.push(format!("{error:#}"));
+                report.unfetched_sources.push(format!("{error:#}"));
                 for job in &batch.jobs {
                     uses.extend(run.follow(job, None, Err("its source could not be fetched"))?);
                 }
             }
         }
     }
-    report.errors.extend(run.patch_files.into_errors());
+    report.errors = [
+        report.unfetched_sources.clone(),
+        run.patch_files.into_errors(),
+    ]
+    .concat();
     let order = Graph::of(scope).build_order();
     uses.sort_by_cached_key(|used| order.iter().position(|name| *name == used.package.name));
     report.settle(tree, scope, &uses)?;
@@ -217,13 +228,18 @@ impl Run<'_> {
             work_trees: self.work_trees,
             package: job.package,
             build: job.build,
+            release: job.new.as_ref().map_or("", |side| &side.revision.rev),
             released: unpacked.files.clone(),
             skipped: Vec::new(),
         });
-        let mut before = job
-            .moved_from()
-            .zip(old)
-            .map(|(side, source)| Replay::new(job.build, Ok(side.unpacked(source)), &bytes));
+        let old_bytes = |patch: &Patch| {
+            let then = job.former.and_then(|(past, former)| match patch {
+                Patch::Local(path) => past.file_of(former, path),
+                Patch::Remote(_) => None,
+            });
+            then.map_or_else(|| bytes(patch), Ok)
+        };
+        let mut before = old.and_then(|source| OldSeries::of(job, source, &old_bytes));
         let mut after = Replay::new(job.build, unpacked, &bytes);
 
         let (actions, mut uses) = (actions_of(job.build), Vec::new());
@@ -234,22 +250,20 @@ impl Run<'_> {
                         .iter()
                         .filter_map(|action| after.patch_call(action)?.1.ok())
                         .collect();
-                    let at_old = before.as_mut().and_then(|replay| {
-                        Some(Release {
-                            application: replay.patch_call(action)?.1.ok()?,
-                            files: replay.files.as_mut().ok()?,
-                        })
-                    });
                     let carried = match (bytes(patch), &mut after.files) {
-                        (Ok(bytes), Ok(files)) => Ok(series.carry(
-                            &SeriesPatch {
+                        (Ok(bytes), Ok(files)) => {
+                            let (base, at_old) =
+                                before.as_mut().map_or((Base::Old, None), |before| {
+                                    before.reach(&bytes, &application)
+                                });
+                            let patch = SeriesPatch {
                                 patch,
                                 bytes,
+                                base,
                                 later,
-                            },
-                            at_old,
-                            Release { files, application },
-                        )?),
+                            };
+                            Ok(series.carry(&patch, at_old, Release { files, application })?)
+                        }
                         (Err(judgement), _) => Err(judgement.detail),
                         (_, Err(reason)) => Err(reason.clone()),
                     };
@@ -264,7 +278,6 @@ impl Run<'_> {
                     (Some(patch), carried)
                 }
                 _ => {
-                    before.as_mut().map(|replay| replay.perform(action, &[]));
                     after.perform(action, &[]);
                     let Action::Apply(Err(fault)) = action else {
                         continue;
@@ -276,13 +289,7 @@ impl Run<'_> {
                 .as_ref()
                 .is_ok_and(|carried| !carried.spots.is_empty());
             // The replay's borrow of the patch ends here, and the build's does not.
-            let patch = job
-                .build
-                .patches
-                .iter()
-                .flatten()
-                .chain(&job.build.named_files)
-                .find(|own| Some(*own) == patch);
+            let patch = job.build.known_patches().find(|own| Some(*own) == patch);
             uses.push(Use {
                 package: job.package,
                 patch,
@@ -295,7 +302,13 @@ impl Run<'_> {
 }
 
 /// Why the one file of a patch cannot follow its fate in `used`.
-fn obstacle(scope: &Scope, used: &Use<'_>, fate: &Fate, uses: &[Use<'_>]) -> Option<String> {
+fn obstacle(
+    scope: &Scope,
+    recipes: &Recipes<'_>,
+    used: &Use<'_>,
+    fate: &Fate,
+    uses: &[Use<'_>],
+) -> Option<String> {
     let patch = used
         .patch
         .filter(|_| matches!(fate, Fate::Rebased(_) | Fate::Upstream))?;
@@ -311,9 +324,31 @@ fn obstacle(scope: &Scope, used: &Use<'_>, fate: &Fate, uses: &[Use<'_>]) -> Opt
             other.package.name
         ));
     }
-    let tried = Vec::from_iter(alike.iter().map(|other| other.package));
-    untried_user(patch, scope, &tried)
-        .map(|user| format!("{} has the same patch; rebase both in one run", user.name))
+    let tried = users_of(patch, uses);
+    if let Some(user) = untried_user(patch, scope, &tried) {
+        return Some(format!(
+            "{} has the same patch; rebase both in one run",
+            user.name
+        ));
+    }
+    if let Some(user) = passthru_user(patch, scope) {
+        return Some(format!(
+            "a build of another source in the passthru of {} has the same patch; give each its own",
+            user.name
+        ));
+    }
+    // A patch that is dropped leaves its file for them.
+    let place = recipes
+        .other_mention(patch, &tried)
+        .filter(|_| *fate != Fate::Upstream)?;
+    Some(format!(
+        "{place} names the same patch, and may need it as it is; give each its own"
+    ))
+}
+
+fn users_of<'s>(patch: &Patch, uses: &[Use<'s>]) -> Vec<&'s Package> {
+    let alike = uses.iter().filter(|used| used.patch == Some(patch));
+    alike.map(|used| used.package).collect()
 }
 
 impl RebaseReport {
@@ -359,7 +394,7 @@ impl RebaseReport {
                 .find(|(other, _)| *other == patch)
                 .map(|(_, earlier)| earlier);
             match (
-                obstacle(scope, used, &carried.fate, uses),
+                obstacle(scope, &recipes, used, &carried.fate, uses),
                 earlier,
                 &carried.fate,
             ) {
@@ -373,7 +408,7 @@ impl RebaseReport {
                 }
                 (_, _, Fate::Upstream) => {
                     result.by_hand = recipes
-                        .remove(patch)?
+                        .remove(patch, &users_of(patch, uses))?
                         .err()
                         .map(|reason| format!("remove it: {reason}"))
                 }

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::commands::preflight::fix::{list_items, removals};
+use crate::commands::preflight::fix::removal;
+use crate::commands::preflight::mentions::Mentions;
 use crate::disk::place_inside;
 use crate::model::Package;
 use crate::model::build::Patch;
 use crate::nix::syntax::comments;
 use crate::read::Tree;
 use crate::read::references::{NixFile, nix_files};
-use crate::text::{Change, Edit, changes_from_edits, joined_removals};
+use crate::text::{Change, Edit, changes_from_edits, joined_removals, relative_path};
 
 /// One that Nix takes as a path, and in the store.
 pub fn file_name_of(patch: &Patch) -> String {
@@ -56,15 +57,28 @@ impl<'t> Recipes<'t> {
     }
 
     /// The inner error is why it must be done by hand.
-    pub fn remove(&mut self, patch: &Patch) -> Result<Result<(), &'static str>> {
-        match removals(self.root, &self.nix_files, patch) {
-            Ok(edits) => self.removals.extend(edits),
-            Err(reason) => return Ok(Err(reason)),
-        }
-        if let Patch::Local(path) = patch {
-            self.patch_files.push(Change::removal(path)?);
-        }
-        Ok(Ok(()))
+    pub fn remove(
+        &mut self,
+        patch: &Patch,
+        users: &[&Package],
+    ) -> Result<Result<(), &'static str>> {
+        Ok(
+            removal(self.root, &self.nix_files, patch, users)?.map(|removal| {
+                self.removals.extend(removal.edits);
+                self.patch_files.extend(removal.file);
+            }),
+        )
+    }
+
+    /// A place that names the patch, and that no build of `users` is known to reach.
+    pub fn other_mention(&self, patch: &Patch, users: &[&Package]) -> Option<String> {
+        let others = Mentions::find(&self.nix_files, patch, users).others;
+        let place = &others.last()?.place;
+        Some(format!(
+            "{}:{}",
+            relative_path(self.root, &place.file.path).display(),
+            place.line()
+        ))
     }
 
     pub fn store(&mut self, package: &Package, patch: &Patch, bytes: &[u8]) -> Result<Stored> {
@@ -80,14 +94,10 @@ impl<'t> Recipes<'t> {
                 is_named_by_recipe: true,
             });
         }
-        let mentions = Vec::from_iter(self.nix_files.values().flat_map(|nix| {
-            list_items(nix, patch)
-                .into_iter()
-                .map(move |item| (nix, item))
-        }));
-        let item = match &mentions[..] {
-            [(nix, Some(span))] if place_inside(self.root, &nix.file.path).is_some() => {
-                Some(nix.file.at(span.clone()))
+        let mentions = Mentions::find(&self.nix_files, patch, &[package]);
+        let item = match (&mentions.of_users[..], &mentions.others[..]) {
+            ([only], []) if place_inside(self.root, &only.place.file.path).is_some() => {
+                only.item.clone().map(|span| only.nix.file.at(span))
             }
             _ => None,
         };

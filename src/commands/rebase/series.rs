@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::commits::{Spot, spots};
-use super::merge::{Clash, Subtree, ThreeStates, merged};
-use super::rewrite::{prefixes, rewritten};
-use super::work_trees::{PatchUse, WorkTrees};
+use super::mails;
+use super::merge::{Clash, Subtree, ThreeStates, merge_cleanly, merged};
+use super::work_trees::{PatchUse, Resolution, WorkTrees};
 use crate::model::Package;
 use crate::model::build::{Build, HOLE, Patch};
 use crate::replay::{Application, Files, Status, diff};
@@ -55,11 +55,11 @@ pub struct Release<'f, 't> {
 }
 
 impl<'t> Release<'_, 't> {
-    fn subtree(&self) -> Subtree<'_, 't> {
+    pub fn subtree(&self) -> Subtree<'_, 't> {
         self.subtree_of(self.files)
     }
 
-    fn subtree_of<'f>(&'f self, files: &'f Files<'t>) -> Subtree<'f, 't> {
+    pub fn subtree_of<'f>(&'f self, files: &'f Files<'t>) -> Subtree<'f, 't> {
         Subtree {
             files,
             folder: &self.application.folder,
@@ -77,11 +77,50 @@ impl<'t> Release<'_, 't> {
     }
 }
 
+/// The release that a patch is against.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Base {
+    /// It is as it was before the pin moved.
+    Old,
+    /// It was written since.
+    Pin,
+}
+
 pub struct SeriesPatch<'p> {
     pub patch: &'p Patch,
     pub bytes: Vec<u8>,
+    pub base: Base,
     /// The rest of its series, at the new release.
     pub later: Vec<Application>,
+}
+
+/// What a patch is to make of the new source.
+pub struct Wanted<'t> {
+    pub files: Files<'t>,
+    /// Those that differ, and those that the patch has now.
+    pub names: BTreeSet<PathBuf>,
+    is_nothing: bool,
+}
+
+impl<'t> Wanted<'t> {
+    fn in_merge(scratch: &Scratch<'_>, new: &Release<'_, 't>) -> Result<Self> {
+        let (files, mut names) = merged(scratch, new.subtree())?;
+        let is_nothing = names.is_empty();
+        names.extend(new.application.names());
+        Ok(Self {
+            files,
+            names,
+            is_nothing,
+        })
+    }
+
+    fn comes_of(&self, application: &Application, new: &Release<'_, 't>, fuzz: usize) -> bool {
+        application.onto(new.files, fuzz).is_some_and(|patched| {
+            let names = self.names.union(&application.names()).cloned().collect();
+            new.subtree_of(&patched)
+                .agrees_with(new.subtree_of(&self.files), &names)
+        })
+    }
 }
 
 pub struct PatchSeries<'r, 't> {
@@ -89,6 +128,8 @@ pub struct PatchSeries<'r, 't> {
     pub work_trees: &'r WorkTrees,
     pub package: &'r Package,
     pub build: &'r Build,
+    /// The pin's tag or commit.
+    pub release: &'r str,
     /// The new source as upstream has it.
     pub released: Files<'t>,
     /// The patches in conflict, which neither source has got.
@@ -105,21 +146,32 @@ impl<'t> PatchSeries<'_, 't> {
     ) -> Result<Carried> {
         let (names, unpatched) = (new.application.names(), new.files.clone());
         let blocker = self.blocker(old.as_ref(), &names);
+        // This also holds where there is no history to ask.
+        let names_pins_files = old.as_ref().is_some_and(|old| {
+            new.application
+                .is_made_against(new.files, old.files, &old.application.folder)
+        });
+        // One that does not apply to the pin was not written for it, whenever that was.
+        let is_for_pin = names_pins_files || (patch.base == Base::Pin && new.patched().is_some());
         let old_patched = old
             .as_ref()
-            .filter(|_| blocker.is_none())
+            .filter(|_| blocker.is_none() && !is_for_pin)
             .and_then(Release::patched);
-        let resolved = self
+        let resolution = self
             .work_trees
             .resolved(self.upstream, &self.use_of(patch))?;
-        let mut carried = match (&resolved, &old, &old_patched) {
-            (Some(scratch), _, _) => {
-                self.written_anew(patch, scratch, &mut new, "taken from its work tree")?
-            }
+        let mut carried = match (&resolution, &old, &old_patched) {
+            (Some(resolution), _, _) => self.take(patch, resolution, old.as_ref(), &mut new)?,
             (None, Some(old), Some(old_patched)) => {
                 self.merge(patch, old, old_patched, &mut new)?
             }
-            _ => at_new_alone(patch, &mut new, old.is_some(), blocker),
+            _ => at_new_alone(
+                patch,
+                &mut new,
+                old.is_some(),
+                old.is_some() && !names_pins_files && patch.base == Base::Old,
+                blocker.filter(|_| !names_pins_files),
+            ),
         };
         if let (Some(old), Some(old_patched)) = (&old, &old_patched)
             && carried.fate != Fate::Unchanged
@@ -154,6 +206,7 @@ impl<'t> PatchSeries<'_, 't> {
                     .map_or(&new.application, |old| &old.application);
                 self.skipped.push((patch.patch.name(), application.clone()));
             }
+            _ if patch.base == Base::Pin => {}
             (Some(old), Some(old_patched)) => *old.files = old_patched,
             (Some(old), None) => {
                 self.carry_back(new.subtree_of(&unpatched), new.subtree(), old, &names)?
@@ -169,6 +222,7 @@ impl<'t> PatchSeries<'_, 't> {
             build: self.build,
             patch: patch.patch,
             bytes: &patch.bytes,
+            release: self.release,
         }
     }
 
@@ -232,20 +286,31 @@ impl<'t> PatchSeries<'_, 't> {
         let scratch = self.upstream.scratch(folder.path());
         let clashes = states.merge_in(&scratch, Winner::Neither)?;
         if clashes.is_empty() {
-            return self.written_anew(patch, &scratch, new, "");
+            let wanted = Wanted::in_merge(&scratch, new)?;
+            // A download is worth keeping as one while it does the right thing.
+            let is_download = matches!(patch.patch, Patch::Remote(_));
+            let fuzz = if is_download {
+                new.application.flags.fuzz
+            } else {
+                0
+            };
+            if !wanted.is_nothing && wanted.comes_of(&new.application, new, fuzz) {
+                *new.files = wanted.files;
+                return Ok(Carried::new(Fate::Unchanged, ""));
+            }
+            return self.written_anew(patch, wanted, Some(old), new, "");
         }
-        // git sees a conflict in code that has only moved, in a series that is upstream, and in one's own resolution.
-        let is_meant_for_new = new.fits_one_place_exactly()
-            && (old.application.onto(old.files, 0).is_none() || old.fits_one_place_exactly());
+        // git sees a conflict in code that has only moved, and in a series that is upstream.
+        let has_only_moved = new.fits_one_place_exactly() && old.fits_one_place_exactly();
         let mut trial = new.files.clone();
         let status = new
             .application
             .try_on(&mut trial, || patch.later.clone())
             .status;
-        if is_meant_for_new || status == Status::Upstream {
+        if has_only_moved || status == Status::Upstream {
             *new.files = trial;
             return Ok(Carried::new(
-                if is_meant_for_new {
+                if has_only_moved {
                     Fate::Unchanged
                 } else {
                     Fate::Upstream
@@ -269,60 +334,55 @@ impl<'t> PatchSeries<'_, 't> {
         })
     }
 
-    /// The patch that makes what `scratch` holds.
+    fn take(
+        &self,
+        patch: &SeriesPatch<'_>,
+        resolution: &Resolution<'_>,
+        old: Option<&Release<'_, 't>>,
+        new: &mut Release<'_, 't>,
+    ) -> Result<Carried> {
+        let wanted = Wanted::in_merge(&resolution.scratch, new)?;
+        if resolution.is_of_this_patch {
+            // Even one that happens to give this is written anew, or it would be in conflict at the next run.
+            return self.written_anew(patch, wanted, old, new, "taken from its work tree");
+        }
+        ensure!(
+            wanted.comes_of(&new.application, new, 0),
+            self.use_of(patch).has_changed_since(&resolution.scratch)
+        );
+        *new.files = wanted.files;
+        Ok(Carried::new(Fate::Unchanged, ""))
+    }
+
     fn written_anew(
         &self,
         patch: &SeriesPatch<'_>,
-        scratch: &Scratch<'_>,
+        wanted: Wanted<'t>,
+        old: Option<&Release<'_, 't>>,
         new: &mut Release<'_, 't>,
         detail: &str,
     ) -> Result<Carried> {
-        let (wanted, mut names) = merged(scratch, new.subtree())?;
-        if names.is_empty() {
+        if wanted.is_nothing {
             return Ok(Carried::new(Fate::Upstream, detail));
         }
-        names.extend(new.application.names());
-        let gives_it = |application: &Application, fuzz| {
-            let patched = application.onto(new.files, fuzz);
-            patched.is_some_and(|patched| {
-                new.subtree_of(&patched)
-                    .agrees_with(new.subtree_of(&wanted), &names)
-            })
-        };
-        // A download is worth keeping as one while it does the right thing.
-        let fuzz = if matches!(patch.patch, Patch::Remote(_)) {
-            new.application.flags.fuzz
-        } else {
-            0
-        };
-        if gives_it(&new.application, fuzz) {
-            *new.files = wanted;
-            return Ok(Carried::new(Fate::Unchanged, ""));
-        }
-        let has_renames = new.application.diffs.iter().any(|diff| diff.is_rename);
-        let diffs = scratch.diff(&prefixes(&new.application), has_renames)?;
-        if String::from_utf8_lossy(&diffs).contains(HOLE) {
+        let bytes = mails::rewritten(self.upstream, patch, old, new, &wanted)?;
+        if String::from_utf8_lossy(&bytes).contains(HOLE) {
             return Ok(Carried::new(
                 Fate::Conflict,
                 "its lines are now beside a store path that an earlier edit puts in",
             ));
         }
-        let bytes = rewritten(patch.patch, &patch.bytes, &new.application, &diffs)?;
-        if !diff::parse(&bytes).is_ok_and(|diffs| {
-            gives_it(
-                &Application {
-                    diffs,
-                    ..new.application.clone()
-                },
-                0,
-            )
-        }) {
+        let application = diff::parse(&bytes).map(|diffs| Application {
+            diffs,
+            ..new.application.clone()
+        });
+        if !application.is_ok_and(|application| wanted.comes_of(&application, new, 0)) {
             return Ok(Carried::new(
                 Fate::Conflict,
                 "what it merges to is no diff that GNU patch applies",
             ));
         }
-        *new.files = wanted;
+        *new.files = wanted.files;
         Ok(Carried::new(Fate::Rebased(bytes), detail))
     }
 
@@ -337,13 +397,13 @@ impl<'t> PatchSeries<'_, 't> {
         if new.agrees_with(new_patched, names) {
             return Ok(());
         }
-        let folder = tempfile::tempdir()?;
-        let scratch = self.upstream.scratch(folder.path());
-        if ThreeStates::new(new, old.subtree(), new_patched, names)
-            .merge_in(&scratch, Winner::Patch)?
-            .is_empty()
-        {
-            *old.files = merged(&scratch, old.subtree())?.0;
+        if let Some(files) = merge_cleanly(
+            self.upstream,
+            [new, old.subtree(), new_patched],
+            names,
+            Winner::Patch,
+        )? {
+            *old.files = files;
         }
         Ok(())
     }
@@ -354,6 +414,7 @@ fn at_new_alone(
     patch: &SeriesPatch<'_>,
     new: &mut Release<'_, '_>,
     has_old: bool,
+    is_doubtful: bool,
     blocker: Option<String>,
 ) -> Carried {
     let mut trial = new.files.clone();
@@ -366,6 +427,12 @@ fn at_new_alone(
             )
         }
         (Status::Upstream, _) => Carried::new(Fate::Upstream, ""),
+        (Status::Offset, _) if is_doubtful && !new.application.fits_one_place(new.files) => {
+            Carried::new(
+                Fate::Conflict,
+                "it is for neither release as it stands, and fits several places of the pin; make it again against the pin",
+            )
+        }
         (Status::Applies | Status::Offset, _) => {
             *new.files = trial;
             Carried::new(Fate::Unchanged, "")

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::recipes::file_name_of;
 use crate::disk::short_digest;
@@ -24,15 +24,50 @@ pub struct PatchUse<'p> {
     pub build: &'p Build,
     pub patch: &'p Patch,
     pub bytes: &'p [u8],
+    /// The tag or the commit that it is carried to.
+    pub release: &'p str,
+}
+
+/// A work tree whose conflicts are resolved.
+pub struct Resolution<'u> {
+    pub scratch: Scratch<'u>,
+    /// False once the patch has been written anew, be it from this work tree or by hand.
+    pub is_of_this_patch: bool,
 }
 
 impl PatchUse<'_> {
+    fn digest(&self) -> String {
+        short_digest(&String::from_utf8_lossy(self.bytes))
+    }
+
+    /// Refuses a folder that was not left for this release.
+    fn open<'u>(&self, upstream: &'u Upstream<'_>, folder: &Path) -> Result<Resolution<'u>> {
+        let (scratch, shown) = (upstream.scratch(folder), folder.display());
+        let release = scratch.label("release").filter(|_| folder.join(".git").is_dir()).with_context(|| {
+            format!("{shown} is not a work tree that this version of `rebase --work-tree` left; move it away")
+        })?;
+        ensure!(
+            release == self.release,
+            "{shown} is a work tree for {release}, and the pin is at {}; move it away",
+            self.release
+        );
+        Ok(Resolution {
+            is_of_this_patch: scratch.label("patch") == Some(self.digest()),
+            scratch,
+        })
+    }
+
+    pub fn has_changed_since(&self, work_tree: &Scratch<'_>) -> anyhow::Error {
+        anyhow!(
+            "{} has changed since its work tree was left, and that change would be lost; move {} away",
+            self.patch.name(),
+            work_tree.folder.display()
+        )
+    }
+
     fn folder_in(&self, top: &Path) -> PathBuf {
         let (folder, name) = (top.join(&self.package.name), file_name_of(self.patch));
-        let of_package = self.package.builds.iter().flat_map(|build| {
-            let listed = build.patches.iter().flatten();
-            listed.chain(&build.named_files)
-        });
+        let of_package = self.package.builds.iter().flat_map(Build::known_patches);
         let has_namesake = of_package.filter(|it| file_name_of(it) == name).count() > 1;
         let identity = format!(
             "{}\n{}",
@@ -71,12 +106,21 @@ impl WorkTrees {
             return Ok(None);
         };
         let folder = patch.folder_in(top);
-        if !folder.exists() {
+        if folder.exists() {
+            let earlier = patch.open(upstream, &folder)?;
+            ensure!(
+                earlier.is_of_this_patch,
+                patch.has_changed_since(&earlier.scratch)
+            );
+        } else {
             let cannot = || format!("cannot make {}", folder.display());
             std::fs::create_dir_all(top.join(&patch.package.name)).with_context(cannot)?;
             // Half a work tree must never be taken for a resolution.
             let unfinished = tempfile::tempdir_in(top).with_context(cannot)?;
-            fill(&upstream.scratch(unfinished.path()))?;
+            let scratch = upstream.scratch(unfinished.path());
+            fill(&scratch)?;
+            scratch.set_label("release", patch.release)?;
+            scratch.set_label("patch", &patch.digest())?;
             std::fs::rename(unfinished.path(), &folder).with_context(cannot)?;
         }
         Ok(Some(folder))
@@ -87,7 +131,7 @@ impl WorkTrees {
         &self,
         upstream: &'u Upstream<'_>,
         patch: &PatchUse<'_>,
-    ) -> Result<Option<Scratch<'u>>> {
+    ) -> Result<Option<Resolution<'u>>> {
         let Some(folder) = self
             .to_take
             .as_ref()
@@ -96,10 +140,11 @@ impl WorkTrees {
         else {
             return Ok(None);
         };
-        let (scratch, shown) = (upstream.scratch(&folder), folder.display());
+        let resolution = patch.open(upstream, &folder)?;
+        let (scratch, shown) = (&resolution.scratch, folder.display());
         ensure!(
-            folder.join(".git").is_dir(),
-            "{shown} is not a work tree that `rebase --work-tree` left"
+            scratch.holds_merge(),
+            "the merge in {shown} was given up, so its files are no resolution; begin it again there with `git merge patch`, or move the folder away"
         );
         let unmerged = scratch.unmerged()?;
         if let Some(file) = scratch
@@ -129,6 +174,6 @@ impl WorkTrees {
                 file.display()
             );
         }
-        Ok(Some(scratch))
+        Ok(Some(resolution))
     }
 }

@@ -67,6 +67,7 @@ struct Stack<'s> {
     /// For the whole set, with its release.
     request: Request,
     shadow: Shadow,
+    ignored: Vec<PathBuf>,
     chain: CommitChain<'s>,
     /// nixpkgs' list of packages, until the new scope is in it.
     list: Option<PathBuf>,
@@ -119,6 +120,7 @@ pub fn prepare(
         major,
         request,
         shadow: Shadow::of(&tree.root)?,
+        ignored: fork::ignored_files(tree)?,
         chain,
         list,
     };
@@ -165,7 +167,12 @@ pub fn prepare(
 impl Stack<'_> {
     /// Adds its files to the copy.
     fn copy_commit(&mut self, names: &[String]) -> Result<PlannedCommit> {
-        let mut fork = fork::plan(&Tree::open(self.shadow.root())?, self.major, names)?;
+        let mut fork = fork::plan(
+            &Tree::open(self.shadow.root())?,
+            self.major,
+            names,
+            &self.ignored,
+        )?;
         self.shadow.write(&fork.changes)?;
         (fork.folder, fork.changes) = (
             self.tree.root.join(self.major.to_string()),

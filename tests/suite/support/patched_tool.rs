@@ -1,13 +1,13 @@
 //! One package with patches, whose pin has just left the release that they fitted.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::github::GitHub;
 use super::repo::Repo;
 use super::scopes::{Scope, recipe};
-use super::{Outcome, copy, read, snapshot, temp, write};
+use super::{Outcome, copy, read, replace_in, snapshot, temp, write};
 
 pub const OLD: &str = "rocm-7.2.3";
 pub const NEW: &str = "rocm-7.3.0";
@@ -101,6 +101,32 @@ impl PatchedTool {
             &[&["--from", OLD], arguments].concat(),
         );
         Outcome::of(command.current_dir(self.scope.top.path()))
+    }
+
+    /// Puts the pin back on the old release, and commits the scope.
+    pub fn before_its_bump(&self) -> Repo {
+        replace_in(self.scope.recipe("tool"), "7.3.0", "7.2.3");
+        Repo::of_user(&self.scope.top.path().canonicalize().unwrap())
+    }
+
+    pub fn bump_in(&self, scope: &Path, arguments: &[&str]) -> Outcome {
+        let mut command =
+            self.github
+                .command("bump", scope, &[&["--no-nix-check"], arguments].concat());
+        Outcome::of(command.env("GIT_CONFIG_GLOBAL", "/dev/null"))
+    }
+
+    pub fn bump(&self, arguments: &[&str]) -> Outcome {
+        self.bump_in(&self.scope.dir, arguments)
+    }
+
+    pub fn work_tree(&self, number: usize) -> Repo {
+        Repo(
+            self.scope
+                .top
+                .path()
+                .join(format!("work/tool/{number}.patch")),
+        )
     }
 
     pub fn statuses(&self, arguments: &[&str], code: i32) -> Vec<String> {

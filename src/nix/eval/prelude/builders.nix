@@ -155,6 +155,8 @@ in
   # Marked apart from sources, since `update` has nothing to move in it.
   fetchpatch = version: arguments: withMore arguments { __patch = version; };
 
+  applyPatches = arguments: withMore arguments { __appliesPatches = true; };
+
   join = recipe: mkDerivation (finalAttrs: withOpenPassthru (toFunction recipe finalAttrs) { });
 
   runCommand =

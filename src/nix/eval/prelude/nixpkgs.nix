@@ -103,7 +103,7 @@ let
         python3Packages
         llvmPackages
         ;
-      inherit (builders) runCommand;
+      inherit (builders) applyPatches runCommand;
       fetchpatch = builders.fetchpatch 1;
       fetchpatch2 = builders.fetchpatch 2;
       inherit (lib) recurseIntoAttrs;
