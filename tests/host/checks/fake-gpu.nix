@@ -32,7 +32,7 @@ in
   selftest-several-gpus = check "selftest-several-gpus" ''
     steps() {
       without-gpu --gpu gfx1036 --gpu gfx1151 --gpu gfx1151 --dispatches dispatches ${lib.getExe selftest} >report || true
-      grep -oE '^(fake GPU [0-9]: gfx[0-9]*|WRONG|skipped|[A-Z ]{9} )' report | uniq -c | xargs
+      grep -v = report | grep -oE '^(fake GPU [0-9]: gfx[0-9]*|ok|skipped|[A-Z]{3,})' | uniq -c | xargs
       grep ' mirror_roots$' dispatches | cut -d' ' -f1 | sort | xargs
     }
     test "$(steps | xargs)" = '1 fake GPU 0: gfx1036 1 skipped 1 fake GPU 1: gfx1151 6 WRONG 1 fake GPU 2: gfx1151 6 WRONG 1 2'

@@ -32,7 +32,7 @@ let
     "${llama-cpp}/bin/llama-completion --model ${llama-cpp.selftest.models.q4_0} --prompt 'The same on both, for more than a batch' --n-predict 8 --temp 0 --no-display-prompt --no-warmup ${options}";
   compareTokens = ''
     on_cpu=$(${generate "--device none"} 2>/dev/null)
-    offloaded=$(${generate "--gpu-layers 99 --verbose"} 2>log) || { tail -n 20 log && exit 1; }
+    offloaded=$(${generate "--gpu-layers 99 --verbose"} 2>log) || { echo "With the GPU it ends with $?." && tail -n 20 log && exit 1; }
     grep 'offloaded 3/3 layers to GPU' log
     echo "CPU: $on_cpu, offloaded: $offloaded"
     [[ $on_cpu =~ ^[a-z]{8}$ ]]
@@ -62,7 +62,8 @@ in
     };
     right = "the root of 9 is 3.";
     twin = on "gfx1201" (templateOn programs.gfx1151) // {
-      says = "HIP: ";
+      # This runtime crashes where a program has no code for the GPU.
+      says = "ended with the status 139";
     };
   };
 
@@ -71,7 +72,7 @@ in
     runs = [ (on "gfx1151" compareTokens) ];
     kernel = ".*mul_mat_qIL9ggml_type2E";
     twin = on "gfx1201" compareTokens // {
-      says = "ROCm error";
+      says = "With the GPU it ends with 139.";
     };
   };
 

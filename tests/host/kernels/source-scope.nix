@@ -77,10 +77,10 @@ in
     "rocm-device-libs"
     "rocm-runtime"
   ] "mirror_roots$" "the launch: " (user (steps + "/kernel.hip") [ ] [ ]);
-  hiprtc = compiledAtRunTime [ "clr" ] "mirror_roots_at_run_time$" "hipGetDeviceProperties" (
+  hiprtc = compiledAtRunTime [ "clr" ] "mirror_roots_at_run_time$" "HIPRTC_ERROR_COMPILATION" (
     user (steps + "/hiprtc.cpp") [ ] [ "hiprtc" ]
   );
-  opencl = compiledAtRunTime [ "clr" ] "take_roots$" "clGet" (
+  opencl = compiledAtRunTime [ "clr" ] "take_roots$" "clCreateCommandQueueWithProperties: status -6" (
     scope:
     "OCL_ICD_VENDORS=${scope.clr.icd}/etc/OpenCL/vendors ${
       compileOn scope ../programs/opencl.cpp {

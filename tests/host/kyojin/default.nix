@@ -33,9 +33,10 @@ let
         clr
         rocm-comgr
         rocm-core
-        rocm-device-libs
         rocm-runtime
         ;
+      # Debian's comgr reads them at run time, and its LLVM is older than the one that built the scope's.
+      rocm-device-libs = pkgs.runCommand "rocm-device-libs" { } "mkdir $out; cp -rL ${sdk}/lib/llvm/amdgcn $out";
       hipsparse = withFile "hipsparse" "include/only-in-hipsparse.h";
     };
   torchWith =
