@@ -2,9 +2,16 @@
 pkgs: standIn: kyojin:
 let
   inherit (pkgs) lib;
+  # The system's other services evaluate only with the whole of nixpkgs. None of them is built.
+  nixpkgs = import pkgs.path {
+    inherit (pkgs.stdenv.hostPlatform) system;
+    config = { };
+    overlays = [ (import ../../nix/overlay.nix) ];
+  };
   withoutGpu = pkgs.callPackage ../../pkgs/fake-gpu { };
+  # Without `exec`, the main process dies of systemd's signal, as the server would.
   onFakeGpu = pkgs.writeShellScriptBin "kyojin-serve-qwen" ''
-    exec ${lib.getExe withoutGpu} --gpu gfx1151 --dispatches "$HOME/dispatches" ${lib.getExe kyojin.older} "$@"
+    ${lib.getExe withoutGpu} --gpu gfx1151 --dispatches "$HOME/dispatches" ${lib.getExe kyojin.older} "$@"
   '';
   configOf =
     module:
@@ -13,15 +20,24 @@ let
       module
       {
         _module.args.pkgs = lib.mkForce (
-          pkgs
+          nixpkgs
+          // lib.getAttrs [
+            "coreutils"
+            "curl"
+            "gnugrep"
+            "runCommand"
+            "runCommandLocal"
+            "writeShellScript"
+            "writeText"
+          ] pkgs
           // lib.genAttrs [ "findutils" "gnused" ] (_: pkgs.coreutils)
           // {
             rocmPackages_10-bin = standIn.sound;
           }
         );
         systemd.package =
-          pkgs.runCommand "systemd" { }
-            "mkdir -p $out/bin; ln -s /debian/usr/bin/systemctl $out/bin";
+          pkgs.runCommand "systemd" { } "mkdir -p $out/bin; ln -s /debian/usr/bin/systemctl $out/bin"
+          // lib.filterAttrs (name: _: lib.hasPrefix "with" name) nixpkgs.systemd.passthru;
         # The locales and the time zones, which Debian has elsewhere.
         systemd.globalEnvironment = lib.mkForce { };
       }

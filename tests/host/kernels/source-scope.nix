@@ -52,14 +52,18 @@ let
     };
   };
 
-  # Their kernels are in Debian's builds, which have none for the later GPUs.
-  onDebiansKernels = shows: kernel: says: commandOn: {
+  # Their kernels are in Debian's builds, which have them for only some GPUs.
+  onDebiansKernels = shows: kernel: commandOn: {
     inherit kernel shows;
     runs = runsOf [ "gfx1100" ] commandOn;
-    twin = {
-      inherit says;
-      gpu = "gfx1201";
-      command = commandOn general;
+    # They pass over a launch that fails.
+    twin = rec {
+      says = "The kernel was not dispatched.";
+      gpu = "gfx950";
+      command = ''
+        ${commandOn general} || grep '${kernel}' "$FAKE_GPU_DISPATCHES" || { echo '${says}' && exit 1; }
+        exit 3
+      '';
     };
   };
 
@@ -105,13 +109,13 @@ in
   rocthrust = ownKernel [ "rocthrust" ] ".*reduce" "invalid device function" (
     user ../programs/rocthrust.hip [ "rocthrust" "rocprim" ] [ ]
   );
-  hipfft = compiledAtRunTime [ "hipfft" ] "fft_rtc_fwd_len64" "hipMalloc: " (
+  hipfft = compiledAtRunTime [ "hipfft" ] "fft_rtc_fwd_len64" "ended with the status 139" (
     user ../programs/hipfft.cpp [ "hipfft" ] [ "hipfft" ]
   );
-  hipsparse = onDebiansKernels [ "hipsparse" ] ".*axpyi" "hipsparse" (
+  hipsparse = onDebiansKernels [ "hipsparse" ] ".*axpyi" (
     user ../programs/hipsparse.cpp [ "hipsparse" ] [ "hipsparse" ]
   );
-  hipsolver = onDebiansKernels [ "hipsolver" ] ".*potf2" "hipsolver" (
+  hipsolver = onDebiansKernels [ "hipsolver" ] ".*potf2" (
     user ../programs/hipsolver.cpp [ "hipsolver" ] [ "hipsolver" ]
   );
 

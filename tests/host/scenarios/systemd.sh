@@ -36,13 +36,15 @@ StandardOutput=append:/result/log
 EOF
 
 mkdir "$work/result"
+debian=(--ro-bind "$root/usr" /usr)
+for folder in bin lib lib64 sbin; do debian+=(--symlink usr/$folder /$folder); done
 (
   echo "$BASHPID" >"$group/cgroup.procs"
-  exec timeout --signal KILL 300 bwrap --ro-bind "$root" / --bind "$work/etc" /etc --bind "$work/result" /result \
+  exec timeout --signal KILL 300 bwrap "${debian[@]}" --bind "$work/etc" /etc --bind "$work/result" /result \
     --ro-bind "$work/boot" /usr/lib/systemd/system --tmpfs /usr/lib/systemd/system-generators \
     --ro-bind "$store/nix" /nix --ro-bind "$root/sealed" /debian --ro-bind "$root" /debian-whole --ro-bind "$(dirname "$0")" /scenarios \
     --dev /dev --proc /proc --tmpfs /run --tmpfs /tmp --tmpfs /var --dir /var/tmp --tmpfs /home --tmpfs /opt \
-    --ro-bind /sys /sys --bind "$group" /sys/fs/cgroup \
+    --dir /root --ro-bind /sys /sys --bind "$group" /sys/fs/cgroup \
     --unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup --as-pid-1 --die-with-parent --cap-add ALL \
     --clearenv --setenv container bwrap /usr/lib/systemd/systemd --unit check.service
 ) || true

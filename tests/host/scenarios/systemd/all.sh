@@ -22,6 +22,7 @@ switchTo() {
     if cmp --silent "$unit" "$units/$1/${unit##*/}" || grep -qsx X-RestartIfChanged=false "$units/$1/${unit##*/}"; then continue; fi
     systemctl stop "${unit##*/}"
   done
+  systemctl reset-failed
   rm -rf "${live:?}"/*
   if [[ -d $units/$1 ]]; then cp -r "$units/$1"/. "$live"; fi
   systemctl daemon-reload

@@ -7,6 +7,8 @@ mkdir -p "$model" /home/neighbour
 touch "$model"/{config.json,slow}
 install -m 600 <(echo HF_TOKEN=hidden) '/run/100% secret'
 # No driver has these numbers, so a node that the unit may open answers that there is no such device.
+# bwrap has mounted the folder with `nodev`.
+python3 -c 'import ctypes; MS_REMOUNT, MS_BIND = 32, 4096; assert ctypes.CDLL(None).mount(None, b"/dev", None, MS_REMOUNT | MS_BIND, None) == 0'
 mknod -m 666 /dev/kfd c 60 0
 mknod -m 666 /dev/other c 60 1
 # Two more addresses of this network namespace, which are not loopback's.
