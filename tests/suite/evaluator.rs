@@ -10,7 +10,7 @@ use crate::support::seeded::samples;
 use crate::support::{nix, temp, write};
 
 tests! {
-    [Nix] => [language_agrees_with_nix, random_programs_agree_with_nix_or_are_unknown],
+    [Nix] => [language_agrees_with_nix, expressions_that_posix_reads_otherwise_are_unknown, random_programs_agree_with_nix_or_are_unknown],
     [Nixpkgs] => [lib_agrees_with_nixpkgs],
 }
 
@@ -60,6 +60,18 @@ fn language_agrees_with_nix() {
         &(include_str!("cases/language.txt").to_owned() + &extra),
         "null",
     );
+}
+
+fn expressions_that_posix_reads_otherwise_are_unknown() {
+    let lazy = [r#"builtins.match "(.*?)-(.*)" "a-b-c""#.to_owned()];
+    assert_eq!(evaluate_both(&lazy, "null")[0].0, None);
+    // Nix refuses these, or takes the letter itself.
+    for pattern in [r"\\d", r"\\w", "(?:1)"] {
+        let scope = Scope::of_file(format!(
+            r#"{{ stdenv }}: {{ a = stdenv.mkDerivation {{ pname = "a"; version = if builtins.match "{pattern}" "1" == null then "no" else "yes"; }}; }}"#
+        ));
+        assert_eq!(scope.packages()["a"]["version"], Value::Null, "{pattern}");
+    }
 }
 
 fn lib_agrees_with_nixpkgs() {

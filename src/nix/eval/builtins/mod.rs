@@ -4,6 +4,7 @@
 mod attrs;
 mod data;
 mod lists;
+mod posix;
 mod strings;
 
 use std::path::Path;

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use regex_lite::{Captures, Regex};
 
+use super::posix::respelled;
 use super::{Builtin, builtin};
 use crate::nix::eval::strings::Coercion;
 use crate::nix::eval::{Lazy, Machine, Outcome, Text, Value};
@@ -104,10 +105,16 @@ fn replace_strings<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     m.join(&texts).map(Value::Str)
 }
 
+const ONLY_NIX: &str = "only real Nix can run this regular expression";
+
+/// Nix's expressions are POSIX's. What our library reads in another way is respelled, or unknown.
+fn from_posix<'a>(m: &Machine<'a>, pattern: Lazy<'a>) -> Outcome<'a, String> {
+    respelled(m.str(pattern)?).ok_or_else(|| m.outside(ONLY_NIX))
+}
+
 fn regex<'a>(m: &Machine<'a>, pattern: &str, subject: &str) -> Outcome<'a, Regex> {
     m.spend(100 + pattern.len().saturating_mul(subject.len()) / 4)?;
-    Regex::new(&format!("(?s){pattern}"))
-        .map_err(|_| m.outside("only real Nix can run this regular expression"))
+    Regex::new(&format!("(?s){pattern}")).map_err(|_| m.outside(ONLY_NIX))
 }
 
 fn groups<'a>(m: &Machine<'a>, whole: Text<'a>, captures: &Captures<'_>) -> Outcome<'a> {
@@ -119,7 +126,7 @@ fn groups<'a>(m: &Machine<'a>, whole: Text<'a>, captures: &Captures<'_>) -> Outc
 
 fn regex_match<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let (whole, flat) = (m.text(a[1])?, m.str(a[1])?);
-    let regex = regex(m, &format!("^(?:{})$", m.str(a[0])?), flat)?;
+    let regex = regex(m, &format!("^(?:{})$", from_posix(m, a[0])?), flat)?;
     regex
         .captures(flat)
         .map_or(Ok(Value::Null), |captures| groups(m, whole, &captures))
@@ -128,12 +135,13 @@ fn regex_match<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
 fn regex_split<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let (whole, flat) = (m.text(a[1])?, m.str(a[1])?);
     let (mut parts, mut kept_from) = (Vec::new(), 0);
-    for captures in regex(m, m.str(a[0])?, flat)?.captures_iter(flat) {
+    let pattern = from_posix(m, a[0])?;
+    for captures in regex(m, &pattern, flat)?.captures_iter(flat) {
         let found = captures.get(0).map_or(0..0, |found| found.range());
         if found.is_empty() {
             return Err(m.outside("only real Nix can split at an empty match"));
         }
-        if has_longer_match(m, m.str(a[0])?, &flat[found.start..], found.len())? {
+        if has_longer_match(m, &pattern, &flat[found.start..], found.len())? {
             return Err(m.outside("only real Nix can choose among matches of several lengths"));
         }
         parts.extend([
