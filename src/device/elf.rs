@@ -42,6 +42,11 @@ impl ElfFile {
         self.data.read_bytes_at(0, 4) == Ok(&elf::ELFMAG)
     }
 
+    /// As a full disk or a crash leaves a file: empty, or with zeros at its start.
+    pub fn is_blank(&self) -> bool {
+        self.data.len() == Ok(0) || self.data.read_bytes_at(0, 4) == Ok(&[0; 4])
+    }
+
     /// Whether it is whole enough to tell that it is for a GPU, or for a 32-bit host.
     pub fn is_for_another_machine(&self) -> bool {
         const CLASS_OFFSET: u64 = 4;

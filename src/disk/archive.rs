@@ -127,6 +127,15 @@ impl<'e> Extractor<'e> {
         }
     }
 
+    /// A link that no archive has. It is left out where a link above it already leads elsewhere.
+    pub fn add_link(&mut self, path: &Path, target: PathBuf) -> Result<()> {
+        let path = self.inside(path)?;
+        if !path.ancestors().any(|above| self.links.contains_key(above)) {
+            self.links.insert(path, target);
+        }
+        Ok(())
+    }
+
     fn inside(&self, entry: &Path) -> Result<PathBuf> {
         let is_dropped = |part: &Component<'_>| match part {
             Component::CurDir => true,

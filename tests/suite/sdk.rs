@@ -16,6 +16,8 @@ tests! {
         a_wrong_hash_installs_nothing,
         entries_that_would_escape_are_refused,
         every_layout_works,
+        the_devel_root_gets_the_device_wheels_kernels,
+        a_blank_library_is_named,
         runs_at_once_share_one_download,
         check_names_what_is_missing_and_makes_up_no_digest,
         env_is_quoted,
@@ -271,4 +273,58 @@ fn outside_a_scope_the_built_in_pin_counts() {
             .current_dir(folder.path()),
     )
     .fails(&[version.as_str().unwrap()]);
+}
+
+fn the_devel_root_gets_the_device_wheels_kernels() {
+    let devel = tarball(&[Entry::Symlink(
+        "_rocm_sdk_devel/bin",
+        "../_rocm_sdk_core/bin",
+    )]);
+    let fetch = |target: &str| {
+        let list = serde_json::json!({ "version": "10.1.0", "links": [{ "relpath": ".kpack/blas.kpack", "target": target }] }).to_string();
+        let device = [
+            (".kpack/blas.kpack", &b"kernels"[..]),
+            (".devel_links/gfx1151.json", list.as_bytes()),
+        ];
+        let setup = Setup::new("10.1.0");
+        setup.pin(
+            "10.1.0",
+            &[
+                ("/core.whl", wheel("_rocm_sdk_core", &sdk_files("10.1.0"))),
+                (
+                    "/devel.whl",
+                    wheel("rocm_sdk_devel", &[("_devel.tar", &devel)]),
+                ),
+                ("/device.whl", wheel("_rocm_sdk_libraries", &device)),
+            ],
+        );
+        (setup.run("sdk fetch"), setup)
+    };
+    let (outcome, setup) = fetch("../../_rocm_sdk_libraries/.kpack/blas.kpack");
+    outcome.ok();
+    assert_eq!(
+        crate::support::read(setup.root().join(".kpack/blas.kpack")),
+        "kernels"
+    );
+    fetch("../../../outside")
+        .0
+        .fails(&["would escape the destination"]);
+}
+
+fn a_blank_library_is_named() {
+    let setup = Setup::new("10.1.0");
+    setup.run("sdk fetch").ok();
+    for (name, bytes) in [
+        ("empty", &[][..]),
+        ("zeros", &[0; 4096]),
+        ("script", b"INPUT(libother.so)"),
+    ] {
+        crate::support::write(setup.root().join(format!("lib/lib{name}.so")), bytes);
+    }
+    let outcome = setup.run("sdk check").exits(1).prints(&[
+        "libempty.so",
+        "libzeros.so",
+        "it is empty, or starts with zeros",
+    ]);
+    assert!(!outcome.stdout.contains("libscript"));
 }

@@ -111,6 +111,9 @@ impl Binary {
             problems: Vec::new(),
         };
         match ElfFile::open(path) {
+            Ok(file) if file.is_blank() => binary
+                .problems
+                .push("it is empty, or starts with zeros".to_owned()),
             Ok(file) if !file.has_magic() || file.is_for_another_machine() => return None,
             Ok(file) => binary.inspect(&file, loader),
             Err(error) => binary.problems.push(format!("{error:#}")),

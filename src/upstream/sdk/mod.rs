@@ -2,6 +2,7 @@
 
 mod index;
 mod store;
+mod unpack;
 
 pub use index::FileSeries;
 pub use store::{Project, SdkStore};

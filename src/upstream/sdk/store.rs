@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use reqwest::Url;
 
+use super::unpack::unpack;
 use crate::disk::{
-    Algorithm, Extractor, Strictness, check_whole, file_name_for, is_archive, lock_folder,
-    remove_if_present, short_digest,
+    Algorithm, check_whole, file_name_for, is_archive, lock_folder, remove_if_present, short_digest,
 };
 use crate::model::{BINARIES, SdkPin};
-use crate::progress::{Progress, Task};
+use crate::progress::Progress;
 use crate::upstream::Upstream;
 use crate::upstream::resume::Partial;
 
@@ -21,9 +21,6 @@ const RECEIPT: &str = ".rocm-scope-sdk";
 const USERS: &str = ".rocm-scope-users";
 /// Starts the names of downloads, and of trees that are being unpacked or removed.
 const WORK: &str = ".rocm-scope-work-";
-
-/// The devel wheel keeps its links in a tar file, since wheels can hold none.
-const DEVEL_ARCHIVES: [&str; 2] = ["rocm_sdk_devel/_devel.tar", "rocm_sdk_devel/_devel.tar.xz"];
 
 pub struct SdkStore(pub PathBuf);
 
@@ -70,22 +67,6 @@ fn is_ours(tree: &Path) -> bool {
 
 fn remove(path: &Path) -> Result<()> {
     remove_if_present(path).with_context(|| format!("cannot remove {}", path.display()))
-}
-
-fn unpack(archives: &[PathBuf], folder: &Path, task: &dyn Task) -> Result<()> {
-    let mut extractor = Extractor::new(folder, Strictness::SelfContained, task);
-    for archive in archives {
-        extractor.add(archive)?;
-    }
-    for inner in DEVEL_ARCHIVES
-        .iter()
-        .map(|name| folder.join(name))
-        .filter(|inner| inner.is_file())
-    {
-        extractor.add(&inner)?;
-        fs::remove_file(inner)?;
-    }
-    extractor.finish()
 }
 
 impl SdkStore {
