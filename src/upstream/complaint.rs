@@ -25,8 +25,47 @@ const TRACE: &str = "packet:";
 /// An empty packet on the pack's band, as the trace shows it.
 const KEEPALIVE: &str = r"< \1";
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Login {
+    /// By HTTP 401, which GitHub also answers for a repository that it does not have.
+    Asked,
+    /// By a message in git's own protocol.
+    Throttled,
+    Refused,
+}
+
+impl Login {
+    fn named_in(line: &str) -> Option<Self> {
+        let signs = [
+            ("could not read Username", Self::Asked),
+            ("limiting some unauthenticated downloads", Self::Throttled),
+            ("Authentication failed", Self::Refused),
+        ];
+        let found = signs.into_iter().find(|(words, _)| line.contains(words));
+        found.map(|(_, login)| login)
+    }
+
+    pub fn explained(self, has_token: bool) -> &'static str {
+        match (self, has_token) {
+            (Self::Refused, true) => "the server refuses GITHUB_TOKEN",
+            (Self::Refused, false) => "the server refuses the login",
+            (Self::Asked, true) => "another host than GITHUB_TOKEN's asks for a login",
+            (Self::Asked, false) => {
+                "the server asks for a login: it limits anonymous downloads, or has no such repository; set GITHUB_TOKEN, or try later"
+            }
+            (Self::Throttled, true) => {
+                "the server limits anonymous downloads, and only git 2.46 or later sends GITHUB_TOKEN unasked"
+            }
+            (Self::Throttled, false) => {
+                "the server limits anonymous downloads; set GITHUB_TOKEN, or try later"
+            }
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Complaint {
+    pub login: Option<Login>,
     /// Without progress meters.
     last_lines: VecDeque<String>,
     status: Option<StatusCode>,
@@ -67,6 +106,7 @@ impl Complaint {
     fn add(&mut self, line: String) {
         self.status = status_in(&line).or(self.status);
         self.connection_broke |= BROKEN_CONNECTION.iter().any(|words| line.contains(words));
+        self.login = self.login.or(Login::named_in(&line));
         self.timed_out |= line.contains("Operation too slow");
         if self.last_lines.len() == LINES_KEPT {
             self.last_lines.pop_front();
@@ -80,7 +120,10 @@ impl Complaint {
     }
 
     pub fn is_transient(&self) -> bool {
-        self.status.map_or(self.connection_broke, is_transient)
+        match self.login {
+            Some(login) => login != Login::Refused,
+            None => self.status.map_or(self.connection_broke, is_transient),
+        }
     }
 }
 

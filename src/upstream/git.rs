@@ -32,6 +32,15 @@ const SETTINGS: [&str; 11] = [
 ];
 /// Variables that only say how to reach a server, or where git's own programs are.
 const KEPT_VARIABLES: [&str; 4] = ["GIT_SSL", "GIT_SSH", "GIT_PROXY", "GIT_EXEC_PATH"];
+/// Git asks it only for the origin that it is set for, also after a redirect. No command line has the token.
+const CREDENTIAL_HELPER: &str =
+    r#"!login() { echo username=x-access-token; echo "password=$GITHUB_TOKEN"; }; login"#;
+/// From git 2.46 on, this logs in without being asked to.
+const LOGIN_AT_ONCE: [(&str, &str); 3] = [
+    ("GIT_CONFIG_COUNT", "1"),
+    ("GIT_CONFIG_KEY_0", "http.proactiveAuth"),
+    ("GIT_CONFIG_VALUE_0", "basic"),
+];
 /// How many times the timeout a server gets that has shown itself to be preparing a pack.
 const PATIENCE_WITH_BUSY_SERVER: u32 = 60;
 
@@ -43,6 +52,7 @@ pub struct Git<'t> {
     lock: Option<&'t File>,
     timeout: Duration,
     server_is_busy: bool,
+    has_token: bool,
 }
 
 impl Upstream<'_> {
@@ -113,6 +123,12 @@ impl Upstream<'_> {
         if self.settings.git_url.scheme() == "file" {
             settings.push("protocol.file.allow=always".to_owned());
         }
+        let login = self.settings.token_for_git();
+        if let Some(token) = login {
+            let origin = self.settings.git_url.origin().ascii_serialization();
+            settings.push(format!("credential.{origin}.helper={CREDENTIAL_HELPER}"));
+            command.env("GITHUB_TOKEN", token);
+        }
         command.args(settings.iter().flat_map(|setting| ["-c", setting]));
         Git {
             command,
@@ -122,6 +138,7 @@ impl Upstream<'_> {
             lock: None,
             timeout: self.settings.timeout,
             server_is_busy: false,
+            has_token: login.is_some(),
         }
     }
 }
@@ -216,7 +233,12 @@ impl<'t> Git<'t> {
             return value.map_err(Failure::Permanent);
         }
         self.server_is_busy |= complaint.gave_up_on_busy_server();
-        let message = format!("git {} failed ({status}): {complaint}", self.name);
+        let mut message = format!("git {} failed ({status}): {complaint}", self.name);
+        if let Some(obstacle) = complaint.login {
+            message = format!("{} ({message})", obstacle.explained(self.has_token));
+            self.command
+                .envs(LOGIN_AT_ONCE.into_iter().filter(|_| self.has_token));
+        }
         Err(
             match self.command.get_current_dir().and_then(lack_of_space) {
                 Some(cause) => Failure::Permanent(anyhow!("{message}{cause}")),

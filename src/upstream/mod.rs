@@ -60,6 +60,16 @@ pub struct UpstreamSettings {
     pub certificates: Option<PathBuf>,
 }
 
+impl UpstreamSettings {
+    /// The token is the API's. A mirror of the repositories on another host does not get it.
+    fn token_for_git(&self) -> Option<&str> {
+        let [git, api] =
+            [&self.git_url, &self.api_url].map(|url| url.origin().ascii_serialization());
+        let is_same_site = git == api || (git == GITHUB && api == GITHUB_API);
+        self.token.as_deref().filter(|_| is_same_site)
+    }
+}
+
 pub struct Upstream<'p> {
     settings: UpstreamSettings,
     client: http::Client,

@@ -14,6 +14,7 @@ tests! {
         an_attempt_that_made_progress_does_not_count,
         a_server_that_sends_keepalives_is_waited_for,
         a_refused_token_is_explained_and_git_lists_the_tags,
+        throttled_git_logs_in_or_names_the_cause,
         a_new_run_goes_on_only_with_the_same_version_of_a_file,
     ],
 }
@@ -127,5 +128,72 @@ fn a_new_run_goes_on_only_with_the_same_version_of_a_file() {
         setup.run("update rocm-sdk --to 10.2.0").ok();
         assert_eq!(setup.take_requests(), [start]);
         assert_eq!(setup.scope.pins()["rocm-sdk"]["hash"], served["hash"]);
+    }
+}
+
+fn throttled_git_logs_in_or_names_the_cause() {
+    const LOGIN: &str = "Basic eC1hY2Nlc3MtdG9rZW46czNjcmV0";
+    let by_status = || Answer::new(401, &[("WWW-Authenticate", "Basic realm=\"GitHub\"")], "");
+    let in_protocol = || {
+        let line = "ERR GitHub is temporarily limiting some unauthenticated downloads";
+        let body = format!(
+            "001e# service=git-upload-pack\n0000{:04x}{line}",
+            line.len() + 4
+        );
+        Answer::new(
+            200,
+            &[(
+                "Content-Type",
+                "application/x-git-upload-pack-advertisement",
+            )],
+            body,
+        )
+    };
+    for throttle in [by_status as fn() -> Answer, in_protocol] {
+        let (github, scope) = small_set(&["rocm-7.3.0"]);
+        let update = |more: &[&str]| {
+            github.command(
+                "update",
+                &scope.dir,
+                &[&["clr", "--no-nix-check"], more].concat(),
+            )
+        };
+        github.answer_anonymous_git_with(throttle);
+        Outcome::of(&mut update(&[])).fails(&[
+            "3 attempts failed",
+            "limits anonymous downloads",
+            "set GITHUB_TOKEN",
+        ]);
+
+        // Another origin is not the token's, though it asks.
+        let mirror = crate::support::github::GitHub::start();
+        mirror.answer_anonymous_git_with(throttle);
+        Outcome::of(update(&["--git-url", &mirror.url]).env("GITHUB_TOKEN", "s3cret")).exits(1);
+        assert!(
+            mirror
+                .take_requests()
+                .iter()
+                .all(|request| request.authorization.is_none())
+        );
+
+        let outcome = Outcome::of(update(&[]).env("GITHUB_TOKEN", "s3cret"));
+        let logins = Vec::from_iter(
+            github
+                .take_requests()
+                .into_iter()
+                .filter_map(|request| request.authorization),
+        );
+        assert!(
+            outcome.stderr.contains("only git 2.46")
+                || (outcome.code == Some(0) && logins.iter().any(|login| login == LOGIN)),
+            "{}",
+            outcome.stderr
+        );
+        let kept = crate::support::snapshot(&github.cache()).into_values();
+        assert!(
+            !kept
+                .chain([outcome.stderr.into_bytes()])
+                .any(|bytes| String::from_utf8_lossy(&bytes).contains("s3cret"))
+        );
     }
 }

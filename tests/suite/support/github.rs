@@ -64,6 +64,7 @@ struct State {
     url: String,
     seen: Mutex<Vec<Seen>>,
     interceptor: Mutex<Option<Interceptor>>,
+    throttle: Mutex<Option<fn() -> Answer>>,
 }
 
 pub struct GitHub {
@@ -82,6 +83,7 @@ impl GitHub {
             url: url.clone(),
             seen: Mutex::default(),
             interceptor: Mutex::default(),
+            throttle: Mutex::default(),
         });
         let (listener, shared) = (Arc::clone(&server), Arc::clone(&state));
         std::thread::spawn(move || {
@@ -114,6 +116,10 @@ impl GitHub {
     /// `interceptor` sees each request's path first, and may answer it.
     pub fn intercept(&self, interceptor: impl FnMut(&str) -> Option<Answer> + Send + 'static) {
         *self.state.interceptor.lock().unwrap() = Some(Box::new(interceptor));
+    }
+
+    pub fn answer_anonymous_git_with(&self, answer: fn() -> Answer) {
+        *self.state.throttle.lock().unwrap() = Some(answer);
     }
 
     /// The requests since the last call.
@@ -189,7 +195,10 @@ impl State {
             .unwrap()
             .as_mut()
             .and_then(|interceptor| interceptor(&path));
-        let answer = match intercepted {
+        let is_anonymous_git =
+            path.contains(".git/") && header(&request, "authorization").is_none();
+        let throttle = self.throttle.lock().unwrap().filter(|_| is_anonymous_git);
+        let answer = match intercepted.or(throttle.map(|answer| answer())) {
             Some(Answer::HalfOfGit) => self.answer(&path, &mut request).map(Answer::halved),
             Some(Answer::SlowPack) => match self.answer(&path, &mut request) {
                 Some(Answer::Full { body, .. }) if start_of_pack(&body).is_some() => {
