@@ -11,6 +11,9 @@ use crate::model::{Argument, Package, Scope, Source};
 use crate::nix::eval::{Attrs, Cause, Lazy, Machine, Outcome, Unknown, Value};
 use crate::text::Fault;
 
+const FUNCTION_IN_PLACE_OF_SET: &str = "after callPackage this is still a function, as `{ lib }: { metadata }: …` is, \
+    and not a set of packages; name a folder whose default.nix calls it with its last argument";
+
 /// What is read besides versions, sources and dependencies.
 #[derive(Clone, Copy, Default)]
 pub struct Detail {
@@ -33,6 +36,9 @@ pub fn read<'a>(
         return Err(rest.to_fault());
     }
     let members = members(machine, scope);
+    if members.is_empty() && scope.known("__functor").is_some() {
+        return Err(machine.outside(FUNCTION_IN_PLACE_OF_SET).to_fault());
+    }
     let mut owners = owners(machine, &members);
 
     let mut reader = Reader::new(machine);

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use serde_json::json;
 
+use crate::support::scopes::Scope;
 use crate::support::scopes::{packages_in, rocm_modules};
 use crate::support::{Outcome, PROJECT, nix, tool};
 
 tests! {
-    [] => [finds_the_bundled_scope_from_below],
+    [] => [finds_the_bundled_scope_from_below, a_scope_that_is_still_a_function_is_an_error],
     [Nixpkgs] => [agrees_with_nix_on_nixpkgs, agrees_with_nix_on_this_flake],
 }
 
@@ -79,4 +80,15 @@ fn agrees_with_nix_on_this_flake() {
     let llvm = nix::eval_flake("with rocm.llvm.llvm; [ version monorepoSrc.outputHash ]");
     let ours = &packages_in(&scope)["llvm"];
     assert_eq!(json!([ours["version"], ours["source"]["hash"]]), llvm);
+}
+
+fn a_scope_that_is_still_a_function_is_an_error() {
+    let scope = Scope::of_file("{ lib, newScope }: { metadata }: lib.makeScope newScope (_: { })");
+    for command in ["list", "check"] {
+        let outcome = scope.run(&[command]).exits(1);
+        crate::support::assert_has(
+            &(outcome.stdout + &outcome.stderr),
+            &["this is still a function", "default.nix:1"],
+        );
+    }
 }
