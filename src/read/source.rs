@@ -2,9 +2,10 @@
 
 use strum::IntoEnumIterator;
 
+use super::literals::push_verbatim;
 use super::reader::Reader;
 use crate::model::{
-    FetchArgument, FetchOption, Method, Origin, Outline, Repo, Source, Traced, Transport,
+    FetchArgument, FetchOption, Method, Origin, Outline, Repo, Source, Traced, Transport, is_commit,
 };
 use crate::nix::eval::{Attrs, Lazy, Machine, Outcome, Piece, Value};
 
@@ -330,14 +331,22 @@ fn split_github_url(url: &Traced) -> Option<(Repo, Traced)> {
     ))
 }
 
+/// GitHub takes any name after a revision, as in `rocm-7.2/half-7.2`. But `release/7.2` is one revision.
+fn without_file_name(path: &str) -> &str {
+    let names_revision = |start: &&str| {
+        let last = start.rsplit('/').next().unwrap_or(start);
+        is_commit(last) || (last.contains('.') && last.ends_with(|end: char| end.is_ascii_digit()))
+    };
+    let start = path.rsplit_once('/').map(|(start, _)| start);
+    start.filter(names_revision).unwrap_or(path)
+}
+
 fn download_below_repo(below: &Traced, unpack: bool) -> Option<(Traced, Transport)> {
     if let Some(file) = below.without_prefix("archive/") {
         // Unpacked, both kinds of archive are the same tree.
         let as_zip = file.text.strip_suffix(".zip").filter(|_| unpack);
-        return Some((
-            file.slice(0..file.text.strip_suffix(".tar.gz").or(as_zip)?.len()),
-            Transport::Archive { unpack },
-        ));
+        let rev = without_file_name(file.text.strip_suffix(".tar.gz").or(as_zip)?);
+        return Some((file.slice(0..rev.len()), Transport::Archive { unpack }));
     }
     let file = below.without_prefix("releases/download/")?;
     let (tag, name) = file.text.rsplit_once('/')?;
