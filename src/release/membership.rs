@@ -1,5 +1,7 @@
 //! Which packages are on the set's release, and which were left off it.
 
+use std::cmp::Ordering;
+
 use anyhow::Result;
 
 use super::pins::{self, find};
@@ -51,6 +53,14 @@ pub(super) fn is_on(pin: &Pin<'_>, release: Option<&Tag>) -> bool {
     !pin.is_borrowed
         && tag.version == release.version
         && (tag.has_named_prefix() || tag.prefix() == release.prefix())
+}
+
+/// `None` for a pin whose tag is not of the set's kind.
+pub(super) fn order_to_release(pin: &Pin<'_>, release: Option<&Tag>) -> Option<Ordering> {
+    let (tag, release) = pin.tag.as_ref().zip(release)?;
+    let is_of_set = tag.prefix() == release.prefix() || AMDS_PREFIXES.contains(&tag.prefix());
+    (is_of_set && tag.has_named_prefix() && !pin.is_borrowed)
+        .then(|| tag.version.cmp(&release.version))
 }
 
 pub fn release_of(tree: &Tree, scope: &Scope) -> Option<Tag> {

@@ -1,8 +1,10 @@
 //! Which pins a request is about.
 
+use std::cmp::Ordering;
+
 use anyhow::Result;
 
-use super::membership::is_on;
+use super::membership::{is_on, order_to_release};
 use super::pins::find;
 use super::{Pin, Request, Tag};
 use crate::model::Scope;
@@ -14,6 +16,8 @@ pub struct Selection<'s> {
     /// Those that are asked to move.
     pub chosen: Vec<&'s Pin<'s>>,
     pub held: Vec<&'s Pin<'s>>,
+    /// Those on a later release of the set's kind. They join the set once that passes them.
+    pub ahead: Vec<&'s Pin<'s>>,
 }
 
 impl<'s> Selection<'s> {
@@ -36,7 +40,14 @@ impl<'s> Selection<'s> {
             named
         };
         chosen.retain(|pin| !is_led_by(pin, &held));
+        let is_ahead = |pin: &&Pin<'_>| {
+            request.is_for_whole_set()
+                && order_to_release(pin, current).is_some_and(Ordering::is_gt)
+                && !pin.is_among(&chosen)
+                && !is_led_by(pin, &held)
+        };
         Ok(Self {
+            ahead: pins.iter().filter(is_ahead).collect(),
             members,
             chosen,
             held,

@@ -3,11 +3,12 @@
 #[cfg(test)]
 mod tests;
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
 
-use super::membership::{configured_prefixes, current_release};
+use super::membership::{configured_prefixes, current_release, order_to_release};
 use super::plan::{MovedTag, ReleaseChange, Stay, Untagged};
 use super::policy::{Policy, spelling};
 use super::selection::Selection;
@@ -85,6 +86,7 @@ impl<'s> Planner<'s> {
         let mut repos: BTreeSet<&Repo> = self.selection.chosen.iter().map(|pin| pin.repo).collect();
         if self.request.is_for_whole_set() {
             repos.extend(&self.anchors);
+            repos.extend(self.selection.ahead.iter().map(|pin| pin.repo));
         }
         repos
     }
@@ -145,7 +147,12 @@ impl<'s> Planner<'s> {
         }
 
         for pin in self.pins {
-            if !pin.is_among(&self.selection.chosen) {
+            let is_passed = pin.is_among(&self.selection.ahead)
+                && pin
+                    .tag
+                    .as_ref()
+                    .is_some_and(|own| own.version < release.version);
+            if !is_passed && !pin.is_among(&self.selection.chosen) {
                 plan.stays.push(Stay {
                     pin,
                     reason: self.reason_to_stay(pin),
@@ -172,6 +179,11 @@ impl<'s> Planner<'s> {
             "held"
         } else if pin.is_borrowed {
             "its recipe is outside the scope"
+        } else if let Some(order) = order_to_release(pin, self.current) {
+            match order {
+                Ordering::Less => "it is behind the set",
+                _ => "it is on this release already, or on a later one",
+            }
         } else if pin.tag.is_some() {
             "it has a version of its own"
         } else {
