@@ -1,10 +1,12 @@
 //! The patches that a derivation takes over from a recipe of nixpkgs, which only real Nix can list.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
+use super::Upstream;
 use super::instantiate::error_in;
 use super::nix::{Nix, run};
 use crate::model::Traced;
@@ -38,9 +40,12 @@ struct Fetched {
 pub type ListedPatches = Vec<Result<Patch, String>>;
 
 impl Described {
-    fn into_patch(self) -> Result<Patch, String> {
+    fn into_patch(self, upstream: &Upstream<'_>) -> Result<Patch, String> {
         match self {
-            Self::File(path) => Ok(Patch::Local(path)),
+            Self::File(path) if path.exists() => Ok(Patch::Local(path)),
+            Self::File(path) => Ok(Patch::Local(
+                upstream.copy_from_store(&path).unwrap_or(path),
+            )),
             Self::Built(name) => Err(format!("{name} is the result of a build")),
             Self::Fetched(fetched) => Ok(Patch::Remote(Box::new(RemotePatch {
                 fetcher: if fetched.version == 1 {
@@ -62,9 +67,38 @@ impl Described {
     }
 }
 
+impl Upstream<'_> {
+    /// For a store that is kept elsewhere than its paths say, as a user's own is.
+    fn copy_from_store(&self, path: &Path) -> Option<PathBuf> {
+        let arguments = [
+            "--extra-experimental-features",
+            "nix-command",
+            "store",
+            "cat",
+            path.to_str()?,
+        ];
+        let output = run("nix", &arguments)
+            .ok()
+            .filter(|output| output.status.success())?;
+        let copy = self
+            .settings
+            .cache
+            .join("copied")
+            .join(path.strip_prefix("/").ok()?);
+        std::fs::create_dir_all(copy.parent()?).ok()?;
+        let mut file = tempfile::NamedTempFile::new_in(copy.parent()?).ok()?;
+        file.write_all(&output.stdout).ok()?;
+        file.persist(&copy).ok().map(|_| copy)
+    }
+}
+
 impl Nix {
     /// For the derivation at each attribute path of the scope.
-    pub fn patches_of(&self, paths: &[Vec<&str>]) -> Result<Vec<ListedPatches>> {
+    pub fn patches_of(
+        &self,
+        upstream: &Upstream<'_>,
+        paths: &[Vec<&str>],
+    ) -> Result<Vec<ListedPatches>> {
         ensure!(
             !self.lacks_nixpkgs()?,
             "the nixpkgs of flake.lock is not in the store; run `nix flake archive`, or name one with --nixpkgs DIR"
@@ -95,7 +129,11 @@ impl Nix {
             serde_json::from_slice(&output.stdout).context("Nix lists them in an unknown form")?;
         Ok(lists
             .into_iter()
-            .map(|list| list.into_iter().map(Described::into_patch).collect())
+            .map(|list| {
+                list.into_iter()
+                    .map(|patch| patch.into_patch(upstream))
+                    .collect()
+            })
             .collect())
     }
 }

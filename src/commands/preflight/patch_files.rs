@@ -45,7 +45,7 @@ pub fn read_scope(tree: &Tree, upstream: &Upstream<'_>, comparison: &Comparison)
     );
     let lists = Nix::find(&tree.root, comparison.nixpkgs.as_ref()).and_then(|nix| {
         let _task = upstream.progress.start("listing nixpkgs' patches with Nix");
-        nix.patches_of(&paths)
+        nix.patches_of(upstream, &paths)
     });
     for (index, (_, build)) in incomplete.into_iter().enumerate() {
         let list = lists
