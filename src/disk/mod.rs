@@ -6,6 +6,7 @@ mod journal;
 mod lock;
 pub mod nar;
 mod paths;
+mod temporary;
 mod umask;
 mod whole;
 
@@ -14,5 +15,6 @@ pub use digest::{Algorithm, git_blob_name, hex, short_digest, sri};
 pub use journal::{Writer, unfinished_change};
 pub use lock::lock_folder;
 pub use paths::{entries_below, file_name_for, place_inside, remove_if_present};
+pub use temporary::TemporaryFolder;
 pub use umask::keep_owner_permissions;
 pub use whole::check_whole;

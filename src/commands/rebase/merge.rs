@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::rewrite::prefixes;
+use crate::disk::TemporaryFolder;
 use crate::replay::{Application, FileEntry, Files};
 use crate::upstream::Upstream;
 use crate::upstream::scratch::{Scratch, Snapshot, Winner};
@@ -220,7 +221,7 @@ pub fn merge_cleanly<'t>(
     names: &BTreeSet<PathBuf>,
     winner: Winner,
 ) -> Result<Option<Files<'t>>> {
-    let folder = tempfile::tempdir()?;
+    let folder = TemporaryFolder::new()?;
     let scratch = upstream.scratch(folder.path());
     let clashes = ThreeStates::new(base, onto, changed, names).merge_in(&scratch, winner)?;
     clashes
@@ -236,7 +237,7 @@ pub fn diff_between(
     names: &BTreeSet<PathBuf>,
     like: &Application,
 ) -> Result<Vec<u8>> {
-    let folder = tempfile::tempdir()?;
+    let folder = TemporaryFolder::new()?;
     let scratch = upstream.scratch(folder.path());
     ThreeStates::new(before, before, after, names).merge_in(&scratch, Winner::Neither)?;
     scratch.diff(

@@ -9,6 +9,7 @@ use super::commits::{Spot, spots};
 use super::mails;
 use super::merge::{Clash, Subtree, ThreeStates, merge_cleanly, merged};
 use super::work_trees::{PatchUse, Resolution, WorkTrees};
+use crate::disk::TemporaryFolder;
 use crate::model::Package;
 use crate::model::build::{Build, HOLE, Patch};
 use crate::replay::{Application, Files, Status, diff};
@@ -282,7 +283,7 @@ impl<'t> PatchSeries<'_, 't> {
             old.subtree_of(old_patched),
             &names,
         );
-        let folder = tempfile::tempdir()?;
+        let folder = TemporaryFolder::new()?;
         let scratch = self.upstream.scratch(folder.path());
         let clashes = states.merge_in(&scratch, Winner::Neither)?;
         if clashes.is_empty() {

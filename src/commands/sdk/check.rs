@@ -11,6 +11,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::{Sdk, libraries};
+use crate::disk::TemporaryFolder;
 use crate::disk::hex;
 use crate::model::gpu::Target;
 use crate::upstream::children;
@@ -137,7 +138,7 @@ fn sha256(path: &Path) -> Result<String> {
 }
 
 fn compile(sdk: &Sdk, gpu: &str) -> Result<()> {
-    let folder = tempfile::tempdir()?;
+    let folder = TemporaryFolder::new()?;
     fs::write(folder.path().join("kernel.hip"), KERNEL)?;
     let mut command = Command::new(&sdk.compiler);
     command

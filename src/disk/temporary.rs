@@ -1,0 +1,52 @@
+//! Temporary folders. One that a killed run has left is removed by the next.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+
+use tempfile::TempDir;
+
+const PREFIX: &str = "rocm-scope-temporary-";
+/// Made once the folder around it is locked.
+const CONTENT: &str = "content";
+
+pub struct TemporaryFolder {
+    content: PathBuf,
+    _folder: TempDir,
+    _lock: File,
+}
+
+impl TemporaryFolder {
+    pub fn new() -> io::Result<Self> {
+        static SWEEP: Once = Once::new();
+        let home = std::env::temp_dir().canonicalize()?;
+        SWEEP.call_once(|| remove_abandoned(&home));
+        let folder = TempDir::with_prefix_in(PREFIX, home)?;
+        let (lock, content) = (File::open(&folder)?, folder.path().join(CONTENT));
+        // Where a file system has no locks, no other run gets one either.
+        let _ = lock.lock();
+        fs::create_dir(&content)?;
+        Ok(Self {
+            content,
+            _folder: folder,
+            _lock: lock,
+        })
+    }
+
+    /// Canonical.
+    pub fn path(&self) -> &Path {
+        &self.content
+    }
+}
+
+fn remove_abandoned(home: &Path) {
+    for entry in home.read_dir().into_iter().flatten().flatten() {
+        let is_ours = entry.file_name().to_string_lossy().starts_with(PREFIX)
+            && entry.path().join(CONTENT).is_dir();
+        if is_ours && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
+            // It may be another user's.
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
