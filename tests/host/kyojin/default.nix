@@ -36,7 +36,9 @@ let
         rocm-runtime
         ;
       # Debian's comgr reads them at run time, and its LLVM is older than the one that built the scope's.
-      rocm-device-libs = pkgs.runCommand "rocm-device-libs" { } "mkdir $out; cp -rL ${sdk}/lib/llvm/amdgcn $out";
+      rocm-device-libs =
+        pkgs.runCommand "rocm-device-libs" { }
+          "mkdir $out; cp -rL ${sdk}/lib/llvm/amdgcn $out";
       hipsparse = withFile "hipsparse" "include/only-in-hipsparse.h";
     };
   torchWith =

@@ -37,7 +37,7 @@ EOF
 
 mkdir "$work/result"
 debian=(--ro-bind "$root/usr" /usr)
-for folder in bin lib lib64 sbin; do debian+=(--symlink usr/$folder /$folder); done
+for folder in bin lib lib64 sbin; do debian+=(--symlink "usr/$folder" "/$folder"); done
 (
   echo "$BASHPID" >"$group/cgroup.procs"
   exec timeout --signal KILL 300 bwrap "${debian[@]}" --bind "$work/etc" /etc --bind "$work/result" /result \
