@@ -23,6 +23,7 @@ rustPlatform.buildRustPackage {
       ../docs/checks.md
       ../pkgs/gpus.json
       ../pkgs/rocm/releases
+      ../pkgs/rocm/scope.toml
       ../pkgs/rocm/sources.json
       ../src
       ../tests

@@ -15,7 +15,7 @@ let
   release = lib.versions.majorMinor torch.rocmPackages.sdk.version;
   sdk =
     if lib.hasInfix "+rocm" torch.version && !lib.hasInfix "+rocm${release}." torch.version then
-      throw "Kyojin needs torch and a compiler of one ROCm, but torch is ${torch.version} and the SDK ${release}. Pin other wheels with: rocm-scope update pytorch --to ${release}"
+      throw "Kyojin needs torch and a compiler of one ROCm, but torch is ${torch.version} and the SDK ${release}. Move both with: rocm-scope update binaries --to ${release}"
     else
       torch.rocmPackages.sdk;
 in

@@ -6,7 +6,7 @@
   gpu,
   # Only for torch's passthru and the emulator: the wheels have their own ROCm.
   rocmPackages,
-  manifest ? ../rocm/releases/10.1.json,
+  manifest ? with import ../rocm-bin/manifests.nix; fileOf current,
   # Further projects of the manifest, such as the device wheels of a second GPU.
   extraProjects ? [ ],
   # By version of Python, for those whose packages nixpkgs' cache does not have.

@@ -10,7 +10,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::builder::Preset;
-use crate::text::{Fault, SourceFile};
+use super::manifest::Series;
+use crate::text::{Fault, Location, SourceFile};
 
 pub const FILE_NAME: &str = "scope.toml";
 const FORMAT: u32 = 1;
@@ -29,6 +30,7 @@ pub struct Settings {
     _format: u32,
     #[serde(default)]
     pub release: ReleaseSettings,
+    pub binaries: Option<BinariesSettings>,
     #[serde(default)]
     pub gpus: GpuSettings,
     /// Only the recipes that differ from the default.
@@ -70,6 +72,13 @@ pub struct ReleaseSettings {
     pub max_major: Option<u64>,
     /// As `owner/repo`.
     pub anchors: Vec<SpannedText>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BinariesSettings {
+    /// As in `10.1`.
+    pub release: SpannedText,
 }
 
 #[derive(Default, Deserialize)]
@@ -122,16 +131,41 @@ pub fn unreadable_format(found: u32, supported: u32) -> Option<String> {
 
 impl Config {
     pub fn read(root: &Path) -> Result<Option<Self>> {
-        let Some(file) = SourceFile::read_if_present(&root.join(FILE_NAME))? else {
-            return Ok(None);
-        };
+        let file = SourceFile::read_if_present(&root.join(FILE_NAME))?;
+        file.map(Self::parse).transpose()
+    }
+
+    /// This flake's, as it was when the program was built.
+    pub fn bundled() -> Result<Self> {
+        let text = include_str!("../../pkgs/rocm/scope.toml");
+        Self::parse(SourceFile::new("<bundled>/scope.toml", text))
+    }
+
+    fn parse(file: Arc<SourceFile>) -> Result<Self> {
         let (body, malformed) = (&file.text, |error| Fault::from_toml(&file, &error));
         let Header { format } = toml::from_str(body).map_err(malformed)?;
         if let Some(message) = unreadable_format(*format.get_ref(), FORMAT) {
             return Err(Fault::new(file.at(format.span()), message).into());
         }
         let settings = toml::from_str(body).map_err(malformed)?;
-        Ok(Some(Self { file, settings }))
+        Ok(Self { file, settings })
+    }
+
+    /// The release of AMD's binaries, and where it is written.
+    pub fn binaries_release(&self) -> Result<Option<(Series, Location)>, Fault> {
+        let Some(BinariesSettings { release }) = &self.settings.binaries else {
+            return Ok(None);
+        };
+        let series = Series::of(release.get_ref())
+            .ok()
+            .filter(|series| series.to_string() == *release.get_ref())
+            .ok_or_else(|| {
+                self.fault(
+                    release,
+                    "write the release with two numbers, as in \"10.1\"",
+                )
+            })?;
+        Ok(Some((series, self.file.at(release.span()))))
     }
 
     pub fn fault<T>(&self, at: &Spanned<T>, message: impl Into<String>) -> Fault {

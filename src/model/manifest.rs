@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::config::unreadable_format;
+use super::config::{Config, unreadable_format};
 use crate::text::{Change, Fault, SourceFile};
 
 pub const FOLDER: &str = "releases";
@@ -221,6 +221,14 @@ impl Manifests {
 
     pub fn get(&self, series: Series) -> Option<&Manifest> {
         self.0.get(&series)
+    }
+
+    /// The one that the settings name, or else the oldest.
+    pub fn current_series(&self, config: Option<&Config>) -> Result<Option<Series>> {
+        let named = config.map(Config::binaries_release).transpose()?.flatten();
+        Ok(named
+            .map(|(series, _)| series)
+            .or(self.0.keys().next().copied()))
     }
 
     pub fn newest_series(&self) -> Option<Series> {
