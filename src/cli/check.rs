@@ -1,6 +1,5 @@
 //! `rocm-scope check`
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,7 +8,7 @@ use strum::IntoEnumIterator;
 
 use super::{Common, Verdict, output};
 use crate::commands::check::{self, ALLOW_MARK, CheckReport, Code, Finding};
-use crate::read::Tree;
+use crate::model::Diagnostic;
 use crate::text::{count, did_you_mean};
 
 #[derive(clap::Args)]
@@ -44,33 +43,17 @@ fn rule(text: &str) -> Result<String, String> {
 }
 
 #[derive(Serialize)]
-struct Json<'f> {
-    findings: Vec<JsonFinding<'f>>,
+struct Json {
+    findings: Vec<JsonFinding>,
     allowed: usize,
+    diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Serialize)]
-struct JsonFinding<'f> {
-    code: &'static str,
-    package: Option<&'f str>,
-    file: Cow<'f, str>,
-    line: usize,
-    message: &'f str,
-    mend: &'f str,
-}
-
-impl<'f> JsonFinding<'f> {
-    fn of(tree: &Tree, finding: &'f Finding) -> Self {
-        let place = &finding.fault.location;
-        Self {
-            code: finding.code.name(),
-            package: finding.package.as_deref(),
-            file: tree.relative(&place.file.path).to_string_lossy(),
-            line: place.line(),
-            message: &finding.fault.message,
-            mend: &finding.mend,
-        }
-    }
+struct JsonFinding {
+    #[serde(flatten)]
+    diagnostic: Diagnostic,
+    mend: String,
 }
 
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
@@ -82,14 +65,25 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
         args.format
     } {
         Format::Json => {
-            let findings = findings
-                .iter()
-                .map(|finding| JsonFinding::of(&tree, finding))
-                .collect();
-            output::json(&Json { findings, allowed })?;
+            let diagnostics = Vec::from_iter(
+                findings
+                    .iter()
+                    .map(|finding| finding.diagnostic(&tree.root)),
+            );
+            let with_mend = |item: &Diagnostic| JsonFinding {
+                mend: item.fix.clone().unwrap_or_default(),
+                diagnostic: item.clone(),
+            };
+            output::json(&Json {
+                findings: diagnostics.iter().map(with_mend).collect(),
+                allowed,
+                diagnostics,
+            })?;
         }
         Format::Github => output::result(&findings.iter().map(annotation).collect::<String>())?,
-        Format::Text => output::result(&findings.iter().map(describe).collect::<String>())?,
+        Format::Text => output::result(
+            &common.with_scope_in_commands(&String::from_iter(findings.iter().map(describe))),
+        )?,
     }
     if !common.json {
         output::message(format_args!(

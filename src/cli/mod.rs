@@ -3,6 +3,7 @@
 mod bump;
 mod check;
 mod ck;
+mod diagnostics;
 mod fork;
 mod generate;
 mod graph;

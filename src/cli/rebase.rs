@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use serde::Serialize;
 use strum::IntoEnumIterator;
 
 use super::terminal::Terminal;
@@ -10,7 +11,9 @@ use super::{Common, Verdict, output, upstream};
 use crate::commands::preflight::Comparison;
 use crate::commands::preflight::patch_files::read_scope;
 use crate::commands::rebase::{self, CarriedPatch, Clash, RebaseReport, RebaseStatus, WorkTrees};
-use crate::text::diff_of;
+use crate::model::Diagnostic;
+use crate::read::Locator;
+use crate::text::{diff_of, printable};
 
 const INDENT: &str = "          ";
 const LINES_OF_A_SIDE: usize = 20;
@@ -20,7 +23,7 @@ pub struct Args {
     /// Packages whose patches to carry [default: all]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// The release that the patches fitted [default: each package's pin in git's last commit]
+    /// The release that the patches fitted [default: the pin before this one in git's history]
     #[arg(long, value_name = "TAG")]
     from: Option<String>,
     /// Show the changes, and write nothing
@@ -36,6 +39,13 @@ pub struct Args {
     nixpkgs: upstream::NixpkgsArg,
     #[command(flatten)]
     upstream: upstream::Args,
+}
+
+#[derive(Serialize)]
+struct Json<'r> {
+    #[serde(flatten)]
+    report: &'r RebaseReport,
+    diagnostics: Vec<Diagnostic>,
 }
 
 pub fn run(common: &Common, args: Args) -> Result<Verdict> {
@@ -57,8 +67,8 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         is_whole_set: args.names.is_empty(),
         names: args.names,
         from: args.from,
-        to: None,
         nixpkgs: args.nixpkgs.folder(),
+        ..Comparison::default()
     };
     let scope = read_scope(&tree, &upstream, &comparison)?;
     let report = rebase::run(&tree, &scope, &upstream, &comparison, &work_trees)?;
@@ -66,12 +76,25 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         writer.apply(&report.changes)?;
     }
 
-    if common.json {
-        output::json(&report)?;
-    } else if args.dry_run {
-        output::result(&(diff_of(&report.changes, &tree.root) + &text(&report)))?;
+    // A patch that was dropped has moved the lines after it.
+    let scope = if args.dry_run || report.changes.is_empty() {
+        scope
     } else {
-        output::result(&text(&report))?;
+        tree.read_builds()?
+    };
+    let locator = Locator::new(&tree, &scope);
+    if common.json {
+        let diagnostics = rebase::diagnostics::all(&report, comparison.from.as_deref(), &locator);
+        output::json(&Json {
+            report: &report,
+            diagnostics,
+        })?;
+    } else if args.dry_run {
+        output::result(
+            &(diff_of(&report.changes, &tree.root) + &printable(&text(&report, &locator))),
+        )?;
+    } else {
+        output::result(&printable(&text(&report, &locator)))?;
     }
     for error in &report.errors {
         output::message(format_args!("error: {error}"));
@@ -96,7 +119,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     Ok(Verdict::clean_if(report.is_clean()))
 }
 
-fn text(report: &RebaseReport) -> String {
+fn text(report: &RebaseReport, locator: &Locator<'_>) -> String {
     let mut text = String::new();
     for patch in report
         .results
@@ -105,6 +128,10 @@ fn text(report: &RebaseReport) -> String {
     {
         text += &format!("{:<10}{}: {}\n", patch.status, patch.package, patch.item);
         text.extend(notes(patch).iter().map(|note| format!("{INDENT}{note}\n")));
+        text.extend(
+            rebase::diagnostics::of_patch(patch, None, locator)
+                .map(|item| format!("{INDENT}at {}\n", item.span)),
+        );
     }
     for patch in &report.unchecked {
         text += &format!(

@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::bump::render::{described, markdown, markdown_section};
+use super::bump::render::{markdown, markdown_section};
 use super::terminal::Terminal;
 use super::update::MoveArgs;
-use super::{Common, Verdict, output, upstream};
+use super::{Common, Verdict, diagnostics, output, upstream};
 use crate::commands::bump::Bumper;
 use crate::commands::series::{self, SeriesPart, SeriesReport, branch_folder};
 use crate::disk::Writer;
 use crate::release::version_of;
-use crate::text::{Change, SourceFile, count, markdown_code};
+use crate::text::{Change, SourceFile, count, markdown_code, printable};
+use crate::upstream::commits::titled;
 use crate::upstream::nix::nixpkgs_folder;
 use crate::upstream::work_tree::WorkTree;
 
@@ -68,6 +69,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         options: &options,
         allowances: &args.allow,
         from: None,
+        acceptance: None,
     };
     let report = series::prepare(&tree, &work_tree, &bumper, args.major, request, &earlier)?;
     if !is_dry_run {
@@ -81,7 +83,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
             written: !is_dry_run,
         })?;
     } else {
-        output::result(&summary(&report))?;
+        output::result(&printable(&summary(&report)))?;
     }
     output::message(if is_dry_run {
         "dry run: nothing was written".to_owned()
@@ -144,10 +146,10 @@ fn text_of(series: &SeriesReport, part: &SeriesPart) -> String {
             markdown_code(&earlier.branch)
         )
     });
-    let copy = if part.copies {
-        "The first commit copies the old recipes, and needs little reading. Each later one"
+    let copy = if part.copies || part.edited {
+        "One that copies the old recipes needs little reading. "
     } else {
-        "Each commit"
+        ""
     };
     let listed = |other: &SeriesPart| {
         let state = match (other.number == part.number, &other.commit) {
@@ -158,15 +160,15 @@ fn text_of(series: &SeriesReport, part: &SeriesPart) -> String {
         format!(
             "{}{state}: {}",
             markdown_code(&other.branch),
-            other.packages.join(", ")
+            markdown_code(&other.packages.join(", "))
         )
     };
     [
-        format!("# {set}: {}, part {} of {total}\n\n", version_of(&series.release), part.number),
-        format!("This part brings {} to {}. It is stacked on {base}.\n", part.packages.join(", "), markdown_code(set)),
+        format!("# {}: init at {}\n\n", titled(set, &part.packages), version_of(&series.release)),
+        format!("This is part {} of {total} of {}. It is stacked on {base}.\n", part.number, markdown_code(set)),
         format!("Files are named from {}.\n", markdown_code(&series.folder.to_string_lossy())),
-        format!("\n## How to review\n\nRead it commit by commit. {copy} moves one source, so its diff reads against the old release.\n"),
-        "No file of the old set changes.\n\n".to_owned(),
+        format!("\n## How to review\n\nRead it commit by commit. {copy}One that moves a source has a diff against the old release.\n"),
+        if part.edited { "Some commits were made or changed by hand.\n\n" } else { "No file of the old set changes.\n\n" }.to_owned(),
         part.commits.iter().map(|title| format!("1. {}\n", markdown_code(title))).collect(),
         if part.report.by_hand.is_empty() { "\nNothing is left by hand.\n".to_owned() } else { String::new() },
         markdown(&part.report),
@@ -189,12 +191,14 @@ fn summary(series: &SeriesReport) -> String {
             "already in the base".to_owned()
         };
         text += &format!("\n{} ({state}): {}\n", part.branch, part.packages.join(" "));
-        text.extend(
-            part.report
-                .by_hand
-                .iter()
-                .map(|chore| format!("- {}\n", described(chore, str::to_owned))),
-        );
+        text.extend(part.report.by_hand.iter().map(|item| {
+            format!(
+                "- {} [{} {}]\n",
+                diagnostics::place_and_message(item),
+                item.code,
+                item.id
+            )
+        }));
     }
     let left: usize = series
         .parts

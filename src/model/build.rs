@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Known, Traced};
+use super::{Known, Method, Repo, Traced};
 use crate::text::normalized;
 
 /// Stands in a text for what only a real evaluation knows, such as a store path.
 pub const HOLE: char = '\u{fffc}';
 /// After a `HOLE`, the letters from here on count through `Build::named_files`.
 const FIRST_FILE_MARK: u32 = 0xf_0000;
+/// And from here on through `Build::named_trees`.
+const FIRST_TREE_MARK: u32 = 0x10_0000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Build {
@@ -19,11 +21,20 @@ pub struct Build {
     pub patches: Vec<Known<Patch>>,
     pub patch_flags: Known<Vec<String>>,
     /// Each phase and hook that has shell code, by its attribute.
-    pub scripts: BTreeMap<String, String>,
+    pub scripts: BTreeMap<String, Traced>,
     /// The files and downloads whose store paths the scripts have.
     pub named_files: Vec<Patch>,
+    /// The sources on GitHub whose store paths the scripts have.
+    pub named_trees: Vec<NamedTree>,
     /// The words of `cmakeFlags` and the like, and the values of `env`.
     pub settings: Vec<Traced>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NamedTree {
+    pub repo: Repo,
+    pub rev: String,
+    pub method: Method,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -82,9 +93,18 @@ impl Patch {
 
 /// What stands in a script for the store path of `named_files[index]`.
 pub fn file_mark(index: usize) -> String {
+    mark(FIRST_FILE_MARK, index)
+}
+
+/// The same for `named_trees[index]`.
+pub fn tree_mark(index: usize) -> String {
+    mark(FIRST_TREE_MARK, index)
+}
+
+fn mark(first: u32, index: usize) -> String {
     let letter = u32::try_from(index)
         .ok()
-        .and_then(|index| char::from_u32(FIRST_FILE_MARK + index));
+        .and_then(|index| char::from_u32(first + index));
     [HOLE].into_iter().chain(letter).collect()
 }
 
@@ -140,6 +160,6 @@ impl Build {
 
     /// Empty if there is none of this name.
     pub fn script(&self, name: &str) -> &str {
-        self.scripts.get(name).map_or("", String::as_str)
+        self.scripts.get(name).map_or("", |script| &script.text)
     }
 }

@@ -60,6 +60,11 @@ impl<'s> Graph<'s> {
         tarjan_scc(&self.edges).concat()
     }
 
+    /// Each name's place in the build order.
+    pub fn ranks(&self) -> BTreeMap<&'s str, usize> {
+        self.build_order().into_iter().zip(0..).collect()
+    }
+
     /// Each tier needs only earlier ones. The members of a cycle share a tier.
     pub fn tiers(&self) -> Vec<Vec<&'s str>> {
         let (mut tier_of, mut tiers) = (BTreeMap::new(), Vec::<Vec<&str>>::new());

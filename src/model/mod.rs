@@ -1,9 +1,11 @@
 //! What is known about a scope, as plain data. Nothing here evaluates Nix or reaches a network.
 
+pub mod accepted;
 pub mod build;
 pub mod builder;
 mod cone;
 pub mod config;
+mod diagnostic;
 pub mod gpu;
 pub mod graph;
 mod hash_site;
@@ -16,6 +18,7 @@ mod source;
 mod traced;
 
 pub use cone::Cone;
+pub use diagnostic::{Diagnostic, Severity, Span, with_relative_paths};
 pub use hash_site::HashSite;
 pub use method::{Container, FetchArgument, FetchOption, Method, Transport};
 pub use package::{Argument, Known, Package, Scope, Vertex};

@@ -58,7 +58,10 @@ impl Scope {
     }
 
     pub fn package(&self, name: &str) -> Option<&Package> {
-        self.packages.iter().find(|package| package.name == name)
+        let index = self
+            .packages
+            .binary_search_by(|package| package.name.as_str().cmp(name));
+        index.ok().map(|index| &self.packages[index])
     }
 }
 

@@ -28,6 +28,28 @@ impl Traced {
         })
     }
 
+    /// From the first to the last of the bytes `range` that are written in one file, interpolations between them included.
+    pub fn span_of(&self, range: Range<usize>) -> Option<Location> {
+        let part = self.slice(range);
+        let first = part.first_place()?;
+        // An interpolated value may be written inside its braces, or after the string.
+        let end = part.places().fold(first.range.end, |end, next| {
+            let between = next
+                .file
+                .text
+                .get(end..next.range.start)
+                .filter(|_| next.file.path == first.file.path);
+            if between.is_some_and(|text| {
+                text.matches("${").count() <= text.matches('}').count() && !text.contains("'';")
+            }) {
+                next.range.end
+            } else {
+                end
+            }
+        });
+        Some(first.file.at(first.range.start..end))
+    }
+
     pub fn first_place(&self) -> Option<&Location> {
         self.literals.first().map(|(_, place)| place)
     }

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::source::traced;
-use crate::model::Traced;
-use crate::model::build::{Build, HOLE, Patch, PatchFetcher, RemotePatch, file_mark};
+use super::literals::push_stretches;
+use super::reader::Reader;
+use super::source::{read_source, traced};
+use crate::model::build::{
+    Build, HOLE, NamedTree, Patch, PatchFetcher, RemotePatch, file_mark, tree_mark,
+};
+use crate::model::{Origin, Traced};
 use crate::nix::eval::{Attrs, Lazy, Machine, Outcome, Piece, Unknown, Value};
 
 /// The derivation's build. Before it comes that of its source, if `applyPatches` makes that.
@@ -72,13 +76,16 @@ fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>, member: Option<&str>) 
     let given = |name| unless_null(machine, inputs, name);
     let fault = |unknown: &Unknown<'_>| unknown.to_fault();
 
-    let mut named_files = Vec::new();
-    let mut scripts = BTreeMap::new();
+    let (mut named, mut scripts) = (Named::default(), BTreeMap::new());
     for (name, lazy) in inputs.entries.iter().filter(|entry| is_script(entry.0)) {
-        let lines = leaves(machine, lazy)
-            .into_iter()
-            .map(|line| script(machine, line, &mut named_files));
-        scripts.insert((*name).to_owned(), Vec::from_iter(lines).join("\n"));
+        let mut script = Traced::default();
+        for (index, line) in leaves(machine, lazy).into_iter().enumerate() {
+            script.text.extend((index > 0).then_some('\n'));
+            append(machine, line, &mut script, |hole| {
+                named.mark_for(machine, hole)
+            });
+        }
+        scripts.insert((*name).to_owned(), script);
     }
     let env = given("env")
         .and_then(|env| machine.attrs(env).ok())
@@ -104,7 +111,8 @@ fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>, member: Option<&str>) 
             .map_err(fault),
         member: member.map(str::to_owned),
         scripts,
-        named_files,
+        named_files: named.files,
+        named_trees: named.trees,
         settings: settings.map(|lazy| with_holes(machine, lazy)).collect(),
     })
 }
@@ -138,50 +146,70 @@ fn strings<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Outcome<'a, Vec<String>
         .collect()
 }
 
-fn script<'a>(machine: &Machine<'a>, lazy: Lazy<'a>, named_files: &mut Vec<Patch>) -> String {
-    let Ok(Value::Str(text)) = machine.force(lazy) else {
-        return HOLE.to_string();
-    };
-    let mut script = String::new();
-    for piece in text.0 {
-        match *piece {
-            Piece::Known { text, .. } => script.push_str(text),
-            Piece::Hole(unknown) => match file_behind(machine, unknown) {
-                Some(file) => {
-                    script += &file_mark(named_files.len());
-                    named_files.push(file);
-                }
-                None => script.push(HOLE),
-            },
-        }
-    }
-    script
+/// What the store paths in a build's scripts are of.
+#[derive(Default)]
+struct Named {
+    files: Vec<Patch>,
+    trees: Vec<NamedTree>,
 }
 
-fn file_behind<'a>(machine: &Machine<'a>, hole: &Unknown<'a>) -> Option<Patch> {
-    let mut inputs = hole
-        .inputs
-        .iter()
-        .filter(|_| hole.reason == "this is a store path");
-    inputs.find_map(|input| patch(machine, input).ok())
+impl Named {
+    fn mark_for<'a>(&mut self, machine: &Machine<'a>, hole: &Unknown<'a>) -> String {
+        let inputs = || {
+            hole.inputs
+                .iter()
+                .filter(|_| hole.reason == "this is a store path")
+        };
+        if let Some(tree) = inputs().find_map(|input| tree(machine, input)) {
+            self.trees.push(tree);
+            tree_mark(self.trees.len() - 1)
+        } else if let Some(file) = inputs().find_map(|input| patch(machine, input).ok()) {
+            self.files.push(file);
+            file_mark(self.files.len() - 1)
+        } else {
+            HOLE.to_string()
+        }
+    }
+}
+
+fn tree<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Option<NamedTree> {
+    let fetcher = machine
+        .attrs(lazy)
+        .ok()
+        .filter(|attrs| attrs.known("__fetcher").is_some())?;
+    match read_source(&mut Reader::new(machine), fetcher)
+        .origin
+        .ok()?
+    {
+        Origin::GitHub { repo, rev, method } if !method.is_packed() => Some(NamedTree {
+            repo,
+            rev: rev.text,
+            method,
+        }),
+        _ => None,
+    }
+}
+
+fn append<'a>(
+    machine: &Machine<'a>,
+    lazy: Lazy<'a>,
+    traced: &mut Traced,
+    mut mark_for: impl FnMut(&Unknown<'a>) -> String,
+) {
+    let Ok(Value::Str(text)) = machine.force(lazy) else {
+        return traced.text.push(HOLE);
+    };
+    for piece in text.0 {
+        match *piece {
+            Piece::Hole(unknown) => traced.text += &mark_for(unknown),
+            Piece::Known { text, origin } => push_stretches(traced, text, origin),
+        }
+    }
 }
 
 fn with_holes<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Traced {
-    let Ok(Value::Str(text)) = machine.force(lazy) else {
-        return Traced::untraced(&HOLE.to_string());
-    };
     let mut traced = Traced::default();
-    for piece in text.0 {
-        match *piece {
-            Piece::Hole(_) => traced.text.push(HOLE),
-            Piece::Known { text, origin } => {
-                traced.literals.extend(
-                    origin.map(|(file, at)| (traced.text.len(), file.at(at..at + text.len()))),
-                );
-                traced.text.push_str(text);
-            }
-        }
-    }
+    append(machine, lazy, &mut traced, |_| HOLE.to_string());
     traced
 }
 

@@ -4,7 +4,10 @@ mod build;
 mod gpu_scopes;
 mod hashes;
 mod inputs;
+mod literals;
+mod locator;
 mod members;
+pub mod mentions;
 mod packages;
 mod parts;
 mod reader;
@@ -21,6 +24,7 @@ use crate::model::gpu::GpuScopes;
 use crate::model::pins_file::{self, PinsFile, StoredPin};
 use crate::nix::eval::{Unsaved, evaluate};
 use crate::text::{Change, Fault, Faults, SourceFile};
+pub use locator::{Locator, start_of_file};
 use packages::Detail;
 
 pub const ENTRY_FILE: &str = "default.nix";
@@ -99,6 +103,13 @@ impl Tree {
     /// The scope's attribute in nixpkgs, if `fork` has made it.
     pub fn fork_name(&self) -> Option<String> {
         references::major_of_fork(&self.root).map(|major| format!("rocmPackages_{major}"))
+    }
+
+    /// `rocmPackages_10`, for a fork and for a scope whose settings have a major version.
+    pub fn set_name(&self) -> Option<String> {
+        let major = || self.release_settings()?.max_major;
+        self.fork_name()
+            .or_else(|| Some(format!("rocmPackages_{}", major()?)))
     }
 
     /// The tree as it would be after `changes`.

@@ -1,6 +1,6 @@
 //! The Nix files that a scope reaches through path literals.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -110,6 +110,22 @@ pub fn old_set_names(path: &Path) -> Vec<Location> {
             r"\b(rocmPackages)\."
         },
     )
+}
+
+/// What the scope's path literals name outside of it.
+pub fn paths_outside(root: &Path) -> Result<BTreeSet<PathBuf>> {
+    let may_lead_out = |file: &PathBuf| {
+        file.extension().is_some_and(|extension| extension == "nix")
+            && SourceFile::read(file).is_ok_and(|file| file.text.contains("../"))
+    };
+    let files = files_below(root)?.into_iter().filter(may_lead_out);
+    let literals = files
+        .filter_map(|file| NixFile::read(&file).ok())
+        .flat_map(|nix| nix.places.paths);
+    Ok(literals
+        .map(|literal| literal.target)
+        .filter(|target| !target.starts_with(root))
+        .collect())
 }
 
 /// The file or folder directly in `root` that is, or holds, `path`.

@@ -54,12 +54,7 @@ pub fn traced<'a>(machine: &Machine<'a>, lazy: Lazy<'a>) -> Outcome<'a, Traced> 
     for piece in machine.text(lazy)?.0 {
         match *piece {
             Piece::Hole(unknown) => return Err(unknown),
-            Piece::Known { text, origin } => {
-                traced.literals.extend(
-                    origin.map(|(file, at)| (traced.text.len(), file.at(at..at + text.len()))),
-                );
-                traced.text.push_str(text);
-            }
+            Piece::Known { text, origin } => push_verbatim(&mut traced, text, origin),
         }
     }
     Ok(traced)

@@ -17,4 +17,4 @@ pub use plan::{Listings, Move, MovePlan, Refusal};
 pub use planner::Planner;
 pub use policy::PassedOver;
 pub use request::{Relocation, Request};
-pub use tag::{Tag, version_of};
+pub use tag::{Tag, version_of, version_step};

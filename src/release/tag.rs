@@ -149,6 +149,14 @@ pub fn version_of(rev: &str) -> String {
     }
 }
 
+/// As in a title of nixpkgs'. `from` is empty for a source that was not pinned.
+pub fn version_step(from: &str, to: &str) -> String {
+    match from {
+        "" => format!("init at {}", version_of(to)),
+        _ => format!("{} -> {}", version_of(from), version_of(to)),
+    }
+}
+
 /// The prefixes as `Tag::prefix` gives them, however a user wrote them.
 pub fn plain_prefixes(prefixes: &[String]) -> Vec<String> {
     prefixes

@@ -1,8 +1,8 @@
 //! What a build does, in stdenv's order.
 
 use super::shell::{self, Command};
-use crate::model::Known;
 use crate::model::build::{Build, Patch};
+use crate::model::{Known, Traced};
 
 const IN_THE_SOURCE: [&str; 4] = ["prePatch", "patchPhase", "postPatch", "preConfigure"];
 
@@ -12,14 +12,16 @@ pub enum Action<'b> {
     /// A hook that runs once the build has begun to make files.
     EnterLaterPhase(&'b str),
     Apply(&'b Known<Patch>),
-    Run(Command),
+    /// With its script.
+    Run(Command, &'b Traced),
 }
 
 pub fn actions_of(build: &Build) -> Vec<Action<'_>> {
-    let commands = |name| {
-        shell::commands(build.script(name))
-            .into_iter()
-            .map(Action::Run)
+    let commands = |name: &str| {
+        build.scripts.get(name).into_iter().flat_map(|script| {
+            let commands = shell::commands(&script.text).into_iter();
+            commands.map(move |command| Action::Run(command, script))
+        })
     };
     let mut actions = Vec::from_iter(commands("postUnpack"));
     actions.push(Action::EnterSource);

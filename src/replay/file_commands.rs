@@ -10,7 +10,7 @@ use super::{Status, StepKind};
 use crate::model::build::{HOLE, with_ellipses};
 
 /// Their words name no file that must be there.
-const WITHOUT_FILES: [&str; 20] = [
+const WITHOUT_FILES: [&str; 19] = [
     ":",
     "[",
     "[[",
@@ -20,7 +20,6 @@ const WITHOUT_FILES: [&str; 20] = [
     "echo",
     "exit",
     "export",
-    "for",
     "local",
     "prependToVar",
     "printf",
@@ -64,6 +63,9 @@ impl Replay<'_> {
             Stage::Later(_) if changes_folder => return self.change_folder(command),
             Stage::Later(phase) => return self.run_later(command, phase),
             Stage::AboveSource | Stage::InSource => {}
+        }
+        if self.copies_second_source(command) {
+            return;
         }
         let Some(command) = &self.expanded(command) else {
             return;
@@ -170,7 +172,10 @@ impl Replay<'_> {
 
     fn run_unknown(&mut self, command: &Command) {
         self.guess_files(command);
-        let by = format!("`{}`", with_ellipses(command.name()));
+        let by = match command.name() {
+            "for" => "a `for` loop before it".to_owned(),
+            name => format!("`{}`", with_ellipses(name)),
+        };
         let may_change_anything = RUNNING_CODE.contains(&command.name())
             || command.name().contains('/')
             || command.arguments().is_empty();

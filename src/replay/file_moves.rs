@@ -10,7 +10,7 @@ use super::words::{NamedPath, applies, fails, must_be_file, must_exist, must_hav
 use super::{Files, Status};
 
 /// A larger folder is not copied in memory.
-const MOST_COPIED_BYTES: u64 = 64 << 20;
+pub(super) const MOST_COPIED_BYTES: u64 = 64 << 20;
 
 impl Replay<'_> {
     pub(super) fn remove(&mut self, command: &Command, word: &Word) {

@@ -4,6 +4,7 @@ use serde::Serialize;
 use strum::{Display, EnumIter};
 
 use crate::model::build::Patch;
+use crate::text::Location;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Display, EnumIter)]
 #[serde(rename_all = "lowercase")]
@@ -60,6 +61,12 @@ pub struct CheckedStep {
     pub before: Option<Status>,
     #[serde(skip)]
     pub patch: Option<Patch>,
+    /// Where the recipe has it.
+    #[serde(skip)]
+    pub place: Option<Location>,
+    /// Whether it did not fit the old release either.
+    #[serde(skip)]
+    pub is_preexisting: bool,
 }
 
 impl CheckedStep {
@@ -74,7 +81,9 @@ impl CheckedStep {
                 .replace("\\'", "'"),
         );
         match (self.kind, &self.file) {
-            (StepKind::Replacement, Some(file)) => format!("{item} in {}", quote(file)),
+            (StepKind::Replacement, Some(file)) => {
+                format!("replacing \"{item}\" in {}", quote(file))
+            }
             (StepKind::Command, Some(file)) if *file != self.item => {
                 format!("{item} {}", quote(file))
             }

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::doubts::Doubts;
 use super::patches::{Application, Flags};
+use super::second_sources::TreeFiles;
 use super::shell::{Command, Joint};
 use super::trial::{Consequence, Trial};
 use super::{Action, Files, Judgement, Status, StepKind};
 use crate::model::Method;
 use crate::model::build::{Build, Patch};
+use crate::text::Location;
 
 pub type PatchBytes<'p> = &'p dyn Fn(&Patch) -> Result<Vec<u8>, Judgement>;
 
@@ -40,6 +42,8 @@ pub struct Replay<'s> {
     pub(super) doubts: Doubts,
     /// What `patchShebangs` was given.
     pub with_patched_shebangs: Vec<PathBuf>,
+    /// Those of the build's `named_trees` that are at hand.
+    pub trees: Vec<Option<&'s TreeFiles>>,
     /// Of the action at hand.
     pub(super) trials: Vec<Trial>,
     has_failed: bool,
@@ -79,6 +83,7 @@ impl<'s> Replay<'s> {
             pushed: Vec::new(),
             doubts,
             with_patched_shebangs: Vec::new(),
+            trees: Vec::new(),
             trials: Vec::new(),
             has_failed: false,
         }
@@ -92,7 +97,7 @@ impl<'s> Replay<'s> {
     /// `later` are the actions after it.
     pub fn perform(&mut self, action: &Action<'s>, later: &[Action<'s>]) -> Vec<Trial> {
         match (action, self.patch_call(action)) {
-            (Action::Run(command), _) if command.joint == Joint::And && self.has_failed => {
+            (Action::Run(command, _), _) if command.joint == Joint::And && self.has_failed => {
                 return Vec::new();
             }
             (_, Some(call)) => self.patch(call, later),
@@ -108,11 +113,14 @@ impl<'s> Replay<'s> {
             }
             (Action::EnterSource, _) => self.enter_source(),
             (Action::EnterLaterPhase(name), _) => self.enter_later_phase(name),
-            (Action::Run(command), _) => self.run(command),
+            (Action::Run(command, _), _) => self.run(command),
         }
         let mut trials = std::mem::take(&mut self.trials);
+        for trial in &mut trials {
+            trial.place = self.place_of(action, trial);
+        }
         self.has_failed = false;
-        if matches!(action, Action::Run(command) if command.may_fail) {
+        if matches!(action, Action::Run(command, _) if command.may_fail) {
             for trial in trials
                 .iter_mut()
                 .filter(|trial| trial.consequence == Consequence::Stop)
@@ -124,6 +132,19 @@ impl<'s> Replay<'s> {
             }
         }
         trials
+    }
+
+    fn place_of(&self, action: &Action<'s>, trial: &Trial) -> Option<Location> {
+        match (action, &self.build.source_root) {
+            (Action::Run(command, script), _) => {
+                script.span_of(trial.span.clone().unwrap_or(command.span()))
+            }
+            (Action::Apply(Err(fault)), _) | (Action::EnterSource, Err(fault)) => {
+                Some(fault.location.clone())
+            }
+            (Action::EnterSource, Ok(Some(root))) => root.places().last().cloned(),
+            _ => None,
+        }
     }
 
     fn enter_source(&mut self) {
@@ -167,7 +188,9 @@ impl<'s> Replay<'s> {
     pub fn patch_call(&self, action: &Action<'s>) -> Option<PatchCall<'s>> {
         let (patch, flags) = match action {
             Action::Apply(patch) => (patch.as_ref().ok()?, self.flags_of_phase()),
-            Action::Run(command) if command.name() == "patch" => self.patch_of_command(command)?,
+            Action::Run(command, _) if command.name() == "patch" => {
+                self.patch_of_command(command)?
+            }
             _ => return None,
         };
         let application = || {

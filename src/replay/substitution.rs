@@ -16,6 +16,8 @@ pub struct Replacement {
     pub from: String,
     pub to: String,
     pub on_mismatch: Consequence,
+    /// Of the option and its words, in their script.
+    pub span: std::ops::Range<usize>,
 }
 
 impl<'w> Substitution<'w> {
@@ -51,6 +53,7 @@ impl Replacement {
                         from: variable,
                         to: HOLE.to_string(),
                         on_mismatch: Consequence::None,
+                        span: option.span.start..first.span.end,
                     },
                     rest,
                 ));
@@ -67,6 +70,7 @@ impl Replacement {
                 from,
                 to: to.text.clone(),
                 on_mismatch,
+                span: option.span.start..to.span.end,
             },
             rest,
         ))
@@ -106,7 +110,7 @@ pub fn replacement_texts(build: &Build) -> Vec<String> {
     for command in build
         .scripts
         .values()
-        .flat_map(|script| shell::commands(script))
+        .flat_map(|script| shell::commands(&script.text))
     {
         let replacements = command
             .words

@@ -86,6 +86,7 @@ impl Replay<'_> {
         });
         for trial in trials {
             trial.kind = StepKind::Replacement;
+            trial.span = Some(replacement.span.clone());
             trial.item = with_ellipses(&replacement.from);
             // A missing file stops the build with any option.
             if trial.judgement.detail.ends_with("this text") {

@@ -2,6 +2,7 @@
 
 use super::{CheckedStep, Judgement, Status, StepKind};
 use crate::model::build::{Patch, with_ellipses};
+use crate::text::Location;
 
 /// What a step that does not fit does to the build.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,6 +24,9 @@ pub struct Trial {
     pub doubt: Option<String>,
     /// Whether the word may be no file's name at all.
     pub is_guess: bool,
+    /// In its script, if it is about only a part of a command.
+    pub span: Option<std::ops::Range<usize>>,
+    pub place: Option<Location>,
 }
 
 /// The results of a build's steps.
@@ -44,6 +48,8 @@ impl Trial {
             consequence: Consequence::Stop,
             doubt: None,
             is_guess: false,
+            span: None,
+            place: None,
         }
     }
 
@@ -119,6 +125,9 @@ pub fn compare(package: &str, before: Option<&[Trial]>, after: &[Trial], verdict
                 .and_then(|earlier| earlier.judged(false))
                 .map(|judgement| judgement.status),
             patch: trial.patch.clone(),
+            place: trial.place.clone(),
+            is_preexisting: earlier
+                .is_some_and(|earlier| earlier.judgement.status == Status::Fails),
         };
         if trial.is_worth_advice(fitted_before) {
             verdicts.idle.push(step.clone());

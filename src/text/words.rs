@@ -29,6 +29,19 @@ pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str
         })
 }
 
+/// Upstream's text may have escape codes, which a terminal would act on.
+pub fn printable(text: &str) -> String {
+    let is_code = |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t');
+    let shown = |letter: char| {
+        if is_code(letter) {
+            letter.escape_debug().to_string()
+        } else {
+            letter.to_string()
+        }
+    };
+    text.chars().map(shown).collect()
+}
+
 /// `amount` as a share of `limit`.
 pub fn bar(amount: f64, limit: f64) -> String {
     const BAR_WIDTH: usize = 16;

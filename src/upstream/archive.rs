@@ -43,17 +43,17 @@ impl Upstream<'_> {
         let receipt = slot
             .folder
             .join(format!("receipt-{}", file_name_for(url.path())));
-        // An asset can be replaced without its tag moving, so only archives are reused.
+        // An asset can be replaced without its tag moving, so only an archive is reused by a later run.
         let commit = revision
             .commit
             .as_ref()
             .filter(|_| method.container() == Container::Archive);
-        let receipt_for = |hash: &str| commit.map(|commit| format!("{commit} {hash}"));
+        let receipt_for = |hash: &str| format!("{} {hash}", commit.unwrap_or(&self.run_id));
 
         let cached = Algorithm::Sha256.hash_file(&file, &*task).ok();
-        let hash = match cached.filter(|hash| {
-            commit.is_some() && fs::read_to_string(&receipt).ok() == receipt_for(hash)
-        }) {
+        let hash = match cached
+            .filter(|hash| fs::read_to_string(&receipt).is_ok_and(|kept| kept == receipt_for(hash)))
+        {
             Some(hash) => hash,
             None => {
                 self.complete(&url, &Partial::wary(&file)?, &*task)
@@ -69,7 +69,7 @@ impl Upstream<'_> {
             check_whole(&file, url.path())
                 .with_context(|| format!("cannot use {}", shown(&url)))?;
         }
-        fs::write(&receipt, receipt_for(&hash).unwrap_or_default())
+        fs::write(&receipt, receipt_for(&hash))
             .with_context(|| format!("cannot write {}", receipt.display()))?;
         Ok(Download {
             slot,

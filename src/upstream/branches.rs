@@ -1,14 +1,19 @@
-//! Branches that the tool makes, and may make again. A ref under `MADE` vouches for each tip.
+//! Branches that the tool makes, and may make again. A ref under `MADE` vouches for each tip that has no hand commit.
 
 use anyhow::{Result, ensure};
 
 use super::work_tree::{WorkTree, git_command, output_of};
 
 const MADE: &str = "refs/rocm-scope/made";
+/// Has the commit that each branch was last stacked on.
+const BASES: &str = "refs/rocm-scope/base";
 
 pub struct Branch {
     pub name: String,
     pub commit: String,
+    pub base: Option<String>,
+    /// Whether it has a commit that the tool did not make. Then none of its commits is made anew.
+    pub is_edited: bool,
 }
 
 impl WorkTree {
@@ -19,6 +24,8 @@ impl WorkTree {
             .map(|(commit, name)| Branch {
                 name: name.trim_start_matches("refs/heads/").to_owned(),
                 commit: commit.to_owned(),
+                base: None,
+                is_edited: false,
             })
             .collect())
     }
@@ -74,7 +81,13 @@ impl WorkTree {
         });
         let checkouts = self.ask(["worktree", "list", "--porcelain"])?;
         let being_rewritten = self.branches_in_use_detached()?;
-        for Branch { name, commit } in &branches {
+        for Branch {
+            name,
+            commit,
+            base,
+            is_edited,
+        } in &mut branches
+        {
             ensure!(
                 !being_rewritten.contains(name),
                 "{name} is being rebased or bisected in a work tree; finish that first"
@@ -85,11 +98,17 @@ impl WorkTree {
                     .any(|line| line == format!("branch refs/heads/{name}")),
                 "{name} is checked out; switch to the branch that the series starts from"
             );
+            let is_ours = self
+                .commit_of(&format!("{MADE}/{folder}/{commit}"))
+                .is_some();
+            let is_merged = self.is_in_head(commit);
             ensure!(
-                self.commit_of(&format!("{MADE}/{folder}/{commit}"))
-                    .is_some()
-                    || (self.is_in_head(commit) && self.is_kept_outside(folder, commit)?),
-                "nothing was written, because {name} has a commit that rocm-scope did not make ({commit:.12}); rename that branch, and pick its commits again afterwards"
+                is_ours || !is_merged || self.is_kept_outside(folder, commit)?,
+                "nothing was written, because HEAD is on {name}, which has a commit that rocm-scope did not make ({commit:.12}); switch to the branch that the series starts from"
+            );
+            (*base, *is_edited) = (
+                self.commit_of(&format!("{BASES}/{name}")),
+                !is_ours && !is_merged,
             );
         }
         Ok(branches)
@@ -108,11 +127,12 @@ impl WorkTree {
         };
         transaction(
             new.iter()
+                .filter(|branch| !branch.is_edited)
                 .map(|branch| format!("update {MADE}/{folder}/{0} {0}\n", branch.commit))
                 .collect(),
         )?;
 
-        let set = new.iter().map(|Branch { name, commit }| {
+        let set = new.iter().map(|Branch { name, commit, .. }| {
             match old.iter().find(|earlier| earlier.name == *name) {
                 Some(earlier) => format!("update refs/heads/{name} {commit} {}\n", earlier.commit),
                 None => format!("create refs/heads/{name} {commit}\n"),
@@ -121,14 +141,17 @@ impl WorkTree {
         let gone = old
             .iter()
             .filter(|earlier| new.iter().all(|branch| branch.name != earlier.name));
-        transaction(
-            set.chain(
-                gone.map(|earlier| {
-                    format!("delete refs/heads/{} {}\n", earlier.name, earlier.commit)
-                }),
-            )
-            .collect(),
-        )?;
+        let gone = gone.map(|Branch { name, commit, .. }| {
+            format!("delete refs/heads/{name} {commit}\ndelete {BASES}/{name}\n")
+        });
+        let bases = new.iter().filter_map(|branch| {
+            Some(format!(
+                "update {BASES}/{} {}\n",
+                branch.name,
+                branch.base.as_ref()?
+            ))
+        });
+        transaction(set.chain(gone).chain(bases).collect())?;
 
         let mut stale = self.refs_below(&format!("{MADE}/{folder}/"))?;
         stale.retain(|made| new.iter().all(|branch| branch.commit != made.commit));

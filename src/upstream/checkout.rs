@@ -11,6 +11,7 @@ use super::Upstream;
 use super::cache::Slot;
 use super::git::Git;
 use crate::disk::nar::{Take, hash_part};
+use crate::disk::remove_if_present;
 use crate::model::{Cone, Revision};
 use crate::progress::Task;
 
@@ -186,9 +187,22 @@ impl Checkout<'_> {
 
     /// Fetches and writes the files of `cone`, undoing any change to those already there.
     pub fn populate(&mut self, cone: &Cone, with_submodules: bool) -> Result<()> {
+        // Another run may have had the checkout between two steps of this one.
+        let receipt = self.root().join(".git/rocm-scope-populated");
+        let claim = format!(
+            "{} {:?} {with_submodules}",
+            self.upstream.run_id,
+            cone.folders()
+        );
+        if std::fs::read_to_string(&receipt).is_ok_and(|kept| kept == claim) {
+            self.submodules = self.list_submodules()?;
+            return Ok(());
+        }
+        remove_if_present(&receipt)?;
         let task = self.start("checking out");
         self.submodules = self.mending(|this| this.write_files(cone, with_submodules, &*task))?;
-        Ok(())
+        std::fs::write(&receipt, claim)
+            .with_context(|| format!("cannot write {}", receipt.display()))
     }
 
     fn write_files(

@@ -1,19 +1,19 @@
 //! Commits in the user's repository. They are made apart from its index and files, and a ref moves last.
 
-use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use tempfile::TempDir;
 
-use super::work_tree::{WorkTree, git_command, git_in, output_of};
+use super::work_tree::{WorkTree, git_in};
 use crate::disk::Writer;
 use crate::text::Change;
 
 /// Names the commits of a run from before it writes the files until `HEAD` and the index have them.
 const PENDING: &str = "refs/worktree/rocm-scope-pending";
+/// nixpkgs asks that automation be disclosed in each commit.
+pub const TRAILER: &str = "Generated-by: rocm-scope";
 const CHANGES_SHOWN: usize = 5;
 /// What a command of git's leaves in its folder while it waits for the user.
 const UNFINISHED: [(&str, &str); 8] = [
@@ -47,27 +47,8 @@ pub fn titled(set: &str, packages: &[String]) -> String {
     }
 }
 
-/// Commits on top of each other.
-pub struct CommitChain<'w> {
-    work_tree: &'w WorkTree,
-    git_folder: PathBuf,
-    folder: TempDir,
-    pub tip: String,
-    /// Earlier commits by their tree, parent and message, so that a second run makes no new ones.
-    reusable: HashMap<String, String>,
-}
-
-fn trimmed(bytes: &[u8]) -> String {
+pub(super) fn trimmed(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).trim_end().to_owned()
-}
-
-fn has_mixed_line_ends(bytes: &[u8]) -> bool {
-    let ends = |crlf: bool| {
-        bytes
-            .split_inclusive(|byte| *byte == b'\n')
-            .any(|line| line.ends_with(b"\n") && line.ends_with(b"\r\n") == crlf)
-    };
-    ends(true) && ends(false)
 }
 
 impl WorkTree {
@@ -162,28 +143,6 @@ impl WorkTree {
         Ok(())
     }
 
-    /// `earlier_tips` hold commits that may be taken as they are.
-    pub fn chain_on(&self, base: &str, earlier_tips: &[String]) -> Result<CommitChain<'_>> {
-        let tip = self.ask(["rev-parse", "--verify", base])?;
-        let log = ["log", "-z", "--no-show-signature", "--format=%H %T %P %B"]
-            .into_iter()
-            .chain(earlier_tips.iter().map(String::as_str));
-        let log = self.ask(log.chain([&*tip, "--not", &tip, "--"]))?;
-        let commits = log.split('\0').filter_map(|commit| commit.split_once(' '));
-        let reusable = commits
-            .map(|(commit, content)| (content.trim_end().to_owned(), commit.to_owned()))
-            .collect();
-        let chain = CommitChain {
-            work_tree: self,
-            git_folder: self.git_folder("--git-dir")?,
-            folder: tempfile::tempdir()?,
-            tip,
-            reusable,
-        };
-        chain.git(["read-tree", &chain.tip], &[])?;
-        Ok(chain)
-    }
-
     /// Writes `changes`, and puts `commits`, which add up to them, on `HEAD`.
     pub fn commit(
         &self,
@@ -243,91 +202,5 @@ impl WorkTree {
         }
         self.ask(["update-ref", "-d", PENDING])?;
         Ok(is_written)
-    }
-}
-
-impl CommitChain<'_> {
-    fn git(
-        &self,
-        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
-        input: &[u8],
-    ) -> Result<String> {
-        let mut git = git_command(&self.work_tree.top, arguments);
-        Ok(trimmed(&output_of(
-            git.env("GIT_INDEX_FILE", self.folder.path().join("index")),
-            input,
-        )?))
-    }
-
-    /// Puts the changes into the index as `git add` would, which knows that a file has kept its CRs so far.
-    fn stage(&self, changes: &[Change]) -> Result<()> {
-        let files = tempfile::tempdir_in(self.folder.path())?;
-        let (mut names, mut executables, mut unconverted) = (Vec::new(), Vec::new(), Vec::new());
-        for change in changes {
-            let path = change.path.strip_prefix(&self.work_tree.top);
-            let path = path
-                .with_context(|| format!("{} is outside the repository", change.path.display()))?;
-            let name = [path.as_os_str().as_bytes(), b"\0"].concat();
-            names.extend(&name);
-            let Some(bytes) = &change.new else { continue };
-            std::fs::create_dir_all(files.path().join(path.parent().unwrap_or(path)))?;
-            std::fs::write(files.path().join(path), bytes)?;
-            if change.old.is_none() && change.is_executable {
-                executables.extend(&name);
-            }
-            // A new patch of a CRLF file. Git keeps the CRs only of a file that it already has with some.
-            if change.old.is_none() && has_mixed_line_ends(bytes) {
-                let blob = self.git(["hash-object", "-w", "--stdin", "--no-filters"], bytes)?;
-                unconverted.extend([format!("100644 {blob}\t").as_bytes(), &name].concat());
-            }
-        }
-        for (options, input) in [
-            (&["--index-info"][..], unconverted),
-            (&["--add", "--remove", "--stdin"], names),
-            (&["--chmod=+x", "--stdin"], executables),
-        ] {
-            if !input.is_empty() {
-                let start = [
-                    "-c",
-                    "core.fileMode=false",
-                    "-c",
-                    "core.fsmonitor=false",
-                    "update-index",
-                    "-z",
-                ];
-                let mut git = git_command(files.path(), start.iter().chain(options));
-                git.env("GIT_DIR", &self.git_folder)
-                    .env("GIT_WORK_TREE", files.path());
-                output_of(
-                    git.env("GIT_INDEX_FILE", self.folder.path().join("index")),
-                    &input,
-                )?;
-            }
-        }
-        Ok(())
-    }
-
-    /// One without changes is left out.
-    pub fn add(&mut self, commit: &PlannedCommit) -> Result<()> {
-        if commit.changes.is_empty() {
-            return Ok(());
-        }
-        self.stage(&commit.changes)?;
-        let (tree, message) = (self.git(["write-tree"], &[])?, commit.message.trim_end());
-        self.tip = match self.reusable.get(&format!("{tree} {} {message}", self.tip)) {
-            Some(earlier) => earlier.clone(),
-            None => {
-                // Unlike `git commit`, this command does not look at the setting.
-                let signs = self
-                    .work_tree
-                    .ask(["config", "--type=bool", "commit.gpgSign"])
-                    .is_ok_and(|value| value == "true");
-                let arguments = ["commit-tree", &tree, "-p", &self.tip]
-                    .into_iter()
-                    .chain(signs.then_some("--gpg-sign"));
-                self.git(arguments, format!("{message}\n").as_bytes())?
-            }
-        };
-        Ok(())
     }
 }

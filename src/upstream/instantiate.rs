@@ -49,6 +49,11 @@ impl FixedOutput {
         self.hash == sri || digest.is_some_and(|digest| hex(&digest) == self.hash)
     }
 
+    /// The file's name and the revision, which are the same on every mirror.
+    pub fn subject(&self) -> (Option<&str>, Option<&Value>) {
+        (self.label().rsplit('/').next(), self.arguments.get("rev"))
+    }
+
     /// Its address, or else its name.
     pub fn label(&self) -> &str {
         let addresses = self.arguments.get("urls").or(self.arguments.get("url"));

@@ -3,6 +3,7 @@
 mod archive;
 pub mod branches;
 mod cache;
+pub mod chain;
 mod checkout;
 pub mod children;
 pub mod commits;
@@ -20,6 +21,7 @@ pub mod nix;
 mod object_hashes;
 mod objects;
 mod open_source;
+mod restack;
 mod resume;
 mod retry;
 pub mod scratch;
@@ -32,7 +34,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, Weak};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, anyhow, ensure};
 use reqwest::Url;
@@ -79,6 +81,7 @@ pub struct Upstream<'p> {
     listed: Mutex<HashMap<Repo, Tags>>,
     /// Those of the cache that this run holds, so that it can have two revisions of a repository at once.
     locks: Mutex<HashMap<PathBuf, Weak<File>>>,
+    run_id: String,
     pub progress: &'p dyn Progress,
 }
 
@@ -120,6 +123,7 @@ impl<'p> Upstream<'p> {
             api_obstacle: OnceLock::new(),
             listed: Mutex::default(),
             locks: Mutex::default(),
+            run_id: format!("{} {:?}", std::process::id(), SystemTime::now()),
             progress,
         })
     }

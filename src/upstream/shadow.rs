@@ -7,13 +7,13 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use tempfile::TempDir;
 
-use crate::disk::place_inside;
+use crate::disk::{TemporaryFolder, place_inside};
+use crate::read::references::paths_outside;
 use crate::text::Change;
 
 pub struct Shadow {
-    top: TempDir,
+    top: TemporaryFolder,
     root: PathBuf,
     /// With the paths of the copy.
     written: Vec<Change>,
@@ -23,7 +23,7 @@ impl Shadow {
     /// `root` is canonical.
     pub fn of(root: &Path) -> Result<Self> {
         let shadow = Self {
-            top: tempfile::tempdir_in(std::env::temp_dir().canonicalize()?)?,
+            top: TemporaryFolder::new()?,
             written: Vec::new(),
             root: root.to_owned(),
         };
@@ -31,14 +31,37 @@ impl Shadow {
             .copy(root)
             .with_context(|| format!("cannot copy {} for Nix", root.display()))?;
         for folder in root.ancestors().skip(1) {
-            // A folder that cannot be listed holds nothing that the scope is likely to import.
-            for entry in folder.read_dir().into_iter().flatten().flatten() {
-                if !root.starts_with(entry.path()) {
-                    symlink(entry.path(), shadow.place_of(&entry.path()))?;
+            shadow.link_entries(folder)?;
+        }
+        // Nix refuses to copy a file to its store through a linked folder.
+        for path in paths_outside(root)? {
+            for folder in Vec::from_iter(path.ancestors().skip(1)).into_iter().rev() {
+                let place = shadow.place_of(folder);
+                if folder.is_dir() && place.read_link().is_ok_and(|target| target == folder) {
+                    fs::remove_file(&place)?;
+                    fs::create_dir(&place)?;
+                    shadow.link_entries(folder)?;
                 }
             }
         }
         Ok(shadow)
+    }
+
+    fn link_entries(&self, folder: &Path) -> Result<()> {
+        // A folder that cannot be listed holds nothing that the scope is likely to import.
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            if !self.root.starts_with(entry.path()) {
+                symlink(entry.path(), self.place_of(&entry.path()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// From now on git takes the copy for a work tree of the repository at `top`, with this folder of its own.
+    pub fn use_git_folder(&self, top: &Path, git_folder: &Path) -> Result<()> {
+        let link = self.place_of(&top.join(".git"));
+        crate::disk::remove_if_present(&link)?;
+        Ok(symlink(git_folder, link)?)
     }
 
     fn place_of(&self, path: &Path) -> PathBuf {

@@ -31,10 +31,16 @@ struct ListedCommit {
 impl Upstream<'_> {
     /// One repository at a time, as GitHub asks.
     pub fn listings<'r>(&self, repos: impl IntoIterator<Item = &'r Repo>) -> Result<Listings> {
-        let task = self.progress.start("listing tags");
-        let mut listings = Listings::new();
+        let (mut task, mut listings) = (None, Listings::new());
         for repo in repos {
-            task.status(&repo.to_string());
+            if !self
+                .listed
+                .lock()
+                .is_ok_and(|listed| listed.contains_key(repo))
+            {
+                task.get_or_insert_with(|| self.progress.start("listing tags"))
+                    .status(&repo.to_string());
+            }
             listings.insert(repo.clone(), self.tags(repo)?);
         }
         Ok(listings)

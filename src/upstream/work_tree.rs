@@ -92,6 +92,27 @@ impl WorkTree {
             .collect())
     }
 
+    /// What gives the files of the commit `from` the bytes that they have in `to`. Their old bytes are not read.
+    pub fn changes_between(&self, from: &str, to: &str) -> Result<Vec<Change>> {
+        let paths = self.paths_below(
+            &self.top,
+            &["diff-tree", "-r", "-z", "--name-only", from, to],
+        )?;
+        Ok(paths
+            .into_iter()
+            .map(|path| self.change_to(to, path))
+            .collect())
+    }
+
+    fn change_to(&self, commit: &str, path: PathBuf) -> Change {
+        Change {
+            new: self.file_at(commit, &path),
+            old: None,
+            is_executable: false,
+            path,
+        }
+    }
+
     /// The files and folders that git ignores.
     pub fn ignored_below(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         self.paths_below(
@@ -145,12 +166,7 @@ impl WorkTree {
             path.extension()
                 .is_some_and(|extension| extension == "nix" || extension == "json")
         });
-        let changes = paths.into_iter().map(|path| Change {
-            new: self.file_at(&commit, &path),
-            old: None,
-            is_executable: false,
-            path,
-        });
+        let changes = paths.into_iter().map(|path| self.change_to(&commit, path));
         Ok(Some(StepBack {
             changes: changes.collect(),
             commit,

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::github::GitHub;
 use crate::support::repo::Repo;
-use crate::support::scopes::Scope;
+use crate::support::scopes::{Scope, recipe};
 use crate::support::tiered::TieredSet;
 use crate::support::{Outcome, assert_has, read, replace_in, snapshot, write};
 
@@ -16,6 +16,11 @@ tests! {
         each_source_gets_a_commit_in_build_order,
         a_tree_with_other_changes_is_refused,
         pins_in_one_file_get_their_own_commits,
+        a_package_ahead_of_the_set_moves_with_it,
+        an_archive_with_a_file_name_after_its_tag_moves,
+        each_release_is_checked_out_once,
+        an_asset_is_downloaded_once,
+        the_next_run_removes_what_a_killed_one_left,
     ],
 }
 
@@ -29,18 +34,20 @@ fn it_does_what_it_can_and_names_the_rest() {
     let set = TieredSet::new();
     let before = snapshot(&set.scope.dir);
     bump(&set, &["--dry-run", "--markdown"]).exits(1).prints(&[
-        "# rocmPackages: 7.2.3 -> 10.1\n\n## Left by hand\n\n- [ ] `clr/default.nix:15`: clr: `conflict.patch: it conflicts",
-        "- rccl: followed to projects/rccl in ROCm/systems",
-        "- runtime: dropped merged.patch (upstream's ",
+        "# rocmPackages: 7.2.3 -> 10.1\n\n## Left by hand\n\n- [ ] `clr/default.nix:15`: `clr: conflict.patch: it conflicts",
+        "- `rccl: followed to projects/rccl in ROCm/systems",
+        "- `runtime: dropped merged.patch (upstream's ",
         "Nothing was built or run.",
     ]);
     assert_eq!(snapshot(&set.scope.dir), before);
 
     let report = bump(&set, &["--json"]).exits(1).json();
     let message = "conflict.patch: it conflicts with upstream in a.txt";
+    let fields = ["package", "file", "line", "message"];
+    let items = report["by_hand"].as_array().unwrap().iter();
     assert_eq!(
-        report["by_hand"],
-        json!([{"package": "clr", "file": "clr/default.nix", "line": 15, "message": message}])
+        Value::from_iter(items.map(|item| json!(fields.map(|field| &item[field])))),
+        json!([["clr", "clr/default.nix", 15, message]])
     );
     assert_has(
         read(set.scope.recipe("clr")).lines().nth(14).unwrap(),
@@ -48,7 +55,7 @@ fn it_does_what_it_can_and_names_the_rest() {
     );
     assert_has(
         report["advice"][0]["message"].as_str().unwrap(),
-        &["find_package(fmt REQUIRED)"],
+        &["find_package(fmt)"],
     );
     assert_has(
         &read(set.scope.recipe("core")),
@@ -75,17 +82,21 @@ fn a_second_run_names_what_is_still_left() {
     let set = TieredSet::new();
     bump(&set, &[])
         .exits(1)
-        .prints(&["rocm-scope rebase --from rocm-7.2.3 --work-tree DIR"]);
+        .prints(&["`rocm-scope rebase clr --work-tree DIR --scope "]);
     bump(&set, &[])
         .exits(1)
         .prints(&["Nothing to move", "conflict.patch: it conflicts"]);
     replace_in(set.scope.recipe("clr"), "./conflict.patch", "");
-    bump(&set, &[])
-        .exits(1)
-        .prints(&["clr/conflict.patch:1: clr: nothing in the scope refers to this file"]);
-    bump(&set, &["--allow", "unused-file"])
-        .ok()
-        .prints(&["Nothing is left by hand."]);
+    bump(&set, &[]).ok().prints(&[
+        "clr/conflict.patch:1: clr: nothing in the scope refers to this file",
+        "Nothing is left by hand.",
+    ]);
+    assert!(
+        !bump(&set, &["--allow", "unused-file"])
+            .ok()
+            .stdout
+            .contains("conflict.patch")
+    );
 }
 
 fn a_home_that_is_not_certain_is_not_taken() {
@@ -123,14 +134,17 @@ fn each_source_gets_a_commit_in_build_order() {
         "scope/runtime/merged.patch",
         "scope/runtime/near.patch",
         "A User: rocmPackages.clr: 7.2.3 -> 10.1",
-        "conflict.patch no longer applies, and is left as it was.",
+        "Still to fix: conflict.patch: it conflicts with upstream in a.txt.",
         "scope/clr/default.nix",
         "A User: rocmPackages.rccl: 7.2.3 -> 10.1",
         "The source is now projects/rccl in ROCm/systems.",
         "scope/rccl/default.nix",
     ];
     assert_eq!(
-        Vec::from_iter(log.lines().filter(|line| !line.is_empty())),
+        Vec::from_iter(
+            log.lines()
+                .filter(|line| !["", "Generated-by: rocm-scope"].contains(line))
+        ),
         expected
     );
     assert_eq!(set.repo.git(&["status", "--porcelain"]), "");
@@ -173,13 +187,13 @@ fn pins_in_one_file_get_their_own_commits() {
     assert_eq!(
         repo.titles("HEAD")[1..],
         [
-            "rocmPackages.rocm-core: 10.1 -> 10.2",
-            "rocmPackages.rocminfo: 10.1 -> 10.2"
+            "rocmPackages_10.rocm-core: 10.1 -> 10.2",
+            "rocmPackages_10.rocminfo: 10.1 -> 10.2"
         ]
     );
     assert_has(
         &repo.git(&["log", "-1", "--format=%b"]),
-        &["Only the source moved."],
+        &["Still to fix: it is on therock-10.2, but the set is on therock-10.1."],
     );
 
     let pins_at = |commit: &str| {
@@ -193,4 +207,127 @@ fn pins_in_one_file_get_their_own_commits() {
     between["rocm-core"] = pins_at("HEAD")["rocm-core"].take();
     assert_eq!(pins_at("HEAD~1"), between);
     assert_eq!(pins_at("HEAD"), scope.pins());
+}
+
+fn a_package_ahead_of_the_set_moves_with_it() {
+    let versions = [
+        ("a", "7.1.0"),
+        ("b", "7.1.0"),
+        ("c", "7.1.1"),
+        ("d", "7.0.0"),
+        ("e", "7.3.0"),
+    ];
+    let scope = Scope::inline(&versions.map(|(name, version)| (name, recipe(name, version, ""))));
+    let github = GitHub::start();
+    scope.publish(
+        &github,
+        "rocm-",
+        &[
+            "rocm-7.0.0",
+            "rocm-7.1.0",
+            "rocm-7.1.1",
+            "rocm-7.2.0",
+            "rocm-7.3.0",
+        ],
+    );
+    let arguments = ["--to", "rocm-7.2.0", "--no-nix-check"];
+    Outcome::of(&mut github.command("bump", &scope.dir, &arguments))
+        .exits(1)
+        .prints(&[
+            "c: rocm-7.1.1 -> rocm-7.2.0",
+            "d: it is behind the set",
+            "e: it is on this release already, or on a later one",
+            &format!(
+                "`rocm-scope bump d --to rocm-7.2.0 --scope {}`",
+                scope.dir.display()
+            ),
+        ]);
+}
+
+fn an_archive_with_a_file_name_after_its_tag_moves() {
+    let text = r#"{ stdenv, fetchzip }: stdenv.mkDerivation rec {
+      pname = "a";
+      version = "7.2.3";
+      src = fetchzip { url = "https://github.com/ROCm/a/archive/rocm-${version}/a-${version}.tar.gz"; hash = ""; };
+    }"#;
+    let (scope, github) = (Scope::inline(&[("a", text.to_owned())]), GitHub::start());
+    github
+        .repo("ROCm/a")
+        .releases(&["rocm-7.2.3", "rocm-7.3.0"]);
+    github
+        .update(&scope.dir, &["--no-nix-check"])
+        .ok()
+        .prints(&["a: rocm-7.2.3 -> rocm-7.3.0"]);
+    assert_has(
+        &read(scope.recipe("a")),
+        &["version = \"7.3.0\"", "hash = \"sha256-"],
+    );
+}
+
+fn each_release_is_checked_out_once() {
+    let set = TieredSet::new();
+    let outcome = bump(&set, &["--hold", "rccl"]).exits(1);
+    for release in ["rocm-7.2.3", "therock-10.1"] {
+        let line = format!("checking out ROCm/systems {release}");
+        assert_eq!(
+            outcome.stderr.matches(&line).count(),
+            1,
+            "{}",
+            outcome.stderr
+        );
+    }
+}
+
+fn an_asset_is_downloaded_once() {
+    let text = r#"{ stdenv, fetchzip }: stdenv.mkDerivation rec {
+      pname = "a";
+      version = "7.2.3";
+      src = fetchzip { url = "https://github.com/ROCm/a/releases/download/rocm-${version}/a.tar.gz"; hash = ""; };
+    }"#;
+    let (scope, github) = (Scope::inline(&[("a", text.to_owned())]), GitHub::start());
+    let (repo, tags) = (github.repo("ROCm/a"), ["rocm-7.2.3", "rocm-7.3.0"]);
+    for tag in tags {
+        write(
+            repo.release(tag).asset_path(tag, "a.tar.gz"),
+            crate::support::sdk::asset(tag),
+        );
+    }
+    Outcome::of(&mut github.command("bump", &scope.dir, &["--no-nix-check"])).ok();
+    let requests = github.take_requests();
+    let downloads = |tag| {
+        requests
+            .iter()
+            .filter(|request| request.path.contains(&format!("/download/{tag}/")))
+            .count()
+    };
+    assert_eq!(tags.map(downloads), [1, 1]);
+}
+
+fn the_next_run_removes_what_a_killed_one_left() {
+    let (set, temporary) = (TieredSet::new(), crate::support::temp());
+    let command = || {
+        let mut command = set.command("bump", &TO);
+        command.env("TMPDIR", temporary.path());
+        command
+    };
+    let entries = || temporary.path().read_dir().unwrap().count();
+    let (sender, receiver) = std::sync::mpsc::channel();
+    // The old release is fetched once the copy of the scope is there.
+    let folder = temporary.path().to_owned();
+    set.github.intercept(move |_| {
+        let has_copy = folder.read_dir().unwrap().count() > 0;
+        (has_copy && sender.send(()).is_ok()).then_some(crate::support::github::Answer::Stall)
+    });
+    let mut killed = command()
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    receiver.recv().unwrap();
+    drop(receiver);
+    killed.kill().and_then(|()| killed.wait()).unwrap();
+    assert_eq!(entries(), 1);
+    Outcome::of(&mut command())
+        .exits(1)
+        .prints(&["Left by hand"]);
+    assert_eq!(entries(), 0);
 }

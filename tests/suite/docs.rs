@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::support::{Outcome, PROJECT, read, snapshot, tool, write};
 
 tests! {
-    [] => [every_link_leads_to_a_file, the_picture_is_current],
+    [] => [every_link_leads_to_a_file, the_picture_is_current, the_walk_through_a_release_shows_real_output],
 }
 
 fn every_link_leads_to_a_file() {
@@ -57,4 +57,21 @@ fn the_picture_is_current() {
     let page = read(Path::new(PROJECT).join("docs/graph.md"));
     let page = with_block(&with_block(&page, "mermaid", &picture), "text", &graph(&[]));
     assert_current("docs/graph.md", &page);
+}
+
+fn the_walk_through_a_release_shows_real_output() {
+    let [page, transcript] = [
+        "docs/bumping.md",
+        "tests/cases/bump/one-release/transcript.txt",
+    ]
+    .map(|file| read(Path::new(PROJECT).join(file)));
+    let blocks = page
+        .split("```console\n")
+        .skip(1)
+        .map(|rest| rest.split_once("```").unwrap().0);
+    let mut recorded = transcript.lines();
+    for line in blocks.flat_map(str::lines) {
+        assert!(recorded.any(|other| other.ends_with(line)), "{line}");
+    }
+    assert!(recorded.count() < 10);
 }

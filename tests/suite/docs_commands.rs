@@ -151,6 +151,11 @@ fn the_tools_commands_run() {
 }
 
 fn the_flake_attributes_exist() {
+    assert_eq!(missing_attributes(&nix::flake_outputs()), json!([]));
+}
+
+/// Those of the manual's commands that the outputs `flake` lack.
+pub fn missing_attributes(flake: &str) -> serde_json::Value {
     let mut paths = BTreeSet::new();
     for line in shell_blocks()
         .concat()
@@ -169,9 +174,10 @@ fn the_flake_attributes_exist() {
                 .map(|path| (path.to_owned(), outputs)),
         );
     }
-    let missing = nix::eval_flake(&nix::call(
-        "flake/missing-attributes",
-        &format!("wanted = builtins.fromJSON ''{}'';", json!(paths)),
-    ));
-    assert_eq!((missing, paths.len() > 8), (json!([]), true));
+    assert!(paths.len() > 8);
+    let arguments = format!(
+        "flake = {flake}; wanted = builtins.fromJSON ''{}'';",
+        json!(paths)
+    );
+    nix::eval_flake(&nix::call("flake/missing-attributes", &arguments))
 }

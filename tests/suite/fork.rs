@@ -85,8 +85,8 @@ fn nixpkgs_set_forks_and_moves_to_the_new_major() {
         "lib.versions.pad 3",
         "error[two-releases]: it takes packages from `rocmPackages`",
         "rocm-scope fork rocprof-trace-decoder",
-        "error[old-name]: nixpkgs' recipes and patches for another LLVM",
-        "error[old-name]: this spells a tag of the old kind",
+        "with nixpkgs' recipes and patches for another version",
+        "error[old-name]: this tag starts with `rocm-`",
     ]);
     replace_in(
         new.recipe("rocm-core"),

@@ -404,7 +404,7 @@ fn series_removes_nothing_that_it_did_not_make() {
     set.repo.file("mine", "").commit("Mine");
     set.repo.git(&["switch", "--quiet", "--detach"]);
     let before = branches();
-    series(&set).fails(&["rocm10/01 has a commit that rocm-scope did not make"]);
+    series(&set).fails(&["rocm10/01, which has a commit that rocm-scope did not make"]);
     assert_eq!(branches(), before);
 }
 

@@ -58,6 +58,7 @@ mod bad_input;
 mod binaries_nix;
 mod builders;
 mod bump;
+mod bump_edits;
 mod check;
 mod cherry_pick;
 mod ck_nix;
@@ -73,6 +74,7 @@ mod evaluator;
 mod fake_gpu;
 mod faults;
 mod flake;
+mod flake_bump;
 mod fork;
 mod generate;
 mod gnu_patch;
@@ -126,6 +128,7 @@ fn main() {
         binaries_nix::all,
         builders::all,
         bump::all,
+        bump_edits::all,
         check::all,
         cherry_pick::all,
         ck_nix::all,
@@ -141,6 +144,7 @@ fn main() {
         fake_gpu::all,
         faults::all,
         flake::all,
+        flake_bump::all,
         fork::all,
         generate::all,
         gnu_patch::all,

@@ -193,10 +193,7 @@ fn with_work_left() -> (PatchedTool, Repo, Value) {
     let cmake = "project(tool)\n";
     let tool = PatchedTool::new(
         &[("CMakeLists.txt", cmake), ("gone.txt", "old\n")],
-        &[(
-            "CMakeLists.txt",
-            &format!("{cmake}find_package(fmt REQUIRED)\n"),
-        )],
+        &[("CMakeLists.txt", &format!("{cmake}find_package(fmt)\n"))],
         &[],
     );
     let script = "postPatch = ''\n for f in *.in; do process $f; done\n sed -i s/old/new/ gone.txt\n '';\n  patches";

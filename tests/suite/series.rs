@@ -10,7 +10,10 @@ tests! {
         a_fork_of_the_first_release_grows,
         each_tier_gets_a_branch_and_a_text,
         it_follows_the_base_and_upstream,
-        a_commit_of_someone_else_is_never_replaced,
+        hand_commits_stay_and_later_branches_follow_them,
+        a_hand_commit_that_no_longer_fits_changes_nothing,
+        all_refusals_come_before_the_first_part,
+        a_held_package_is_named_where_it_brings_two_releases,
     ],
 }
 
@@ -149,13 +152,15 @@ fn each_tier_gets_a_branch_and_a_text() {
     assert_has(
         &read(set.repo.0.join("texts/03.md")),
         &[
-            "# rocmPackages_10: 10.1, part 3 of 3",
+            "# rocmPackages_10.{clr,rccl}: init at 10.1",
+            "part 3 of 3",
+            "## Automation",
             "stacked on part 2",
             "## How to review",
             "- [ ] `clr/default.nix:15`",
-            "Not checked with Nix",
+            "Not instantiated with Nix",
             "Nothing was built",
-            "- `rocm10/01`: core",
+            "- `rocm10/01`: `core`",
             "(this one)",
         ],
     );
@@ -201,21 +206,119 @@ fn it_follows_the_base_and_upstream() {
     );
 }
 
-fn a_commit_of_someone_else_is_never_replaced() {
-    let set = TieredSet::new();
-    series(&set, &[]).exits(1);
-    set.repo.git(&["switch", "--quiet", "rocm10/02"]);
-    series(&set, &[]).fails(&["rocm10/02 is checked out"]);
-    set.repo
-        .git(&["commit", "--quiet", "--amend", "--message", "Mine"]);
+fn on_branch(set: &TieredSet, branch: &str, work: impl FnOnce()) {
+    set.repo.git(&["switch", "--quiet", branch]);
+    work();
     set.repo.git(&["switch", "--quiet", "main"]);
-    let before = branches(&set);
-    series(&set, &[]).fails(&["rocm10/02 has a commit that rocm-scope did not make"]);
-    assert_eq!(branches(&set), before);
-    set.repo.git(&["branch", "--move", "rocm10/02", "mine"]);
-    series(&set, &[])
-        .exits(1)
-        .prints(&["rocm10/02 (2 commits)"]);
+}
+
+fn hand_commits_stay_and_later_branches_follow_them() {
+    let set = TieredSet::new();
+    write(set.repo.0.join(".git/info/exclude"), "texts\n");
+    series(&set, &[]).exits(1);
+    let in_new_set = |file: &str| set.scope.dir.join("10").join(file);
+    on_branch(&set, "rocm10/01", || {
+        series(&set, &[]).fails(&["rocm10/01 is checked out"]);
+        replace_in(
+            in_new_set("core/default.nix"),
+            "  pname",
+            "  # Mine.\n  pname",
+        );
+        set.repo.git(&[
+            "commit",
+            "--quiet",
+            "--all",
+            "--amend",
+            "--message",
+            "Amended",
+        ]);
+    });
+    on_branch(&set, "rocm10/03", || {
+        replace_in(in_new_set("clr/default.nix"), "./conflict.patch ", "");
+        set.repo
+            .git(&["rm", "--quiet", "scope/10/clr/conflict.patch"]);
+        set.repo.git(&[
+            "commit",
+            "--quiet",
+            "--all",
+            "--author",
+            "Another <another@example.invalid>",
+            "--message",
+            "Drop it\n\nWhy.",
+        ]);
+    });
+    let amended = set.repo.commit_of("rocm10/01");
+    for round in 0..2 {
+        series(&set, &[])
+            .ok()
+            .prints(&["rocm10/03 (4 commits)", "Left by hand: 0."]);
+        assert!(round > 0 || set.repo.commit_of("rocm10/01") == amended);
+        assert_eq!(
+            set.repo.commit_of("rocm10/03~6"),
+            set.repo.commit_of("rocm10/01")
+        );
+        assert_eq!(
+            set.repo
+                .git(&["log", "-1", "--format=%an: %B", "rocm10/03"]),
+            "Another: Drop it\n\nWhy."
+        );
+        assert_has(
+            &set.repo
+                .git(&["show", "rocm10/03:scope/10/core/default.nix"]),
+            &["# Mine."],
+        );
+        assert_has(
+            &read(set.repo.0.join("texts/03.md")),
+            &[
+                "1. `Drop it`",
+                "Nothing is left by hand.",
+                "find_package(fmt)",
+            ],
+        );
+
+        let first = branches(&set);
+        series(&set, &[]).ok();
+        assert_eq!(branches(&set), first);
+        write(set.repo.0.join("elsewhere"), round.to_string());
+        set.repo.commit("Move the base");
+    }
     set.run("series", &["--major", "11", "--out", "texts"])
         .fails(&["no release of ROCm 11"]);
+}
+
+fn a_hand_commit_that_no_longer_fits_changes_nothing() {
+    let set = TieredSet::new();
+    write(set.repo.0.join(".git/info/exclude"), "texts\n");
+    series(&set, &[]).exits(1);
+    for (branch, name) in [("rocm10/01", "\"one\""), ("rocm10/02", "\"two\"")] {
+        on_branch(&set, branch, || {
+            replace_in(set.scope.dir.join("10/core/default.nix"), "\"any\"", name);
+            set.repo.commit("Rename it");
+        });
+    }
+    let before = (branches(&set), snapshot(&set.repo.0.join("texts")));
+    series(&set, &[]).fails(&["of rocm10/02 conflicts with its new base; rebase rocm10/02 on"]);
+    assert_eq!(
+        (branches(&set), snapshot(&set.repo.0.join("texts"))),
+        before
+    );
+}
+
+fn all_refusals_come_before_the_first_part() {
+    let set = TieredSet::new();
+    let systems = set.github.repo("ROCm/systems");
+    systems.git(&["rm", "-rq", "projects/runtime", "projects/rccl"]);
+    systems.release("therock-10.1");
+    let outcome = series(&set, &[]).fails(&[
+        "rccl: ROCm/rccl has no tag",
+        "add: --hold rccl --hold runtime",
+    ]);
+    assert!(!outcome.stderr.contains("part 1"), "{}", outcome.stderr);
+}
+
+fn a_held_package_is_named_where_it_brings_two_releases() {
+    let set = TieredSet::new();
+    series(&set, &["--hold", "runtime"])
+        .exits(1)
+        .prints(&["runtime: it is on rocm-7.2.3, so the build of clr, rccl has two releases"]);
 }

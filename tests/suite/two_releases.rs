@@ -233,7 +233,7 @@ fn advice_is_the_same_before_and_after_an_update() {
         "Update",
     ]))
     .ok();
-    assert_eq!(moved.advice_with(&[]), [""; 0]);
+    assert_eq!(moved.advice_with(&[]), expected);
     assert_eq!(moved.advice_with(&["--from", OLD]), expected);
 }
 

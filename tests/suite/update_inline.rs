@@ -73,7 +73,7 @@ fn moves_nixpkgs_own_set() {
     );
     outcome.ok().prints(&[
         "version 25.1.0-rocm",
-        "amdsmi: its second source stays: amd/esmi_ib_library",
+        "amdsmi: its second source is not moved: amd/esmi_ib_library",
         "- rocm-docs-core: it has a version of its own",
     ]);
 

@@ -87,7 +87,7 @@ impl Bump {
     fn assert_moves_without_the_check(&self) {
         self.run(&["--no-nix-check"])
             .ok()
-            .prints(&["Not checked with Nix: --no-nix-check is given."]);
+            .prints(&["Not instantiated with Nix: --no-nix-check is given."]);
         assert_eq!(self.scope.source("half", "rev"), "rocm-7.3.0");
     }
 }
@@ -108,14 +108,17 @@ fn an_overlay_is_checked() {
     );
     bump.run(&[])
         .ok()
-        .prints(&["Checked with Nix: 2 packages."]);
+        .prints(&["Instantiated with Nix, before and after: 2 packages."]);
 }
 
 fn a_package_that_never_evaluated_is_named_as_unchecked() {
     Bump::with_extra("{ zlib }: zlib.newer")
         .run(&[])
         .ok()
-        .prints(&["Checked with Nix: 3 packages.", "before: extra."]);
+        .prints(&[
+            "Instantiated with Nix, before and after: 3 packages.",
+            "before: extra.",
+        ]);
 }
 
 fn a_fetch_that_changes_and_keeps_its_hash_is_refused() {
@@ -137,7 +140,7 @@ fn hashes_of_no_pin_are_renewed_in_order() {
     write(repo.asset_path("rocm-7.3.0", "data.txt"), "new data");
     bump.run(&[]).ok().prints(&[
         "Hashes renewed by Nix:\n- extra.data in extra/default.nix\n- extra.vendored in",
-        "Checked with Nix: 4 packages.",
+        "Instantiated with Nix, before and after: 4 packages.",
     ]);
     assert_has(
         &read(bump.scope.recipe("extra")),

@@ -33,7 +33,7 @@ fn moves_this_flake_and_records_commits() {
         "- llvm (with hipcc, rocm-comgr, rocm-device-libs): therock-",
         "version 25.1.0-rocm",
         "- kyojin: it has a version of its own",
-        "- amdsmi: its second source stays: amd/esmi_ib_library",
+        "- amdsmi: its second source is not moved: the pin `esmi`",
     ]);
     let new = scope.pins();
     assert_eq!(

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::terminal::Terminal;
 use super::update::MoveArgs;
 use super::{Common, Verdict, output, upstream, work_tree_for_commits, write_or_commit};
-use crate::commands::bump::{Bump, BumpReport, Bumper};
+use crate::commands::bump::{Acceptance, Bump, BumpReport, Bumper};
 use crate::text::{count, diff_of};
 use crate::upstream::commits::PlannedCommit;
 
@@ -28,6 +28,12 @@ pub struct Args {
     /// Pass over the findings of `check` with this code, as in off-release or off-release:hipfort
     #[arg(long, value_name = "CODE[:NAME]")]
     allow: Vec<String>,
+    /// Take the item with this id off the list, and keep that in the scope's accepted.toml
+    #[arg(long, value_name = "ID", value_delimiter = ',', requires = "reason")]
+    accept: Vec<String>,
+    /// Why the items of --accept can stay as they are
+    #[arg(long, value_name = "TEXT", requires = "accept", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    reason: Option<String>,
     #[command(flatten)]
     upstream: upstream::Args,
 }
@@ -55,21 +61,25 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         options: &options,
         allowances: &args.allow,
         from: args.from,
+        acceptance: args.reason.map(|reason| Acceptance {
+            ids: args.accept,
+            reason,
+        }),
+    };
+    let bump = bumper.prepare(&tree, request)?;
+    let commits = if args.commit {
+        bump.commits(&tree)
+    } else {
+        Vec::new()
     };
     let Bump {
-        report,
-        changes,
-        commits,
-    } = bumper.prepare(&tree, request)?;
+        report, changes, ..
+    } = bump;
     write_or_commit(writer, work_tree, &changes, &commits)?;
 
     let diff = diff_of(&changes, &tree.root);
-    let titles = Vec::from_iter(
-        commits
-            .iter()
-            .filter(|_| args.commit)
-            .map(PlannedCommit::title),
-    );
+    let titles = Vec::from_iter(commits.iter().map(PlannedCommit::title));
+    let text = common.with_scope_in_commands(&render::text(&report));
     if common.json {
         output::json(&Json {
             report: &report,
@@ -84,9 +94,9 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
             render::markdown(&report)
         ))?;
     } else if is_dry_run && !changes.is_empty() {
-        output::result(&format!("{diff}\n{}", render::text(&report)))?;
+        output::result(&format!("{diff}\n{text}"))?;
     } else {
-        output::result(&render::text(&report))?;
+        output::result(&text)?;
     }
     if is_dry_run {
         output::message("dry run: nothing was written");

@@ -1,16 +1,21 @@
 //! A bump's report, for a terminal and for a pull request.
 
-use crate::cli::update::message;
-use crate::commands::bump::{BumpReport, Chore};
+use crate::cli::diagnostics;
+use crate::cli::update::message::{self, section};
+use crate::commands::bump::{Accepted, BumpReport};
 use crate::commands::rebase::{CarriedPatch, RebaseStatus};
-use crate::release::version_of;
-use crate::text::{count, markdown_code};
+use crate::model::Diagnostic;
+use crate::release::version_step;
+use crate::text::{count, markdown_code, printable};
+use crate::upstream::commits::TRAILER;
+
+const PREEXISTING: &str = "As at the old release";
 
 /// `set: from -> to`, or what `update` says where the set as a whole does not move.
 pub fn title(report: &BumpReport) -> String {
     match (&report.update.from, &report.update.to) {
         (Some(from), Some(to)) if from != to => {
-            format!("{}: {} -> {}", report.set, version_of(from), version_of(to))
+            format!("{}: {}", report.set, version_step(from, to))
         }
         _ => message::subject(&report.update, Some(&report.set)),
     }
@@ -40,12 +45,7 @@ fn done(report: &BumpReport) -> Vec<String> {
             home.name, home.folder, home.repo
         )
     }));
-    lines.extend(
-        report
-            .mended
-            .iter()
-            .map(|chore| described(chore, str::to_owned)),
-    );
+    lines.extend(report.mended.iter().map(diagnostics::place_and_message));
     lines.extend(
         report
             .patches
@@ -67,16 +67,11 @@ fn done(report: &BumpReport) -> Vec<String> {
     lines
 }
 
-pub fn described(chore: &Chore, quote: fn(&str) -> String) -> String {
-    let package = chore
-        .package
-        .as_ref()
-        .map(|package| format!("{package}: "))
-        .unwrap_or_default();
+fn accepted(Accepted { item, reason }: &Accepted) -> String {
     format!(
-        "{}: {package}{}",
-        quote(&format!("{}:{}", chore.file.display(), chore.line)),
-        quote(&chore.message.replace('\n', " "))
+        "{}; accepted: {}",
+        diagnostics::place_and_message(item),
+        reason.replace('\n', " ")
     )
 }
 
@@ -93,50 +88,40 @@ fn tried(report: &BumpReport) -> Vec<String> {
             .filter(|line| !line.is_empty())
             .map(str::to_owned),
     );
-    lines.push(format!(
-        "Tried on the sources, in memory, and found to fit: {}.",
-        count(report.fitting, "step")
-    ));
+    if report.fitting > 0 {
+        lines.push(format!(
+            "Patches and source edits that fit the new sources: {}.",
+            report.fitting
+        ));
+    }
     lines.push("Nothing was built or run.".to_owned());
     lines
 }
 
 pub fn text(report: &BumpReport) -> String {
-    let chores = |title, chores: &[Chore]| {
-        message::section(
-            title,
-            chores.iter().map(|chore| described(chore, str::to_owned)),
-        )
+    let list = |title, items: &[Diagnostic]| section(title, items.iter().map(diagnostics::text));
+    let verdict = match report.by_hand.len() {
+        0 => "Nothing is left by hand.".to_owned(),
+        left => format!(
+            "Left by hand: {}. To accept one as it is, add: --accept ID --reason TEXT",
+            count(left, "item")
+        ),
     };
-    let mut text = [
+    let parts = [
         title(report) + "\n",
         message::moves(&report.update),
-        message::section("Also done", done(report).into_iter()),
-        chores("Advice", &report.advice),
-        chores("Not checked", &report.unchecked),
-        format!("\n{}\n", tried(report).join("\n")),
-        chores("Left by hand", &report.by_hand),
-    ]
-    .concat();
-    if report.by_hand.is_empty() {
-        text += "\nNothing is left by hand.\n";
-    } else if report
-        .patches
-        .iter()
-        .any(|patch| !patch.conflicts.is_empty())
-    {
-        let from = report.update.moved.first().map(|step| {
-            format!(
-                " --from {}",
-                report.update.from.as_ref().unwrap_or(&step.from)
-            )
-        });
-        text += &format!(
-            "\nTo see and resolve the conflicts: rocm-scope rebase{} --work-tree DIR\n",
-            from.unwrap_or_default()
-        );
-    }
-    text
+        section("Also done", done(report).into_iter()),
+        list("Left by hand", &report.by_hand),
+        list("Advice", &report.advice),
+        list("Not checked", &report.unchecked),
+        section(
+            PREEXISTING,
+            diagnostics::by_code(&report.preexisting).into_iter(),
+        ),
+        section("Accepted", report.accepted.iter().map(accepted)),
+        format!("\n{}\n\n{verdict}\n", tried(report).join("\n")),
+    ];
+    printable(&parts.concat())
 }
 
 pub fn markdown_section(
@@ -154,22 +139,31 @@ pub fn markdown_section(
 
 /// Without its title.
 pub fn markdown(report: &BumpReport) -> String {
-    let chores = |title, mark, chores: &[Chore]| {
-        markdown_section(
-            title,
-            mark,
-            chores.iter().map(|chore| described(chore, markdown_code)),
-        )
+    let list = |title, mark, items: &[Diagnostic]| {
+        markdown_section(title, mark, items.iter().map(diagnostics::markdown))
     };
-    let stayed = report.update.stayed.iter().map(message::remark);
-    [
-        chores("Left by hand", "[ ] ", &report.by_hand),
-        chores("Advice", "[ ] ", &report.advice),
-        markdown_section("Moved", "", report.update.moved.iter().map(message::moved)),
-        markdown_section("Also done", "", done(report)),
-        markdown_section("Left as they are", "", stayed),
-        chores("Not checked", "", &report.unchecked),
-        markdown_section("What was tried", "", tried(report)),
-    ]
-    .concat()
+    let quoted = |title, lines: Vec<String>| {
+        markdown_section(title, "", lines.iter().map(|line| markdown_code(line)))
+    };
+    let parts = [
+        list("Left by hand", "[ ] ", &report.by_hand),
+        list("Advice", "[ ] ", &report.advice),
+        quoted(
+            "Moved",
+            report.update.moved.iter().map(message::moved).collect(),
+        ),
+        quoted("Also done", done(report)),
+        quoted(
+            "Not moved",
+            report.update.stayed.iter().map(message::remark).collect(),
+        ),
+        list("Not checked", "", &report.unchecked),
+        quoted(PREEXISTING, diagnostics::by_code(&report.preexisting)),
+        quoted("Accepted", report.accepted.iter().map(accepted).collect()),
+        quoted("What was tried", tried(report)),
+        format!(
+            "\n## Automation\n\nThe program rocm-scope wrote this text, and the commits that end in `{TRAILER}`. It runs no language model.\n"
+        ),
+    ];
+    printable(&parts.concat())
 }

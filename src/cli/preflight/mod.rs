@@ -12,7 +12,10 @@ use crate::commands::preflight::jobs::Route;
 use crate::commands::preflight::past::Past;
 use crate::commands::preflight::patch_files::read_scope;
 use crate::commands::preflight::{self, Comparison, PreflightReport};
+use crate::model::Diagnostic;
 use crate::model::build::Patch;
+use crate::read::Locator;
+use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +25,7 @@ pub struct Args {
     /// The new release: a tag, a branch or a commit [default: each package's pin]
     #[arg(long, value_name = "REV")]
     to: Option<String>,
-    /// The old release [default: each package's pin; where that is the new one, its pin in git's last commit]
+    /// The old release [default: each package's pin; where that is the new one, the pin before it in git's history]
     #[arg(long, value_name = "TAG")]
     from: Option<String>,
     /// Remove patches that are already upstream, from the recipe and from disk
@@ -42,6 +45,7 @@ struct Json<'r> {
     #[serde(flatten)]
     report: &'r PreflightReport,
     removed: Vec<String>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 pub fn run(common: &Common, args: Args) -> Result<Verdict> {
@@ -54,6 +58,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         from: args.from,
         to: args.to,
         nixpkgs: args.nixpkgs.folder(),
+        ..Comparison::default()
     };
     let scope = read_scope(&tree, &upstream, &comparison)?;
     let past = Past::find(&tree, &scope, None, &comparison, &terminal);
@@ -62,6 +67,15 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         preflight::refuse_to_fix_elsewhere(&route)?;
     }
     let report = preflight::run(&tree, &scope, &upstream, &comparison, &route);
+
+    // Before a fix, so these are the places that the recipes had.
+    let locator = Locator::new(&tree, &scope);
+    let diagnostics = preflight::diagnostics::all(&report, &locator);
+    let text = render::text(
+        &report,
+        &locator,
+        comparison.to.is_some() || comparison.from.is_some(),
+    );
 
     let mut removed = Vec::new();
     if let Some(writer) = writer {
@@ -82,14 +96,12 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         output::json(&Json {
             report: &report,
             removed: removed.iter().map(Patch::name).collect(),
+            diagnostics,
         })?;
     } else if args.markdown {
-        output::result(&render::markdown(&report, &removed))?;
+        output::result(&printable(&render::markdown(&report, &removed)))?;
     } else {
-        output::result(&render::text(
-            &report,
-            comparison.to.is_some() || comparison.from.is_some(),
-        ))?;
+        output::result(&printable(&text))?;
     }
     for error in &report.errors {
         output::message(format_args!("error: {error}"));

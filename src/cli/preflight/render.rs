@@ -2,8 +2,10 @@
 
 use strum::IntoEnumIterator;
 
-use crate::commands::preflight::{Advice, PreflightReport, is_open};
+use crate::commands::preflight::{Advice, PreflightReport, diagnostics, is_open};
+use crate::model::Span;
 use crate::model::build::Patch;
+use crate::read::Locator;
 use crate::replay::{CheckedStep, Judgement, Status};
 use crate::text::{markdown_block, markdown_code};
 
@@ -46,7 +48,7 @@ fn unhashed(report: &PreflightReport) -> String {
     lines.collect()
 }
 
-pub fn text(report: &PreflightReport, moves: bool) -> String {
+pub fn text(report: &PreflightReport, locator: &Locator<'_>, moves: bool) -> String {
     const INDENT: &str = "          ";
     let mut text = String::new();
     for step in needs_a_look(report) {
@@ -56,22 +58,22 @@ pub fn text(report: &PreflightReport, moves: bool) -> String {
             excerpt,
         } = &step.judgement;
         text += &format!(
-            "{status:<10}{}: {}\n{INDENT}{detail}{}\n",
+            "{status:<10}{}: {}\n{INDENT}{detail}{}\n{INDENT}at {}\n",
             step.package,
             step.subject(str::to_owned),
-            earlier_failure(step, moves)
+            earlier_failure(step, moves),
+            Span::new(&locator.tree.root, &diagnostics::place_of(step, locator))
         );
         for line in excerpt.iter().flat_map(|excerpt| excerpt.lines()) {
             text += &format!("{INDENT}| {line}\n");
         }
     }
-    for Advice {
-        package,
-        item,
-        message,
-    } in &report.advice
-    {
-        text += &format!("advice    {package}: {item}: {message}\n");
+    for advice in &report.advice {
+        let item = diagnostics::of_advice(advice, locator);
+        text += &format!(
+            "advice    {}: {}\n{INDENT}at {}\n",
+            advice.package, item.message, item.span
+        );
     }
     if !text.is_empty() {
         text += "\n";
@@ -124,11 +126,13 @@ fn advice_item(
         package,
         item,
         message,
+        ..
     }: &Advice,
 ) -> String {
     format!(
-        "- [ ] {}: {}: {message}\n",
+        "- [ ] {}: {}: {}\n",
         markdown_code(package),
-        markdown_code(item)
+        markdown_code(item),
+        markdown_code(message)
     )
 }

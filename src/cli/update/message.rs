@@ -3,16 +3,16 @@
 use crate::commands::update::UpdateReport;
 use crate::commands::update::nix_check::NixCheck;
 use crate::commands::update::report::{Moved, Remark, TagChange};
-use crate::release::{PassedOver, version_of};
+use crate::release::{PassedOver, version_step};
 use crate::text::count;
 
 /// At most this many passed-over tags are named for one reason.
 const TAGS_PER_REASON: usize = 8;
 
-/// `fork` is the name of a set that `fork` has made.
-pub fn of(report: &UpdateReport, fork: Option<&str>) -> String {
+/// `set` is the scope's attribute, if it has a major version.
+pub fn of(report: &UpdateReport, set: Option<&str>) -> String {
     [
-        subject(report, fork) + "\n",
+        subject(report, set) + "\n",
         moves(report),
         section("Check by hand", report.check_by_hand.iter().map(remark)),
         report.nix_check.as_ref().map(nix_check).unwrap_or_default(),
@@ -31,7 +31,7 @@ pub fn moves(report: &UpdateReport) -> String {
                 .iter()
                 .map(|renewed| format!("{} in {}", renewed.name, renewed.file)),
         ),
-        section("Left as they are", report.stayed.iter().map(remark)),
+        section("Not moved", report.stayed.iter().map(remark)),
         section("Passed over", by_reason.map(passed_over)),
         section(
             "Tags that upstream moved",
@@ -43,12 +43,15 @@ pub fn moves(report: &UpdateReport) -> String {
 
 pub fn nix_check(check: &NixCheck) -> String {
     if let Some(reason) = &check.off {
-        return format!("\nNot checked with Nix: {reason}.\n");
+        return format!("\nNot instantiated with Nix: {reason}.\n");
     }
-    let mut text = format!("\nChecked with Nix: {}.\n", count(check.checked, "package"));
+    let mut text = format!(
+        "\nInstantiated with Nix, before and after: {}.\n",
+        count(check.checked, "package")
+    );
     if !check.unchecked.is_empty() {
         text += &format!(
-            "Not checked, since Nix did not evaluate them before: {}.\n",
+            "Not instantiated, since Nix did not evaluate them before either: {}.\n",
             check.unchecked.join(", ")
         );
     }
@@ -58,7 +61,7 @@ pub fn nix_check(check: &NixCheck) -> String {
 /// With the name of a set, it is a title as nixpkgs has them, with versions in the place of tags.
 pub fn subject(report: &UpdateReport, set: Option<&str>) -> String {
     let step = |from: &str, to: &str| match set {
-        Some(_) => format!("{} -> {}", version_of(from), version_of(to)),
+        Some(_) => version_step(from, to),
         None => format!("{from} -> {to}"),
     };
     let set = set.unwrap_or("rocmPackages");

@@ -10,19 +10,19 @@ use serde::Serialize;
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream, usage};
 use crate::commands::update::pytorch::{self, PYTORCH, WheelHome, WheelRequest};
-use crate::commands::update::{self, Update, UpdateOptions, UpdateReport, tarballs};
+use crate::commands::update::{self, Update, UpdateOptions, UpdateReport, binaries, tarballs};
 use crate::disk::Writer;
 use crate::model::gpu::{self, Generics, Target};
 use crate::model::{BINARIES, Channel, manifest};
 use crate::read::Tree;
 use crate::release::{Relocation, Request};
-use crate::text::{diff_of, shell_word};
+use crate::text::diff_of;
 
 /// What moves, and where to. `bump` and `series` have these too.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct MoveArgs {
-    /// Packages or pins to move; for `update` also `binaries` or `pytorch`, with --target [default: all that are on the set's release]
+    /// Packages or pins to move; for `update` also `binaries` with --to or --target, or `pytorch` with --target [default: all that are on the set's release]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Move the set if this package or pin is on its release, and else only this one
@@ -117,6 +117,8 @@ fn python_version(text: &str) -> Result<String, String> {
 /// What a run moves.
 enum Subject {
     Pins,
+    /// All of AMD's binaries, to another release.
+    Binaries,
     Tarballs(Vec<Target>),
     Wheels(Vec<Target>),
 }
@@ -158,6 +160,7 @@ impl Args {
                 .root()
                 .is_ok_and(|root| !root.join(manifest::FOLDER).is_dir());
             return match only_name {
+                BINARIES if !is_scope_without && self.moving.to.is_some() => Ok(Subject::Binaries),
                 BINARIES | PYTORCH if !is_scope_without => Err(usage(format!(
                     "each download is large, so name the GPUs: rocm-scope update {only_name} --target gfx1151"
                 ))),
@@ -221,8 +224,11 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     };
     let (request, options) = args.moving.into_request(scope.as_ref())?;
     let upstream = args.upstream.connect(&terminal)?;
-    let Update { report, changes } = match subject {
+    let Update {
+        report, changes, ..
+    } = match subject {
         Subject::Pins => update::prepare(tree()?, &upstream, request, &options)?,
+        Subject::Binaries => binaries::prepare(tree()?, &upstream, &request, &options)?,
         Subject::Tarballs(gpus) => {
             tarballs::prepare(tree()?, &upstream, &request, &options, &gpus)?
         }
@@ -246,7 +252,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         &report,
         scope
             .filter(|_| moves_sources)
-            .and_then(|tree| tree.fork_name())
+            .and_then(|tree| tree.set_name())
             .as_deref(),
     );
     if common.json {
@@ -281,10 +287,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
 }
 
 fn suggest_preflight(common: &Common) {
-    let scope = match &common.scope {
-        Some(scope) => format!(" --scope {}", shell_word(&scope.to_string_lossy())),
-        None => String::new(),
-    };
+    let scope = common.scope_option();
     output::message(format_args!(
         "\nTo see what this breaks before building, run: rocm-scope preflight{scope}"
     ));

@@ -1,7 +1,9 @@
 //! A way in which a scope has gone wrong, and how to allow it on purpose.
 
+use std::path::Path;
+
 use super::Code;
-use crate::model::Package;
+use crate::model::{Diagnostic, Package, Severity, with_relative_paths};
 use crate::text::{Fault, Location};
 
 pub const ALLOW_MARK: &str = "rocm-scope: allow";
@@ -27,6 +29,23 @@ impl Finding {
             fault: Fault::new(place, message),
             mend: mend.into(),
         }
+    }
+
+    pub fn diagnostic(&self, root: &Path) -> Diagnostic {
+        let severity = if self.code.spoils_build() {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        let (package, fault) = (self.package.as_deref(), &self.fault);
+        Diagnostic::new(
+            root,
+            (severity, self.code.name()),
+            package,
+            &fault.location,
+            &fault.message,
+        )
+        .with_fix(with_relative_paths(&self.mend, root))
     }
 
     /// What an allowance names: the package, or else the file.

@@ -8,10 +8,10 @@ use anyhow::Result;
 use crate::commands::generate;
 use crate::model::{Package, Scope, Traced};
 use crate::read::references::{NixFile, major_of_fork, nix_files};
-use crate::read::{ENTRY_FILE, Tree};
+use crate::read::{ENTRY_FILE, Tree, start_of_file};
 use crate::release::Tag;
 use crate::release::membership::release_of;
-use crate::text::{Edit, Fault, Faults, Location, SourceFile, changes_from_edits};
+use crate::text::{Edit, Fault, Faults, Location, changes_from_edits};
 
 pub struct Subject<'t> {
     pub tree: &'t Tree,
@@ -27,13 +27,6 @@ pub struct EvaluationError {
     pub fault: Fault,
     /// Whether it goes away when every version has three numbers.
     pub is_of_short_version: bool,
-}
-
-/// The first line of a file, which may be missing or no text.
-pub fn start_of_file(path: &Path) -> Location {
-    SourceFile::read(path)
-        .unwrap_or_else(|_| SourceFile::new(path, ""))
-        .first_line()
 }
 
 impl<'t> Subject<'t> {

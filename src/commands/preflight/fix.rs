@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::mentions::Mentions;
 use crate::disk::place_inside;
 use crate::model::build::{Build, Patch};
 use crate::model::{Package, Scope};
 use crate::read::Tree;
+use crate::read::mentions::Mentions;
 use crate::read::references::{NixFile, nix_files};
 use crate::replay::{CheckedStep, Status};
 use crate::text::{Change, Edit, changes_from_edits, joined_removals, removal_of};

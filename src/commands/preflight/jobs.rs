@@ -1,6 +1,6 @@
 //! The builds to follow, the two releases of each, and the trees that they share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -31,6 +31,8 @@ pub struct Comparison {
     pub from: Option<String>,
     pub to: Option<String>,
     pub nixpkgs: Option<PathBuf>,
+    /// Computed in this run, so that their sources need not be hashed again.
+    pub fresh_hashes: BTreeSet<String>,
 }
 
 /// A build's source at one release.
@@ -92,6 +94,14 @@ impl Job<'_> {
                 .iter()
                 .all(|name| a.script(name) == b.script(name))
             && a.settings.is_empty() == b.settings.is_empty()
+    }
+
+    pub fn former_build(&self) -> Option<&Build> {
+        self.former?.1.build_like(self.build)
+    }
+
+    pub fn has_patches(&self) -> bool {
+        !self.build.patches.is_empty() || !self.build.named_files.is_empty()
     }
 
     /// The old release, if it is another than the new one.
@@ -157,12 +167,8 @@ impl<'s> Route<'s> {
 
     pub fn jobs(&'s self, upstream: &Upstream<'_>) -> Vec<Job<'s>> {
         let names = &self.comparison.names;
-        let is_wanted = |package: &&Package| {
-            names.is_empty()
-                || names
-                    .iter()
-                    .any(|name| self.scope.owner_of(name) == Some(&package.name))
-        };
+        let owners = BTreeSet::from_iter(names.iter().filter_map(|name| self.scope.owner_of(name)));
+        let is_wanted = |package: &&Package| names.is_empty() || owners.contains(&package.name);
         let mut jobs: Vec<Job<'s>> = Vec::new();
         for package in self.scope.without_aliases().filter(is_wanted) {
             let pin = of_package(&self.to, package);
@@ -253,8 +259,13 @@ pub fn batches<'j, 's>(jobs: &'j [Job<'s>]) -> Vec<Batch<'j, 's>> {
     let mut groups: BTreeMap<_, Vec<&Job<'s>>> = BTreeMap::new();
     for job in jobs {
         if let Some(new) = &job.new {
+            // A submodule that cannot be fetched then stops only the packages that need it.
             groups
-                .entry((new.tree(), job.moved_from().map(Side::tree)))
+                .entry((
+                    new.tree(),
+                    job.moved_from().map(Side::tree),
+                    new.method.has_submodules(),
+                ))
                 .or_default()
                 .push(job);
         }

@@ -1,33 +1,37 @@
 //! Finds what a release breaks in the recipes, from its source and that of the release before.
 
 mod advice;
+pub mod diagnostics;
 pub mod fix;
 pub mod jobs;
-pub mod mentions;
 pub mod past;
 pub mod patch_files;
+mod trees;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 use serde::Serialize;
 
-pub use advice::Advice;
+pub use advice::{Advice, Repair};
 pub use jobs::Comparison;
 
 use crate::model::Scope;
 use crate::model::build::{Build, Patch};
 use crate::model::graph::Graph;
-use crate::read::Tree;
 use crate::read::references::NixFile;
+use crate::read::{Tree, mentions};
 use crate::replay::{
     CheckedStep, Judgement, Replay, Status, StepKind, Verdicts, actions_of, compare,
 };
+use crate::text::SourceFile;
 use crate::upstream::{OpenSource, Upstream};
 use advice::Adviser;
 use jobs::{Batch, Job, Route};
 use patch_files::PatchFiles;
+use trees::CopiedTrees;
 
 #[derive(Default, Serialize)]
 pub struct PreflightReport {
@@ -79,6 +83,8 @@ struct Run<'r> {
     upstream: &'r Upstream<'r>,
     patch_files: PatchFiles<'r>,
     adviser: Adviser<'r>,
+    trees: CopiedTrees<'r>,
+    comparison: &'r Comparison,
 }
 
 pub fn run(
@@ -88,12 +94,14 @@ pub fn run(
     comparison: &Comparison,
     route: &Route<'_>,
 ) -> PreflightReport {
+    let (jobs, mut report) = (route.jobs(upstream), PreflightReport::default());
     let run = Run {
         upstream,
+        comparison,
+        trees: CopiedTrees::fetch(upstream, &jobs),
         patch_files: PatchFiles::new(upstream),
         adviser: Adviser::new(tree, scope, upstream, comparison),
     };
-    let (jobs, mut report) = (route.jobs(upstream), PreflightReport::default());
     for job in jobs.iter().filter(|job| job.new.is_none()) {
         match job.pin.map(|pin| &pin.to) {
             Some(Err(reason)) => {
@@ -134,11 +142,13 @@ impl Run<'_> {
                 .map(|job| self.examine(job, old.as_ref(), &new)),
         );
         for (job, mut part) in batch.jobs.iter().zip(parts) {
-            if batch
-                .jobs
-                .iter()
-                .find(|other| other.package.shares_source_with(job.package))
-                .is_some_and(|first| std::ptr::eq(*first, *job))
+            let hash = job.pin.and_then(|pin| pin.hash.as_ref().ok());
+            if !hash.is_some_and(|hash| self.comparison.fresh_hashes.contains(hash))
+                && batch
+                    .jobs
+                    .iter()
+                    .find(|other| other.package.shares_source_with(job.package))
+                    .is_some_and(|first| std::ptr::eq(*first, *job))
             {
                 report.check_hash(job, old.as_ref(), &new);
             }
@@ -170,6 +180,14 @@ impl Run<'_> {
                 .ok_or_else(String::new),
             &bytes,
         );
+        after.trees = self.trees.of(job.build);
+        if let Some(before) = &mut before {
+            let is_alike =
+                |former: &&Build| former.named_trees.len() == job.build.named_trees.len();
+            before.trees = self
+                .trees
+                .of(job.former_build().filter(is_alike).unwrap_or(job.build));
+        }
         let stays = job.old.is_some() && job.moved_from().is_none();
 
         let (actions, mut verdicts) = (actions_of(job.build), Verdicts::default());
@@ -190,6 +208,9 @@ impl Run<'_> {
                 &mut verdicts,
             );
         }
+        for step in verdicts.results.iter_mut().chain(&mut verdicts.idle) {
+            step.is_preexisting &= was_in_recipe(step, job);
+        }
         let mut advice = Vec::from_iter(verdicts.idle.iter().map(Advice::on_idle_step));
         advice.extend(self.adviser.on_build(job, before.as_ref(), &after));
         PreflightReport {
@@ -200,14 +221,32 @@ impl Run<'_> {
     }
 }
 
+/// An edit that was written since then, and fits neither release, is a new fault.
+fn was_in_recipe(step: &CheckedStep, job: &Job<'_>) -> bool {
+    let (Some(place), Some(former)) = (&step.place, job.former_build()) else {
+        return false;
+    };
+    let mut places = former
+        .scripts
+        .values()
+        .filter_map(|script| script.first_place());
+    step.kind != StepKind::Patch
+        && job.moved_from().is_some()
+        && places.any(|old| {
+            old.file
+                .text
+                .contains(&place.file.text[place.range.clone()])
+        })
+}
+
 impl PreflightReport {
     pub fn is_clean(&self, removed: &[Patch]) -> bool {
         self.errors.is_empty() && !self.results.iter().any(|step| is_open(step, removed))
     }
 
     fn sort(&mut self, scope: &Scope) {
-        let order = Graph::of(scope).build_order();
-        let rank = |package: &str| order.iter().position(|name| *name == package);
+        let ranks = Graph::of(scope).ranks();
+        let rank = |package: &str| ranks.get(package).copied();
         self.results.sort_by_cached_key(|step| rank(&step.package));
         self.advice
             .sort_by_cached_key(|advice| (rank(&advice.package), advice.item.clone()));
@@ -235,7 +274,13 @@ impl PreflightReport {
                 .file
                 .as_ref()
                 .filter(|file| recipes.insert(*file));
-            let recipe = recipe.and_then(|file| NixFile::read(file).ok());
+            let has_any = |file: &&PathBuf| {
+                SourceFile::read(file)
+                    .is_ok_and(|file| file.text.contains("patch") || file.text.contains(".diff"))
+            };
+            let recipe = recipe
+                .filter(has_any)
+                .and_then(|file| NixFile::read(file).ok());
             for place in recipe
                 .iter()
                 .flat_map(|recipe| mentions::unused_in(recipe, &used))
@@ -257,6 +302,8 @@ impl PreflightReport {
                     ),
                     before: None,
                     patch: None,
+                    place: Some(place.clone()),
+                    is_preexisting: false,
                 });
             }
         }
@@ -283,6 +330,8 @@ impl PreflightReport {
                 judgement: Judgement::new(Status::Fails, detail),
                 before,
                 patch: None,
+                place: None,
+                is_preexisting: false,
             });
         }
     }
@@ -340,8 +389,7 @@ impl PreflightReport {
                 } else {
                     self.advice.push(Advice {
                         package,
-                        item: "hash".to_owned(),
-                        message,
+                        ..Advice::new("wrong-hash", "hash", message)
                     });
                 }
             }

@@ -1,6 +1,6 @@
 //! Each package as it was before its pin last moved. Its patches of that time are against that release.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
@@ -16,6 +16,8 @@ use crate::upstream::work_tree::WorkTree;
 
 pub struct Former {
     pub source: Source,
+    pub extra_sources: Vec<Source>,
+    pub version: Option<String>,
     builds: Vec<Build>,
     /// `None` for the files on disk, whose pins this run moves.
     commit: Option<String>,
@@ -62,19 +64,23 @@ impl Past {
         comparison: &Comparison,
         progress: &dyn Progress,
     ) -> Self {
-        let named = Vec::from_iter(
+        let named = BTreeSet::from_iter(
             comparison
                 .names
                 .iter()
                 .filter_map(|name| now.owner_of(name)),
         );
-        let on_release = packages_on_release(tree, now);
+        let on_release = if named.is_empty() {
+            packages_on_release(tree, now)
+        } else {
+            Vec::new()
+        };
         let packages = now
             .without_aliases()
             .filter(|package| pin_of(package).is_some());
         let mut sought = Vec::from_iter(
             packages
-                .filter(|package| named.is_empty() || named.contains(&&package.name))
+                .filter(|package| named.is_empty() || named.contains(&package.name))
                 .map(|package| Sought {
                     package,
                     is_in_history: !named.is_empty() || on_release.contains(&package.name.as_str()),
@@ -142,6 +148,8 @@ impl Past {
             };
             let former = Former {
                 source: source.clone(),
+                extra_sources: earlier.extra_sources.clone(),
+                version: earlier.known_version().map(|version| version.text.clone()),
                 builds: earlier.builds.clone(),
                 commit: commit.map(str::to_owned),
             };

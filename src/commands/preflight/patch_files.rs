@@ -1,6 +1,6 @@
 //! The patches of a scope: which they are, and their bytes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, anyhow};
@@ -16,8 +16,21 @@ use crate::upstream::nix::Nix;
 
 /// The scope, in which Nix has listed the patches that our own evaluator does not know.
 pub fn read_scope(tree: &Tree, upstream: &Upstream<'_>, comparison: &Comparison) -> Result<Scope> {
-    let mut scope = tree.read_sound_builds()?;
-    let owners = Vec::from_iter(
+    Ok(with_nixpkgs_patches(
+        tree.read_sound_builds()?,
+        tree,
+        upstream,
+        comparison,
+    ))
+}
+
+pub fn with_nixpkgs_patches(
+    mut scope: Scope,
+    tree: &Tree,
+    upstream: &Upstream<'_>,
+    comparison: &Comparison,
+) -> Scope {
+    let owners = HashSet::<String>::from_iter(
         comparison
             .names
             .iter()
@@ -36,7 +49,7 @@ pub fn read_scope(tree: &Tree, upstream: &Upstream<'_>, comparison: &Comparison)
         }
     }
     if incomplete.is_empty() {
-        return Ok(scope);
+        return scope;
     }
     let paths = Vec::from_iter(
         incomplete
@@ -54,7 +67,7 @@ pub fn read_scope(tree: &Tree, upstream: &Upstream<'_>, comparison: &Comparison)
             .and_then(|lists| lists.get(index).ok_or(anyhow!("Nix lists none")));
         build.patches = completed(&build.patches, list);
     }
-    Ok(scope)
+    scope
 }
 
 /// A patch that was known stays as it is, with the places where it is written.

@@ -1,6 +1,7 @@
 //! Carries patches from the release that they fitted to the pin.
 
 mod commits;
+pub mod diagnostics;
 mod mails;
 mod merge;
 mod old_series;
@@ -60,6 +61,8 @@ pub struct CarriedPatch {
     /// Upstream's that touched its lines. `None` if the history could not be had.
     pub commits: Option<Vec<UpstreamCommit>>,
     pub work_tree: Option<PathBuf>,
+    #[serde(skip)]
+    pub patch: Patch,
 }
 
 #[derive(Serialize)]
@@ -67,6 +70,8 @@ pub struct UntriedPatch {
     pub package: String,
     pub item: String,
     pub reason: String,
+    #[serde(skip)]
+    pub patch: Option<Patch>,
 }
 
 #[derive(Default, Serialize)]
@@ -117,23 +122,24 @@ pub fn run(
 ) -> Result<RebaseReport> {
     let past = Past::find(tree, scope, None, comparison, upstream.progress);
     let route = Route::find(tree, scope, upstream, comparison, &past)?;
-    let jobs = route.jobs(upstream);
+    let mut jobs = route.jobs(upstream);
     match &comparison.from {
         _ if jobs.iter().any(|job| job.moved_from().is_some()) => {}
         Some(from) => upstream.progress.note(&format!("warning: no pin has moved from {from}, so the patches are only tried; `rocm-scope update` moves them")),
         None => bail!("git's history has no earlier release of these pins; name the release that the patches fitted with --from TAG"),
     }
-    carry(tree, scope, upstream, jobs, work_trees)
+    jobs.retain(Job::has_patches);
+    carry(tree, scope, upstream, &jobs, work_trees)
 }
 
+/// The folders of jobs without patches are checked out along with the others, for a later step.
 pub fn carry(
     tree: &Tree,
     scope: &Scope,
     upstream: &Upstream<'_>,
-    mut jobs: Vec<Job<'_>>,
+    jobs: &[Job<'_>],
     work_trees: &WorkTrees,
 ) -> Result<RebaseReport> {
-    jobs.retain(|job| !job.build.patches.is_empty() || !job.build.named_files.is_empty());
     let run = Run {
         upstream,
         work_trees,
@@ -147,7 +153,10 @@ pub fn carry(
             Err("its source is not a known revision on GitHub"),
         )?);
     }
-    for batch in batches(&jobs) {
+    for batch in batches(jobs) {
+        if !batch.jobs.iter().any(|job| job.has_patches()) {
+            continue;
+        }
         match batch
             .open_new(upstream)
             .and_then(|new| Ok((batch.open_old(upstream)?, new)))
@@ -166,8 +175,8 @@ pub fn carry(
         run.patch_files.into_errors(),
     ]
     .concat();
-    let order = Graph::of(scope).build_order();
-    uses.sort_by_cached_key(|used| order.iter().position(|name| *name == used.package.name));
+    let ranks = Graph::of(scope).ranks();
+    uses.sort_by_cached_key(|used| ranks.get(used.package.name.as_str()).copied());
     report.settle(tree, scope, &uses)?;
     Ok(report)
 }
@@ -182,6 +191,7 @@ impl Run<'_> {
         let of_jobs: Result<Vec<_>> = batch
             .jobs
             .par_iter()
+            .filter(|job| job.has_patches())
             .map(|job| self.follow(job, old, Ok(new)))
             .collect();
         let mut uses = Vec::from_iter(of_jobs?.into_iter().flatten());
@@ -369,6 +379,7 @@ impl RebaseReport {
                         package,
                         item,
                         reason,
+                        patch: used.patch.cloned(),
                     });
                     continue;
                 }
@@ -388,6 +399,7 @@ impl RebaseReport {
                 conflicts: carried.clashes.clone(),
                 commits: used.commits.clone(),
                 work_tree: carried.work_tree.clone(),
+                patch: patch.clone(),
             };
             let earlier = settled
                 .iter()

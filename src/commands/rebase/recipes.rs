@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::commands::preflight::fix::removal;
-use crate::commands::preflight::mentions::Mentions;
 use crate::disk::place_inside;
 use crate::model::Package;
 use crate::model::build::Patch;
 use crate::nix::syntax::comments;
 use crate::read::Tree;
+use crate::read::mentions::Mentions;
 use crate::read::references::{NixFile, nix_files};
 use crate::text::{Change, Edit, changes_from_edits, joined_removals, relative_path};
 

@@ -2,20 +2,23 @@
 //!
 //! All of it happens in a copy of the scope. The user's files, index and `HEAD` stay as they are.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Serialize;
 
-use crate::commands::bump::{BumpReport, Bumper, Chore};
+use crate::commands::bump::{BumpReport, Bumper};
 use crate::commands::fork::{self, OldSet, PACKAGE_LIST};
-use crate::commands::update::foresight::foresee;
+use crate::commands::update::{self, foresight::foresee};
 use crate::model::Scope;
-use crate::read::Tree;
+use crate::read::{ENTRY_FILE, Tree};
 use crate::release::membership::AMDS_PREFIXES;
 use crate::release::{Request, Tag};
+use crate::text::count;
 use crate::upstream::branches::Branch;
-use crate::upstream::commits::{CommitChain, PlannedCommit};
+use crate::upstream::chain::CommitChain;
+use crate::upstream::commits::PlannedCommit;
 use crate::upstream::shadow::Shadow;
 use crate::upstream::work_tree::WorkTree;
 
@@ -29,6 +32,10 @@ pub struct SeriesPart {
     /// The titles, from the first commit to the last.
     pub commits: Vec<String>,
     pub copies: bool,
+    /// Whether it has hand commits.
+    pub edited: bool,
+    #[serde(skip)]
+    base: String,
     #[serde(flatten)]
     pub report: BumpReport,
 }
@@ -49,6 +56,8 @@ impl SeriesReport {
             Some(Branch {
                 name: part.branch.clone(),
                 commit: part.commit.clone()?,
+                base: Some(part.base.clone()),
+                is_edited: part.edited,
             })
         };
         self.parts.iter().filter_map(branch).collect()
@@ -63,6 +72,8 @@ struct Stack<'s> {
     tree: &'s Tree,
     scope: &'s Scope,
     bumper: &'s Bumper<'s>,
+    work_tree: &'s WorkTree,
+    earlier: &'s [Branch],
     major: u64,
     /// For the whole set, with its release.
     request: Request,
@@ -96,7 +107,7 @@ pub fn prepare(
     if request.tag_prefixes.is_empty() {
         request.tag_prefixes = AMDS_PREFIXES.map(str::to_owned).to_vec();
     }
-    let foresight = foresee(tree, bumper.upstream, &request)?;
+    let foresight = foresee(tree, &scope, bumper.upstream, &request)?;
     let release = foresight.release.context("the set has no release")?;
     ensure!(
         Tag::parse(&release).is_some_and(|tag| tag.version.major == major),
@@ -113,43 +124,44 @@ pub fn prepare(
         chain.tip.clone(),
         Some(work_tree.top.join(PACKAGE_LIST)).filter(|list| list.is_file()),
     );
+    let shadow = Shadow::of(&tree.root)?;
+    shadow.use_git_folder(&work_tree.top, chain.own_git_folder())?;
     let mut stack = Stack {
         tree,
         scope: &scope,
         bumper,
+        work_tree,
+        earlier,
         major,
         request,
-        shadow: Shadow::of(&tree.root)?,
+        shadow,
         ignored: fork::ignored_files(tree)?,
         chain,
         list,
     };
-    let mut parts: Vec<SeriesPart> = Vec::new();
-    for (index, tier) in tiers.iter().enumerate() {
-        let number = index + 1;
+    stack.refuse_early(&tiers)?;
+    let (mut parts, mut told) = (Vec::new(), BTreeSet::new());
+    for (tier, number) in tiers.iter().zip(1..) {
         bumper.upstream.progress.note(&format!(
             "part {number} of {}: {}",
             tiers.len(),
             tier.join(" ")
         ));
-        let part = stack.add(number, tier);
-        let mut part = part.map_err(|error| {
+        let mut part = stack.add(number, tier).map_err(|error| {
             anyhow!(
                 "in part {number}: {}",
                 stack.shadow.with_real_paths(&format!("{error:#}"))
             )
         })?;
         // `check` looks at the whole scope each time.
-        let is_told = |chore: &Chore| {
-            parts
+        part.report.keep_items(|item| !told.contains(&item.id));
+        told.extend(
+            part.report
+                .update
+                .diagnostics
                 .iter()
-                .flat_map(|earlier| &earlier.report.by_hand)
-                .any(|told| {
-                    (&told.package, &told.file, told.line)
-                        == (&chore.package, &chore.file, chore.line)
-                })
-        };
-        part.report.by_hand.retain(|chore| !is_told(chore));
+                .map(|item| item.id.clone()),
+        );
         parts.push(part);
     }
     let folder = tree
@@ -164,7 +176,69 @@ pub fn prepare(
     })
 }
 
-impl Stack<'_> {
+impl<'s> Stack<'s> {
+    fn branch_name(&self, number: usize) -> String {
+        format!("{}/{number:02}", branch_folder(self.major))
+    }
+
+    fn edited_branch(&self, number: usize) -> Option<&'s Branch> {
+        let name = self.branch_name(number);
+        self.earlier
+            .iter()
+            .find(|branch| branch.name == name && branch.is_edited)
+    }
+
+    /// With all that keeps a package which is not copied yet from moving.
+    fn refuse_early(&self, tiers: &[Vec<&str>]) -> Result<()> {
+        for branch in self.earlier.iter().filter(|branch| branch.is_edited) {
+            ensure!(
+                (1..=tiers.len()).any(|number| self.branch_name(number) == branch.name),
+                "nothing was written, because {} has a commit that rocm-scope did not make, and the series now has {}; rename that branch",
+                branch.name,
+                count(tiers.len(), "part")
+            );
+        }
+        let folder = self.tree.root.join(self.major.to_string());
+        let copied = if folder.join(ENTRY_FILE).exists() {
+            Tree::open(folder)?.read_scope()?
+        } else {
+            Scope::default()
+        };
+        let fresh = tiers
+            .iter()
+            .zip(1..)
+            .filter(|(_, number)| self.edited_branch(*number).is_none());
+        let names = fresh
+            .flat_map(|(tier, _)| tier)
+            .filter(|name| copied.package(name).is_none());
+        let request = self.request_for(&Vec::from_iter(names.map(|name| (*name).to_owned())));
+        if request.names.is_empty() {
+            return Ok(());
+        }
+        update::refuse_early(
+            self.tree,
+            self.bumper.upstream,
+            request,
+            self.bumper.options,
+        )
+    }
+
+    /// Takes all commits of the branch, into the copy too.
+    fn restack(&mut self, branch: &Branch) -> Result<()> {
+        let below = Vec::from_iter(self.earlier.iter().filter(|other| other.name < branch.name));
+        let base = self.chain.tip.clone();
+        self.chain.restack(branch, &below)?;
+        let mut changes = self.work_tree.changes_between(&base, &self.chain.tip)?;
+        self.list
+            .take_if(|list| changes.iter().any(|change| change.path == *list));
+        changes.retain(|change| change.path.starts_with(&self.tree.root));
+        let mut changes = self.shadow.copies_of(changes);
+        changes.retain(|change| change.new.is_some() || change.path.exists());
+        self.shadow.write(&changes)?;
+        self.shadow.take_written();
+        Ok(())
+    }
+
     /// Adds its files to the copy.
     fn copy_commit(&mut self, names: &[String]) -> Result<PlannedCommit> {
         let mut fork = fork::plan(
@@ -216,36 +290,51 @@ impl Stack<'_> {
 
     fn add(&mut self, number: usize, tier: &[&str]) -> Result<SeriesPart> {
         let packages = Vec::from_iter(tier.iter().map(|name| (*name).to_owned()));
-        let mut commits = vec![self.copy_commit(&packages)?];
-        let copies = !commits[0].changes.is_empty();
-
-        let tree = Tree::open(self.shadow.root().join(self.major.to_string()))?;
-        let request = self.request_for(&packages);
-        let report = if request.names.is_empty() {
-            self.bumper.look_at(&tree)?
-        } else {
-            let bump = self.bumper.prepare(&tree, request)?;
-            for commit in bump.commits {
-                self.shadow.write(&commit.changes)?;
-                commits.push(PlannedCommit {
-                    changes: self.shadow.take_written(),
-                    ..commit
-                });
-            }
-            bump.report
-        };
-        commits.retain(|commit| !commit.changes.is_empty());
-        commits
-            .iter()
-            .try_for_each(|commit| self.chain.add(commit))?;
+        let (base, edited) = (self.chain.tip.clone(), self.edited_branch(number));
+        edited.map(|branch| self.restack(branch)).transpose()?;
+        let copy = self.copy_commit(&packages)?;
+        self.chain.add(&copy)?;
+        let mut report = self.bump(&packages)?;
+        report.update.moved.retain(|step| step.from != step.to);
         Ok(SeriesPart {
             number,
-            branch: format!("{}/{number:02}", branch_folder(self.major)),
-            commit: (!commits.is_empty()).then(|| self.chain.tip.clone()),
+            branch: self.branch_name(number),
+            commit: (self.chain.tip != base).then(|| self.chain.tip.clone()),
             packages,
-            commits: commits.iter().map(PlannedCommit::title).collect(),
-            copies,
+            commits: self.chain.titles_since(&base)?,
+            copies: !copy.changes.is_empty(),
+            edited: edited.is_some(),
+            base,
             report,
         })
+    }
+
+    fn bump(&mut self, packages: &[String]) -> Result<BumpReport> {
+        let tree = Tree::open(self.shadow.root().join(self.major.to_string()))?;
+        let mut request = self.request_for(packages);
+        if request.names.is_empty() {
+            return self.bumper.look_at(&tree);
+        }
+        if !request.relocations.is_empty() {
+            // To follow a project again would undo hand edits of its source.
+            let scope = tree.read_scope()?;
+            request.relocations.retain(|relocation| {
+                let source = scope
+                    .package(&relocation.name)
+                    .and_then(|package| package.known_source());
+                !source
+                    .and_then(|source| source.method())
+                    .is_some_and(|method| method.sparse_checkout().contains(&relocation.path))
+            });
+        }
+        let bump = self.bumper.prepare(&tree, request)?;
+        for commit in bump.commits(&tree) {
+            self.shadow.write(&commit.changes)?;
+            self.chain.add(&PlannedCommit {
+                changes: self.shadow.take_written(),
+                ..commit
+            })?;
+        }
+        Ok(bump.report)
     }
 }

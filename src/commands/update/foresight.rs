@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::sdk::is_sdk;
-use crate::model::{Repo, Revision};
+use crate::model::{Repo, Revision, Scope};
 use crate::read::Tree;
 use crate::read::references::NixFile;
 use crate::release::{Pin, Planner, Relocation, Request, Tag, pins};
@@ -20,17 +20,21 @@ pub struct Foresight {
     pub paddings: Vec<(String, Edit)>,
 }
 
-pub fn foresee(tree: &Tree, upstream: &Upstream<'_>, request: &Request) -> Result<Foresight> {
-    let scope = tree.read_sound_scope()?;
-    let (pins, mut tagged) = (pins::collect(tree, &scope), request.clone());
+pub fn foresee(
+    tree: &Tree,
+    scope: &Scope,
+    upstream: &Upstream<'_>,
+    request: &Request,
+) -> Result<Foresight> {
+    let (pins, mut tagged) = (pins::collect(tree, scope), request.clone());
     tagged.names.retain(|name| !is_sdk(tree, name));
     tagged
         .hold
-        .retain(|name| pins::find(tree, &scope, &pins, name).is_ok());
+        .retain(|name| pins::find(tree, scope, &pins, name).is_ok());
     if tagged.names.is_empty() && !request.names.is_empty() {
         return Ok(Foresight::default());
     }
-    let planner = Planner::new(tree, &scope, &pins, &tagged)?;
+    let planner = Planner::new(tree, scope, &pins, &tagged)?;
     let plan = planner.plan(&upstream.listings(planner.repos())?)?;
 
     let mut foresight = Foresight {

@@ -4,11 +4,13 @@
 //! are checked by reading the edited scope before anything is written.
 
 mod amd;
+pub mod binaries;
 mod fetch;
 pub mod foresight;
 mod left_behind;
 mod llvm;
 pub mod nix_check;
+pub mod other_systems;
 pub mod pytorch;
 mod relocate;
 mod renew;
@@ -16,6 +18,7 @@ pub mod report;
 mod rewrite;
 mod sdk;
 pub mod tarballs;
+pub mod unmoved;
 mod verify;
 
 use std::path::PathBuf;
@@ -25,15 +28,16 @@ use anyhow::{Context, Result, bail};
 pub use report::UpdateReport;
 
 use crate::model::Channel;
-use crate::read::Tree;
-use crate::release::{Planner, Refusal, Request, membership, pins};
+use crate::read::{Locator, Tree};
+use crate::release::{MovePlan, Planner, Refusal, Request, membership, pins};
 use crate::text::{Change, changes_from_edits};
 use crate::upstream::nix::Nix;
 use crate::upstream::{Upstream, homes};
-use nix_check::NixCheck;
+use nix_check::Evidence;
 use renew::{Edited, Renewer};
 use report::Findings;
 
+#[derive(Clone)]
 pub struct UpdateOptions {
     /// For what only Nix can hash, and for its check.
     pub nixpkgs: Option<PathBuf>,
@@ -42,9 +46,22 @@ pub struct UpdateOptions {
     pub sdk_url: Option<reqwest::Url>,
 }
 
+#[derive(Default)]
 pub struct Update {
     pub report: UpdateReport,
     pub changes: Vec<Change>,
+    /// `None` unless a source on GitHub has moved.
+    pub evidence: Option<Evidence>,
+}
+
+impl Update {
+    fn new(report: UpdateReport, changes: Vec<Change>) -> Self {
+        Self {
+            report,
+            changes,
+            evidence: None,
+        }
+    }
 }
 
 /// What must be named to move `name`: nothing if it moves with the set.
@@ -58,38 +75,83 @@ pub fn names_to_move(tree: &Tree, name: String) -> Result<Vec<String>> {
     })
 }
 
-/// Works out the new text of every file, and writes none.
+/// Works out the new text of every file, has Nix check it, and writes none.
 pub fn prepare(
+    tree: &Tree,
+    upstream: &Upstream<'_>,
+    request: Request,
+    options: &UpdateOptions,
+) -> Result<Update> {
+    let mut update = prepare_unchecked(tree, upstream, request, options)?;
+    if let Some(evidence) = &update.evidence {
+        update.report.nix_check = Some(nix_check::run(
+            tree,
+            upstream,
+            options,
+            &update.changes,
+            evidence,
+        )?);
+    }
+    Ok(update)
+}
+
+/// For a caller that makes more edits before Nix's check.
+pub fn prepare_unchecked(
     tree: &Tree,
     upstream: &Upstream<'_>,
     mut request: Request,
     options: &UpdateOptions,
 ) -> Result<Update> {
-    if request.relocations.is_empty() {
-        return move_pins(tree, upstream, &request, options);
-    }
-    let relocated = Vec::from_iter(
+    let rewritten = relocated(tree, &mut request)?;
+    let mut update = move_pins(&tree.after(&rewritten)?, upstream, &request, options)?;
+    update.changes = Change::chain(rewritten, update.changes);
+    Ok(update)
+}
+
+/// Fails with all that would keep the named packages from moving. No source is hashed for that.
+pub fn refuse_early(
+    tree: &Tree,
+    upstream: &Upstream<'_>,
+    mut request: Request,
+    options: &UpdateOptions,
+) -> Result<()> {
+    let tree = &tree.after(&relocated(tree, &mut request)?)?;
+    let scope = tree.read_sound_hashes()?;
+    let pins = pins::collect(tree, &scope);
+    let planner = Planner::new(tree, &scope, &pins, &request)?;
+    let plan = planner.plan(&upstream.listings(planner.repos())?)?;
+    let mut refusals = obstacles(
+        tree,
+        upstream,
+        &plan,
+        &Nix::find(&tree.root, options.nixpkgs.as_ref()),
+    );
+    refusals.extend(fetch::missing_paths(upstream, &plan)?);
+    refuse(&refusals, true)
+}
+
+/// The edits of `--move`. Those packages join the request.
+fn relocated(tree: &Tree, request: &mut Request) -> Result<Vec<Change>> {
+    let names = Vec::from_iter(
         request
             .relocations
             .iter()
             .map(|relocation| relocation.name.clone()),
     );
-    if let Some(name) = relocated.iter().find(|name| request.hold.contains(name)) {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    if let Some(name) = names.iter().find(|name| request.hold.contains(name)) {
         bail!("`{name}` is both moved and held");
     }
     if !request.is_for_whole_set() {
-        request.names.extend(relocated);
+        request.names.extend(names);
     }
-    let rewritten = changes_from_edits(&relocate::edits(
+    changes_from_edits(&relocate::edits(
         tree,
         &tree.read_sound_scope()?,
         &request.relocations,
-    )?)?;
-    let pinned = move_pins(&tree.after(&rewritten)?, upstream, &request, options)?;
-    Ok(Update {
-        report: pinned.report,
-        changes: Change::chain(rewritten, pinned.changes),
-    })
+    )?)
 }
 
 fn move_pins(
@@ -108,22 +170,41 @@ fn move_pins(
         );
     }
     let names_only_sdks = names_sdk && tagged.names.is_empty();
-    let (mut report, changes) = if names_only_sdks {
-        Default::default()
+    let mut update = if names_only_sdks {
+        Update::default()
     } else {
         move_tags(tree, upstream, tagged, options)?
     };
+    let first_sdk = update.report.moved.len();
     let sdk_edits = sdk::edits(
-        &tree.after(&changes)?,
+        &tree.after(&update.changes)?,
         upstream,
         request,
         options,
-        &mut report,
+        &[],
+        &mut update.report,
     )?;
-    Ok(Update {
-        report,
-        changes: Change::chain(changes, changes_from_edits(&sdk_edits)?),
-    })
+    if let Some(evidence) = &mut update.evidence {
+        evidence.fresh_hashes.extend(
+            update.report.moved[first_sdk..]
+                .iter()
+                .map(|step| step.hash.clone()),
+        );
+    }
+    update.changes = Change::chain(update.changes, changes_from_edits(&sdk_edits)?);
+    Ok(update)
+}
+
+fn obstacles(
+    tree: &Tree,
+    upstream: &Upstream<'_>,
+    plan: &MovePlan<'_>,
+    nix: &Result<Nix>,
+) -> Vec<Refusal> {
+    let mut refusals = homes::explain_missing_tags(upstream, plan);
+    refusals.extend(rewrite::obstacles(tree, &plan.moves));
+    refusals.extend(fetch::lacking_nix(&plan.moves, nix));
+    refusals
 }
 
 fn move_tags(
@@ -131,7 +212,7 @@ fn move_tags(
     upstream: &Upstream<'_>,
     mut request: Request,
     options: &UpdateOptions,
-) -> Result<(UpdateReport, Vec<Change>)> {
+) -> Result<Update> {
     let scope = tree.read_sound_hashes()?;
     let pins = pins::collect(tree, &scope);
     let held = Vec::from_iter(
@@ -144,26 +225,28 @@ fn move_tags(
     request.hold.retain(|name| {
         scope.package(name).is_none() || pins::find(tree, &scope, &pins, name).is_ok()
     });
-    let request = &request;
-    let planner = Planner::new(tree, &scope, &pins, request)?;
+    let planner = Planner::new(tree, &scope, &pins, &request)?;
     let plan = planner.plan(&upstream.listings(planner.repos())?)?;
 
-    let nix = Nix::find(&tree.root, options.nixpkgs.as_ref());
-    let mut refusals = homes::explain_missing_tags(upstream, &plan);
-    refusals.extend(rewrite::obstacles(tree, &plan.moves));
-    refusals.extend(fetch::lacking_nix(&plan.moves, &nix));
-    refuse(&refusals, request)?;
-    refuse(&fetch::missing_paths(upstream, &plan)?, request)?;
+    let (nix, may_hold) = (
+        Nix::find(&tree.root, options.nixpkgs.as_ref()),
+        request.is_for_whole_set(),
+    );
+    refuse(&obstacles(tree, upstream, &plan, &nix), may_hold)?;
+    refuse(&fetch::missing_paths(upstream, &plan)?, may_hold)?;
 
     let hashed = fetch::hash_all(upstream, nix.as_ref().ok(), &plan.moves)?;
     let changes = changes_from_edits(&rewrite::edits(&hashed)?)?;
-    let mut findings = Findings {
-        held,
-        ..Findings::default()
-    };
+    let (locator, mut findings) = (
+        Locator::new(tree, &scope),
+        Findings {
+            held,
+            ..Findings::default()
+        },
+    );
     if changes.is_empty() {
-        return Ok((
-            UpdateReport::new(tree, &scope, &plan, &hashed, findings),
+        return Ok(Update::new(
+            UpdateReport::new(&locator, &plan, &hashed, &findings, &[]),
             changes,
         ));
     }
@@ -175,7 +258,7 @@ fn move_tags(
     findings.breakage = verify::edited_scope(&scope, &hashed, &after)?;
     refuse(
         &left_behind::refusals(&plan, &after, &findings.held),
-        request,
+        may_hold,
     )?;
     let mut edited = Edited {
         changes,
@@ -192,47 +275,40 @@ fn move_tags(
     let renewed = findings
         .renewals
         .iter()
-        .filter_map(|renewal| renewal.new.as_deref());
-    let proposal = nix_check::Proposal {
-        tree,
-        packages: scope
-            .without_aliases()
-            .map(|package| package.name.as_str())
-            .collect(),
-        changes: &edited.changes,
-        fresh_hashes: hashed
-            .iter()
-            .map(|hashed| hashed.hash.as_str())
-            .chain(renewed)
-            .collect(),
-        breakage: &findings.breakage,
-    };
-    findings.nix_check = Some(if options.checks_with_nix {
-        nix_check::run(&nix, upstream, &proposal)?
-    } else {
-        NixCheck::off("--no-nix-check is given")
-    });
-    Ok((
-        UpdateReport::new(tree, &scope, &plan, &hashed, findings),
-        edited.changes,
-    ))
+        .filter_map(|renewal| renewal.new.clone());
+    let fresh_hashes = hashed
+        .iter()
+        .map(|hashed| hashed.hash.clone())
+        .chain(renewed)
+        .collect();
+    Ok(Update {
+        report: UpdateReport::new(&locator, &plan, &hashed, &findings, &edited.changes),
+        changes: edited.changes,
+        evidence: Some(Evidence {
+            fresh_hashes,
+            breakage: findings.breakage,
+            ..Evidence::of(&scope)
+        }),
+    })
 }
 
 /// Fails with every refusal at once.
-fn refuse(refusals: &[Refusal], request: &Request) -> Result<()> {
+fn refuse(refusals: &[Refusal], may_hold: bool) -> Result<()> {
     if refusals.is_empty() {
         return Ok(());
     }
-    let lines: String = refusals
-        .iter()
-        .map(|Refusal { name, reason }| format!("\n  {name}: {reason}"))
-        .collect();
-    let mut holds: Vec<String> = refusals
-        .iter()
-        .map(|refusal| format!("--hold {}", refusal.name))
-        .collect();
+    let lines = String::from_iter(
+        refusals
+            .iter()
+            .map(|Refusal { name, reason }| format!("\n  {name}: {reason}")),
+    );
+    let mut holds = Vec::from_iter(
+        refusals
+            .iter()
+            .map(|refusal| format!("--hold {}", refusal.name)),
+    );
     holds.dedup();
-    let way_out = if request.is_for_whole_set() {
+    let way_out = if may_hold {
         format!("\nTo move the rest without them, add: {}", holds.join(" "))
     } else {
         String::new()

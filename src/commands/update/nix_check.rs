@@ -3,7 +3,8 @@
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use crate::model::is_placeholder;
+use super::UpdateOptions;
+use crate::model::{Scope, is_placeholder};
 use crate::read::Tree;
 use crate::text::{Change, Fault};
 use crate::upstream::Upstream;
@@ -24,7 +25,7 @@ pub struct NixCheck {
 }
 
 impl NixCheck {
-    pub fn off(reason: impl Into<String>) -> Self {
+    fn off(reason: impl Into<String>) -> Self {
         Self {
             off: Some(reason.into()),
             ..Self::default()
@@ -32,23 +33,41 @@ impl NixCheck {
     }
 }
 
-pub struct Proposal<'s> {
-    pub tree: &'s Tree,
-    pub packages: Vec<&'s str>,
-    pub changes: &'s [Change],
+/// What the check needs to know of a move.
+pub struct Evidence {
+    pub packages: Vec<String>,
     /// Computed in this run, so that one may be right though it is what it was.
-    pub fresh_hashes: Vec<&'s str>,
+    pub fresh_hashes: Vec<String>,
     /// What our own evaluator finds spoilt. Nix often gives no place, or names a mere dependent.
-    pub breakage: &'s [Fault],
+    pub breakage: Vec<Fault>,
 }
 
-/// The error is a refusal.
+impl Evidence {
+    pub fn of(scope: &Scope) -> Self {
+        Self {
+            packages: scope
+                .without_aliases()
+                .map(|package| package.name.clone())
+                .collect(),
+            fresh_hashes: Vec::new(),
+            breakage: Vec::new(),
+        }
+    }
+}
+
+/// `changes` are all that is about to be written. The error is a refusal.
 pub fn run(
-    nix: &Result<Nix>,
+    tree: &Tree,
     upstream: &Upstream<'_>,
-    proposal: &Proposal<'_>,
+    options: &UpdateOptions,
+    changes: &[Change],
+    evidence: &Evidence,
 ) -> Result<NixCheck> {
-    let nix = match nix {
+    if !options.checks_with_nix {
+        return Ok(NixCheck::off("--no-nix-check is given"));
+    }
+    let packages = Vec::from_iter(evidence.packages.iter().map(String::as_str));
+    let nix = match Nix::find(&tree.root, options.nixpkgs.as_ref()) {
         Ok(nix) if nix.lacks_nixpkgs()? => {
             return Ok(NixCheck::off(
                 "the nixpkgs of flake.lock is not in the store; run `nix flake archive`, or name one with --nixpkgs DIR",
@@ -60,8 +79,8 @@ pub fn run(
     let _task = upstream
         .progress
         .start("checking the edited scope with Nix");
-    let shadow = Shadow::of(&proposal.tree.root)?;
-    let before = match nix.instantiate(&shadow, &proposal.packages) {
+    let shadow = Shadow::of(&tree.root)?;
+    let before = match nix.instantiate(&shadow, &packages) {
         Ok(instances) if instances.is_empty() => {
             return Ok(NixCheck::off(
                 "Nix evaluates none of the packages as they are",
@@ -74,11 +93,8 @@ pub fn run(
             )));
         }
     };
-    shadow.apply(&proposal.tree.unsaved_changes())?;
-    shadow.apply(proposal.changes)?;
-    let after = nix
-        .instantiate(&shadow, &proposal.packages)
-        .unwrap_or_default();
+    shadow.apply(changes)?;
+    let after = nix.instantiate(&shadow, &packages).unwrap_or_default();
 
     let lost = Vec::from_iter(
         before
@@ -88,10 +104,10 @@ pub fn run(
     if let Some(first) = lost.first() {
         let names = Vec::from_iter(lost.iter().map(|instance| instance.path.join(".")));
         let cause = nix.error_of(&shadow, &first.path)?;
-        let places: String = proposal
+        let places: String = evidence
             .breakage
             .iter()
-            .map(|fault| format!("\n  {}: {}", proposal.tree.place(fault), fault.message))
+            .map(|fault| format!("\n  {}: {}", tree.place(fault), fault.message))
             .collect();
         bail!(
             "nothing was written, because Nix would no longer evaluate {}\n  {}: {cause}{places}\n{WAY_OUT}",
@@ -102,26 +118,34 @@ pub fn run(
     let stale = stale_fetches(
         &fixed_outputs(&before)?,
         &fixed_outputs(&after)?,
-        &proposal.fresh_hashes,
+        &evidence.fresh_hashes,
     );
     ensure!(
         stale.is_empty(),
         "nothing was written, because Nix finds that these fetches change and keep their hash:\n  {}\n{WAY_OUT}",
         stale.join("\n  ")
     );
-    Ok(tally(&proposal.packages, &before))
+    Ok(tally(&packages, &before))
 }
 
 fn stale_fetches(
     before: &[FixedOutput],
     after: &[FixedOutput],
-    fresh_hashes: &[&str],
+    fresh_hashes: &[String],
 ) -> Vec<String> {
+    // A new input may bring a later stage of nixpkgs' bootstrap, which downloads the same files with another curl.
+    let is_another_way_to_old = |new: &FixedOutput| {
+        let mut same = before
+            .iter()
+            .filter(|old| old.hash == new.hash && old.subject() == new.subject());
+        same.any(|old| after.iter().any(|kept| kept.derivation == old.derivation))
+    };
     // A placeholder cannot make Nix serve an old source.
     let is_stale = |new: &&FixedOutput| {
         let mut with_its_hash = before.iter().filter(|old| old.hash == new.hash).peekable();
         with_its_hash.peek().is_some()
             && with_its_hash.all(|old| old.arguments != new.arguments)
+            && !is_another_way_to_old(new)
             && !is_placeholder(&new.hash)
             && !fresh_hashes.iter().any(|hash| new.has_hash(hash))
     };

@@ -8,6 +8,7 @@ use super::amd::Wish;
 use super::{Update, UpdateOptions, UpdateReport};
 use crate::disk::wheel_metadata;
 use crate::model::Channel;
+use crate::model::config::Config;
 use crate::model::gpu::Target;
 use crate::model::manifest::{ManifestFile, Manifests, ReleaseFile, Series, WheelSet};
 use crate::release::Request;
@@ -38,7 +39,7 @@ pub fn prepare(
     asked: &WheelRequest,
 ) -> Result<Update> {
     let wish = Wish::new(None, request, options)?;
-    let mut projects: Vec<String> = asked
+    let projects: Vec<String> = asked
         .gpus
         .iter()
         .flat_map(|gpu| wheels::needed_by(&gpu.processor))
@@ -49,6 +50,19 @@ pub fn prepare(
     };
     set.version = wish.version.clone().unwrap_or(set.version);
     set.python = asked.python.clone().unwrap_or(set.python);
+    let mut report = UpdateReport::default();
+    pin_all(upstream, &wish, projects, &mut set, &mut report)?;
+    file.manifest.pytorch = Some(set);
+    Ok(Update::new(report, Vec::from_iter(file.into_change()?)))
+}
+
+pub(super) fn pin_all(
+    upstream: &Upstream<'_>,
+    wish: &Wish,
+    mut projects: Vec<String>,
+    set: &mut WheelSet,
+    report: &mut UpdateReport,
+) -> Result<()> {
     // Other GPUs' wheels move along, or they would no longer fit.
     projects.extend(set.files.keys().cloned());
     projects.sort_by_key(|project| (wheels::host_of(project).is_some(), project.clone()));
@@ -57,30 +71,28 @@ pub fn prepare(
     let mut pinning = Pinning {
         upstream,
         base: wish.base_url(Channel::of(&set.version)),
-        report: UpdateReport::default(),
+        report,
         metadata: Vec::new(),
     };
     for project in projects {
-        pinning.pin(project, &mut set)?;
+        pinning.pin(project, set)?;
     }
     for (project, metadata) in &pinning.metadata {
-        wheels::check_requirements(project, metadata, &set)?;
+        wheels::check_requirements(project, metadata, set)?;
     }
-    pinning.report.warn_of_expiry(PYTORCH, &set.version);
-    file.manifest.pytorch = Some(set);
-    Ok(Update {
-        report: pinning.report,
-        changes: Vec::from_iter(file.into_change()?),
-    })
+    report.warn_of_expiry(PYTORCH, &set.version);
+    Ok(())
 }
 
-/// That of the release that is asked for, else the oldest, which is the one that the flake's programs use.
-fn starting_set(manifests: &Manifests, wish: &Wish) -> Result<WheelSet> {
-    let first = manifests
-        .all()
-        .find_map(|manifest| manifest.pytorch.clone());
-    let first =
-        first.context("no manifest has PyTorch; name a file of your own with --manifest")?;
+/// That of the release that is asked for, else that of the binaries' release, which the flake's programs use.
+fn starting_set(manifests: &Manifests, config: Option<&Config>, wish: &Wish) -> Result<WheelSet> {
+    let current = manifests.current_series(config)?;
+    let first = current
+        .and_then(|series| manifests.get(series))
+        .into_iter()
+        .chain(manifests.all())
+        .find_map(|manifest| manifest.pytorch.clone())
+        .context("no manifest has PyTorch; name a file of your own with --manifest")?;
     let Some(version) = &wish.version else {
         return Ok(first);
     };
@@ -91,7 +103,7 @@ fn starting_set(manifests: &Manifests, wish: &Wish) -> Result<WheelSet> {
 }
 
 fn in_scope(root: &Path, wish: &Wish) -> Result<(ManifestFile, WheelSet)> {
-    let set = starting_set(&Manifests::read(root)?, wish)?;
+    let set = starting_set(&Manifests::read(root)?, Config::read(root)?.as_ref(), wish)?;
     Ok((
         ManifestFile::open(Series::of(&set.version)?.path_in(root))?,
         set,
@@ -100,7 +112,7 @@ fn in_scope(root: &Path, wish: &Wish) -> Result<(ManifestFile, WheelSet)> {
 
 fn in_own_file(path: &Path, wish: &Wish, projects: &[String]) -> Result<(ManifestFile, WheelSet)> {
     let file = ManifestFile::open(path.to_owned())?;
-    let mut known = starting_set(&Manifests::bundled()?, wish)?;
+    let mut known = starting_set(&Manifests::bundled()?, Some(&Config::bundled()?), wish)?;
     known.files.retain(|project, _| projects.contains(project));
     let Some(mut set) = file.manifest.pytorch.clone() else {
         return Ok((file, known));
@@ -115,7 +127,7 @@ fn in_own_file(path: &Path, wish: &Wish, projects: &[String]) -> Result<(Manifes
 struct Pinning<'p> {
     upstream: &'p Upstream<'p>,
     base: String,
-    report: UpdateReport,
+    report: &'p mut UpdateReport,
     /// Of each wheel that was downloaded, by its project.
     metadata: Vec<(String, String)>,
 }

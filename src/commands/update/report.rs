@@ -7,13 +7,20 @@ use serde::Serialize;
 use super::fetch::HashedMove;
 use super::nix_check::NixCheck;
 use super::renew::Renewal;
+use super::{other_systems, unmoved};
 use crate::model::graph::Graph;
-use crate::model::manifest::ReleaseFile;
-use crate::model::{Origin, Package, Scope, Source, expiry_warning};
-use crate::read::Tree;
-use crate::release::{MovePlan, PassedOver};
-use crate::text::Fault;
+use crate::model::manifest::{ReleaseFile, Series};
+use crate::model::{
+    BINARIES, Diagnostic, Origin, Package, Scope, Severity, Source, expiry_warning,
+};
+use crate::read::Locator;
+use crate::release::{MovePlan, PassedOver, version_of};
+use crate::text::{Change, Fault, SourceFile};
 use crate::upstream::GITHUB;
+
+pub const BINARIES_CODE: &str = "binaries-stay";
+pub const MOVED_TAG_CODE: &str = "tag-moved";
+pub const UNKNOWN_SOURCE_CODE: &str = "unknown-source";
 
 #[derive(Default, Serialize)]
 pub struct UpdateReport {
@@ -30,6 +37,7 @@ pub struct UpdateReport {
     pub renewed: Vec<Renewed>,
     /// Null where no source moved.
     pub nix_check: Option<NixCheck>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Serialize)]
@@ -47,7 +55,6 @@ pub(super) struct Findings {
     pub held: Vec<String>,
     pub breakage: Vec<Fault>,
     pub renewals: Vec<Renewal>,
-    pub nix_check: Option<NixCheck>,
 }
 
 impl Findings {
@@ -66,7 +73,7 @@ pub struct Moved {
     pub from: String,
     pub to: String,
     commit: Option<String>,
-    hash: String,
+    pub hash: String,
     /// Set where the version is not the tag's, as LLVM's.
     pub own_version: Option<String>,
 }
@@ -96,11 +103,11 @@ fn remark(name: &str, reason: impl Into<String>) -> Remark {
 
 impl UpdateReport {
     pub(super) fn new(
-        tree: &Tree,
-        scope: &Scope,
+        locator: &Locator<'_>,
         plan: &MovePlan<'_>,
         moves: &[HashedMove<'_>],
-        findings: Findings,
+        findings: &Findings,
+        changes: &[Change],
     ) -> Self {
         let mut report = Self {
             from: plan.release.as_ref().map(|release| release.from.clone()),
@@ -109,70 +116,127 @@ impl UpdateReport {
             ..Self::default()
         };
         for hashed in moves {
-            report.add_move(tree, plan, hashed, &findings);
+            report.add_move(locator, plan, hashed, findings);
         }
-        let order = Graph::of(scope).build_order();
-        report.moved.sort_by_key(|step| {
-            let first = order
-                .iter()
-                .position(|name| step.packages.iter().any(|package| package == name));
-            first.unwrap_or(usize::MAX)
-        });
+        report.order_moves(locator.scope);
         report.add_stays(plan);
         if plan.release.is_some() {
-            for package in scope.without_aliases() {
-                report.add_if_without_pin(tree, scope, package, &findings);
+            for package in locator.scope.without_aliases() {
+                report.add_if_without_pin(locator, package, findings);
             }
         }
-        report.add_moved_tags(plan);
+        report.add_moved_tags(locator, plan);
+        report.add_binaries_release(locator);
         for fault in &findings.breakage {
-            report
-                .check_by_hand
-                .push(remark(&tree.place(fault), &fault.message));
+            let kind = (Severity::Error, "evaluation-error");
+            report.add(
+                &locator.tree.place(fault),
+                locator.diagnostic(kind, None, &fault.location, &fault.message),
+            );
         }
-        for renewal in findings.renewals {
-            report.add_renewal(tree, renewal);
+        for renewal in &findings.renewals {
+            report.add_renewal(locator, renewal);
         }
-        Self {
-            nix_check: findings.nix_check,
-            ..report
+        changes
+            .iter()
+            .for_each(|change| report.add_other_systems(locator, change));
+        report
+    }
+
+    pub fn order_moves(&mut self, scope: &Scope) {
+        let ranks = Graph::of(scope).ranks();
+        self.moved.sort_by_cached_key(|step| {
+            let ranks = step
+                .packages
+                .iter()
+                .filter_map(|name| ranks.get(name.as_str()));
+            ranks.copied().min().unwrap_or(usize::MAX)
+        });
+    }
+
+    fn add(&mut self, name: &str, diagnostic: Diagnostic) {
+        self.check_by_hand.push(remark(name, &diagnostic.message));
+        self.diagnostics.push(diagnostic);
+    }
+
+    fn add_binaries_release(&mut self, locator: &Locator<'_>) {
+        let setting = locator
+            .tree
+            .config
+            .as_ref()
+            .and_then(|config| config.binaries_release().ok()?);
+        let sources = self
+            .to
+            .as_deref()
+            .and_then(|tag| Series::of(&version_of(tag)).ok());
+        if let Some(((binaries, place), sources)) = setting.zip(sources)
+            && binaries < sources
+        {
+            let command = format!("run `rocm-scope update binaries --to {sources}`");
+            let message = format!("AMD's binaries, the SDK, PyTorch and Kyojin stay on {binaries}");
+            let diagnostic =
+                locator.diagnostic((Severity::Warning, BINARIES_CODE), None, &place, &message);
+            self.check_by_hand.push(remark(
+                BINARIES,
+                format!("{message}; to move them all, {command}"),
+            ));
+            self.diagnostics.push(diagnostic.with_fix(command));
         }
     }
 
-    fn add_renewal(
-        &mut self,
-        tree: &Tree,
-        Renewal {
-            name, place, new, ..
-        }: Renewal,
-    ) {
+    fn add_other_systems(&mut self, locator: &Locator<'_>, change: &Change) {
+        let [old, new] = [&change.old, &change.new].map(|bytes| {
+            SourceFile::new(
+                &change.path,
+                String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()),
+            )
+        });
+        let is_its = |package: &&Package| package.file.as_ref() == Some(&change.path);
+        let package = locator
+            .scope
+            .without_aliases()
+            .find(is_its)
+            .map(|package| package.name.as_str());
+        for diagnostic in other_systems::stale(&old, &new, package, locator) {
+            self.add(&diagnostic.span.to_string(), diagnostic);
+        }
+    }
+
+    fn add_renewal(&mut self, locator: &Locator<'_>, renewal: &Renewal) {
+        let Renewal { name, place, .. } = renewal;
         let (file, line) = (
-            tree.relative(&place.file.path)
+            locator
+                .tree
+                .relative(&place.file.path)
                 .to_string_lossy()
                 .into_owned(),
             place.line(),
         );
         self.renewed
             .retain(|earlier| (&earlier.file, earlier.line) != (&file, line));
-        match new {
+        match renewal.new.clone() {
             Some(hash) => self.renewed.push(Renewed {
-                name,
+                name: name.clone(),
                 file,
                 line,
                 hash,
             }),
-            None => self.check_by_hand.push(remark(
-                &name,
-                format!(
+            None => {
+                let message = format!(
                     "its hash at {file}:{line} is a placeholder; the build will tell the real one"
-                ),
-            )),
+                );
+                let kind = (Severity::Error, "placeholder-hash");
+                self.add(
+                    name,
+                    locator.diagnostic(kind, renewal.package.as_deref(), place, &message),
+                );
+            }
         }
     }
 
     fn add_move(
         &mut self,
-        tree: &Tree,
+        locator: &Locator<'_>,
         plan: &MovePlan<'_>,
         hashed: &HashedMove<'_>,
         findings: &Findings,
@@ -183,10 +247,14 @@ impl UpdateReport {
             match hashed.new_version(&old) {
                 Some(new) if !hashed.tag_gives(&old) => own_version = Some(new),
                 None if *to != pin.rev.text => {
-                    self.check_by_hand.push(remark(
+                    let place = pin.packages.first().map_or_else(
+                        || locator.pin(&pin.name),
+                        |package| locator.version(package),
+                    );
+                    self.add(
                         &pin.name,
-                        format!("its version, {old}, does not follow the tag"),
-                    ));
+                        unmoved::version(locator, &pin.name, &place, Some(&old)),
+                    );
                 }
                 _ => {}
             }
@@ -197,14 +265,21 @@ impl UpdateReport {
             .iter()
             .filter(|package| package.alias_of.is_none())
         {
-            self.add_second_sources(tree, plan, package, findings);
-            if package.version.is_err() && *to != pin.rev.text {
-                self.check_by_hand.push(remark(
-                    &package.name,
-                    "its version is unknown, and may not follow the tag",
-                ));
+            let name = &package.name;
+            for source in &package.extra_sources {
+                if !plan.moves.iter().any(|step| step.pin.holds(source))
+                    && !findings.has_changed(source)
+                {
+                    self.add(name, unmoved::second_source(locator, name, source));
+                }
             }
-            packages.push(package.name.clone());
+            if package.version.is_err() && *to != pin.rev.text {
+                self.add(
+                    name,
+                    unmoved::version(locator, name, &locator.version(package), None),
+                );
+            }
+            packages.push(name.clone());
         }
         self.moved.push(Moved {
             name: pin.name.clone(),
@@ -216,30 +291,6 @@ impl UpdateReport {
             hash: hashed.hash.clone(),
             own_version,
         });
-    }
-
-    fn add_second_sources(
-        &mut self,
-        tree: &Tree,
-        plan: &MovePlan<'_>,
-        package: &Package,
-        findings: &Findings,
-    ) {
-        for source in &package.extra_sources {
-            if plan.moves.iter().any(|step| step.pin.holds(source)) || findings.has_changed(source)
-            {
-                continue;
-            }
-            let what = match &source.origin {
-                Ok(Origin::GitHub { repo, rev, .. }) => format!("{repo} {}", rev.text),
-                Ok(Origin::Url(url)) => url.clone(),
-                Err(fault) => format!("at {}", tree.place(fault)),
-            };
-            self.check_by_hand.push(remark(
-                &package.name,
-                format!("its second source stays: {what}"),
-            ));
-        }
     }
 
     fn add_stays(&mut self, plan: &MovePlan<'_>) {
@@ -260,12 +311,11 @@ impl UpdateReport {
 
     fn add_if_without_pin(
         &mut self,
-        tree: &Tree,
-        scope: &Scope,
+        locator: &Locator<'_>,
         package: &Package,
         findings: &Findings,
     ) {
-        let name = &package.name;
+        let (name, scope) = (&package.name, locator.scope);
         let origin = match &package.source {
             Ok(source) => source.as_ref().map(|source| source.origin.as_ref()),
             Err(fault) => Some(Err(fault)),
@@ -295,18 +345,38 @@ impl UpdateReport {
                 .stayed
                 .push(remark(name, "its source comes from outside the scope")),
             Some(Err(fault)) => {
-                let reason = format!(
-                    "its source is unknown at {}: {}",
-                    tree.place(fault),
+                let message = format!(
+                    "its source is unknown, so it is not moved: {}",
                     fault.message
                 );
-                self.check_by_hand.push(remark(name, reason));
+                let diagnostic = locator.diagnostic(
+                    (Severity::Unchecked, UNKNOWN_SOURCE_CODE),
+                    Some(name),
+                    &fault.location,
+                    &message,
+                );
+                self.check_by_hand
+                    .push(remark(name, format!("at {}, {message}", diagnostic.span)));
+                self.diagnostics.push(diagnostic.preexisting_if(true));
             }
         }
     }
 
-    fn add_moved_tags(&mut self, plan: &MovePlan<'_>) {
+    fn add_moved_tags(&mut self, locator: &Locator<'_>, plan: &MovePlan<'_>) {
         for moved in &plan.moved_tags {
+            let (name, tag) = (&moved.pin.name, &moved.pin.rev.text);
+            if plan.move_of(moved.pin).is_none() {
+                let message = format!("upstream has moved {tag}");
+                let diagnostic = locator.diagnostic(
+                    (Severity::Error, MOVED_TAG_CODE),
+                    Some(name),
+                    &locator.pin(name),
+                    &message,
+                );
+                self.diagnostics.push(diagnostic.with_fix(format!(
+                    "review that, then run `rocm-scope update {name} --to {tag}`"
+                )));
+            }
             self.moved_tags.push(TagChange {
                 name: moved.pin.name.clone(),
                 repo: moved.pin.repo.to_string(),

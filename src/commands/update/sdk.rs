@@ -29,12 +29,13 @@ pub fn is_sdk(tree: &Tree, name: &str) -> bool {
         .is_some_and(|stored| SdkPin::of(name, stored).is_some())
 }
 
-/// Moves each pin that was named. The downloads stay in the store, for `sdk fetch`.
+/// Moves each pin that was named. The downloads stay in the store, for `sdk fetch`. What is `known` is not downloaded.
 pub fn edits(
     tree: &Tree,
     upstream: &Upstream<'_>,
     request: &Request,
     options: &UpdateOptions,
+    known: &[&ReleaseFile],
     report: &mut UpdateReport,
 ) -> Result<Vec<Edit>> {
     let store = SdkStore(upstream.sdk_folder());
@@ -52,8 +53,12 @@ pub fn edits(
 
         let mut files = Vec::new();
         for url in series.iter().map(|one| one.url(&version)) {
+            let hash = match known.iter().find(|file| file.url == url) {
+                Some(file) => file.hash.clone(),
+                None => store.first_download(&url, upstream)?,
+            };
             files.push(PinnedFile {
-                hash: Some(store.first_download(&url, upstream)?),
+                hash: Some(hash),
                 url,
             });
         }

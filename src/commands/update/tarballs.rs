@@ -72,7 +72,7 @@ pub fn prepare(
     for file in files.into_values() {
         changes.extend(file.into_change()?);
     }
-    Ok(Update { report, changes })
+    Ok(Update::new(report, changes))
 }
 
 /// A GPU without a tarball is named in the report. It is an error only if none has one.

@@ -13,13 +13,36 @@ pub struct Text<'a>(pub &'a [Piece<'a>]);
 
 #[derive(Clone, Copy)]
 pub enum Piece<'a> {
-    /// `origin` is the file and offset that hold exactly these bytes.
     Known {
         text: &'a str,
-        origin: Option<(&'a Arc<SourceFile>, usize)>,
+        origin: Option<Written<'a>>,
     },
     /// A stretch that only a real evaluation knows, such as a store path.
     Hole(&'a Unknown<'a>),
+}
+
+/// Where a literal starts.
+#[derive(Clone, Copy)]
+pub struct Written<'a> {
+    pub file: &'a Arc<SourceFile>,
+    /// No file that is read is larger, and pieces stay small.
+    start: u32,
+    /// Whether the file holds exactly its bytes, with no escape and no indentation between them.
+    pub is_verbatim: bool,
+}
+
+impl<'a> Written<'a> {
+    pub(super) fn verbatim(file: &'a Arc<SourceFile>, start: usize) -> Option<Self> {
+        Some(Self {
+            file,
+            start: start.try_into().ok()?,
+            is_verbatim: true,
+        })
+    }
+
+    pub fn start(self) -> usize {
+        self.start as usize
+    }
 }
 
 impl Piece<'_> {
@@ -103,7 +126,9 @@ impl<'a> Machine<'a> {
                     .ok_or_else(|| self.outside("the substring cuts a character in two"))?;
                 pieces.push(Piece::Known {
                     text,
-                    origin: origin.map(|(file, at)| (file, at + start)),
+                    origin: origin
+                        .filter(|origin| origin.is_verbatim)
+                        .and_then(|origin| Written::verbatim(origin.file, origin.start() + start)),
                 });
             }
         }
@@ -121,10 +146,17 @@ impl<'a> Machine<'a> {
         coercion: Coercion,
     ) -> Outcome<'a, Text<'a>> {
         let part_text = |part: &'a Part| match part {
-            Part::Literal { text, verbatim_at } => {
-                let origin = verbatim_at
+            &Part::Literal {
+                ref text,
+                start,
+                is_verbatim,
+            } => {
+                let origin = Written::verbatim(&env.module.file, start)
                     .filter(|_| !env.module.is_prelude)
-                    .map(|at| (&env.module.file, at));
+                    .map(|origin| Written {
+                        is_verbatim,
+                        ..origin
+                    });
                 Ok(self.piece(Piece::Known { text, origin }))
             }
             Part::Interpolation(expr) => self.coerce(self.eval(expr, env), coercion),

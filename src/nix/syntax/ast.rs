@@ -83,10 +83,11 @@ impl Kind {
 
 #[derive(Debug)]
 pub enum Part {
-    /// `verbatim_at` is the file offset of `text`, when the file holds exactly these bytes.
+    /// `start` is a file offset. It is verbatim when the file holds exactly these bytes there.
     Literal {
         text: Box<str>,
-        verbatim_at: Option<usize>,
+        start: usize,
+        is_verbatim: bool,
     },
     Interpolation(Expr),
 }

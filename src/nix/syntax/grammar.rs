@@ -56,7 +56,8 @@ fn infix(symbol: Symbol) -> Option<(Precedence, Grouping)> {
 fn literal(text: &str, verbatim_at: Option<usize>) -> Vec<Part> {
     vec![Part::Literal {
         text: text.into(),
-        verbatim_at,
+        start: verbatim_at.unwrap_or(0),
+        is_verbatim: verbatim_at.is_some(),
     }]
 }
 

@@ -16,10 +16,10 @@ pub enum Raw<'t> {
 
 /// `source` is the text at offset `start` that stands for `text`.
 fn literal(text: String, source: &str, start: usize) -> Part {
-    let verbatim_at = (text == source).then_some(start);
     Part::Literal {
+        is_verbatim: text == source,
         text: text.into(),
-        verbatim_at,
+        start,
     }
 }
 

@@ -118,7 +118,7 @@ impl Walk<'_> {
                 self.need(
                     NeedKind::Package,
                     &Vec::from_iter([name].into_iter().chain(others).copied()),
-                    rest.contains(&"REQUIRED"),
+                    rest,
                     place,
                 );
                 self.variables.add_prefix(name);
@@ -139,12 +139,7 @@ impl Walk<'_> {
                 } else {
                     modules.len().max(1)
                 }) {
-                    self.need(
-                        NeedKind::PkgConfig,
-                        names,
-                        rest.contains(&"REQUIRED"),
-                        place,
-                    );
+                    self.need(NeedKind::PkgConfig, names, rest, place);
                 }
                 self.variables.add_prefix(prefix);
             }
@@ -158,7 +153,7 @@ impl Walk<'_> {
                     Vec::from_iter(rest.first().copied())
                 };
                 if !self.configuration.options.contains_key(variable) {
-                    self.need(NeedKind::Program, &names, rest.contains(&"REQUIRED"), place);
+                    self.need(NeedKind::Program, &names, rest, place);
                     self.variables.set(variable, CmakeValue::unknown());
                 }
             }
@@ -240,7 +235,7 @@ impl Walk<'_> {
         );
     }
 
-    fn need(&mut self, kind: NeedKind, names: &[&str], is_required: bool, place: Place<'_>) {
+    fn need(&mut self, kind: NeedKind, names: &[&str], options: &[&str], place: Place<'_>) {
         let names = names
             .iter()
             .filter(|name| !name.contains(HOLE))
@@ -249,7 +244,8 @@ impl Walk<'_> {
             kind,
             Need {
                 names: names.collect(),
-                is_required,
+                is_required: options.contains(&"REQUIRED"),
+                is_quiet: options.contains(&"QUIET"),
                 is_conditional: self.undecided > 0,
                 place: place(),
             },
@@ -274,7 +270,7 @@ impl Walk<'_> {
                 .iter()
                 .any(|text| ["GIT_REPOSITORY", "URL"].contains(text))
         {
-            self.need(kind, &[name], true, place);
+            self.need(kind, &[name], &["REQUIRED"], place);
         }
         self.variables.add_prefix(name);
     }

@@ -13,6 +13,8 @@ pub enum NeedKind {
     FetchContent,
     ExternalProject,
     Python,
+    /// A C++ project in cget's `requirements.txt`.
+    Cget,
 }
 
 #[derive(Clone, Debug)]
@@ -20,6 +22,7 @@ pub struct Need {
     /// Any one of these meets it.
     pub names: Vec<String>,
     pub is_required: bool,
+    pub is_quiet: bool,
     /// Whether only a condition that cannot be decided leads to it.
     pub is_conditional: bool,
     /// A file below the top of the source, and a line.

@@ -11,6 +11,10 @@ impl<'s> Cursor<'s> {
         self.0.is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn next_if(&mut self, test: impl Fn(char) -> bool) -> Option<char> {
         let next = self.0.chars().next().filter(|next| test(*next))?;
         self.0 = &self.0[next.len_utf8()..];

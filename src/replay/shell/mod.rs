@@ -48,6 +48,19 @@ impl Command {
         in_store.map_or(first, |(_, program)| program)
     }
 
+    /// In its script.
+    pub fn span(&self) -> std::ops::Range<usize> {
+        let spans = || {
+            self.words
+                .iter()
+                .chain(&self.written)
+                .chain(&self.input)
+                .map(|word| &word.span)
+        };
+        let start = spans().map(|span| span.start).min().unwrap_or(0);
+        start..spans().map(|span| span.end).max().unwrap_or(start)
+    }
+
     pub fn arguments(&self) -> &[Word] {
         self.words.get(1..).unwrap_or_default()
     }
@@ -61,6 +74,7 @@ enum Block {
 }
 
 struct Splitter<'s> {
+    script_length: usize,
     rest: Cursor<'s>,
     commands: Vec<Command>,
     command: Command,
@@ -71,6 +85,7 @@ struct Splitter<'s> {
 
 pub fn commands(script: &str) -> Vec<Command> {
     let mut splitter = Splitter {
+        script_length: script.len(),
         rest: Cursor::new(script),
         commands: Vec::new(),
         command: Command::default(),
@@ -187,7 +202,7 @@ impl Splitter<'_> {
         let is_descriptor = |word: &mut Word| matches!(word.text.as_bytes(), [b'0'..=b'9']);
         self.command.words.pop_if(is_descriptor);
         self.rest.take_while(|next| next == ' ');
-        let Some(word) = word::read(&mut self.rest).pop() else {
+        let Some(word) = self.read_word().pop() else {
             return;
         };
         match operator.as_str() {
@@ -198,8 +213,17 @@ impl Splitter<'_> {
         }
     }
 
+    fn read_word(&mut self) -> Vec<Word> {
+        let start = self.script_length - self.rest.len();
+        let mut words = word::read(&mut self.rest);
+        for word in &mut words {
+            word.span = start..self.script_length - self.rest.len();
+        }
+        words
+    }
+
     fn words(&mut self) {
-        let words = word::read(&mut self.rest);
+        let words = self.read_word();
         let keyword = words.first().filter(|_| self.command.words.is_empty());
         match keyword.map(|word| word.text.as_str()) {
             Some("for") => {
@@ -208,6 +232,17 @@ impl Splitter<'_> {
                 if self.rest.takes('(') {
                     self.rest.take_while(|next| next != ')' && next != '\n');
                     self.rest.take_while(|next| next == ')');
+                } else {
+                    // The variable and `in` are no operands.
+                    self.read_word();
+                    self.rest.take_while(|next| next == ' ');
+                    if self
+                        .read_word()
+                        .first()
+                        .is_some_and(|word| word.text == "in")
+                    {
+                        self.command.words.extend(words);
+                    }
                 }
                 self.open_blocks.push(Block::Other);
             }

@@ -11,6 +11,8 @@ pub struct Word {
     pub is_pattern: bool,
     /// The variable that it starts with.
     pub variable: Option<String>,
+    /// In its script.
+    pub span: std::ops::Range<usize>,
 }
 
 /// An unquoted `{`, `,` or `}`.

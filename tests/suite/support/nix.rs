@@ -152,8 +152,13 @@ pub fn eval_flake(body: &str) -> Value {
 
 /// The flake's outputs, with the tests' nixpkgs for every input.
 pub fn flake_outputs() -> String {
+    outputs_of(Path::new(PROJECT))
+}
+
+pub fn outputs_of(flake: &Path) -> String {
     format!(
-        "(with import {PROJECT}/flake.nix; outputs (builtins.mapAttrs (_: _: {}) inputs))",
+        "(with import {}/flake.nix; outputs (builtins.mapAttrs (_: _: {}) inputs))",
+        flake.display(),
         nixpkgs().display()
     )
 }

@@ -88,10 +88,7 @@ impl TieredSet {
         systems
             .release("rocm-7.2.3")
             .file("projects/clr/a.txt", lines(&[(10, "theirs")]))
-            .file(
-                "projects/clr/CMakeLists.txt",
-                "find_package(fmt REQUIRED)\n",
-            )
+            .file("projects/clr/CMakeLists.txt", "find_package(fmt)\n")
             .file("projects/rccl/a.txt", lines(&[]))
             .file(
                 "projects/runtime/a.txt",

@@ -19,7 +19,8 @@ struct Entry {
 impl Tree {
     pub fn read(root: &Path) -> Self {
         let mut entries = BTreeMap::new();
-        for found in walkdir::WalkDir::new(root).min_depth(1) {
+        let walk = walkdir::WalkDir::new(root).min_depth(1).into_iter();
+        for found in walk.filter_entry(|entry| entry.file_name() != ".git") {
             let path = found.unwrap().into_path();
             if let Some(entry) = Entry::read(&path) {
                 entries.insert(path.strip_prefix(root).unwrap().to_owned(), entry);

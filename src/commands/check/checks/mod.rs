@@ -3,6 +3,7 @@
 mod cycle;
 mod evaluation_error;
 mod fixed_targets;
+mod manifest;
 mod missing_file;
 mod off_release;
 mod old_name;
@@ -28,6 +29,7 @@ pub enum Code {
     Cycle,
     EvaluationError,
     FixedTargets,
+    Manifest,
     MissingFile,
     OffRelease,
     OldName,
@@ -46,11 +48,20 @@ impl Code {
         self.into()
     }
 
+    /// The others leave a scope that builds, and builds the right sources.
+    pub fn spoils_build(self) -> bool {
+        !matches!(
+            self,
+            Self::FixedTargets | Self::OldName | Self::OutsideMember | Self::UnusedFile
+        )
+    }
+
     pub(super) fn find(self, subject: &Subject<'_>) -> Result<Vec<Finding>> {
         Ok(match self {
             Self::Cycle => cycle::find(subject),
             Self::EvaluationError => evaluation_error::find(subject),
             Self::FixedTargets => fixed_targets::find(subject),
+            Self::Manifest => manifest::find(subject)?,
             Self::MissingFile => missing_file::find(subject),
             Self::OffRelease => off_release::find(subject),
             Self::OldName => old_name::find(subject)?,

@@ -27,6 +27,6 @@ fn finding(subject: &Subject<'_>, straggler: &Straggler<'_>) -> Option<Finding> 
             .clone()
             .unwrap_or_else(|| subject.place_of(package, rev)),
         format!("it is on {}, but the set is on {release}", rev.text),
-        format!("run `rocm-scope update {name} --to {release}`"),
+        format!("run `rocm-scope bump {name} --to {release}`"),
     ))
 }

@@ -45,7 +45,7 @@ fn of_package(package: &Package, file: &Path) -> Option<Vec<Finding>> {
     {
         for place in found_in_code(file, r#"["/=](rocm-\$\{[\w.]*version\})"#) {
             let message = format!(
-                "this spells a tag of the old kind, and the source is on {}",
+                "this tag starts with `rocm-`, but the source is now on {}",
                 tag.text
             );
             findings.push(Finding::new(
@@ -61,7 +61,8 @@ fn of_package(package: &Package, file: &Path) -> Option<Vec<Finding>> {
         .known_version()
         .and_then(|version| version.text.split('.').next())
         .filter(|_| repo.name == "llvm-project");
-    if let Some(wanted) = major.map(|major| format!("llvmPackages_{major}")) {
+    if let Some(major) = major {
+        let wanted = format!("llvmPackages_{major}");
         let other = found_in_code(file, r"\b(llvmPackages_\d+)\b")
             .into_iter()
             .find(|place| place.file.text[place.range.clone()] != wanted);
@@ -70,7 +71,7 @@ fn of_package(package: &Package, file: &Path) -> Option<Vec<Finding>> {
                 Code::OldName,
                 Some(package),
                 place,
-                "nixpkgs' recipes and patches for another LLVM are its base",
+                format!("it builds the source of LLVM {major} with nixpkgs' recipes and patches for another version"),
                 format!("take {wanted}, if nixpkgs has it"),
             )
         }));

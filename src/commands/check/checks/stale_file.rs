@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Code, Finding, Subject};
-use crate::commands::check::subject::start_of_file;
+use crate::read::start_of_file;
 
 pub fn find(subject: &Subject<'_>) -> Vec<Finding> {
     subject

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Code, Finding, Subject};
-use crate::commands::check::subject::start_of_file;
 use crate::model::manifest::Manifests;
-use crate::model::{config, pins_file};
+use crate::model::{accepted, config, pins_file};
 use crate::nix::syntax::places::PathLiteral;
 use crate::read::ENTRY_FILE;
 use crate::read::references::{NixFile, own_files_below, top_entry};
+use crate::read::start_of_file;
 
 pub fn find(subject: &Subject<'_>) -> Result<Vec<Finding>> {
     if may_hide_references(subject) {
@@ -85,6 +85,7 @@ fn needs_no_reference(file: &Path) -> bool {
         || name.starts_with("README")
         || name.starts_with("LICENSE")
         || name == pins_file::FILE_NAME
+        || name == accepted::FILE_NAME
 }
 
 /// Until it is generated again, the wiring lacks a new recipe.

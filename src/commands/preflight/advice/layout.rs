@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Advice, Adviser, Batch, Project, Remark, Step};
+use super::{Advice, Adviser, Batch, Project, Step};
 use crate::commands::preflight::jobs::Side;
 use crate::model::Origin;
 
@@ -26,7 +26,7 @@ fn missing_interpreter(project: &Project<'_>, script: &Path) -> Option<String> {
     (line.starts_with('/') && line.split_whitespace().next() != Some("/bin/sh")).then_some(line)
 }
 
-pub(super) fn new_scripts(step: &Step<'_>, with_patched_shebangs: &[PathBuf]) -> Vec<Remark> {
+pub(super) fn new_scripts(step: &Step<'_>, with_patched_shebangs: &[PathBuf]) -> Vec<Advice> {
     let mut remarks = Vec::new();
     for (script, place) in &step.new.facts.programs {
         let name = script.strip_prefix(&step.new.root).unwrap_or(script);
@@ -42,10 +42,20 @@ pub(super) fn new_scripts(step: &Step<'_>, with_patched_shebangs: &[PathBuf]) ->
             let message = format!(
                 "{place} runs this script, and a build has no `{interpreter}`; give it to patchShebangs"
             );
-            remarks.push((name.display().to_string(), message));
+            remarks.push(Advice {
+                attribute: Some("postPatch"),
+                ..Advice::new("new-script", name.display().to_string(), message)
+            });
         }
     }
     remarks
+}
+
+fn outside_checkout(item: String, message: String) -> Advice {
+    Advice {
+        attribute: Some("sparseCheckout"),
+        ..Advice::new("outside-checkout", item, message)
+    }
 }
 
 fn project_of(path: &Path) -> PathBuf {
@@ -63,7 +73,7 @@ impl Adviser<'_> {
             .collect())
     }
 
-    pub(super) fn paths_outside(&self, step: &Step<'_>) -> Vec<Remark> {
+    pub(super) fn paths_outside(&self, step: &Step<'_>) -> Vec<Advice> {
         let reached_before =
             BTreeSet::from_iter(step.old.facts.outside.keys().map(|path| project_of(path)));
         let new = step
@@ -79,7 +89,7 @@ impl Adviser<'_> {
         let folders = match self.folders_of(side) {
             Ok(folders) => folders,
             Err(error) => {
-                return vec![(
+                return vec![outside_checkout(
                     "sparseCheckout".to_owned(),
                     format!("CMake reaches outside of it, and {error:#}"),
                 )];
@@ -109,7 +119,10 @@ impl Adviser<'_> {
                     .or_insert(message);
             }
         }
-        remarks.into_iter().collect()
+        remarks
+            .into_iter()
+            .map(|(folder, message)| outside_checkout(folder, message))
+            .collect()
     }
 
     pub(super) fn new_projects(&self, batch: &Batch<'_, '_>) -> Vec<Advice> {
@@ -126,8 +139,7 @@ impl Adviser<'_> {
         let repo = &new.revision.repo;
         let advice = |item: String, message: String| Advice {
             package: repo.to_string(),
-            item,
-            message,
+            ..Advice::new("new-project", item, message)
         };
         let (before, now) = match self
             .folders_of(old)

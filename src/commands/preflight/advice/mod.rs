@@ -1,5 +1,6 @@
 //! What does not stop a build for certain, and is still worth a maintainer's look.
 
+mod downloads;
 mod inputs;
 mod layout;
 mod needs;
@@ -14,32 +15,78 @@ use serde::Serialize;
 
 use super::jobs::{Batch, Comparison, Job};
 use crate::model::Scope;
-use crate::read::Tree;
+use crate::read::{Locator, Tree};
 use crate::replay::cmake::{CmakeFacts, Configuration, ParsedFiles, configure};
 use crate::replay::{CheckedStep, Files, Replay};
+use crate::text::Location;
 use crate::upstream::Upstream;
 use inputs::{Inputs, NixpkgsNames};
 
-#[derive(Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Advice {
     /// For a project that no package takes, its repository.
     pub package: String,
     pub item: String,
     pub message: String,
+    #[serde(skip)]
+    pub code: &'static str,
+    #[serde(skip)]
+    pub place: Option<Location>,
+    /// That of the recipe which would have to change, if it has no `place`.
+    #[serde(skip)]
+    pub attribute: Option<&'static str>,
+    #[serde(skip)]
+    pub fix: Option<String>,
+    #[serde(skip)]
+    pub is_preexisting: bool,
+    /// As far as the sources can tell.
+    #[serde(skip)]
+    pub spoils_build: bool,
+    #[serde(skip)]
+    pub repair: Option<Repair>,
+}
+
+/// An edit that certainly does what the advice asks.
+#[derive(Clone, PartialEq)]
+pub enum Repair {
+    AddInput {
+        attribute: String,
+        list: &'static str,
+    },
+    MovePin {
+        pin: String,
+        to: String,
+    },
 }
 
 impl Advice {
+    /// Without its package.
+    pub(super) fn new(
+        code: &'static str,
+        item: impl Into<String>,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            code,
+            item: item.into(),
+            message: message.into(),
+            ..Self::default()
+        }
+    }
+
     pub fn on_idle_step(step: &CheckedStep) -> Self {
         Self {
             package: step.package.clone(),
-            item: step.subject(str::to_owned),
-            message: step.judgement.detail.clone(),
+            place: step.place.clone(),
+            is_preexisting: step.is_preexisting,
+            ..Self::new(
+                "idle-edit",
+                step.subject(str::to_owned),
+                &step.judgement.detail,
+            )
         }
     }
 }
-
-/// An item and a message.
-type Remark = (String, String);
 
 pub struct Adviser<'a> {
     tree: &'a Tree,
@@ -80,6 +127,10 @@ impl<'a> Adviser<'a> {
         }
     }
 
+    fn locator(&self) -> Locator<'a> {
+        Locator::new(self.tree, self.scope)
+    }
+
     fn nixpkgs(&self) -> &NixpkgsNames {
         self.nixpkgs
             .get_or_init(|| NixpkgsNames::read(&self.tree.root, self.comparison.nixpkgs.as_ref()))
@@ -96,10 +147,9 @@ impl<'a> Adviser<'a> {
             .unwrap_or_default()
             .into_iter();
         remarks
-            .map(|(item, message)| Advice {
+            .map(|advice| Advice {
                 package: job.package.name.clone(),
-                item,
-                message,
+                ..advice
             })
             .collect()
     }
@@ -109,7 +159,7 @@ impl<'a> Adviser<'a> {
         job: &Job<'_>,
         before: Option<&Replay<'_>>,
         after: &Replay<'_>,
-    ) -> Option<Vec<Remark>> {
+    ) -> Option<Vec<Advice>> {
         let (files, root) = after.project()?;
         let Some((old_files, old_root)) = before.and_then(Replay::project) else {
             return Some(options::unmentioned(job.build, files, root, None));
@@ -148,10 +198,12 @@ impl<'a> Adviser<'a> {
         remarks.extend(layout::new_scripts(&step, &after.with_patched_shebangs));
         remarks.extend(self.paths_outside(&step));
         remarks.extend(self.second_sources(&step));
+        remarks.extend(self.changed_downloads(&step));
         if step.new.facts.is_cut_short {
-            remarks.push((
-                "CMakeLists.txt".to_owned(),
-                "its code was not followed to the end, so advice may be missing".to_owned(),
+            remarks.push(Advice::new(
+                "not-followed",
+                "CMakeLists.txt",
+                "its code was not followed to the end, so advice may be missing",
             ));
         }
         Some(remarks)

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::{Remark, Step};
+use super::{Advice, Step};
 use crate::model::build::Build;
 use crate::replay::Files;
 use crate::replay::cmake::words_below;
@@ -53,7 +53,7 @@ pub(super) fn unmentioned(
     files: &Files<'_>,
     root: &Path,
     step: Option<&Step<'_>>,
-) -> Vec<Remark> {
+) -> Vec<Advice> {
     let is_cmakes = |option: &&str| {
         option.starts_with("CMAKE_") || (step.is_none() && READ_ELSEWHERE.is_match(option))
     };
@@ -79,9 +79,28 @@ pub(super) fn unmentioned(
             None if READ_ELSEWHERE.is_match(option) => return None,
             None => "the CMake files do not mention this option".to_owned(),
         };
-        Some((format!("-D{option}"), message))
+        let flag = format!("-D{option}");
+        let setting = build.settings.iter().find(|setting| {
+            setting
+                .text
+                .strip_prefix(&flag)
+                .is_some_and(|rest| rest.starts_with([':', '=']))
+        });
+        Some(Advice {
+            place: setting.and_then(|setting| setting.span_of(2..flag.len())),
+            attribute: Some("cmakeFlags"),
+            is_preexisting: always.contains(&option)
+                && step.is_some_and(|step| was_set(option, step)),
+            ..Advice::new("unused-option", flag, message)
+        })
     };
     now.iter().filter_map(|option| remark(option)).collect()
+}
+
+fn was_set(option: &str, step: &Step<'_>) -> bool {
+    step.job
+        .former_build()
+        .is_some_and(|build| build.cmake_options().contains_key(option))
 }
 
 fn nearest_new_name(option: &str, step: &Step<'_>) -> String {

@@ -1,4 +1,4 @@
-//! The Python packages that a project lists.
+//! The packages that a project lists for pip or for cget.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -25,6 +25,10 @@ pub(super) fn add_requirements(project: &mut Project<'_>) {
                 .read(&path)
                 .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
                 .unwrap_or_default();
+            if name == "requirements.txt" && is_of_cget(&text) {
+                add_cget_projects(project, &path, &text);
+                continue;
+            }
             for requirement in read(&text) {
                 let Some(name) = name_in(&requirement) else {
                     continue;
@@ -37,6 +41,7 @@ pub(super) fn add_requirements(project: &mut Project<'_>) {
                 let need = Need {
                     names: vec![name.to_owned()],
                     is_required: true,
+                    is_quiet: false,
                     is_conditional: requirement.contains(';'),
                     place: format!("{}:{line}", path.display()),
                 };
@@ -47,21 +52,37 @@ pub(super) fn add_requirements(project: &mut Project<'_>) {
 }
 
 fn lines(text: &str) -> Vec<String> {
-    let lines = Vec::from_iter(
-        text.trim_start_matches('\u{feff}')
-            .lines()
-            .filter_map(|line| line.split('#').next())
-            .map(str::to_owned),
-    );
-    // cget's lists of C++ projects have the same name.
-    let is_of_cget = |line: &String| {
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    lines
+        .filter_map(|line| line.split('#').next())
+        .map(str::to_owned)
+        .collect()
+}
+
+/// cget's lists of C++ projects have the same name as pip's.
+fn is_of_cget(text: &str) -> bool {
+    lines(text).iter().any(|line| {
         line.split_once('@')
             .is_some_and(|(project, _)| project.contains('/') && !project.contains(':'))
-    };
-    if lines.iter().any(is_of_cget) {
-        Vec::new()
-    } else {
-        lines
+    })
+}
+
+/// Each line is `[NAME,][OWNER/]PROJECT[@VERSION] [OPTIONS]`.
+fn add_cget_projects(project: &mut Project<'_>, path: &Path, text: &str) {
+    for (index, line) in lines(text).iter().enumerate() {
+        let first = line
+            .split_whitespace()
+            .next()
+            .filter(|word| !word.starts_with('-'));
+        let name = first.and_then(|word| word.split([',', '@']).next()?.rsplit('/').next());
+        let need = Need {
+            names: Vec::from_iter(name.map(str::to_owned)),
+            is_required: false,
+            is_quiet: false,
+            is_conditional: false,
+            place: format!("{}:{}", path.display(), index + 1),
+        };
+        project.facts.add_need(NeedKind::Cget, need);
     }
 }
 
@@ -100,6 +121,8 @@ mod tests {
             Vec::from_iter(lines.iter().filter_map(|line| super::name_in(line))),
             ["PyYAML", "joblib"]
         );
-        assert!(super::lines("sqlite3@3.43\nROCm/rocMLIR@abc -DX=1").is_empty());
+        assert!(
+            super::is_of_cget("sqlite3@3.43\nROCm/rocMLIR@abc -DX=1") && !super::is_of_cget(text)
+        );
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Adviser, Project, Remark, Step};
+use super::{Advice, Adviser, Project, Repair, Step};
 use crate::commands::preflight::jobs::Side;
 use crate::model::build::HOLE;
 use crate::model::{Origin, Repo, is_commit};
@@ -132,15 +132,20 @@ fn in_lines(
 }
 
 impl Adviser<'_> {
-    pub(super) fn second_sources(&self, step: &Step<'_>) -> Vec<Remark> {
+    pub(super) fn second_sources(&self, step: &Step<'_>) -> Vec<Advice> {
         let package = step.job.package;
         let others = package
             .deps
             .iter()
-            .filter_map(|name| self.scope.package(name)?.known_source());
+            .filter_map(|name| Some((self.scope.package(name)?.known_source()?, Some(name))));
         let mut lines = None;
         let mut remarks = Vec::new();
-        for source in package.extra_sources.iter().chain(others) {
+        for (source, owner) in package
+            .extra_sources
+            .iter()
+            .map(|source| (source, None))
+            .chain(others)
+        {
             let Ok(Origin::GitHub { repo, rev, .. }) = &source.origin else {
                 continue;
             };
@@ -164,7 +169,8 @@ impl Adviser<'_> {
                     .or(in_cmake)
                     .or_else(|| in_lines(old_lines, new_lines, repo, &rev.text)),
                 Err(error) => {
-                    remarks.push((
+                    remarks.push(Advice::new(
+                        "not-followed",
                         repo.to_string(),
                         format!("its submodule's commit cannot be read: {error:#}"),
                     ));
@@ -176,10 +182,24 @@ impl Adviser<'_> {
                 && !is_same_revision(&old, &new)
                 && !is_same_revision(&rev.text, &new)
             {
-                remarks.push((
-                    repo.to_string(),
-                    format!("{place} now asks for {new}, and the pin is at {}", rev.text),
-                ));
+                let inline = || format!("{}.{}", package.name, repo.name);
+                let pin = owner
+                    .or(source.pin.as_ref())
+                    .cloned()
+                    .unwrap_or_else(inline);
+                // Another package, or a pin that was not upstream's choice before, is the maintainer's to move.
+                let is_certain = owner.is_none() && is_same_revision(&old, &rev.text);
+                let message = format!("{place} now asks for {new}, and the pin is at {}", rev.text);
+                remarks.push(Advice {
+                    place: Some(
+                        self.locator()
+                            .source(owner.unwrap_or(&package.name), source),
+                    ),
+                    fix: Some(format!("run `rocm-scope bump {pin} --to {new}`")),
+                    spoils_build: is_certain,
+                    repair: is_certain.then_some(Repair::MovePin { pin, to: new }),
+                    ..Advice::new("second-source-changed", repo.to_string(), message)
+                });
             }
         }
         remarks

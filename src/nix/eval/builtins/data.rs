@@ -8,6 +8,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::path;
+use crate::nix::eval::Written;
 use crate::nix::eval::{Lazy, Machine, Outcome, Piece, Value};
 use crate::text::{Fault, SourceFile};
 
@@ -15,7 +16,7 @@ pub fn read_file<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let file = m.read_file(path(m, a[0])?)?;
     Ok(Value::Str(m.piece(Piece::Known {
         text: &file.text,
-        origin: Some((file, 0)),
+        origin: Written::verbatim(file, 0),
     })))
 }
 
@@ -60,10 +61,10 @@ impl<'m, 'a> Document<'m, 'a> {
         let file = match machine.text(lazy)?.0 {
             [
                 Piece::Known {
-                    origin: Some((file, 0)),
+                    origin: Some(origin),
                     ..
                 },
-            ] if file.text.len() == text.len() => Some(*file),
+            ] if origin.start() == 0 && origin.file.text.len() == text.len() => Some(origin.file),
             _ => None,
         };
         Ok(Self {
@@ -75,9 +76,9 @@ impl<'m, 'a> Document<'m, 'a> {
 
     /// `text` is a part of the body.
     fn literal(self, text: &'a str) -> Value<'a> {
-        let origin = self
-            .file
-            .map(|file| (file, text.as_ptr().addr() - file.text.as_ptr().addr()));
+        let origin = self.file.and_then(|file| {
+            Written::verbatim(file, text.as_ptr().addr() - file.text.as_ptr().addr())
+        });
         Value::Str(self.machine.piece(Piece::Known { text, origin }))
     }
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use super::references::{NixFile, found_in_code};
 use crate::model::Package;
 use crate::model::build::Patch;
-use crate::read::references::{NixFile, found_in_code};
 use crate::text::Location;
 
 pub struct Mention<'n> {
@@ -42,7 +42,7 @@ impl<'n> Mentions<'n> {
     }
 }
 
-fn mentions_in<'n>(nix: &'n NixFile, patch: &Patch) -> Vec<Mention<'n>> {
+pub(super) fn mentions_in<'n>(nix: &'n NixFile, patch: &Patch) -> Vec<Mention<'n>> {
     let item_around = |offset: usize| {
         let mut items = nix.places.list_items.iter();
         items.rfind(|item| item.contains(&offset)).cloned()

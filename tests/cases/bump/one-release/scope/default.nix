@@ -1,0 +1,5 @@
+{ lib, newScope }:
+lib.makeScope newScope (self: {
+  clr = self.callPackage ./clr { };
+  rocprofiler-register = self.callPackage ./rocprofiler-register { };
+})

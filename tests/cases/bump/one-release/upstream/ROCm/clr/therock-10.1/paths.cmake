@@ -1,0 +1,1 @@
+set(ROCM_PATH /opt/rocm)

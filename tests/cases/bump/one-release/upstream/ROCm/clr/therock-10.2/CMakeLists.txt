@@ -1,0 +1,3 @@
+project(clr)
+find_package(rocprofiler-register REQUIRED)
+find_package(Valgrind QUIET)
