@@ -1,5 +1,6 @@
 //! Measures the tool beside what it replaces, in one run: `cargo bench [-- NAME]`.
 
+mod bumping;
 mod fetching;
 mod measure;
 mod monorepo;
@@ -24,10 +25,11 @@ const SCALES: [usize; 2] = [1, 10];
 type Benchmark = (&'static str, Option<Need>, fn(&mut Report));
 
 fn main() {
-    let benchmarks: [Benchmark; 9] = [
+    let benchmarks: [Benchmark; 10] = [
         ("list", Some(Need::Nixpkgs), reading::list),
         ("sum", None, reading::long_sum),
         ("update", Some(Need::Nix), updating::update),
+        ("bump", None, bumping::bump),
         ("verify", Some(Need::DebianRocblas), reading::verify),
         ("ck", None, planning::ck_plan),
         ("preflight", None, fetching::preflight),

@@ -8,6 +8,7 @@ use crate::support::scopes::{Scope, recipe};
 use crate::support::seeded::samples;
 
 pub const REPO: &str = "ROCm/mono";
+pub const OLD_TAG: &str = "rocm-7.2.3";
 pub const TAG: &str = "rocm-7.3.0";
 const FILE_KIB: usize = 16;
 
@@ -86,7 +87,7 @@ impl Monorepo {
             }
             repo.file(&format!("{folder}/CMakeLists.txt"), texts.next().unwrap());
         }
-        repo.releases(&["rocm-7.2.3", TAG]).git(&["repack", "-adq"]);
+        repo.releases(&[OLD_TAG, TAG]).git(&["repack", "-adq"]);
         let recipe_of = |name| {
             let folders = shape.folders_of(name).join("\" \"");
             recipe(

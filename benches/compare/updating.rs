@@ -33,7 +33,7 @@ fn fetch_and_hash_each(monorepo: &Monorepo) -> Duration {
 }
 
 /// One bare shallow clone. Then each file that a package takes is unpacked once, and goes through SHA-256 for each taker.
-fn clone_and_digest(monorepo: &Monorepo) -> Duration {
+pub fn clone_and_digest(monorepo: &Monorepo, tag: &str) -> Duration {
     let (clone, url) = (temp(), format!("{}/{REPO}.git", monorepo.github.url));
     let of_package = |name: &String| (monorepo.shape.folders_of(name), Sha256::new());
     let mut packages = Vec::from_iter(monorepo.names.iter().map(of_package));
@@ -45,13 +45,13 @@ fn clone_and_digest(monorepo: &Monorepo) -> Duration {
             "--bare",
             "--depth=1",
             "--branch",
-            TAG,
+            tag,
             &url,
             ".",
         ]);
         Outcome::of(cloning.env("NO_PROXY", "127.0.0.1")).ok();
         let mut archive = git(clone.path())
-            .args(["archive", TAG])
+            .args(["archive", tag])
             .args(packages.iter().flat_map(|(folders, _)| folders))
             .stdout(Stdio::piped())
             .spawn()
@@ -77,7 +77,7 @@ fn compare(report: &mut Report, shape: Shape) -> Measured {
     let monorepo = Monorepo::new(shape);
     let command = (monorepo.github).command("update", &monorepo.scope.dir, &["--dry-run"]);
     let mut update = Run::with_empty_cache(command);
-    let [ours, floor] = measure(9, [&mut update, &mut || clone_and_digest(&monorepo)]);
+    let [ours, floor] = measure(9, [&mut update, &mut || clone_and_digest(&monorepo, TAG)]);
     let [one_by_one] = measure(1, [&mut || fetch_and_hash_each(&monorepo)]);
     let title = format!("`update`, {shape}");
     report.speed_up(
