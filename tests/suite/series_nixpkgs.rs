@@ -174,7 +174,7 @@ fn each_branch_instantiates_and_leaves_the_old_set() {
             "does not exist",
             "no file matches",
             "does not have this text",
-            "fetch failed",
+            "cannot get",
             "it builds on",
         ]
         .iter()
