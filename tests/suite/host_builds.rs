@@ -228,13 +228,14 @@ fn the_status_table_is_current() {
         );
     }
     page += "\n## Programs\n\nThey are built on the source scope above, or on [a stand-in for AMD's archive](binaries.md#what-was-run).\n\n\
-             | Program | Built | Dispatched | Right values |\n|---|---|---|---|\n";
+             | Program | Dispatched | Right values |\n|---|---|---|\n";
     for name in record
         .shown()
         .into_iter()
         .filter(|name| !packages.contains_key(*name))
     {
-        page += &format!("| {name} | {} |\n", record.cells(name, &NOW));
+        let cells = record.cells(name, &NOW);
+        page += &format!("| {name} | {} |\n", cells.split_once(" | ").unwrap().1);
     }
 
     if record.nixpkgs == NOW.nixpkgs {
