@@ -18,7 +18,7 @@ mod source;
 mod traced;
 
 pub use cone::Cone;
-pub use diagnostic::{Diagnostic, Severity, Span, with_relative_paths};
+pub use diagnostic::{Diagnostic, Extent, Severity, with_relative_paths};
 pub use hash_site::HashSite;
 pub use method::{Container, FetchArgument, FetchOption, Method, Transport};
 pub use package::{Argument, Known, Package, Scope, Vertex};

@@ -1,10 +1,10 @@
 //! Ties the pieces of a string to the places where they are written.
 
 use crate::model::Traced;
-use crate::nix::eval::Written;
+use crate::nix::eval::LiteralStart;
 
 /// Only a literal without escapes and indentation gets its place, since only that can be edited.
-pub fn push_verbatim(traced: &mut Traced, text: &str, origin: Option<Written<'_>>) {
+pub fn push_verbatim(traced: &mut Traced, text: &str, origin: Option<LiteralStart<'_>>) {
     if let Some(origin) = origin.filter(|origin| origin.is_verbatim) {
         let place = origin.file.at(origin.start()..origin.start() + text.len());
         traced.literals.push((traced.text.len(), place));
@@ -13,7 +13,7 @@ pub fn push_verbatim(traced: &mut Traced, text: &str, origin: Option<Written<'_>
 }
 
 /// Each stretch between two escapes or indentations gets its place.
-pub fn push_stretches(traced: &mut Traced, text: &str, origin: Option<Written<'_>>) {
+pub fn push_stretches(traced: &mut Traced, text: &str, origin: Option<LiteralStart<'_>>) {
     if let Some(origin) = origin {
         let (source, mut at, mut offset) = (origin.file.text.as_bytes(), origin.start(), 0);
         while let (Some(written), Some(meant)) = (source.get(at), text.as_bytes().get(offset)) {

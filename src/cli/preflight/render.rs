@@ -3,7 +3,7 @@
 use strum::IntoEnumIterator;
 
 use crate::commands::preflight::{Advice, PreflightReport, diagnostics, is_open};
-use crate::model::Span;
+use crate::model::Extent;
 use crate::model::build::Patch;
 use crate::read::Locator;
 use crate::replay::{CheckedStep, Judgement, Status};
@@ -62,7 +62,7 @@ pub fn text(report: &PreflightReport, locator: &Locator<'_>, moves: bool) -> Str
             step.package,
             step.subject(str::to_owned),
             earlier_failure(step, moves),
-            Span::new(&locator.tree.root, &diagnostics::place_of(step, locator))
+            Extent::new(&locator.tree.root, &diagnostics::place_of(step, locator))
         );
         for line in excerpt.iter().flat_map(|excerpt| excerpt.lines()) {
             text += &format!("{INDENT}| {line}\n");

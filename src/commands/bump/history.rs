@@ -3,7 +3,7 @@
 use crate::commands::preflight::past::{Former, Past};
 use crate::commands::update::report::{BINARIES_CODE, MOVED_TAG_CODE, UNKNOWN_SOURCE_CODE};
 use crate::commands::update::{UpdateReport, other_systems, unmoved};
-use crate::model::{Diagnostic, Origin, Package, SdkPin, Severity, Source, Span};
+use crate::model::{Diagnostic, Extent, Origin, Package, SdkPin, Severity, Source};
 use crate::read::Locator;
 use crate::release::version_of;
 
@@ -59,7 +59,7 @@ fn from_update(item: &Diagnostic, locator: &Locator<'_>) -> Option<Diagnostic> {
         _ => return None,
     };
     Some(Diagnostic {
-        span: Span::new(&locator.tree.root, &place),
+        span: Extent::new(&locator.tree.root, &place),
         ..item.clone()
     })
 }

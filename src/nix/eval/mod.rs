@@ -23,5 +23,5 @@ pub use fetch_sites::{FetchSite, is_hash_key};
 pub use fingerprint::Fingerprints;
 pub use machine::{Machine, evaluate};
 pub use modules::Unsaved;
-pub use strings::{Piece, Text, Written};
+pub use strings::{LiteralStart, Piece, Text};
 pub use value::{Attrs, Cause, Lazy, Outcome, Unknown, Value};

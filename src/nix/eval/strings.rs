@@ -15,7 +15,7 @@ pub struct Text<'a>(pub &'a [Piece<'a>]);
 pub enum Piece<'a> {
     Known {
         text: &'a str,
-        origin: Option<Written<'a>>,
+        origin: Option<LiteralStart<'a>>,
     },
     /// A stretch that only a real evaluation knows, such as a store path.
     Hole(&'a Unknown<'a>),
@@ -23,7 +23,7 @@ pub enum Piece<'a> {
 
 /// Where a literal starts.
 #[derive(Clone, Copy)]
-pub struct Written<'a> {
+pub struct LiteralStart<'a> {
     pub file: &'a Arc<SourceFile>,
     /// No file that is read is larger, and pieces stay small.
     start: u32,
@@ -31,7 +31,7 @@ pub struct Written<'a> {
     pub is_verbatim: bool,
 }
 
-impl<'a> Written<'a> {
+impl<'a> LiteralStart<'a> {
     pub(super) fn verbatim(file: &'a Arc<SourceFile>, start: usize) -> Option<Self> {
         Some(Self {
             file,
@@ -128,7 +128,9 @@ impl<'a> Machine<'a> {
                     text,
                     origin: origin
                         .filter(|origin| origin.is_verbatim)
-                        .and_then(|origin| Written::verbatim(origin.file, origin.start() + start)),
+                        .and_then(|origin| {
+                            LiteralStart::verbatim(origin.file, origin.start() + start)
+                        }),
                 });
             }
         }
@@ -151,9 +153,9 @@ impl<'a> Machine<'a> {
                 start,
                 is_verbatim,
             } => {
-                let origin = Written::verbatim(&env.module.file, start)
+                let origin = LiteralStart::verbatim(&env.module.file, start)
                     .filter(|_| !env.module.is_prelude)
-                    .map(|origin| Written {
+                    .map(|origin| LiteralStart {
                         is_verbatim,
                         ..origin
                     });

@@ -8,7 +8,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::path;
-use crate::nix::eval::Written;
+use crate::nix::eval::LiteralStart;
 use crate::nix::eval::{Lazy, Machine, Outcome, Piece, Value};
 use crate::text::{Fault, SourceFile};
 
@@ -16,7 +16,7 @@ pub fn read_file<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
     let file = m.read_file(path(m, a[0])?)?;
     Ok(Value::Str(m.piece(Piece::Known {
         text: &file.text,
-        origin: Written::verbatim(file, 0),
+        origin: LiteralStart::verbatim(file, 0),
     })))
 }
 
@@ -77,7 +77,7 @@ impl<'m, 'a> Document<'m, 'a> {
     /// `text` is a part of the body.
     fn literal(self, text: &'a str) -> Value<'a> {
         let origin = self.file.and_then(|file| {
-            Written::verbatim(file, text.as_ptr().addr() - file.text.as_ptr().addr())
+            LiteralStart::verbatim(file, text.as_ptr().addr() - file.text.as_ptr().addr())
         });
         Value::Str(self.machine.piece(Piece::Known { text, origin }))
     }
