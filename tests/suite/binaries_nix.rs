@@ -12,7 +12,7 @@ tests! {
         each_gpu_gets_the_archive_of_its_family,
         the_sdk_package_is_the_same_tree,
         a_manifest_is_all_that_a_release_takes,
-        the_short_name_is_never_newer_than_the_source,
+        without_the_setting_the_short_name_is_the_oldest_release,
         each_name_is_there_or_says_what_to_use,
         consumers_find_what_they_read,
         a_program_is_one_download_and_one_compile,
@@ -98,10 +98,12 @@ fn a_manifest_is_all_that_a_release_takes() {
         .fails(&["rocm-scope update binaries", "--to 10.1.0"]);
 }
 
-fn the_short_name_is_never_newer_than_the_source() {
-    let flake = flake_with_releases(&[("9.9", "9.9.0"), ("10.0", "10.0.1"), ("10.10", "10.10.0")]);
+fn without_the_setting_the_short_name_is_the_oldest_release() {
+    let flake = flake_with_releases(&[("10.9", "10.9.1"), ("10.10", "10.10.0")]);
+    let settings = flake.dir.join("scope.toml");
+    crate::support::replace_in(settings, "[binaries]\nrelease = \"10.1\"\n", "");
     let version = eval_in(&flake, "pkgs.rocmPackages_10-bin.gfx1200.clr.version");
-    assert_eq!(version.ok().json(), "10.0.1");
+    assert_eq!(version.ok().json(), "10.9.1");
 }
 
 fn each_name_is_there_or_says_what_to_use() {
