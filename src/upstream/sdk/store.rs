@@ -39,6 +39,18 @@ impl Project<'_> {
         tree.join(USERS).join(name)
     }
 
+    fn claim(&self, tree: &Path) -> Result<()> {
+        let claim = self.claim_on(tree);
+        if !claim.exists() {
+            fs::create_dir_all(tree.join(USERS))?;
+            fs::write(
+                claim,
+                format!("{}\n", self.scope.unwrap_or(Path::new("")).display()),
+            )?;
+        }
+        Ok(())
+    }
+
     fn has_left(&self, tree: &Path) -> bool {
         let is_of = |pin: &SdkPin| pin.folder_name().is_ok_and(|name| tree.ends_with(name));
         self.claim_on(tree).exists()
@@ -131,16 +143,9 @@ impl SdkStore {
                 "{} is in the way, and rocm-scope did not make it; move it away",
                 tree.display()
             );
-            self.install(pin, &name, upstream)?;
+            self.install(pin, &name, upstream, project)?;
         }
-        let claim = project.claim_on(&tree);
-        if !claim.exists() {
-            fs::create_dir_all(tree.join(USERS))?;
-            fs::write(
-                claim,
-                format!("{}\n", project.scope.unwrap_or(Path::new("")).display()),
-            )?;
-        }
+        project.claim(&tree)?;
         Ok(Installation {
             removed: self.tidy(project)?,
             tree,
@@ -148,7 +153,13 @@ impl SdkStore {
         })
     }
 
-    fn install(&self, pin: &SdkPin, name: &str, upstream: &Upstream<'_>) -> Result<()> {
+    fn install(
+        &self,
+        pin: &SdkPin,
+        name: &str,
+        upstream: &Upstream<'_>,
+        project: &Project<'_>,
+    ) -> Result<()> {
         let mut archives = Vec::new();
         for (file, hash) in pin.files.iter().zip(pin.hashes()?) {
             archives.push(self.download(&file.url, hash, upstream)?);
@@ -162,6 +173,7 @@ impl SdkStore {
             unpack(&archives, &staged, &*task)?;
             remove(&staged.join(RECEIPT))?;
             remove(&staged.join(USERS))?;
+            project.claim(&staged)?;
             fs::write(staged.join(RECEIPT), format!("{name}\n"))?;
             Ok(fs::rename(&staged, self.0.join(name))?)
         };
