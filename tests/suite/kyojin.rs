@@ -121,5 +121,5 @@ fn on_rocm_10_torch_and_the_compiler_are_of_one_release() {
     let body =
         format!(r#"(import {project}/nix/gpu-programs.nix ({newer}) "gfx1151").kyojin.drvPath"#);
     nix::try_eval(&nix::with_overlay(project.as_ref(), &body))
-        .fails(&["+rocm10.1.0", "update pytorch --to 10.2"]);
+        .fails(&["+rocm10.1.0", "update binaries --to 10.2"]);
 }
