@@ -117,7 +117,7 @@ fn a_package_that_never_evaluated_is_named_as_unchecked() {
         .ok()
         .prints(&[
             "Instantiated with Nix, before and after: 3 packages.",
-            "before: extra.",
+            "Not instantiated, since Nix did not evaluate them before either: extra.",
         ]);
 }
 
