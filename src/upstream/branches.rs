@@ -101,7 +101,7 @@ impl WorkTree {
             let is_ours = self
                 .commit_of(&format!("{MADE}/{folder}/{commit}"))
                 .is_some();
-            let is_merged = self.is_in_head(commit);
+            let is_merged = self.is_ancestor(commit, "HEAD");
             ensure!(
                 is_ours || !is_merged || self.is_kept_outside(folder, commit)?,
                 "nothing was written, because HEAD is on {name}, which has a commit that rocm-scope did not make ({commit:.12}); switch to the branch that the series starts from"

@@ -104,8 +104,8 @@ impl WorkTree {
             .collect())
     }
 
-    pub(super) fn is_in_head(&self, commit: &str) -> bool {
-        self.ask(["merge-base", "--is-ancestor", commit, "HEAD"])
+    pub(super) fn is_ancestor(&self, commit: &str, tip: &str) -> bool {
+        self.ask(["merge-base", "--is-ancestor", commit, tip])
             .is_ok()
     }
 
@@ -189,9 +189,7 @@ impl WorkTree {
             )
         };
         let is_written = !files.is_empty()
-            && self
-                .ask(["merge-base", "--is-ancestor", &head, &tip])
-                .is_ok()
+            && self.is_ancestor(&head, &tip)
             && self
                 .chain_on(&tip, &[])?
                 .git(on_files(["diff", "--quiet", "--no-ext-diff", "--"]), &[])

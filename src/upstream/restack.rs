@@ -18,10 +18,7 @@ impl CommitChain<'_> {
                 ..
             },
         ) = (self.work_tree, branch);
-        if work_tree
-            .ask(["merge-base", "--is-ancestor", &self.tip, top])
-            .is_ok()
-        {
+        if work_tree.is_ancestor(&self.tip, top) {
             return self.reset(top.clone());
         }
         let excluded = below
