@@ -118,6 +118,11 @@ pub fn with_ellipses(text: &str) -> String {
         .collect()
 }
 
+pub fn is_patch_file(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension == "patch" || extension == "diff")
+}
+
 impl Build {
     /// Those of its list that are known, and the files that its scripts name.
     pub fn known_patches(&self) -> impl Iterator<Item = &Patch> {

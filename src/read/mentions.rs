@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::references::{NixFile, found_in_code};
 use crate::model::Package;
-use crate::model::build::Patch;
+use crate::model::build::{Patch, is_patch_file};
 use crate::text::Location;
 
 pub struct Mention<'n> {
@@ -112,15 +112,11 @@ fn names_in_strings(nix: &NixFile, path: &Path) -> Vec<Location> {
 
 /// The patches that a recipe names, and that none of `used` is.
 pub fn unused_in(recipe: &NixFile, used: &[&Patch]) -> Vec<Location> {
-    let is_patch = |path: &Path| {
-        path.extension()
-            .is_some_and(|extension| extension == "patch" || extension == "diff")
-    };
     let files = recipe
         .places
         .paths
         .iter()
-        .filter(|literal| is_patch(&literal.target));
+        .filter(|literal| is_patch_file(&literal.target));
     let fetches = recipe.places.calls.iter().filter(|[function, _]| {
         let name = recipe.file.text[function.clone()].rsplit('.').next();
         matches!(name, Some("fetchpatch" | "fetchpatch2"))

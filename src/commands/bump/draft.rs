@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::commands::preflight::Comparison;
 use crate::commands::preflight::patch_files::with_nixpkgs_patches;
 use crate::model::Scope;
+use crate::model::build::is_patch_file;
 use crate::read::{Locator, Tree};
 use crate::text::Change;
 use crate::upstream::Upstream;
@@ -49,13 +50,7 @@ impl<'d> Draft<'d> {
     /// The scope is evaluated again only if a file that it is made from has changed.
     pub fn write(&mut self, changes: &[Change]) -> Result<()> {
         self.shadow.write(changes)?;
-        let is_evaluated = |change: &Change| {
-            change
-                .path
-                .extension()
-                .is_none_or(|extension| extension != "patch" && extension != "diff")
-        };
-        if changes.iter().any(is_evaluated) {
+        if changes.iter().any(|change| !is_patch_file(&change.path)) {
             self.tree = Tree::open(self.shadow.root())?;
             self.take(self.tree.read_sound_builds()?);
         }
