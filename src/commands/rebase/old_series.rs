@@ -18,10 +18,8 @@ pub struct OldSeries<'s> {
 impl<'s> OldSeries<'s> {
     /// Where the old recipe or one of its patches is not known, today's stands for it. `None` if the pin has not moved.
     pub fn of(job: &'s Job<'s>, source: &'s OpenSource<'_>, bytes: PatchBytes<'s>) -> Option<Self> {
-        let old_build = job
-            .former
-            .and_then(|(_, former)| former.build_like(job.build));
-        let build = old_build
+        let build = job
+            .former_build()
             .filter(|build| build.patches.iter().all(Result::is_ok))
             .unwrap_or(job.build);
         Some(Self {
