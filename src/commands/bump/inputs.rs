@@ -9,7 +9,7 @@ use crate::disk::place_inside;
 use crate::nix;
 use crate::nix::syntax::places::Set;
 use crate::read::references::NixFile;
-use crate::text::{Change, Edit, SourceFile, changes_from_edits, nix_attr};
+use crate::text::{Change, Edit, changes_from_edits, nix_attr};
 
 /// No change where the recipe has no plain place for it.
 pub fn add(draft: &Draft<'_>, package: &str, attribute: &str, list: &str) -> Result<Vec<Change>> {
@@ -30,14 +30,11 @@ pub fn add(draft: &Draft<'_>, package: &str, attribute: &str, list: &str) -> Res
     }
     let mut formatted = Vec::new();
     for change in changes {
-        let new = SourceFile::new(
-            &change.path,
-            String::from_utf8(change.new.unwrap_or_default())?,
-        );
+        let new = String::from_utf8(change.new.unwrap_or_default())?;
         formatted.extend(Change::between(
             &change.path,
             Some(old.clone()),
-            nix::format(&new.text)?,
+            nix::format(&new)?,
         ));
     }
     Ok(formatted)
