@@ -53,148 +53,25 @@ macro_rules! tests {
     };
 }
 
-mod all_of_nixpkgs;
-mod bad_input;
-mod binaries_nix;
-mod builders;
-mod bump;
-mod bump_edits;
-mod check;
-mod cherry_pick;
-mod ck_nix;
-mod ck_plan;
-mod commit_tags;
-mod compatibility;
-mod differential;
+/// Gathers the tests of modules.
+macro_rules! modules {
+    ($($module:ident),* $(,)?) => {
+        pub fn all() -> Vec<crate::Test> {
+            [$($module::all),*].into_iter().flat_map(|all| all()).collect()
+        }
+    };
+}
+
+mod cli;
 mod docs;
-mod docs_commands;
-mod doctor;
-mod downloads;
-mod evaluator;
-mod fake_gpu;
 mod faults;
 mod flake;
-mod flake_bump;
-mod fork;
-mod generate;
-mod gnu_patch;
-mod gpu_programs;
-mod gpus;
-mod graph;
-mod hashes;
-mod host_builds;
-mod kernel_packs;
-mod kyojin;
-mod libraries;
-mod list;
-mod llvm;
-mod losses;
-mod network;
-mod nixos;
-mod nixpkgs_recipes;
-mod odd_files;
-mod odd_text;
-mod preflight;
-mod proposing;
-mod pytorch;
-mod real_phases;
-mod rebase;
-mod recipes;
-mod reruns;
-mod retries;
-mod sdk;
-mod selftest;
-mod series;
-mod series_nixpkgs;
-mod shards_files;
-mod shards_nix;
-mod surroundings;
-mod syntax;
-mod terminal;
-mod transcripts;
-mod two_releases;
-mod update_binaries;
-mod update_inline;
-mod update_nix;
-mod update_pins;
-mod update_pytorch;
-mod update_sdk;
-mod whole_set;
+mod oracle;
+
+modules! { cli, docs, faults, flake, oracle }
 
 fn main() {
-    let modules = [
-        all_of_nixpkgs::all,
-        bad_input::all,
-        binaries_nix::all,
-        builders::all,
-        bump::all,
-        bump_edits::all,
-        check::all,
-        cherry_pick::all,
-        ck_nix::all,
-        ck_plan::all,
-        commit_tags::all,
-        compatibility::all,
-        differential::all,
-        docs::all,
-        docs_commands::all,
-        doctor::all,
-        downloads::all,
-        evaluator::all,
-        fake_gpu::all,
-        faults::all,
-        flake::all,
-        flake_bump::all,
-        fork::all,
-        generate::all,
-        gnu_patch::all,
-        gpu_programs::all,
-        gpus::all,
-        graph::all,
-        hashes::all,
-        host_builds::all,
-        kernel_packs::all,
-        kyojin::all,
-        libraries::all,
-        list::all,
-        llvm::all,
-        losses::all,
-        network::all,
-        nixos::all,
-        nixpkgs_recipes::all,
-        odd_files::all,
-        odd_text::all,
-        preflight::all,
-        proposing::all,
-        pytorch::all,
-        real_phases::all,
-        rebase::all,
-        recipes::all,
-        reruns::all,
-        retries::all,
-        sdk::all,
-        selftest::all,
-        series::all,
-        series_nixpkgs::all,
-        shards_files::all,
-        shards_nix::all,
-        surroundings::all,
-        syntax::all,
-        terminal::all,
-        transcripts::all,
-        two_releases::all,
-        update_binaries::all,
-        update_inline::all,
-        update_nix::all,
-        update_pins::all,
-        update_pytorch::all,
-        update_sdk::all,
-        whole_set::all,
-    ];
     let may_skip = std::env::var_os("ROCM_SCOPE_NO_SKIPS").is_none_or(|value| value.is_empty());
-    let trials = modules
-        .into_iter()
-        .flat_map(|all| all())
-        .map(|test| test.into_trial(may_skip));
+    let trials = all().into_iter().map(|test| test.into_trial(may_skip));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }

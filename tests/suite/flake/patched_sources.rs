@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
+use crate::flake::whole_set::PINNED;
 use crate::support::scopes::Scope;
 use crate::support::{Outcome, PROJECT, assert_has, copy, nix, read, replace_in};
-use crate::whole_set::PINNED;
 
 tests! {
     [Nixpkgs] => [

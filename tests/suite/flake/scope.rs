@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::json;
 
+use crate::cli::update_pins::with_pin;
 use crate::support::scopes::{Scope, packages_in};
 use crate::support::{Outcome, PROJECT, assert_has, nix, temp};
-use crate::update_pins::with_pin;
 
 tests! {
     [Nixpkgs] => [

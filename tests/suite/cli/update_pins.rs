@@ -133,7 +133,7 @@ fn the_whole_flake_moves_with_nix_and_still_instantiates() {
     )
     .ok();
 
-    let built = crate::hashes::build_source(
+    let built = crate::oracle::hashes::build_source(
         &github,
         &format!("import {} {{ inherit pkgs; }}", scope.dir.display()),
         "sources.hipblaslt",

@@ -92,5 +92,5 @@ fn moves_nixpkgs_own_set() {
         nix::nixpkgs().display(),
         scope.dir.display()
     ));
-    assert!(crate::list::assert_agrees(&scope.dir, &in_nix, &[]) >= 64);
+    assert!(crate::oracle::list::assert_agrees(&scope.dir, &in_nix, &[]) >= 64);
 }

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::flake::whole_set::PINNED;
 use crate::support::scopes::Scope;
 use crate::support::{Outcome, PROJECT, assert_has, nix, read, replace_in, tool, write};
-use crate::whole_set::PINNED;
 
 tests! {
     [Nixpkgs] => [

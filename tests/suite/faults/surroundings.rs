@@ -69,7 +69,7 @@ fn nixs_certificates_serve_http_and_git() {
     let mut front = Command::new("python3")
         .args([
             "-c",
-            include_str!("support/tls_front.py"),
+            include_str!("../support/tls_front.py"),
             "trusted.pem",
             "key.pem",
         ])

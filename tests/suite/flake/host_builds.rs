@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use serde_json::json;
 
 use self::record::{Inputs, Record, without_stale_marks};
-use crate::docs::assert_current;
+use crate::docs::pages::assert_current;
 use crate::support::scopes::{Scope, packages_in};
 use crate::support::{Outcome, PROJECT, assert_has, nix, read, replace_in, temp};
 

@@ -4,8 +4,8 @@ use std::process::Command;
 
 use serde_json::json;
 
+use crate::flake::whole_set::PINNED;
 use crate::support::{Outcome, PROJECT, assert_has, nix, snapshot, temp, write};
-use crate::whole_set::PINNED;
 
 tests! {
     [Nixpkgs, Shellcheck] => [every_phase_is_sound_shell],

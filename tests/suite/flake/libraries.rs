@@ -10,9 +10,9 @@ use self::edits::{
     openmp_starts_the_profiler_only_on_request, tensilelite_keeps_no_kernel_text,
     tensilelite_obeys_the_worker_count, tensilelite_shares_equal_strings,
 };
-use crate::shards_nix::closure;
+use crate::flake::shards::closure;
+use crate::flake::whole_set::PINNED;
 use crate::support::{Outcome, PROJECT, assert_has, nix, temp, write};
-use crate::whole_set::PINNED;
 
 tests! {
     [] => [workers_fit_the_cores_and_the_memory],

@@ -399,6 +399,6 @@ fn what_it_prints_for_each_gpu_instantiates() {
         (Host::new(32).gpu(90_006, 16), &["--json"]),
     ] {
         let settings = host.examine(arguments).json()["nixos"].take();
-        crate::nixos::instantiate(&format!("{{ {} }}", settings.as_str().unwrap())).ok();
+        crate::flake::nixos::instantiate(&format!("{{ {} }}", settings.as_str().unwrap())).ok();
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::flake::whole_set::paths;
 use crate::support::{PROJECT, assert_has, nix};
-use crate::whole_set::paths;
 
 tests! {
     [Nixpkgs] => [

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::docs_commands::missing_attributes;
+use crate::docs::commands::missing_attributes;
 use crate::support::github::GitHub;
 use crate::support::repo::Repo;
 use crate::support::scopes::Scope;

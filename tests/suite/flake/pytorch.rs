@@ -16,7 +16,8 @@ tests! {
 }
 
 fn evaluate(body: &str) -> Outcome {
-    let body = format!("with import {PROJECT}/tests/suite/pytorch/prelude.nix pkgs; {body}");
+    let body =
+        format!("with import {PROJECT}/tests/suite/expressions/pytorch/prelude.nix pkgs; {body}");
     nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), &body))
 }
 

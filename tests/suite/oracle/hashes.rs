@@ -9,12 +9,12 @@ use proptest::sample::select;
 use proptest::strategy::Strategy;
 use serde_json::json;
 
+use crate::cli::update_pins::with_pin;
 use crate::support::github::GitHub;
 use crate::support::repo::{Repo, fetch_like_nixpkgs};
 use crate::support::scopes::{Scope, recipe, small_set};
 use crate::support::seeded::samples;
 use crate::support::{Outcome, nix, snapshot, temp, write};
-use crate::update_pins::with_pin;
 
 tests! {
     [] => [each_repository_is_fetched_once_and_then_cached, a_damaged_cache_mends_itself, a_damaged_checkout_mends_itself, a_folder_of_mirrors_gives_the_same_hashes],

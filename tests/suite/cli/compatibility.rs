@@ -168,7 +168,7 @@ fn add_small_sets(top: &Path) -> GitHub {
     copy(&small.dir, top.join("pkgs/development/rocm-modules"));
     write(
         top.join("pkgs/top-level/all-packages.nix"),
-        include_str!("support/all-packages.nix"),
+        include_str!("../support/all-packages.nix"),
     );
     github
 }

@@ -7,11 +7,11 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde_json::json;
 
+use crate::cli::update_pins::with_pin;
 use crate::support::github::GitHub;
 use crate::support::scopes::small_set;
 use crate::support::sdk::{Setup, asset, sdk_files, sdk_tarball, sri, tarball_path, wheel};
 use crate::support::write;
-use crate::update_pins::with_pin;
 
 tests! {
     [] => [

@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::sample::select;
 use proptest::strategy::Strategy;
 
-use crate::all_of_nixpkgs::{is_refused_by_the_parser, list_types};
+use crate::oracle::all_of_nixpkgs::{is_refused_by_the_parser, list_types};
 use crate::support::seeded::samples;
 use crate::support::{Outcome, nix, temp, write};
 

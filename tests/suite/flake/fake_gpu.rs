@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
-use crate::selftest::{Selftest, of_steps};
+use crate::flake::selftest::{Selftest, of_steps};
 use crate::support::needs::debian_hip;
 use crate::support::{Outcome, PROJECT, assert_has, read, temp};
 

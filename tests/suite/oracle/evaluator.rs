@@ -57,7 +57,7 @@ fn language_agrees_with_nix() {
         folder.path().display()
     );
     assert_all_agree(
-        &(include_str!("cases/language.txt").to_owned() + &extra),
+        &(include_str!("../cases/language.txt").to_owned() + &extra),
         "null",
     );
 }
@@ -76,7 +76,7 @@ fn expressions_that_posix_reads_otherwise_are_unknown() {
 
 fn lib_agrees_with_nixpkgs() {
     assert_all_agree(
-        include_str!("cases/lib.txt"),
+        include_str!("../cases/lib.txt"),
         &format!("(import {}/lib)", nix::nixpkgs().display()),
     );
 }

@@ -23,9 +23,9 @@ fn there_is_one_torch_and_the_rest_stays_cached() {
 }
 
 fn swapping_the_jit_compiler_rebuilds_only_the_launchers() {
-    let before = crate::shards_nix::closure("pkgs.kyojin");
-    let sdk = crate::shards_nix::closure("pkgs.rocm-sdk");
-    let after = crate::shards_nix::closure("pkgs.kyojin.override { jitSdk = pkgs.rocm-sdk; }");
+    let before = crate::flake::shards::closure("pkgs.kyojin");
+    let sdk = crate::flake::shards::closure("pkgs.rocm-sdk");
+    let after = crate::flake::shards::closure("pkgs.kyojin.override { jitSdk = pkgs.rocm-sdk; }");
     let new: Vec<&str> = after
         .iter()
         .filter(|path| !before.contains(path) && !sdk.contains(path))
@@ -79,7 +79,7 @@ fn on_rocm_10_it_has_only_amds_torch_and_sdk() {
         "{}.legacyPackages.x86_64-linux.gfx1151",
         nix::flake_outputs()
     );
-    let closure = crate::shards_nix::closure(&format!("{programs}.kyojin"));
+    let closure = crate::flake::shards::closure(&format!("{programs}.kyojin"));
     let named = |prefix: &str| {
         Vec::from_iter(
             closure

@@ -61,7 +61,7 @@ fn with_small_set(top: &Path, github: &GitHub) {
     copy(&scope.dir, top.join("pkgs/development/rocm-modules"));
     write(
         top.join("pkgs/top-level/all-packages.nix"),
-        include_str!("support/all-packages.nix"),
+        include_str!("../support/all-packages.nix"),
     );
     Repo::of_user(top);
 }
