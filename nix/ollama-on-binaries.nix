@@ -2,7 +2,7 @@
 pkgs: scope: ollama:
 let
   inherit (pkgs) lib;
-  rocmPackages = import ./named-as-rocm72.nix scope // {
+  rocmPackages = import ./overlays/named-as-rocm72.nix scope // {
     # As for llama.cpp, only the kernels need AMD's compiler.
     inherit (pkgs) stdenv;
     # The recipe lists it and ollama does not use it. AMD's archives may lack it.

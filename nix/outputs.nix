@@ -26,10 +26,11 @@ let
     overlay final prev // { inherit kyojin; };
   doctorPackage = pkgs.callPackage ../pkgs/doctor { };
 
-  buildable = scope: lib.genAttrs (import ./package-names.nix lib).buildable (name: scope.${name});
+  buildable =
+    scope: lib.genAttrs (import ./lib/package-names.nix lib).buildable (name: scope.${name});
 
   # The scope's `gpuScopeNames`, from its data: whoever takes only an overlay fetches no nixpkgs of ours.
-  gpuTable = import ./gpu-table.nix;
+  gpuTable = import ./lib/gpu-table.nix;
   inherit (builtins.fromTOML (builtins.readFile ../pkgs/rocm/scope.toml)) gpus;
   gpuScopeNames =
     gpus.targets
@@ -37,11 +38,11 @@ let
     ++ builtins.attrNames (gpuTable.scopeFamilies // gpus.families or { });
   replacing = scope: {
     name = "rocm10-${scope}";
-    value = import ./replace-rocm.nix scope;
+    value = import ./overlays/replace-rocm.nix scope;
   };
   replacingWithBinaries = gpu: {
     name = "rocm10-bin-${gpu}";
-    value = import ./replace-rocm-bin.nix gpu;
+    value = import ./overlays/replace-rocm-bin.nix gpu;
   };
   programsByGpu = lib.genAttrs gpuTable.scopeGpus (import ./gpu-programs.nix pkgs);
   programs = {
@@ -59,7 +60,7 @@ in
   overlays = builtins.mapAttrs (_: withOurKyojin) (
     {
       default = overlay;
-      rocm10 = import ./replace-rocm.nix null;
+      rocm10 = import ./overlays/replace-rocm.nix null;
     }
     // builtins.listToAttrs (map replacing gpuScopeNames)
     // builtins.listToAttrs (map replacingWithBinaries gpuTable.scopeGpus)
@@ -146,7 +147,9 @@ in
   checks.${system} = {
     inherit rocm-scope;
     kyojin-kernels = kyojin.tests.kernels;
-    rocblas = pkgs.callPackage ./verify-rocblas.nix { inherit (rocmPackages_10) rocblas; };
+    rocblas = pkgs.callPackage ./build-support/verify-rocblas.nix {
+      inherit (rocmPackages_10) rocblas;
+    };
     generated-files =
       pkgs.runCommand "generated-files-are-current" { nativeBuildInputs = [ rocm-scope ]; }
         ''

@@ -5,7 +5,9 @@ let
   scope = import ../pkgs/rocm { pkgs = final; };
 in
 {
-  rocmPackages_10 = scope.overrideScope (import ./absent-members.nix { inherit (final) lib config; });
+  rocmPackages_10 = scope.overrideScope (
+    import ./overlays/absent-members.nix { inherit (final) lib config; }
+  );
   rocm-sdk = final.callPackage ../pkgs/rocm-sdk { source = sources.rocm-sdk; };
   kyojin =
     final.lib.warnIf (torchVersion != "2.11")

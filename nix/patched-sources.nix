@@ -3,7 +3,7 @@
 { pkgs, scope }:
 let
   inherit (pkgs) lib;
-  patchOnly = import ./patch-only.nix {
+  patchOnly = import ./build-support/patch-only.nix {
     inherit pkgs;
     sources = lib.filter isPinned (lib.attrValues scope.sources);
   };
@@ -12,7 +12,7 @@ let
   # A package that is assembled from parts is compiled from its base.
   compiled = package: package.base or package;
 
-  names = lib.filter (name: scope ? ${name}) (import ./package-names.nix lib).recipes;
+  names = lib.filter (name: scope ? ${name}) (import ./lib/package-names.nix lib).recipes;
   unpinned = lib.filter (name: !isPinned (compiled scope.${name}).src) names;
 
   members = lib.genAttrs names (name: patchOnly (compiled scope.${name}));

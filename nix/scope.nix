@@ -9,7 +9,7 @@
 }:
 let
   inherit (pkgs) lib;
-  table = import ./gpu-table.nix;
+  table = import ./lib/gpu-table.nix;
   families = table.scopeFamilies // gpuFamilies;
   gpus = lib.unique (gpuTargets ++ table.scopeGpus);
 
@@ -36,15 +36,15 @@ lib.makeScope pkgs.newScope (
       # The file and not the package, so that nothing recurses when this scope replaces `rocmPackages`.
       olderRecipe = file: pkgs.path + "/pkgs/development/rocm-modules/${file}";
     };
-    normalizeGpuTargets = import ./gpu-names.nix {
+    normalizeGpuTargets = import ./lib/gpu-names.nix {
       inherit lib;
       inherit (self) allGpuTargets gpuFamilies;
     };
   in
   {
     sources = import ./sources.nix pkgs sourcesFile;
-    mkRocmPackage = self.callPackage ./builder.nix { };
-    mkGpuPackage = self.callPackage ./gpu-builder.nix { };
+    mkRocmPackage = self.callPackage ./build-support/builder.nix { };
+    mkGpuPackage = self.callPackage ./build-support/gpu-builder.nix { };
 
     allGpuTargets = gpuTargets;
     gpuFamilies = families;

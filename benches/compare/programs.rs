@@ -30,7 +30,7 @@ fn on_binaries(program: &str) -> String {
 }
 
 fn from_source(attribute: &str) -> String {
-    let overlay = format!(r#"import {PROJECT}/nix/replace-rocm.nix "gfx1151""#);
+    let overlay = format!(r#"import {PROJECT}/nix/overlays/replace-rocm.nix "gfx1151""#);
     format!("({}.extend ({overlay})).{attribute}", plain_nixpkgs())
 }
 

@@ -9,7 +9,7 @@
 let
   inherit (lib) mkIf mkOption types;
   cfg = config.hardware.rocm;
-  table = import ../gpu-table.nix;
+  table = import ../lib/gpu-table.nix;
   ours = import ./with-overlay.nix pkgs;
 
   gpus = lib.unique cfg.gpus;
@@ -38,9 +38,9 @@ let
   binaryScopeName = lib.head (if lib.length gpus == 1 then gpus else archives);
   replacement =
     if fromBinaries then
-      import ../replace-rocm-bin.nix binaryScopeName
+      import ../overlays/replace-rocm-bin.nix binaryScopeName
     else
-      import ../replace-rocm.nix gpus;
+      import ../overlays/replace-rocm.nix gpus;
 
   root =
     if fromBinaries then

@@ -6,7 +6,7 @@
   forKyojin ? false,
 }:
 let
-  files = import ../../nix/python-scripts.nix lib [ ./. ];
+  files = import ../../nix/build-support/python-scripts.nix lib [ ./. ];
   name = if forKyojin then "kyojin-doctor" else "rocm-doctor";
 in
 writeShellScriptBin name ''

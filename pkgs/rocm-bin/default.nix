@@ -8,7 +8,7 @@
 }:
 let
   inherit (pkgs) lib;
-  table = import ../../nix/gpu-table.nix;
+  table = import ../../nix/lib/gpu-table.nix;
   manifest = lib.importJSON manifestFile;
   tarballs =
     if manifest.format == 1 then

@@ -91,7 +91,7 @@ let
 
   # Whatever else the source scope has.
   sourceNames =
-    (import ../../nix/package-names.nix lib).recipes
+    (import ../../nix/lib/package-names.nix lib).recipes
     ++ lib.attrNames (lib.importTOML ../rocm/scope.toml).aliases or { };
   sourceScope =
     if lib.length gpus == 1 then "rocmPackages_10.${lib.head gpus}" else "rocmPackages_10";
@@ -100,6 +100,6 @@ let
     name:
     throw "AMD's binaries have no `${name}`. Use `${sourceScope}.${name}`, which is built from source.${advice.${name} or ""}"
   );
-  absent = import ../../nix/absent-members.nix { inherit (pkgs) lib config; };
+  absent = import ../../nix/overlays/absent-members.nix { inherit (pkgs) lib config; };
 in
 lib.makeScope pkgs.newScope (lib.extends absent (self: unshipped // members self))

@@ -8,7 +8,7 @@
 }:
 let
   inherit (pkgs) lib python3;
-  table = import ../../nix/gpu-table.nix;
+  table = import ../../nix/lib/gpu-table.nix;
   gpusOf =
     project:
     if project == null then gpus else lib.intersectLists (table.supportedBy.${project} [ ]) gpus;

@@ -24,7 +24,7 @@
   passthru ? { },
 }:
 let
-  files = import ../../nix/python-scripts.nix lib [
+  files = import ../../nix/build-support/python-scripts.nix lib [
     ./.
     ../fake-gpu
   ];

@@ -6,7 +6,9 @@
   localGpuTargets,
 }:
 let
-  normalizeGpuTargets = import ../../../nix/gpu-names.nix { inherit lib allGpuTargets gpuFamilies; };
+  normalizeGpuTargets = import ../../../nix/lib/gpu-names.nix {
+    inherit lib allGpuTargets gpuFamilies;
+  };
   local = if localGpuTargets == null then null else normalizeGpuTargets localGpuTargets;
 in
 {

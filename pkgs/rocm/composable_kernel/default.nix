@@ -41,7 +41,7 @@ let
   assemble =
     base:
     let
-      assembly = callPackage ../../../nix/parts { } {
+      assembly = callPackage ../../../nix/build-support/parts { } {
         inherit base memoryMiB;
         gpuCount = lib.max (lib.length base.instanceTargets) 1;
         plan = planFor base;

@@ -29,7 +29,7 @@ let
   hasListedPrefix = target: lib.any (prefix: lib.hasPrefix prefix target) instance_targets;
   supportedGpus =
     if instance_targets == [ ] then
-      (import ../../../nix/gpu-table.nix).supportedBy.composable_kernel targets
+      (import ../../../nix/lib/gpu-table.nix).supportedBy.composable_kernel targets
     else
       lib.filter hasListedPrefix targets;
   instanceTargets = lib.intersectLists supportedGpus targets;

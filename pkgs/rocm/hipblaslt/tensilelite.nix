@@ -65,7 +65,7 @@ in
   };
   preConfigure = ''
     # shellcheck source=/dev/null
-    source ${../../../nix/worker-count.sh}
+    source ${../../../nix/build-support/worker-count.sh}
     TENSILE_WORKERS=$(workerCount ${toString workerMemoryMiB})
     export TENSILE_WORKERS CXX=${compiler}
     appendToVar cmakeFlags "-DTENSILELITE_BUILD_PARALLEL_LEVEL=$TENSILE_WORKERS"

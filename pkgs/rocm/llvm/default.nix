@@ -17,7 +17,7 @@ let
     lib.warnIf (lib.versionOlder llvmPackages_23.release_version "23")
       "ROCm's LLVM falls back to the packaging and the compiler of nixpkgs' LLVM ${llvmPackages_23.release_version}. It is known to build only with llvmPackages_23, which the nixpkgs of rocm-scope's flake.lock has."
       llvmPackages_23;
-  unsupported = import ../../../nix/refuse-options.nix lib "llvm" {
+  unsupported = import ../../../nix/build-support/refuse-options.nix lib "llvm" {
     inherit profilableStdenv withLibcxx withLto;
   };
   monorepoSrc = sources.llvm;

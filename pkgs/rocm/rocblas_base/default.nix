@@ -111,7 +111,7 @@ mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivat
   };
   preConfigure = lib.optionalString buildTensile ''
     # shellcheck source=/dev/null
-    source ${../../../nix/worker-count.sh}
+    source ${../../../nix/build-support/worker-count.sh}
     appendToVar cmakeFlags "-DTensile_CPU_THREADS=$(workerCount ${toString workerMemoryMiB})"
   '';
   cmakeOptions = {

@@ -1,7 +1,7 @@
 //! The plans that Nix builds from: one for each scope and each kind of build.
 //!
 //! They give each part a share of each cmake target, and name no object as belonging anywhere, so
-//! that they still hold when the source has changed. `nix/parts/assign.py` reads them.
+//! that they still hold when the source has changed. `nix/build-support/parts/assign.py` reads them.
 
 use std::collections::BTreeMap;
 use std::path::Path;

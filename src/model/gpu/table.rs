@@ -1,4 +1,4 @@
-//! `pkgs/gpus.json`, as it was when the tool was built. `nix/gpu-table.nix` reads the same file.
+//! `pkgs/gpus.json`, as it was when the tool was built. `nix/lib/gpu-table.nix` reads the same file.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

@@ -18,7 +18,7 @@ fn the_part_runner_passes_its_tests() {
     Outcome::of(
         python
             .args(["-B", "-m", "unittest", "discover", "tests/parts"])
-            .env("PYTHONPATH", "nix/parts")
+            .env("PYTHONPATH", "nix/build-support/parts")
             .current_dir(PROJECT),
     )
     .ok();

@@ -58,7 +58,7 @@ fn workers_fit_the_cores_and_the_memory() {
         );
         write(folder.path().join("limit"), limit);
         let script = format!(
-            "set -eu; source {PROJECT}/nix/worker-count.sh; workerCount 2048 meminfo limit"
+            "set -eu; source {PROJECT}/nix/build-support/worker-count.sh; workerCount 2048 meminfo limit"
         );
         let outcome = Outcome::of(
             Command::new("bash")

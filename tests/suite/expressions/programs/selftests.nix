@@ -7,7 +7,7 @@ let
     builtins.seq selftest.drvPath (
       lib.catAttrs "name" (lib.filter (step: step.gpus or null != [ ]) selftest.steps)
     );
-  shipped = lib.concatLists (lib.attrValues (import ../../../../nix/gpu-table.nix).tarballs);
+  shipped = lib.concatLists (lib.attrValues (import ../../../../nix/lib/gpu-table.nix).tarballs);
 in
 lib.genAttrs shipped (gpu: stepsOf ours.${gpu}.selftest)
 // {

@@ -1,7 +1,7 @@
 # An overlay that also puts ROCm 10 in place of `rocmPackages`. `scope` names a GPU or a family,
 # is a list of those, or is null for all.
 #
-#   overlays = [ (import ./nix/replace-rocm.nix "gfx1151") ];
+#   overlays = [ (import ./nix/overlays/replace-rocm.nix "gfx1151") ];
 scope: final: prev:
 let
   rocm =
@@ -12,7 +12,7 @@ let
     else
       final.rocmPackages_10.${scope};
 in
-import ./overlay.nix final prev
+import ../overlay.nix final prev
 // import ./consumers.nix final prev
 // {
   rocmPackages = rocm // {

@@ -7,7 +7,7 @@
   rocm-cmake,
 }:
 let
-  inherit (import ./gpu-table.nix) supportedBy;
+  inherit (import ../lib/gpu-table.nix) supportedBy;
 
   common = {
     CMAKE_C_COMPILER = "${clr}/bin/amdclang";

@@ -10,7 +10,7 @@ let
     mapAttrs
     ;
 
-  document = builtins.fromJSON (builtins.readFile ../pkgs/gpus.json);
+  document = builtins.fromJSON (builtins.readFile ../../pkgs/gpus.json);
   namesOf = builtins.catAttrs "name";
   targets = namesOf (document.gpus ++ document.generic_targets);
 

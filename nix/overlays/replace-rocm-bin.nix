@@ -1,11 +1,11 @@
 # An overlay that also puts AMD's binaries for one GPU, or one archive, in place of `rocmPackages`.
 #
-#   overlays = [ (import ./nix/replace-rocm-bin.nix "gfx1151") ];
+#   overlays = [ (import ./nix/overlays/replace-rocm-bin.nix "gfx1151") ];
 gpu: final: prev:
 let
-  onBinaries = import ./ollama-on-binaries.nix final final.rocmPackages;
+  onBinaries = import ../ollama-on-binaries.nix final final.rocmPackages;
 in
-import ./overlay.nix final prev
+import ../overlay.nix final prev
 // import ./consumers.nix final prev
 // {
   rocmPackages = final.rocmPackages_10-bin.${gpu} // {

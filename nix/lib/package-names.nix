@@ -2,7 +2,7 @@
 # would evaluate every recipe, and then a fault in one would break whatever needs the list.
 lib:
 let
-  folder = ../pkgs/rocm;
+  folder = ../../pkgs/rocm;
   settings = lib.importTOML (folder + "/scope.toml");
   inherit (lib.importJSON (folder + "/sources.json")) pins;
   aliases = settings.aliases or { };
