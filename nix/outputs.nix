@@ -24,7 +24,7 @@ let
   withOurKyojin =
     overlay: final: prev:
     overlay final prev // { inherit kyojin; };
-  doctorPackage = pkgs.callPackage ../pkgs/doctor { };
+  doctorPackage = pkgs.callPackage ../pkgs/programs/doctor { };
 
   buildable =
     scope: lib.genAttrs (import ./lib/package-names.nix lib).buildable (name: scope.${name});
@@ -44,7 +44,7 @@ let
     name = "rocm10-bin-${gpu}";
     value = import ./overlays/replace-rocm-bin.nix gpu;
   };
-  programsByGpu = lib.genAttrs gpuTable.scopeGpus (import ./gpu-programs.nix pkgs);
+  programsByGpu = lib.genAttrs gpuTable.scopeGpus (import ../pkgs/programs pkgs);
   programs = {
     inherit kyojin;
     llama-cpp-gfx1151 = programsByGpu.gfx1151.llama-cpp-from-source;
@@ -72,7 +72,7 @@ in
   legacyPackages.${system} = {
     inherit rocmPackages_10;
     inherit (rocmPackages_10) mivisionx;
-    runWithoutGpu = pkgs.callPackage ../pkgs/fake-gpu/run.nix { };
+    runWithoutGpu = pkgs.callPackage ../pkgs/programs/fake-gpu/run.nix { };
   }
   // import ../pkgs/rocm-bin/releases.nix pkgs
   // programsByGpu;
@@ -83,7 +83,7 @@ in
     // {
       inherit kyojin-sdk-jit rocm-scope rocm-sdk;
       doctor = doctorPackage;
-      without-gpu = pkgs.callPackage ../pkgs/fake-gpu { };
+      without-gpu = pkgs.callPackage ../pkgs/programs/fake-gpu { };
       default = rocm-scope;
       patched-sources = import ./patched-sources.nix {
         inherit pkgs;

@@ -8,11 +8,11 @@ in
   rocmPackages_10 = scope.overrideScope (
     import ./overlays/absent-members.nix { inherit (final) lib config; }
   );
-  rocm-sdk = final.callPackage ../pkgs/rocm-sdk { source = sources.rocm-sdk; };
+  rocm-sdk = final.callPackage ../pkgs/rocm-bin/sdk { source = sources.rocm-sdk; };
   kyojin =
     final.lib.warnIf (torchVersion != "2.11")
       "Kyojin is known to work with nixpkgs' torch 2.11, but is built with ${torchVersion}. The flake takes it from its input nixpkgs-torch211."
-      (final.callPackage ../pkgs/kyojin { source = sources.kyojin; });
+      (final.callPackage ../pkgs/programs/kyojin { source = sources.kyojin; });
   rocm-scope = final.callPackage ./tool.nix { };
 }
 // import ../pkgs/rocm-bin/releases.nix final

@@ -31,7 +31,7 @@ in
       type = types.package;
       default =
         if rocm.enable && rocm.from == "binaries" then
-          (import ../gpu-programs.nix (import ./with-overlay.nix pkgs) "gfx1151").kyojin
+          (import ../../pkgs/programs (import ./with-overlay.nix pkgs) "gfx1151").kyojin
         else
           kyojin;
       defaultText = lib.literalMD "`gfx1151.kyojin` if {option}`hardware.rocm` has AMD's binaries, else the flake's `kyojin`";

@@ -152,7 +152,7 @@ in
     (mkIf hasScope {
       environment.systemPackages = [
         cfg.packages.rocminfo
-        (pkgs.callPackage ../../pkgs/doctor { })
+        (pkgs.callPackage ../../pkgs/programs/doctor { })
       ];
       hardware.graphics = mkIf cfg.opencl.enable {
         enable = lib.mkDefault true;

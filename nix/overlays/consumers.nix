@@ -4,7 +4,8 @@ let
   mend =
     program: program.override { rocmPackages = import ./named-as-rocm72.nix final.rocmPackages; };
   mendOllama =
-    ollama: import ../ollama-on-integrated-gpus.nix final.lib final.rocmPackages (mend ollama);
+    ollama:
+    import ../../pkgs/programs/ollama/on-integrated-gpus.nix final.lib final.rocmPackages (mend ollama);
 in
 {
   # Its recipe looks for `libamdhip64.so.<major>` in Blender's source.

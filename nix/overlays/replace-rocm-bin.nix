@@ -3,7 +3,7 @@
 #   overlays = [ (import ./nix/overlays/replace-rocm-bin.nix "gfx1151") ];
 gpu: final: prev:
 let
-  onBinaries = import ../ollama-on-binaries.nix final final.rocmPackages;
+  onBinaries = import ../../pkgs/programs/ollama/on-binaries.nix final final.rocmPackages;
 in
 import ../overlay.nix final prev
 // import ./consumers.nix final prev

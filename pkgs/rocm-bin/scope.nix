@@ -23,7 +23,7 @@ let
     // {
       inherit source;
       # The one real tree. It does not know `gpus`, so a family shares it.
-      sdk = pkgs.callPackage ../rocm-sdk { inherit (self) source; };
+      sdk = pkgs.callPackage ./sdk { inherit (self) source; };
       checkLibraries = true;
       localGpuTargets = gpus;
 

@@ -30,7 +30,7 @@ in
 pkgs.lib.mapAttrs (
   gpu: rocmPackages:
   let
-    programs = import ../../nix/gpu-programs.nix withScopes gpu;
+    programs = import ../../pkgs/programs withScopes gpu;
   in
   programs
   // {

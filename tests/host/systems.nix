@@ -8,7 +8,7 @@ let
     config = { };
     overlays = [ (import ../../nix/overlay.nix) ];
   };
-  withoutGpu = pkgs.callPackage ../../pkgs/fake-gpu { };
+  withoutGpu = pkgs.callPackage ../../pkgs/programs/fake-gpu { };
   # Without `exec`, the main process dies of systemd's signal, as the server would.
   onFakeGpu = pkgs.writeShellScriptBin "kyojin-serve-qwen" ''
     ${lib.getExe withoutGpu} --gpu gfx1151 --dispatches "$HOME/dispatches" ${lib.getExe kyojin.older} "$@"

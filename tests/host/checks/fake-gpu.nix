@@ -3,8 +3,9 @@ pkgs: rocm: programs:
 let
   inherit (pkgs) lib;
   inherit (import ./lib.nix pkgs) checkWith failsWith reaching;
-  runWithoutGpu = pkgs.callPackage ../../../pkgs/fake-gpu/run.nix { };
-  check = name: checkWith pkgs.stdenvNoCC name [ (pkgs.callPackage ../../../pkgs/fake-gpu { }) ];
+  runWithoutGpu = pkgs.callPackage ../../../pkgs/programs/fake-gpu/run.nix { };
+  check =
+    name: checkWith pkgs.stdenvNoCC name [ (pkgs.callPackage ../../../pkgs/programs/fake-gpu { }) ];
   inherit (programs.gfx1151) selftest rocmPackages;
   table = lib.catAttrs "name" (lib.importJSON ../../../pkgs/gpus.json).gpus;
 in

@@ -3,7 +3,7 @@ pkgs: programs:
 let
   inherit (pkgs) lib;
   inherit (import ./lib.nix pkgs) checkWith;
-  doctor = pkgs.callPackage ../../../pkgs/doctor { };
+  doctor = pkgs.callPackage ../../../pkgs/programs/doctor { };
   inherit (programs) llama-cpp;
   readmeLines = lib.filter (lib.hasPrefix "nix run ") (
     lib.splitString "\n" (lib.readFile ../../../README.md)
@@ -33,7 +33,7 @@ in
         nix
         pkgs.curl
         pkgs.python3
-        (pkgs.callPackage ../../../pkgs/fake-gpu { })
+        (pkgs.callPackage ../../../pkgs/programs/fake-gpu { })
       ]
       ''
         export HOME=$TMPDIR

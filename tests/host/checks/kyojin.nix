@@ -107,7 +107,7 @@ lib.mapAttrs check {
   # Its torch is a few lines, so the matmul cannot run.
   kyojin-check-gpu = ''
     if ${
-      lib.getExe (pkgs.callPackage ../../../pkgs/fake-gpu { })
+      lib.getExe (pkgs.callPackage ../../../pkgs/programs/fake-gpu { })
     } --gpu gfx1151 ${later}/bin/kyojin-check --gpu >report; then exit 1; fi
     cat report
     test "$(grep -c '^ok .*\.hip: .*, loaded' report)" = 8

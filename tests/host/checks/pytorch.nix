@@ -1,4 +1,4 @@
-# pkgs/pytorch-bin on PyPI's torch, torchvision and Triton, which find NVIDIA's wheels as AMD's find
+# pkgs/programs/pytorch on PyPI's torch, torchvision and Triton, which find NVIDIA's wheels as AMD's find
 # the SDK's. The wheels that only AMD has are small stand-ins.
 debian:
 let
@@ -28,7 +28,7 @@ let
       };
       fetchurl = { url, ... }: files.${dirOf url};
     in
-    pkgs.callPackage ../../../pkgs/pytorch-bin {
+    pkgs.callPackage ../../../pkgs/programs/pytorch {
       inherit gpu;
       callPackage = pkgs.newScope { inherit fetchurl; };
       rocmPackages = throw "The Python must not need the scope.";
@@ -40,7 +40,8 @@ let
         }
       );
       extraProjects = lib.filter (lib.hasPrefix "nvidia") (lib.attrNames wheels);
-      numpyAndPillow."3.14" = (lib.importJSON ../../../pkgs/pytorch-bin/numpy-and-pillow.json)."3.12";
+      numpyAndPillow."3.14" =
+        (lib.importJSON ../../../pkgs/programs/pytorch/numpy-and-pillow.json)."3.12";
     };
   pytorch = pytorchOf fromPypi;
   withEinops = pytorch.withPackages (python: [

@@ -11,7 +11,7 @@ pkgs: emulator: cases:
 let
   inherit (pkgs) lib;
   inherit (import ../checks/lib.nix pkgs) checkWith failsWith reaching;
-  runWithoutGpu = pkgs.callPackage ../../../pkgs/fake-gpu/run.nix { };
+  runWithoutGpu = pkgs.callPackage ../../../pkgs/programs/fake-gpu/run.nix { };
   says = text: run: "grep -F -- ${lib.escapeShellArg text} ${run}/log";
   gpusOf = case: lib.unique (lib.catAttrs "gpu" case.runs);
   showing = case: gpus: lib.genAttrs case.shows (_: lib.concatStringsSep ", " gpus);

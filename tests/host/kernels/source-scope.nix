@@ -4,9 +4,9 @@ let
   inherit (pkgs) lib;
   inherit (scopes) general perGpu;
   inherit (perGpu) clr;
-  steps = ../../../pkgs/selftest/steps;
+  steps = ../../../pkgs/programs/selftest/steps;
   compileOn =
-    scope: pkgs.callPackage ../../../pkgs/selftest/compile-step.nix { inherit (scope) clr; };
+    scope: pkgs.callPackage ../../../pkgs/programs/selftest/compile-step.nix { inherit (scope) clr; };
 
   # `commandOn` takes a scope.
   runsOf =

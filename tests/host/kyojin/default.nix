@@ -131,7 +131,7 @@ let
       '';
   kyojinOf =
     change:
-    pkgs.callPackage ../../../pkgs/kyojin {
+    pkgs.callPackage ../../../pkgs/programs/kyojin {
       inherit python3Packages;
       source = sourceWith change;
     };
@@ -142,7 +142,7 @@ in
   inherit amdTorch kyojinOf rocmPackages;
   older = kyojinOf "true";
   later = kyojinOf toLater;
-  onBinaries = pkgs.callPackage ../../../pkgs/kyojin/on-binaries.nix {
+  onBinaries = pkgs.callPackage ../../../pkgs/programs/kyojin/on-binaries.nix {
     # This SDK has no hipSPARSE.
     source = sourceWith "${toLater} && sed -i /hipsparse/d exllamav3/exllamav3_ext/bindings.cpp";
     pytorch = {

@@ -1,4 +1,4 @@
-# Adds what pkgs/pytorch-bin takes from nixpkgs, out of the wheels that tests/host/pypi lists.
+# Adds what pkgs/programs/pytorch takes from nixpkgs, out of the wheels that tests/host/pypi lists.
 final: prev:
 let
   inherit (prev) lib;

@@ -119,7 +119,7 @@ impl Host {
 fn doctor() -> Command {
     let mut command = Command::new("python3");
     command
-        .args(["-B", &format!("{PROJECT}/pkgs/doctor/doctor.py")])
+        .args(["-B", &format!("{PROJECT}/pkgs/programs/doctor/doctor.py")])
         .env_remove("HSA_OVERRIDE_GFX_VERSION");
     command
 }

@@ -34,7 +34,7 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
     Outcome::of(
         shell
             .env("usr", debian_hip())
-            .env("pkgs", format!("{PROJECT}/pkgs")),
+            .env("pkgs", format!("{PROJECT}/pkgs/programs")),
     )
     .ok();
     folder
@@ -45,7 +45,7 @@ fn without_gpu(driver: &Path, gpus: &[&str]) -> Command {
     command
         .args([
             "-B",
-            &format!("{PROJECT}/pkgs/fake-gpu/without_gpu.py"),
+            &format!("{PROJECT}/pkgs/programs/fake-gpu/without_gpu.py"),
             "--driver",
         ])
         .arg(driver);
@@ -116,7 +116,8 @@ fn the_doctor_reads_every_gpu_of_the_table_as_it_was_meant() {
             .iter()
             .map(|gpu| gpu["name"].as_str().unwrap()),
     );
-    let doctor = format!(r#"python3 -B {PROJECT}/pkgs/doctor/doctor.py --json --root "$FAKE_GPU""#);
+    let doctor =
+        format!(r#"python3 -B {PROJECT}/pkgs/programs/doctor/doctor.py --json --root "$FAKE_GPU""#);
     let report = Outcome::of(without_gpu(Path::new(""), &names).args(["sh", "-c", &doctor])).json();
     let seen = Vec::from_iter(
         report["gpus"]

@@ -51,10 +51,10 @@ impl Selftest {
         write(&plan, self.plan.to_string());
         Vec::from([
             "env".to_owned(),
-            format!("PYTHONPATH={PROJECT}/pkgs/fake-gpu"),
+            format!("PYTHONPATH={PROJECT}/pkgs/programs/fake-gpu"),
             "python3".to_owned(),
             "-B".to_owned(),
-            format!("{PROJECT}/pkgs/selftest/selftest.py"),
+            format!("{PROJECT}/pkgs/programs/selftest/selftest.py"),
             format!("--plan={}", plan.display()),
         ])
     }

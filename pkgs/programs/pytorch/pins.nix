@@ -20,7 +20,7 @@ let
       throw "${toString manifest} is not a manifest of format 1.";
 
   row = lib.findFirst (row: row.name == gpu) (throw "pkgs/gpus.json has no GPU ${gpu}.") (
-    (lib.importJSON ../gpus.json).gpus
+    (lib.importJSON ../../gpus.json).gpus
   );
   isPinned = project: pytorch.files.${project}.hash or null != null;
   unpinned = lib.filter (project: !isPinned project);

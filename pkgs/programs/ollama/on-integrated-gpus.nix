@@ -3,7 +3,8 @@
 lib: scope: ollama:
 let
   named = scope.clr.localGpuTargets or [ ];
-  hasIntegratedGpu = lib.intersectLists (import ./lib/gpu-table.nix).families.igpu-all named != [ ];
+  hasIntegratedGpu =
+    lib.intersectLists (import ../../../nix/lib/gpu-table.nix).families.igpu-all named != [ ];
 in
 ollama.overrideAttrs (
   old:

@@ -24,7 +24,7 @@
   passthru ? { },
 }:
 let
-  files = import ../../nix/build-support/python-scripts.nix lib [
+  files = import ../../../nix/build-support/python-scripts.nix lib [
     ./.
     ../fake-gpu
   ];
@@ -45,7 +45,7 @@ let
   );
   runner = writeShellScriptBin name ''
     exec ${python3.interpreter} -B -I -c 'import runpy, sys
-    sys.path[:0] = ["${files}/selftest", "${files}/fake-gpu"]
+    sys.path[:0] = ["${files}/programs/selftest", "${files}/programs/fake-gpu"]
     runpy.run_module("selftest", run_name="__main__")' --plan ${plan} "$@"
   '';
 in

@@ -10,10 +10,10 @@ let
   driver = runCommandCC "fake-gpu-driver.so" { buildInputs = [ libdrm ]; } ''
     $CC -O1 -Wall -Wextra -shared -fPIC -fvisibility=hidden ${./driver}/*.c -o "$out"
   '';
-  files = import ../../nix/build-support/python-scripts.nix lib [ ./. ];
+  files = import ../../../nix/build-support/python-scripts.nix lib [ ./. ];
 in
 (writeShellScriptBin "without-gpu" ''
-  exec ${python3.interpreter} -B -E -s ${files}/fake-gpu/without_gpu.py --driver ${driver} "$@"
+  exec ${python3.interpreter} -B -E -s ${files}/programs/fake-gpu/without_gpu.py --driver ${driver} "$@"
 '').overrideAttrs
   (old: {
     meta = old.meta // {

@@ -11,7 +11,7 @@ let
   isBinary = rocmPackages ? sdk;
   gpus = clr.localGpuTargets or clr.gpuTargets;
   compile = callPackage ./compile-step.nix { inherit clr; };
-  hipblasltGpus = lib.intersectLists ((import ../../nix/lib/gpu-table.nix).supportedBy.hipblaslt
+  hipblasltGpus = lib.intersectLists ((import ../../../nix/lib/gpu-table.nix).supportedBy.hipblaslt
     [ ]
   ) gpus;
 

@@ -4,9 +4,9 @@ let
   rocmPackages = pkgs.rocmPackages_10-bin.${gpu};
   fromSource = pkgs.rocmPackages_10.${gpu};
   inherit (rocmPackages) sdk;
-  llamaCppOn = import ./llama-cpp.nix pkgs sdk;
-  selftestOf = rocmPackages: pkgs.callPackage ../pkgs/selftest { inherit rocmPackages sdk; };
-  pytorch = pkgs.callPackage ../pkgs/pytorch-bin { inherit gpu rocmPackages; };
+  llamaCppOn = import ./llama-cpp pkgs sdk;
+  selftestOf = rocmPackages: pkgs.callPackage ./selftest { inherit rocmPackages sdk; };
+  pytorch = pkgs.callPackage ./pytorch { inherit gpu rocmPackages; };
 in
 {
   inherit pytorch;
@@ -14,10 +14,10 @@ in
   llama-cpp-from-source = llamaCppOn fromSource;
   selftest = selftestOf rocmPackages;
   selftest-from-source = selftestOf fromSource;
-  ollama = import ./ollama-on-binaries.nix pkgs rocmPackages pkgs.ollama-rocm;
+  ollama = import ./ollama/on-binaries.nix pkgs rocmPackages pkgs.ollama-rocm;
   kyojin =
     if gpu == "gfx1151" then
-      pkgs.callPackage ../pkgs/kyojin/on-binaries.nix {
+      pkgs.callPackage ./kyojin/on-binaries.nix {
         inherit pytorch;
         source = pkgs.rocmPackages_10.sources.kyojin;
       }

@@ -31,7 +31,7 @@ python.pkgs.toPythonModule (
     dontStrip = true;
     installPhase = ''
       site=$out/${python.sitePackages}
-      python3 ${../pytorch-bin/install_wheels.py} "$out" "$site" ${toString (lib.mapAttrsToList fetch pins)}
+      python3 ${../pytorch/install_wheels.py} "$out" "$site" ${toString (lib.mapAttrsToList fetch pins)}
       # The scripts would not find their modules.
       rm -r "$out/bin"
       python3 -m compileall -q -j "$NIX_BUILD_CORES" --invalidation-mode unchecked-hash "$site"

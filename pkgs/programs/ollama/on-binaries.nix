@@ -2,7 +2,7 @@
 pkgs: scope: ollama:
 let
   inherit (pkgs) lib;
-  rocmPackages = import ./overlays/named-as-rocm72.nix scope // {
+  rocmPackages = import ../../../nix/overlays/named-as-rocm72.nix scope // {
     # As for llama.cpp, only the kernels need AMD's compiler.
     inherit (pkgs) stdenv;
     # The recipe lists it and ollama does not use it. AMD's archives may lack it.
@@ -33,6 +33,6 @@ let
       '';
     };
 in
-import ./ollama-on-integrated-gpus.nix lib scope (
+import ./on-integrated-gpus.nix lib scope (
   (ollama.override { inherit rocmPackages; }).overrideAttrs withoutCopies
 )

@@ -49,7 +49,7 @@ python3Packages.buildPythonPackage {
   };
   preBuild = ''
     # shellcheck source=/dev/null
-    source ${../../nix/build-support/worker-count.sh}
+    source ${../../../nix/build-support/worker-count.sh}
     MAX_JOBS=$(workerCount 4096)
     export MAX_JOBS
   '';

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-TABLE = Path(__file__).parent.parent / "gpus.json"
+TABLE = Path(__file__).parents[2] / "gpus.json"
 GIB = 2**30
 PAGE_BYTES = 4096
 AMD = 0x1002

@@ -6,7 +6,7 @@
   gpu,
   # Only for torch's passthru and the emulator: the wheels have their own ROCm.
   rocmPackages,
-  manifest ? with import ../rocm-bin/manifests.nix; fileOf current,
+  manifest ? with import ../../rocm-bin/manifests.nix; fileOf current,
   # Further projects of the manifest, such as the device wheels of a second GPU.
   extraProjects ? [ ],
   # By version of Python, for those whose packages nixpkgs' cache does not have.
@@ -45,7 +45,7 @@ let
     compilesAtRunTime = true;
     postInstall = ''
       python3 ${./check_packs.py} "$site" ${gpu} ${lib.optionalString pins.hasTorchvision "--torchvision"}
-      bash ${../rocm-sdk/fix-host-headers.sh} "$site"
+      bash ${../../rocm-bin/sdk/fix-host-headers.sh} "$site"
       # Unlike the scope's tools of these names, which they would hide, they cannot run on NixOS.
       { grep -rlZ '^from rocm_sdk' "$out/bin" || true; } | xargs -0 rm -f
     '';

@@ -9,7 +9,7 @@ in
 plain.overrideAttrs (
   finalAttrs: old:
   let
-    selftest = pkgs.callPackage ../pkgs/selftest/llama-cpp.nix {
+    selftest = pkgs.callPackage ../selftest/llama-cpp.nix {
       inherit rocmPackages sdk;
       llama-cpp = finalAttrs.finalPackage;
     };

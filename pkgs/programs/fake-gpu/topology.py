@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-TABLE = Path(__file__).parent.parent / "gpus.json"
+TABLE = Path(__file__).parents[2] / "gpus.json"
 MEMORY_BYTES = 8 * 2**30
 # As in driver/driver.h.
 FIRST_RENDER_MINOR = 128

@@ -19,7 +19,7 @@
 }:
 let
   inherit (source) pin;
-  table = import ../../nix/lib/gpu-table.nix;
+  table = import ../../../nix/lib/gpu-table.nix;
   gpusByTarget =
     table.families
     // lib.genAttrs table.targets lib.singleton

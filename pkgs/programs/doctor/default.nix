@@ -6,9 +6,9 @@
   forKyojin ? false,
 }:
 let
-  files = import ../../nix/build-support/python-scripts.nix lib [ ./. ];
+  files = import ../../../nix/build-support/python-scripts.nix lib [ ./. ];
   name = if forKyojin then "kyojin-doctor" else "rocm-doctor";
 in
 writeShellScriptBin name ''
-  exec ${python3.interpreter} -B -E -s ${files}/doctor/doctor.py ${lib.optionalString forKyojin "--kyojin"} "$@"
+  exec ${python3.interpreter} -B -E -s ${files}/programs/doctor/doctor.py ${lib.optionalString forKyojin "--kyojin"} "$@"
 ''
