@@ -6,23 +6,17 @@ use std::path::Path;
 use regex_lite::Regex;
 
 /// From the bottom up. Each may use only those before it.
-const LAYERS: [&str; 13] = [
-    "text", "threads", "progress", "disk", "nix", "model", "read", "release", "upstream", "replay",
-    "device", "commands", "cli",
+const LAYERS: [&str; 20] = [
+    "text", "threads", "progress", "disk", "process", "nix", "model", "read", "release", "http",
+    "git", "nix_cli", "upstream", "replay", "port", "device", "binaries", "ck", "commands", "cli",
 ];
-/// A command, and another of which it is made.
-const MADE_OF: [(&str, &str); 11] = [
+/// A command, and another of which it is made. It sees only what that one exports.
+const MADE_OF: [(&str, &str); 5] = [
     ("bump", "check"),
     ("bump", "generate"),
-    ("bump", "preflight"),
-    ("bump", "rebase"),
     ("bump", "update"),
     ("series", "bump"),
-    ("series", "fork"),
-    ("series", "update"),
     ("check", "generate"),
-    ("generate", "ck"),
-    ("rebase", "preflight"),
 ];
 
 /// Each file of a layer, by its path below `src` without `.rs`.
@@ -51,6 +45,7 @@ fn is_allowed(file: &str, layer: &str, module: &str) -> bool {
     match (own_layer, layer) {
         ("model", "nix") => false,
         ("release", "disk") => false,
+        ("http" | "git" | "nix_cli", "upstream") => true,
         ("commands", "commands") => own_module == module || MADE_OF.contains(&(own_module, module)),
         _ => height(layer).is_some_and(|used| Some(used) <= height(own_layer)),
     }

@@ -8,8 +8,7 @@ use strum::IntoEnumIterator;
 
 use super::{Common, Verdict, output};
 use crate::commands::check::{self, ALLOW_MARK, CheckReport, Code, Finding};
-use crate::model::Diagnostic;
-use crate::text::{count, did_you_mean};
+use crate::text::{Diagnostic, count, did_you_mean};
 
 #[derive(clap::Args)]
 pub struct Args {

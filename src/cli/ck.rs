@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Common, Verdict, output};
-use crate::commands::ck::{Basis, Instances, PartsPlan, PlanQuery, PlanSettings, PlannedPart};
+use crate::ck::{Basis, Instances, PartsPlan, PlanQuery, PlanSettings, PlannedPart};
 use crate::model::builder::{Builder, Limits, Preset};
 use crate::model::gpu::Generics;
 use crate::text::units::{MIB, parse_size, parse_time, show_mib, show_time};

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Common;
-use crate::model::Diagnostic;
-use crate::text::{markdown_code, shell_word};
+use crate::text::{Diagnostic, markdown_code, shell_word};
 
 fn said(item: &Diagnostic) -> String {
     let package = item.package.as_ref().map(|package| format!("{package}: "));

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, work_tree_for_commits, write_or_commit};
-use crate::commands::fork::{self, PACKAGE_LIST};
 use crate::disk::Writer;
+use crate::port::fork::{self, PACKAGE_LIST};
 use crate::read::Tree;
 use crate::text::{count, shell_word};
 

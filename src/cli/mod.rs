@@ -28,11 +28,11 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use crate::disk::{Writer, keep_owner_permissions, unfinished_change};
+use crate::git::commits::PlannedCommit;
+use crate::git::work_tree::WorkTree;
 use crate::model::gpu::{self, Generics, Target};
 use crate::read::{self, Tree};
 use crate::text::Change;
-use crate::upstream::commits::PlannedCommit;
-use crate::upstream::work_tree::WorkTree;
 use terminal::Terminal;
 
 /// Read, generate and update ROCm package sets for Nix

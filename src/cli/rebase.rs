@@ -8,12 +8,11 @@ use strum::IntoEnumIterator;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream};
-use crate::commands::preflight::Comparison;
-use crate::commands::preflight::patch_files::read_scope;
-use crate::commands::rebase::{self, CarriedPatch, Clash, RebaseReport, RebaseStatus, WorkTrees};
-use crate::model::Diagnostic;
+use crate::port::jobs::Comparison;
+use crate::port::patch_files::read_scope;
+use crate::port::rebase::{self, CarriedPatch, Clash, RebaseReport, RebaseStatus, WorkTrees};
 use crate::read::Locator;
-use crate::text::{diff_of, printable};
+use crate::text::{Diagnostic, diff_of, printable};
 
 const INDENT: &str = "          ";
 const LINES_OF_A_SIDE: usize = 20;

@@ -8,12 +8,11 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream, usage};
-use crate::commands::sdk::{self, Catalogue, Environment, Sdk, SdkReport};
+use crate::binaries::sdk::{self, Catalogue, Environment, Sdk, SdkReport};
+use crate::binaries::{Project, SdkPin, SdkStore, expiry_warning};
 use crate::model::gpu::{self, Generics, Target};
-use crate::model::{SdkPin, expiry_warning};
 use crate::text::shell_word;
 use crate::upstream::SDK_FOLDER;
-use crate::upstream::sdk::{Project, SdkStore};
 
 #[derive(clap::Args)]
 pub struct Args {

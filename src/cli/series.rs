@@ -12,11 +12,11 @@ use super::{Common, Verdict, diagnostics, output, upstream};
 use crate::commands::bump::Bumper;
 use crate::commands::series::{self, SeriesPart, SeriesReport, branch_folder};
 use crate::disk::Writer;
+use crate::git::commits::titled;
+use crate::git::work_tree::WorkTree;
+use crate::nix_cli::nix::nixpkgs_folder;
 use crate::release::version_of;
 use crate::text::{Change, SourceFile, count, markdown_code, printable};
-use crate::upstream::commits::titled;
-use crate::upstream::nix::nixpkgs_folder;
-use crate::upstream::work_tree::WorkTree;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -63,7 +63,8 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     let terminal = Terminal::new();
     let upstream = args.upstream.connect(&terminal)?;
     let (request, mut options) = args.moving.into_request(Some(&tree))?;
-    options.nixpkgs = nixpkgs_folder(&tree.root, options.nixpkgs.as_ref()).or(options.nixpkgs);
+    options.nix.nixpkgs =
+        nixpkgs_folder(&tree.root, options.nix.nixpkgs.as_ref()).or(options.nix.nixpkgs);
     let bumper = Bumper {
         upstream: &upstream,
         options: &options,

@@ -6,6 +6,7 @@ pub mod elf;
 pub mod host_library;
 pub mod kpack;
 pub mod marker;
+pub mod rocblas;
 pub mod solutions;
 pub mod tensile;
 

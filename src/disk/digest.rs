@@ -9,6 +9,7 @@ use base64::Engine;
 use sha2::{Digest, Sha256, Sha512};
 
 use crate::progress::Task;
+use crate::text::hex;
 
 #[derive(Clone, Copy)]
 pub enum Algorithm {
@@ -65,16 +66,7 @@ pub fn sri(digest: &[u8]) -> String {
     format!("sha256-{}", base64(digest))
 }
 
-pub fn hex(digest: &[u8]) -> String {
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 pub fn git_blob_name(bytes: &[u8]) -> String {
     let header = sha1::Sha1::new_with_prefix(format!("blob {}\0", bytes.len()));
     hex(&header.chain_update(bytes).finalize())
-}
-
-/// Enough to tell file names apart.
-pub fn short_digest(text: &str) -> String {
-    hex(&Sha256::digest(text)[..6])
 }

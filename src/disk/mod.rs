@@ -11,7 +11,7 @@ mod umask;
 mod whole;
 
 pub use archive::{Extractor, Strictness, any_file_in_tar, is_archive, wheel_metadata};
-pub use digest::{Algorithm, git_blob_name, hex, short_digest, sri};
+pub use digest::{Algorithm, git_blob_name, sri};
 pub use journal::{Writer, unfinished_change};
 pub use lock::lock_folder;
 pub use paths::{entries_below, file_name_for, place_inside, remove_if_present};

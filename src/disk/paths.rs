@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
-use super::short_digest;
+use crate::text::short_digest;
 
 /// Where writing `path` would land, relative to `root`. `None` if links lead out of `root`.
 pub fn place_inside(root: &Path, path: &Path) -> Option<PathBuf> {

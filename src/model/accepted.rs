@@ -7,9 +7,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Diagnostic;
 use super::config::unreadable_format;
-use crate::text::{Change, Fault, SourceFile};
+use crate::text::{Change, Diagnostic, Fault, SourceFile};
 
 pub const FILE_NAME: &str = "accepted.toml";
 const FORMAT: u32 = 1;

@@ -9,8 +9,8 @@ use anyhow::Result;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::Series;
 use super::builder::Preset;
-use super::manifest::Series;
 use crate::text::{Fault, Location, SourceFile};
 
 pub const FILE_NAME: &str = "scope.toml";

@@ -8,8 +8,8 @@ use super::mentions::mentions_in;
 use super::references::{NixFile, nix_files};
 use super::{ENTRY_FILE, Tree};
 use crate::model::build::{Build, Patch};
-use crate::model::{Diagnostic, Package, Scope, Severity, Source};
-use crate::text::{Location, SourceFile};
+use crate::model::{Package, Scope, Source};
+use crate::text::{Diagnostic, Location, Severity, SourceFile};
 
 /// What has no place of its own is at the start of its recipe, or of the scope.
 pub struct Locator<'l> {

@@ -1,7 +1,6 @@
 //! Tags, pins, and which pin goes where. Nothing here touches the network or the disk.
 
 mod anchors;
-pub mod binaries;
 pub mod membership;
 pub mod pins;
 mod plan;
@@ -10,7 +9,6 @@ mod policy;
 mod request;
 mod selection;
 mod tag;
-pub mod wheels;
 
 pub use pins::{Pin, PinHome};
 pub use plan::{Listings, Move, MovePlan, Refusal};

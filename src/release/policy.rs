@@ -25,7 +25,7 @@ pub struct PassedOver {
 }
 
 impl PassedOver {
-    pub(super) fn above_cap(tag: &Tag, cap: u64) -> Self {
+    pub fn above_cap(tag: &Tag, cap: u64) -> Self {
         Self {
             tag: tag.text.clone(),
             reason: format!(

@@ -1,5 +1,7 @@
 //! Files as text: reading them, pointing into them and changing byte ranges.
 
+mod diagnostic;
+mod digest;
 mod edit;
 mod fault;
 mod file;
@@ -10,6 +12,8 @@ mod table;
 pub mod units;
 mod words;
 
+pub use diagnostic::{Diagnostic, Extent, Severity, with_relative_paths};
+pub use digest::{hex, short_digest};
 pub use edit::{Change, Edit, changes_from_edits, diff_of};
 pub use fault::{Fault, Faults};
 pub use file::{Location, SourceFile};

@@ -9,10 +9,10 @@ use reqwest::Url;
 use sha2::{Digest, Sha256};
 
 use super::cache::Slot;
-use super::http::shown;
-use super::resume::Partial;
 use super::{Upstream, below, check_name};
 use crate::disk::{Algorithm, Extractor, Strictness, check_whole, file_name_for};
+use crate::http::client::shown;
+use crate::http::resume::Partial;
 use crate::model::{Container, Method, Revision};
 use crate::progress::Task;
 

@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 
 use super::Upstream;
 use super::cache::Slot;
-use super::git::Git;
 use crate::disk::nar::{Take, hash_part};
 use crate::disk::remove_if_present;
+use crate::git::command::Git;
 use crate::model::{Cone, Revision};
 use crate::progress::Task;
 

@@ -9,17 +9,17 @@ use reqwest::Url;
 use reqwest::blocking::Response;
 use sha2::{Digest, Sha256};
 
-use super::http::{Purpose, shown};
-use super::resume::Partial;
-use super::retry::Failure;
 use super::{GITHUB, Upstream};
 use crate::disk::{Algorithm, file_name_for};
+use crate::http::client::{Purpose, shown};
+use crate::http::resume::Partial;
+use crate::http::retry::Failure;
 
 const MAX_PAGE_BYTES: u64 = 64 << 20;
 
 impl Upstream<'_> {
     /// With the address that it came from, after any redirects.
-    pub(super) fn page(&self, url: &Url) -> Result<(Url, String)> {
+    pub fn page(&self, url: &Url) -> Result<(Url, String)> {
         self.client.get(url, Purpose::Download, |response| {
             let address = response.url().clone();
             Ok((
@@ -75,7 +75,7 @@ impl Upstream<'_> {
     }
 
     /// Downloads what `file` still lacks of `url`.
-    pub(super) fn resume(&self, url: &Url, file: &Partial<'_>) -> Result<()> {
+    pub fn resume(&self, url: &Url, file: &Partial<'_>) -> Result<()> {
         let task = self.progress.start(&format!("downloading {}", shown(url)));
         self.complete(url, file, &*task)
     }

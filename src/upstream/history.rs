@@ -9,8 +9,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use super::git::Git;
 use super::{Upstream, check_name};
+use crate::git::command::Git;
 use crate::model::{Repo, Revision};
 
 /// Behind each of two releases.

@@ -1,34 +1,17 @@
 //! Everything that leaves the machine: tags, checkouts and downloads, and hashing what they bring.
 
 mod archive;
-pub mod branches;
 mod cache;
-pub mod chain;
 mod checkout;
-pub mod children;
-pub mod commits;
-mod complaint;
 mod destinations;
 mod drift;
 mod files;
-mod git;
 pub mod history;
 pub mod homes;
-mod http;
-mod inherited;
-pub mod instantiate;
-pub mod nix;
 mod object_hashes;
 mod objects;
 mod open_source;
-mod restack;
-mod resume;
-mod retry;
-pub mod scratch;
-pub mod sdk;
-pub mod shadow;
 mod tags;
-pub mod work_tree;
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -42,6 +25,7 @@ use reqwest::Url;
 pub use destinations::{Destination, destinations};
 pub use open_source::OpenSource;
 
+use crate::http::client::Client;
 use crate::model::{Repo, Tags};
 use crate::progress::Progress;
 
@@ -64,7 +48,7 @@ pub struct UpstreamSettings {
 
 impl UpstreamSettings {
     /// The token is the API's. A mirror of the repositories on another host does not get it.
-    fn token_for_git(&self) -> Option<&str> {
+    pub fn token_for_git(&self) -> Option<&str> {
         let [git, api] =
             [&self.git_url, &self.api_url].map(|url| url.origin().ascii_serialization());
         let is_same_site = git == api || (git == GITHUB && api == GITHUB_API);
@@ -73,8 +57,8 @@ impl UpstreamSettings {
 }
 
 pub struct Upstream<'p> {
-    settings: UpstreamSettings,
-    client: http::Client,
+    pub settings: UpstreamSettings,
+    pub client: Client,
     /// Why tags are no longer asked of the API.
     api_obstacle: OnceLock<String>,
     /// Each repository is listed once, so that all steps of a command see the same tags.
@@ -118,7 +102,7 @@ fn below(base: &Url, path: &str) -> Result<Url> {
 impl<'p> Upstream<'p> {
     pub fn new(settings: UpstreamSettings, progress: &'p dyn Progress) -> Result<Self> {
         Ok(Self {
-            client: http::Client::new(&settings)?,
+            client: Client::new(&settings)?,
             settings,
             api_obstacle: OnceLock::new(),
             listed: Mutex::default(),

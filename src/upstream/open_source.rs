@@ -8,8 +8,8 @@ use super::Upstream;
 use super::archive::Download;
 use super::checkout::Checkout;
 use crate::disk::nar::hash_tree;
-use crate::disk::short_digest;
 use crate::model::{Cone, Method, Revision};
+use crate::text::short_digest;
 
 /// No other run changes it while this lives.
 pub struct OpenSource<'u> {

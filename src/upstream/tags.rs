@@ -8,9 +8,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use reqwest::blocking::Response;
 use serde::Deserialize;
 
-use super::http::{Purpose, RateLimited, TokenRefused, header_text, shown};
-use super::retry::Failure;
 use super::{GITHUB_API, Upstream, below, check_name};
+use crate::http::client::{Purpose, RateLimited, TokenRefused, header_text, shown};
+use crate::http::retry::Failure;
 use crate::model::{Repo, Tags, is_commit};
 use crate::release::Listings;
 

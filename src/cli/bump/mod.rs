@@ -8,9 +8,10 @@ use serde::Serialize;
 use super::terminal::Terminal;
 use super::update::MoveArgs;
 use super::{Common, Verdict, output, upstream, work_tree_for_commits, write_or_commit};
-use crate::commands::bump::{Acceptance, Bump, BumpReport, Bumper};
+use crate::commands::bump::{Acceptance, Bump, Bumper};
+use crate::git::commits::PlannedCommit;
+use crate::port::bump::BumpReport;
 use crate::text::{count, diff_of};
-use crate::upstream::commits::PlannedCommit;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -2,12 +2,11 @@
 
 use crate::cli::diagnostics;
 use crate::cli::update::message::{self, section};
-use crate::commands::bump::{Accepted, BumpReport};
-use crate::commands::rebase::{CarriedPatch, RebaseStatus};
-use crate::model::Diagnostic;
+use crate::git::commits::TRAILER;
+use crate::port::bump::{Accepted, BumpReport};
+use crate::port::rebase::{CarriedPatch, RebaseStatus};
 use crate::release::version_step;
-use crate::text::{count, markdown_code, printable};
-use crate::upstream::commits::TRAILER;
+use crate::text::{Diagnostic, count, markdown_code, printable};
 
 const PREEXISTING: &str = "As at the old release";
 

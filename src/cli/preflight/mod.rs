@@ -7,15 +7,14 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream};
-use crate::commands::preflight::fix::remove_upstream_patches;
-use crate::commands::preflight::jobs::Route;
-use crate::commands::preflight::past::Past;
-use crate::commands::preflight::patch_files::read_scope;
-use crate::commands::preflight::{self, Comparison, PreflightReport};
-use crate::model::Diagnostic;
 use crate::model::build::Patch;
+use crate::port::jobs::{Comparison, Route};
+use crate::port::past::Past;
+use crate::port::patch_files::read_scope;
+use crate::port::preflight::fix::remove_upstream_patches;
+use crate::port::preflight::{self, PreflightReport};
 use crate::read::Locator;
-use crate::text::printable;
+use crate::text::{Diagnostic, printable};
 
 #[derive(clap::Args)]
 pub struct Args {

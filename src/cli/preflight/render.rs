@@ -2,12 +2,11 @@
 
 use strum::IntoEnumIterator;
 
-use crate::commands::preflight::{Advice, PreflightReport, diagnostics, is_open};
-use crate::model::Extent;
 use crate::model::build::Patch;
+use crate::port::preflight::{Advice, PreflightReport, diagnostics, is_open};
 use crate::read::Locator;
 use crate::replay::{CheckedStep, Judgement, Status};
-use crate::text::{markdown_block, markdown_code};
+use crate::text::{Extent, markdown_block, markdown_code};
 
 fn summary(report: &PreflightReport) -> String {
     let with = |status| {

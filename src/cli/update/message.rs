@@ -1,8 +1,8 @@
 //! An update's report as a commit message.
 
-use crate::commands::update::UpdateReport;
-use crate::commands::update::nix_check::NixCheck;
-use crate::commands::update::report::{Moved, Remark, TagChange};
+use crate::port::pins::UpdateReport;
+use crate::port::pins::nix_check::NixCheck;
+use crate::port::pins::report::{Moved, Remark, TagChange};
 use crate::release::{PassedOver, version_step};
 use crate::text::count;
 

@@ -9,11 +9,14 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream, usage};
-use crate::commands::update::pytorch::{self, PYTORCH, WheelHome, WheelRequest};
-use crate::commands::update::{self, Update, UpdateOptions, UpdateReport, binaries, tarballs};
+use crate::binaries::update::pytorch::{self, PYTORCH, WheelHome, WheelRequest};
+use crate::binaries::update::{Site, release, tarballs};
+use crate::binaries::{Channel, manifest};
+use crate::commands::update::{self, UpdateOptions};
 use crate::disk::Writer;
+use crate::model::BINARIES;
 use crate::model::gpu::{self, Generics, Target};
-use crate::model::{BINARIES, Channel, manifest};
+use crate::port::pins::{NixOptions, Update, UpdateReport};
 use crate::read::Tree;
 use crate::release::{Relocation, Request};
 use crate::text::diff_of;
@@ -135,10 +138,14 @@ impl MoveArgs {
             relocations: self.relocations,
         };
         let options = UpdateOptions {
-            nixpkgs: self.nixpkgs.folder(),
-            checks_with_nix: !self.no_nix_check,
-            sdk_channel: self.channel.map(Channel::from),
-            sdk_url: self.sdk_url,
+            nix: NixOptions {
+                nixpkgs: self.nixpkgs.folder(),
+                checks_with_nix: !self.no_nix_check,
+            },
+            site: Site {
+                channel: self.channel.map(Channel::from),
+                mirror: self.sdk_url,
+            },
         };
         if let Some((name, tree)) = self.for_package.zip(tree) {
             request.names = update::names_to_move(tree, name)?;
@@ -228,14 +235,14 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         report, changes, ..
     } = match subject {
         Subject::Pins => update::prepare(tree()?, &upstream, request, &options)?,
-        Subject::Binaries => binaries::prepare(tree()?, &upstream, &request, &options)?,
+        Subject::Binaries => release::prepare(tree()?, &upstream, &request, &options.site)?,
         Subject::Tarballs(gpus) => {
-            tarballs::prepare(tree()?, &upstream, &request, &options, &gpus)?
+            tarballs::prepare(tree()?, &upstream, &request, &options.site, &gpus)?
         }
         Subject::Wheels(gpus) => pytorch::prepare(
             &upstream,
             &request,
-            &options,
+            &options.site,
             &WheelRequest {
                 gpus,
                 python: args.python,

@@ -2,32 +2,27 @@
 //!
 //! All edits go into one draft of the scope. Nix checks that draft, and its changes are one transaction.
 
-mod commits;
-mod draft;
-mod history;
-mod inputs;
 mod pass;
-mod report;
 
 use anyhow::{Result, anyhow};
 
-pub use report::{Accepted, BumpReport};
+use crate::port::bump::{BumpReport, commits};
 
 use crate::commands::check;
-use crate::commands::preflight::past::Start;
-use crate::commands::update::foresight::foresee;
-use crate::commands::update::nix_check::{self, Evidence};
 use crate::commands::update::{self, UpdateOptions};
+use crate::git::commits::PlannedCommit;
 use crate::model::Scope;
 use crate::model::accepted::Acceptances;
+use crate::nix_cli::shadow::Shadow;
+use crate::port::bump::report::Followed;
+use crate::port::past::Start;
+use crate::port::pins::foresight::foresee;
+use crate::port::pins::nix_check::{self, Evidence};
 use crate::read::Tree;
 use crate::release::Request;
 use crate::text::{Change, changes_from_edits};
 use crate::upstream::Upstream;
-use crate::upstream::commits::PlannedCommit;
-use crate::upstream::shadow::Shadow;
 use pass::Pass;
-use report::Followed;
 
 pub struct Bump {
     pub report: BumpReport,
@@ -121,7 +116,7 @@ impl Bumper<'_> {
             report.update.nix_check = Some(nix_check::run(
                 tree,
                 self.upstream,
-                self.options,
+                &self.options.nix,
                 &changes,
                 &evidence,
             )?);

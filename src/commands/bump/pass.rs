@@ -4,25 +4,26 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 
-use super::draft::Draft;
-use super::{Acceptance, BumpReport, Bumper, history, inputs};
+use super::{Acceptance, Bumper};
 use crate::commands::check::{self, Code};
 use crate::commands::generate;
-use crate::commands::preflight::jobs::Route;
-use crate::commands::preflight::past::{Past, Start};
-use crate::commands::preflight::{self, Advice, Comparison, PreflightReport, Repair, diagnostics};
-use crate::commands::rebase::{self, WorkTrees};
-use crate::commands::update::nix_check::Evidence;
 use crate::commands::update::{self, UpdateOptions};
+use crate::model::Scope;
 use crate::model::accepted::Acceptances;
-use crate::model::{Diagnostic, Scope, Severity};
+use crate::nix_cli::nix::nixpkgs_folder;
+use crate::nix_cli::shadow::Shadow;
+use crate::port::bump::draft::Draft;
+use crate::port::bump::{BumpReport, history, inputs};
+use crate::port::jobs::{Comparison, Route};
+use crate::port::past::{Past, Start};
+use crate::port::pins::nix_check::Evidence;
+use crate::port::preflight::{self, Advice, PreflightReport, Repair, diagnostics};
+use crate::port::rebase::{self, WorkTrees};
 use crate::read::{Locator, Tree};
 use crate::release::Request;
 use crate::release::membership::packages_on_release;
 use crate::replay::Status;
-use crate::text::Change;
-use crate::upstream::nix::nixpkgs_folder;
-use crate::upstream::shadow::Shadow;
+use crate::text::{Change, Diagnostic, Severity};
 
 pub struct Pass<'p> {
     pub bumper: &'p Bumper<'p>,
@@ -129,7 +130,10 @@ impl Pass<'_> {
         (!names.is_empty()).then(|| Comparison {
             names: names.into_iter().collect(),
             is_whole_set,
-            nixpkgs: nixpkgs_folder(&self.start.tree.root, self.bumper.options.nixpkgs.as_ref()),
+            nixpkgs: nixpkgs_folder(
+                &self.start.tree.root,
+                self.bumper.options.nix.nixpkgs.as_ref(),
+            ),
             from: self.bumper.from.clone(),
             to: None,
             fresh_hashes: self.evidence.fresh_hashes.iter().cloned().collect(),
@@ -211,8 +215,7 @@ impl Pass<'_> {
             ..Request::default()
         };
         let options = UpdateOptions {
-            sdk_channel: None,
-            sdk_url: None,
+            site: Default::default(),
             ..self.bumper.options.clone()
         };
         let upstream = self.bumper.upstream;

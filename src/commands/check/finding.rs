@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::Code;
-use crate::model::{Diagnostic, Package, Severity, with_relative_paths};
-use crate::text::{Fault, Location};
+use crate::model::Package;
+use crate::text::{Diagnostic, Fault, Location, Severity, with_relative_paths};
 
 pub const ALLOW_MARK: &str = "rocm-scope: allow";
 

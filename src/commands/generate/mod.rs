@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use crate::commands::ck;
+use crate::ck;
 use crate::model::config;
 use crate::nix::{self, syntax};
 use crate::read::{ENTRY_FILE, Tree};

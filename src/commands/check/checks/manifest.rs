@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Code, Finding, Subject};
-use crate::model::manifest::{Manifest, Manifests};
+use crate::binaries::manifest::{Manifest, Manifests};
 use crate::read::start_of_file;
 use crate::text::{Fault, SourceFile};
 

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Code, Finding, Subject};
-use crate::model::manifest::Manifests;
+use crate::binaries::manifest::Manifests;
 use crate::model::{accepted, config, pins_file};
 use crate::nix::syntax::places::PathLiteral;
-use crate::read::ENTRY_FILE;
 use crate::read::references::{NixFile, own_files_below, top_entry};
-use crate::read::start_of_file;
+use crate::read::{ENTRY_FILE, start_of_file};
 
 pub fn find(subject: &Subject<'_>) -> Result<Vec<Finding>> {
     if may_hide_references(subject) {

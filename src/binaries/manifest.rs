@@ -1,0 +1,246 @@
+//! `releases/<major>.<minor>.json`: AMD's binaries of one release. `update` writes these files whole.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use include_dir::{Dir, include_dir};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::model::Series;
+use crate::model::config::{Config, unreadable_format};
+use crate::text::{Change, Fault, SourceFile};
+
+pub const FOLDER: &str = "releases";
+const FORMAT: u32 = 1;
+static BUNDLED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/pkgs/rocm/releases");
+
+impl Series {
+    pub fn path_in(self, scope: &Path) -> PathBuf {
+        scope.join(FOLDER).join(format!("{self}.json"))
+    }
+
+    fn of_file(path: &Path) -> Option<Self> {
+        let stem = path.file_name()?.to_str()?.strip_suffix(".json")?;
+        Self::of(stem)
+            .ok()
+            .filter(|series| series.to_string() == stem)
+    }
+}
+
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct Manifest {
+    format: u32,
+    /// By family, as AMD's file names spell it.
+    #[serde(default)]
+    pub tarballs: BTreeMap<String, ReleaseFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pytorch: Option<WheelSet>,
+    /// A later release's fields survive.
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct ReleaseFile {
+    pub version: String,
+    pub url: String,
+    pub hash: String,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+pub struct WheelSet {
+    /// ROCm's.
+    pub version: String,
+    pub python: String,
+    /// By project.
+    pub files: BTreeMap<String, ReleaseFile>,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: u32,
+}
+
+impl ReleaseFile {
+    pub fn new(version: String, url: String, hash: String) -> Self {
+        Self {
+            version,
+            url,
+            hash,
+            other: Map::new(),
+        }
+    }
+}
+
+impl WheelSet {
+    pub fn empty(version: &str, python: &str) -> Self {
+        Self {
+            version: version.to_owned(),
+            python: python.to_owned(),
+            files: BTreeMap::new(),
+            other: Map::new(),
+        }
+    }
+}
+
+impl Default for Manifest {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            tarballs: BTreeMap::new(),
+            pytorch: None,
+            other: Map::new(),
+        }
+    }
+}
+
+impl Manifest {
+    pub fn parse(file: &Arc<SourceFile>) -> Result<Self, Fault> {
+        let malformed = |error| Fault::from_json(file, &error);
+        let Header { format } = serde_json::from_str(&file.text).map_err(malformed)?;
+        match unreadable_format(format, FORMAT) {
+            Some(message) => Err(Fault::new(file.first_line(), message)),
+            None => serde_json::from_str(&file.text).map_err(malformed),
+        }
+    }
+}
+
+/// A manifest that is about to change, with the file that it was read from.
+pub struct ManifestFile {
+    path: PathBuf,
+    old: Option<Arc<SourceFile>>,
+    pub manifest: Manifest,
+}
+
+impl ManifestFile {
+    /// One that does not exist is empty.
+    pub fn open(path: PathBuf) -> Result<Self> {
+        let old = SourceFile::read_if_present(&path)?;
+        let manifest = old
+            .as_ref()
+            .map(Manifest::parse)
+            .transpose()?
+            .unwrap_or_default();
+        Ok(Self {
+            path,
+            old,
+            manifest,
+        })
+    }
+
+    /// `None` if it means the same as before, however that was laid out.
+    pub fn into_change(self) -> Result<Option<Change>> {
+        let mut text = serde_json::to_string_pretty(&self.manifest)? + "\n";
+        if let Some(old) = &self.old {
+            if Manifest::parse(old)? == self.manifest {
+                return Ok(None);
+            }
+            text = old.with_same_endings(&text);
+        }
+        Ok(Change::between(&self.path, self.old, text))
+    }
+}
+
+#[derive(Default)]
+pub struct Manifests(BTreeMap<Series, Manifest>);
+
+impl Manifests {
+    pub fn read(scope: &Path) -> Result<Self> {
+        let mut manifests = Self::default();
+        for (series, path) in Self::files_in(scope)? {
+            manifests
+                .0
+                .insert(series, Manifest::parse(&SourceFile::read(&path)?)?);
+        }
+        Ok(manifests)
+    }
+
+    pub fn files_in(scope: &Path) -> Result<BTreeMap<Series, PathBuf>> {
+        let folder = scope.join(FOLDER);
+        let mut files = BTreeMap::new();
+        if folder.is_dir() {
+            for entry in folder
+                .read_dir()
+                .with_context(|| format!("cannot read {}", folder.display()))?
+            {
+                let path = entry?.path();
+                files.extend(Series::of_file(&path).map(|series| (series, path)));
+            }
+        }
+        Ok(files)
+    }
+
+    /// This flake's, as they were when the program was built.
+    pub fn bundled() -> Result<Self> {
+        let mut manifests = Self::default();
+        for file in BUNDLED.files() {
+            if let Some(series) = Series::of_file(file.path()) {
+                let text = String::from_utf8_lossy(file.contents());
+                manifests.0.insert(
+                    series,
+                    Manifest::parse(&SourceFile::new(file.path(), text))?,
+                );
+            }
+        }
+        Ok(manifests)
+    }
+
+    /// The oldest first.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = &Manifest> {
+        self.0.values()
+    }
+
+    pub fn get(&self, series: Series) -> Option<&Manifest> {
+        self.0.get(&series)
+    }
+
+    /// The one that the settings name, or else the oldest.
+    pub fn current_series(&self, config: Option<&Config>) -> Result<Option<Series>> {
+        let named = config.map(Config::binaries_release).transpose()?.flatten();
+        Ok(named
+            .map(|(series, _)| series)
+            .or(self.0.keys().next().copied()))
+    }
+
+    pub fn newest_series(&self) -> Option<Series> {
+        self.0.keys().next_back().copied()
+    }
+
+    pub fn tarball(&self, series: Series, family: &str) -> Option<&ReleaseFile> {
+        self.get(series)?.tarballs.get(family)
+    }
+
+    pub fn tarballs_of(&self, family: &str) -> impl Iterator<Item = &ReleaseFile> {
+        self.all()
+            .filter_map(move |manifest| manifest.tarballs.get(family))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::gpu::TABLE;
+
+    #[test]
+    fn the_bundled_tarballs_are_those_of_their_files_series_and_family() {
+        let manifests = Manifests::bundled().unwrap();
+        assert!(manifests.0.len() >= 2);
+        for (series, manifest) in &manifests.0 {
+            for (family, ReleaseFile { version, url, .. }) in &manifest.tarballs {
+                assert_eq!(Series::of(version).unwrap(), *series);
+                assert!(
+                    url.ends_with(&format!("-{family}-{version}.tar.gz")),
+                    "{url}"
+                );
+                assert!(!TABLE.served_by(family).is_empty(), "{family}");
+            }
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! AMD's binaries: the pages that list them, their manifests and wheels, and SDK trees.
+
+mod index;
+pub mod manifest;
+pub mod sdk;
+mod sdk_pin;
+mod store;
+mod unpack;
+pub mod update;
+mod versions;
+mod wheels;
+
+pub use index::FileSeries;
+pub use sdk_pin::{Channel, SdkPin, expiry_warning};
+pub use store::{Project, SdkStore};

@@ -1,0 +1,10 @@
+//! Pinning AMD's binaries.
+
+pub mod pytorch;
+mod query;
+pub mod release;
+mod report;
+pub mod sdk;
+pub mod tarballs;
+
+pub use query::Site;

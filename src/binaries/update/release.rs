@@ -1,0 +1,138 @@
+//! `update binaries --to RELEASE`: moves the tarballs, the wheels, the SDK's pin and the setting that names them, all or none.
+
+use anyhow::{Context, Result};
+
+use super::query::{Site, Wish};
+use super::{pytorch, sdk};
+use crate::binaries::manifest::{Manifest, ManifestFile, Manifests, ReleaseFile, WheelSet};
+use crate::binaries::{Channel, FileSeries, SdkPin, SdkStore};
+use crate::model::config::Config;
+use crate::model::{BINARIES, Series};
+use crate::port::pins::{Update, UpdateReport};
+use crate::read::Tree;
+use crate::release::Request;
+use crate::text::{Edit, changes_from_edits};
+use crate::upstream::Upstream;
+
+pub fn prepare(
+    tree: &Tree,
+    upstream: &Upstream<'_>,
+    request: &Request,
+    site: &Site,
+) -> Result<Update> {
+    let config = tree
+        .config
+        .as_ref()
+        .context("the scope has no scope.toml, which names the binaries' release")?;
+    let wish = Wish::new(Some(tree), request, site)?;
+    let version = wish
+        .version
+        .as_deref()
+        .context("name the release with --to")?;
+    let (manifests, series) = (Manifests::read(&tree.root)?, Series::of(version)?);
+    let current = manifests.current_series(Some(config))?;
+    let old = current
+        .and_then(|series| manifests.get(series))
+        .context("no binaries are pinned yet; name the GPUs with --target")?;
+
+    let mut report = UpdateReport {
+        from: current.map(|series| series.to_string()),
+        to: Some(series.to_string()),
+        ..UpdateReport::default()
+    };
+    let mut file = ManifestFile::open(series.path_in(&tree.root))?;
+    // First, since AMD is likelier to lack a wheel than a tarball.
+    if let Some(wheels) = &old.pytorch {
+        let set = file
+            .manifest
+            .pytorch
+            .get_or_insert_with(|| WheelSet::empty(version, &wheels.python));
+        set.version = version.to_owned();
+        pytorch::pin_all(
+            upstream,
+            &wish,
+            wheels.files.keys().cloned().collect(),
+            set,
+            &mut report,
+        )?;
+    }
+    pin_tarballs(
+        upstream,
+        &wish,
+        version,
+        old,
+        &mut file.manifest,
+        &mut report,
+    )?;
+
+    let pins = tree.pins.iter().flat_map(|file| &file.pins);
+    let sdks = pins.filter_map(|(name, stored)| SdkPin::of(name, stored));
+    let following = Request {
+        names: sdks
+            .filter(|pin| Series::of(&pin.version).ok() == current && pin.version != version)
+            .map(|pin| pin.name)
+            .collect(),
+        ..request.clone()
+    };
+    let known = Vec::from_iter(file.manifest.tarballs.values());
+    let mut edits = sdk::edits(tree, upstream, &following, site, &known, &mut report)?;
+    edits.push(setting(config, series)?);
+    let mut changes = changes_from_edits(&edits)?;
+    changes.extend(file.into_change()?);
+    Ok(Update::new(report, changes))
+}
+
+/// Gives `new` each family that `old` has.
+fn pin_tarballs(
+    upstream: &Upstream<'_>,
+    wish: &Wish,
+    version: &str,
+    old: &Manifest,
+    new: &mut Manifest,
+    report: &mut UpdateReport,
+) -> Result<()> {
+    let (store, base) = (
+        SdkStore(upstream.sdk_folder()),
+        wish.base_url(Channel::of(version)),
+    );
+    for (family, before) in &old.tarballs {
+        if new
+            .tarballs
+            .get(family)
+            .is_none_or(|pinned| pinned.version != version)
+        {
+            let url = FileSeries::of_tarballs(&base, family).url(version);
+            let hash = store
+                .first_download(&url, upstream)
+                .context("nothing was written")?;
+            store.discard_download(&url)?;
+            new.tarballs.insert(
+                family.clone(),
+                ReleaseFile::new(version.to_owned(), url, hash),
+            );
+        }
+        if before.version != version {
+            report.add_download(
+                &format!("{BINARIES}.{family}"),
+                Some(&before.version),
+                &new.tarballs[family],
+            );
+        }
+    }
+    report.warn_of_expiry(BINARIES, version);
+    Ok(())
+}
+
+fn setting(config: &Config, series: Series) -> Result<Edit> {
+    let (file, value) = (&config.file, format!("\"{series}\""));
+    Ok(match config.binaries_release()? {
+        Some((_, location)) => Edit {
+            location,
+            text: value,
+        },
+        None => Edit {
+            location: file.at(file.text.len()..file.text.len()),
+            text: file.with_same_endings(&format!("\n[binaries]\nrelease = {value}\n")),
+        },
+    })
+}

@@ -1,0 +1,145 @@
+//! `update binaries`: adds and moves the tarballs in the manifests.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, ensure};
+
+use super::query::{Site, Wish};
+use crate::binaries::manifest::{ManifestFile, Manifests, ReleaseFile};
+use crate::binaries::versions::Offer;
+use crate::binaries::{Channel, FileSeries, SdkStore};
+use crate::model::gpu::{TABLE, Target};
+use crate::model::{BINARIES, Series};
+use crate::port::pins::{Update, UpdateReport};
+use crate::read::Tree;
+use crate::release::Request;
+use crate::upstream::Upstream;
+
+struct WantedTarball {
+    family: &'static str,
+    version: String,
+    url: String,
+}
+
+pub fn prepare(
+    tree: &Tree,
+    upstream: &Upstream<'_>,
+    request: &Request,
+    site: &Site,
+    gpus: &[Target],
+) -> Result<Update> {
+    let mut report = UpdateReport::default();
+    let families = families_of(gpus, &mut report)?;
+    let wish = Wish::new(Some(tree), request, site)?;
+    let wanted = wanted_tarballs(
+        &families,
+        &Manifests::read(&tree.root)?,
+        &wish,
+        upstream,
+        &mut report,
+    )?;
+
+    let store = SdkStore(upstream.sdk_folder());
+    let mut files: BTreeMap<Series, ManifestFile> = BTreeMap::new();
+    let is_the_only_one = wanted.len() == 1;
+    for WantedTarball {
+        family,
+        version,
+        url,
+    } in wanted
+    {
+        let hash = store.first_download(&url, upstream)?;
+        // One is kept for `sdk fetch`. All would fill a disk.
+        if !is_the_only_one {
+            store.discard_download(&url)?;
+        }
+        let series = Series::of(&version)?;
+        let file = match files.entry(series) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(ManifestFile::open(series.path_in(&tree.root))?),
+        };
+        let name = format!("{BINARIES}.{family}");
+        report.warn_of_expiry(&name, &version);
+        let new = ReleaseFile::new(version, url, hash);
+        let old = file
+            .manifest
+            .tarballs
+            .insert(family.to_owned(), new.clone());
+        report.add_download(&name, old.as_ref().map(|old| old.version.as_str()), &new);
+    }
+    let mut changes = Vec::new();
+    for file in files.into_values() {
+        changes.extend(file.into_change()?);
+    }
+    Ok(Update::new(report, changes))
+}
+
+/// A GPU without a tarball is named in the report. It is an error only if none has one.
+fn families_of(gpus: &[Target], report: &mut UpdateReport) -> Result<BTreeSet<&'static str>> {
+    let mut families = BTreeSet::new();
+    let mut refusals = Vec::new();
+    for gpu in gpus {
+        match TABLE.tarball_of(&gpu.processor) {
+            Ok(family) => drop(families.insert(family)),
+            Err(error) => refusals.push(error.to_string()),
+        }
+    }
+    ensure!(!families.is_empty(), "{}", refusals.join("\n"));
+    for refusal in refusals {
+        report.add_remark(BINARIES, Some(refusal));
+    }
+    Ok(families)
+}
+
+fn wanted_tarballs(
+    families: &BTreeSet<&'static str>,
+    manifests: &Manifests,
+    wish: &Wish,
+    upstream: &Upstream<'_>,
+    report: &mut UpdateReport,
+) -> Result<Vec<WantedTarball>> {
+    let channel = wish.channel.unwrap_or(Channel::Stable);
+    let base = wish.base_url(channel);
+    let tarball = |family, version: String| WantedTarball {
+        family,
+        url: FileSeries::of_tarballs(&base, family).url(&version),
+        version,
+    };
+    if let Some(version) = &wish.version {
+        return Ok(families
+            .iter()
+            .map(|family| tarball(family, version.clone()))
+            .collect());
+    }
+
+    let index = upstream.index(&FileSeries::of_tarballs(&base, "").folder)?;
+    report.add_remark(BINARIES, index.standstill_warning(channel)?);
+    let max_major = wish
+        .max_major
+        .or(manifests.newest_series().map(|series| series.major));
+    let mut wanted = Vec::new();
+    for family in families {
+        let series = FileSeries::of_tarballs(&base, family);
+        let offer = Offer::new(&index.versions(&series)?, channel, max_major);
+        ensure!(
+            offer.newest().is_some() || offer.passed_over.is_some(),
+            "{}/ lists no {channel} release of {series}",
+            series.folder
+        );
+        let pinned = Vec::from_iter(
+            manifests
+                .tarballs_of(family)
+                .map(|tarball| tarball.version.as_str()),
+        );
+        wanted.extend(
+            offer
+                .upgrades(&pinned)
+                .into_iter()
+                .map(|version| tarball(family, version)),
+        );
+        report.passed_over.extend(offer.passed_over);
+    }
+    report.passed_over.dedup_by(|a, b| a.tag == b.tag);
+    Ok(wanted)
+}

@@ -1,0 +1,5 @@
+//! HTTP: requests, retries and downloads that resume.
+
+pub mod client;
+pub mod resume;
+pub mod retry;

@@ -1,0 +1,10 @@
+//! Carrying recipes from one release to another.
+
+pub mod bump;
+pub mod fork;
+pub mod jobs;
+pub mod past;
+pub mod patch_files;
+pub mod pins;
+pub mod preflight;
+pub mod rebase;

@@ -1,0 +1,129 @@
+//! What a command has to tell about a place in a scope. Text, Markdown and JSON are views of it.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::{Location, relative_path, short_digest};
+
+/// The gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// It will stop a build, or give one the wrong source.
+    Error,
+    Warning,
+    /// It could not be tried.
+    Unchecked,
+    /// An edit that was made.
+    Note,
+}
+
+/// Lines and columns count from 1, columns in characters. The end is just after the last one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Extent {
+    /// From the scope's folder.
+    pub file: PathBuf,
+    pub line: usize,
+    column: usize,
+    end_line: usize,
+    end_column: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Diagnostic {
+    /// Stays the same while it says the same, wherever in its file it moves.
+    pub id: String,
+    pub code: &'static str,
+    pub severity: Severity,
+    pub package: Option<String>,
+    #[serde(flatten)]
+    pub span: Extent,
+    pub message: String,
+    pub fix: Option<String>,
+    /// Whether it was already so at the old release.
+    pub preexisting: bool,
+}
+
+impl Extent {
+    pub fn new(root: &Path, place: &Location) -> Self {
+        let Location { file, range } = place;
+        let column = |offset| file.line_before(offset).chars().count() + 1;
+        Self {
+            file: relative_path(root, &file.path),
+            line: place.line(),
+            column: column(range.start),
+            end_line: file.at(range.end..range.end).line(),
+            end_column: column(range.end),
+        }
+    }
+}
+
+impl std::fmt::Display for Extent {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file.display(), self.line)
+    }
+}
+
+impl Diagnostic {
+    /// `root` is the scope's folder.
+    pub fn new(
+        root: &Path,
+        (severity, code): (Severity, &'static str),
+        package: Option<&str>,
+        place: &Location,
+        message: &str,
+    ) -> Self {
+        let (span, message) = (Extent::new(root, place), with_relative_paths(message, root));
+        // A mirror must give the same ids.
+        let words = Vec::from_iter(message.split(' ').map(without_origin)).join(" ");
+        let identity = format!("{code} {package:?} {} {words}", span.file.display());
+        Self {
+            id: short_digest(&identity),
+            code,
+            severity,
+            package: package.map(str::to_owned),
+            span,
+            message,
+            fix: None,
+            preexisting: false,
+        }
+    }
+
+    pub fn with_fix(self, fix: impl Into<Option<String>>) -> Self {
+        Self {
+            fix: fix.into(),
+            ..self
+        }
+    }
+
+    pub fn preexisting_if(self, preexisting: bool) -> Self {
+        Self {
+            preexisting,
+            ..self
+        }
+    }
+}
+
+fn without_origin(word: &str) -> &str {
+    let after_scheme = word
+        .split_once("://")
+        .and_then(|(_, rest)| rest.split_once('/'));
+    after_scheme.map_or(word, |(_, path)| path)
+}
+
+/// A message may end up in a pull request, and must read the same in every clone.
+pub fn with_relative_paths(text: &str, root: &Path) -> String {
+    /// As far as the top of nixpkgs from `pkgs/development/rocm-modules/10`.
+    const LEVELS: usize = 5;
+    // A folder such as /opt or /usr may be upstream's word.
+    let folders = root
+        .ancestors()
+        .take(LEVELS)
+        .filter(|folder| folder.iter().count() > 2);
+    folders
+        .enumerate()
+        .fold(text.to_owned(), |text, (level, folder)| {
+            text.replace(&format!("{}/", folder.display()), &"../".repeat(level))
+        })
+}
