@@ -9,7 +9,6 @@ use bumpalo::Bump;
 
 use super::budget::{FIRST_CHUNK_BYTES, STACK_BYTES};
 use super::modules::{Modules, Storage, Unsaved};
-use super::nearby::Nearby;
 use super::value::{Entry, Env, Selection, Site, State, Thunk};
 use super::{Attrs, Cause, Lazy, Outcome, Text, Unknown, Value};
 use crate::nix::syntax::ast::{Expr, Lambda, Span};
@@ -38,11 +37,10 @@ pub fn evaluate<T: Send>(
 ) -> Result<T> {
     let entry = SourceFile::read(file)?;
     let run = move || {
-        let nearby = Nearby::around(file, unsaved);
         let (arena, storage) = (Bump::with_capacity(FIRST_CHUNK_BYTES), Storage::default());
         let machine = Machine {
             arena: &arena,
-            modules: Modules::new(&nearby, &storage),
+            modules: Modules::new(unsaved, &storage),
             globals: Cell::new(&[]),
             here: Cell::new(Site {
                 file: &entry,
@@ -55,15 +53,12 @@ pub fn evaluate<T: Send>(
             exhausted: OnceCell::new(),
         };
         let path = machine.ready(Value::Path(arena.alloc_str(&file.to_string_lossy())));
-        nearby.parse_during(|| {
-            machine.define_globals();
-            read(
-                &machine,
-                machine
-                    .prelude("callScope")
-                    .and_then(|call| machine.apply(call, path)),
-            )
-        })
+        machine.define_globals();
+        let call_scope = machine.prelude("callScope");
+        read(
+            &machine,
+            call_scope.and_then(|call| machine.apply(call, path)),
+        )
     };
     with_stack(STACK_BYTES, run).context("cannot start the evaluator")
 }

@@ -12,7 +12,6 @@ mod fetch_sites;
 mod fingerprint;
 mod machine;
 mod modules;
-mod nearby;
 mod operators;
 mod stand_ins;
 mod strings;

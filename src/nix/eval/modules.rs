@@ -10,7 +10,6 @@ use std::sync::{Arc, LazyLock};
 use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
-use super::nearby::Nearby;
 use super::value::{Site, State};
 use super::{Cause, Lazy, Machine, Outcome, Unknown};
 use crate::nix::syntax::ast::{Expr, Span};
@@ -56,15 +55,15 @@ pub struct Storage {
 
 pub struct Modules<'a> {
     storage: &'a Storage,
-    nearby: &'a Nearby<'a>,
+    unsaved: &'a Unsaved,
     imported: RefCell<FxHashMap<OsString, Lazy<'a>>>,
 }
 
 impl<'a> Modules<'a> {
-    pub fn new(nearby: &'a Nearby<'a>, storage: &'a Storage) -> Self {
+    pub fn new(unsaved: &'a Unsaved, storage: &'a Storage) -> Self {
         Self {
             storage,
-            nearby,
+            unsaved,
             imported: RefCell::default(),
         }
     }
@@ -84,10 +83,6 @@ fn read(path: &Path, unsaved: &Unsaved) -> anyhow::Result<Arc<SourceFile>> {
     )
 }
 
-pub(super) fn load(path: &Path, unsaved: &Unsaved) -> anyhow::Result<Module> {
-    Ok(Module::new(read(path, unsaved)?, false))
-}
-
 fn prelude_module(path: &Path) -> Option<&'static Module> {
     static MODULES: LazyLock<[Module; 3]> = LazyLock::new(|| {
         PRELUDE.map(|(path, text)| Module::new(SourceFile::new(path, text), true))
@@ -104,10 +99,10 @@ impl<'a> Machine<'a> {
 
     /// The file that `path` stands for, by the name that the scope knows it by, though it be a link.
     pub(super) fn recipe_path(&self, path: &Path) -> PathBuf {
-        match self.modules.nearby.recipe(path) {
-            Some(file) => file,
-            None if path.is_dir() => path.join("default.nix"),
-            None => path.to_owned(),
+        if path.is_dir() {
+            path.join("default.nix")
+        } else {
+            path.to_owned()
         }
     }
 
@@ -116,11 +111,8 @@ impl<'a> Machine<'a> {
         if prelude_module(path).is_some() {
             return path.to_owned();
         }
-        self.modules.nearby.recipe(path).unwrap_or_else(|| {
-            behind_links(&self.recipe_path(&behind_links(path)))
-                .components()
-                .collect()
-        })
+        let file = behind_links(&self.recipe_path(&behind_links(path)));
+        file.components().collect()
     }
 
     pub(super) fn is_unread_nix_file(&self, path: &str) -> bool {
@@ -144,12 +136,12 @@ impl<'a> Machine<'a> {
         if let Some(lazy) = cached {
             return self.force(lazy);
         }
-        let module = match prelude_module(&path).or_else(|| self.modules.nearby.get(&path)) {
+        let module = match prelude_module(&path) {
             Some(module) => module,
             None => {
-                let module = load(&path, self.modules.nearby.unsaved)
+                let file = read(&path, self.modules.unsaved)
                     .map_err(|error| self.unreadable(&path, &error))?;
-                &*self.modules.storage.modules.alloc(module)
+                &*self.modules.storage.modules.alloc(Module::new(file, false))
             }
         };
         let lazy = match &module.root {
@@ -165,8 +157,8 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn read_file(&self, path: &Path) -> Outcome<'a, &'a Arc<SourceFile>> {
-        let file = read(path, self.modules.nearby.unsaved)
-            .map_err(|error| self.unreadable(path, &error))?;
+        let file =
+            read(path, self.modules.unsaved).map_err(|error| self.unreadable(path, &error))?;
         self.reserve::<u8>(file.text.len())?;
         Ok(self.modules.storage.files.alloc(file))
     }

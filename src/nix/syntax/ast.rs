@@ -1,4 +1,4 @@
-//! The syntax tree. It is owned and `Send`, so files can be parsed in parallel.
+//! The syntax tree that the evaluator reads.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

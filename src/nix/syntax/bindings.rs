@@ -2,102 +2,71 @@
 
 use std::collections::btree_map::Entry;
 
-use super::Problem;
-use super::ast::{Binding, Bindings, Expr, Key, Kind, Name, Part, Span};
-use super::cursor::{Parsed, Parser, malformed};
-use super::tokens::Quoting;
-use super::tokens::Symbol::{self, Punctuation};
+use rnix::SyntaxKind::*;
 
-impl Parser<'_> {
-    pub fn bindings(&mut self, recursive: bool, closing: Symbol) -> Parsed<Box<Bindings>> {
+use super::ast::{Binding, Bindings, Expr, Key, Kind, Name, Span};
+use super::errors::{Parsed, SyntaxError};
+use super::green::Node;
+use super::lower::{Lowering, malformed, nth};
+
+impl Lowering<'_> {
+    pub fn bindings(self, node: Node<'_>, recursive: bool) -> Parsed<Box<Bindings>> {
         let mut bindings = Box::new(Bindings {
             recursive,
             ..Bindings::default()
         });
-        loop {
-            if self.skip(Symbol::Inherit) {
-                self.inherit(&mut bindings)?;
-            } else if self.is_at_key() {
-                self.assignment(&mut bindings)?;
-            } else {
-                self.expect(closing)?;
-                return Ok(bindings);
+        for entry in node.nodes() {
+            match entry.kind() {
+                NODE_INHERIT => self.inherit(entry, &mut bindings)?,
+                NODE_ATTRPATH_VALUE => self.assignment(entry, &mut bindings)?,
+                _ => {}
             }
         }
+        Ok(bindings)
     }
 
-    fn assignment(&mut self, bindings: &mut Bindings) -> Parsed<()> {
-        let (start, first) = (self.start(), self.key()?);
-        let inner_keys = self.skip(Punctuation(b'.')).then(|| self.keys());
-        let (inner_keys, path) = (
-            inner_keys.transpose()?.unwrap_or_default(),
-            self.span_from(start),
-        );
-        let mut value = self.below(inner_keys.len(), |this| this.expr_after(Punctuation(b'=')))?;
-        self.expect(Punctuation(b';'))?;
-        for key in inner_keys.into_iter().rev() {
+    fn assignment(self, entry: Node<'_>, bindings: &mut Bindings) -> Parsed<()> {
+        let path = nth(entry, 0)?;
+        let mut keys = self.keys(path)?;
+        let mut value = self
+            .below(keys.len().saturating_sub(1), path)?
+            .child(entry, 1)?;
+        while let Some(key) = keys.pop() {
+            if keys.is_empty() {
+                return bindings.assign(key, value, path.span());
+            }
             let mut inner = Box::<Bindings>::default();
-            inner.assign(key, value, path)?;
-            value = self.expr_from(start, Kind::Attrs(inner));
+            inner.assign(key, value, path.span())?;
+            value = Expr {
+                span: entry.span(),
+                kind: Kind::Attrs(inner),
+            };
         }
-        bindings.assign(first, value, path)
+        Err(malformed(entry, "expected a name"))
     }
 
-    fn inherit(&mut self, bindings: &mut Bindings) -> Parsed<()> {
+    fn inherit(self, entry: Node<'_>, bindings: &mut Bindings) -> Parsed<()> {
         let mut from = None;
-        if self.next() == Punctuation(b'(') {
-            from = Some(bindings.inherited_sets.len());
-            bindings.inherited_sets.push(self.expr_closed_by(b')')?);
-        }
-        while self.is_at_key() {
-            let (start, key) = (self.start(), self.key()?);
-            let span = self.span_from(start);
-            let Key::Static(name) = key else {
-                return Err(malformed(span, "`inherit` needs a fixed name"));
+        for item in entry.nodes() {
+            if item.kind() == NODE_INHERIT_FROM {
+                from = Some(bindings.inherited_sets.len());
+                bindings.inherited_sets.push(self.child(item, 0)?);
+                continue;
+            }
+            let Key::Static(name) = self.key(item)? else {
+                return Err(malformed(item, "`inherit` needs a fixed name"));
             };
+            let span = item.span();
             let binding = match from {
                 Some(set) => Binding::InheritFrom { set, span },
-                None => Binding::Inherit(self.expr_from(start, Kind::variable(&name))),
+                None => Binding::Inherit(Expr {
+                    span,
+                    kind: Kind::variable(&name),
+                }),
             };
             bindings.insert(name, binding, span)?;
         }
-        self.expect(Punctuation(b';')).map(drop)
-    }
-
-    /// `a.b.c`.
-    pub fn keys(&mut self) -> Parsed<Vec<Key>> {
-        let mut keys = vec![self.key()?];
-        while self.skip(Punctuation(b'.')) {
-            // A key is no deeper than this, and those of an assignment nest.
-            keys.push(self.below(keys.len(), Self::key)?);
-        }
-        Ok(keys)
-    }
-
-    fn is_at_key(&self) -> bool {
-        matches!(
-            self.next(),
-            Symbol::Name | Symbol::Or | Symbol::Interpolation | Symbol::QuoteStart(Quoting::Double)
-        )
-    }
-
-    fn key(&mut self) -> Parsed<Key> {
-        let start = self.start();
-        let expr = match self.next() {
-            Symbol::Interpolation => self.expr_closed_by(b'}')?,
-            Symbol::QuoteStart(Quoting::Double) => {
-                let string = self.quote(Quoting::Double)?;
-                self.expr_from(start, string)
-            }
-            Symbol::Or => return Ok(Key::Static(self.take().into())),
-            _ => return Ok(Key::Static(self.expect(Symbol::Name)?.into())),
-        };
-        if let Kind::Str(parts) = &expr.kind
-            && let [Part::Literal { text, .. }] = parts.as_slice()
-        {
-            return Ok(Key::Static(text.clone()));
-        }
-        Ok(Key::Dynamic(expr))
+        Ok(())
     }
 }
 
@@ -131,7 +100,7 @@ impl Bindings {
         {
             return old.merge(*new, span);
         }
-        Err(Problem(
+        Err(SyntaxError::new(
             span,
             format!("attribute `{}` is defined twice", existing.key()),
         ))

@@ -7,7 +7,6 @@ use anyhow::Result;
 use rnix::{SyntaxKind, SyntaxNode};
 
 use crate::text::{SourceFile, normalized};
-use crate::threads::{READER_STACK_BYTES, with_stack};
 
 pub(super) type Span = Range<usize>;
 
@@ -61,16 +60,15 @@ impl Set {
 impl Places {
     /// A syntax error is an error.
     pub fn of(file: &std::sync::Arc<SourceFile>) -> Result<Self> {
-        with_stack(READER_STACK_BYTES, || {
-            let root = super::lossless_tree(file)?;
+        super::with_lossless_tree(file, |root| {
             let mut places = Self {
-                formals: formals(&root),
+                formals: formals(root),
                 ..Self::default()
             };
             root.descendants()
                 .for_each(|node| places.note(&node, &file.path));
-            Ok(places)
-        })?
+            places
+        })
     }
 
     /// The sets around `offset`, from the inside out.

@@ -8,7 +8,6 @@ use rnix::{SyntaxKind, SyntaxNode};
 
 use super::places::{Span, span};
 use crate::text::SourceFile;
-use crate::threads::{READER_STACK_BYTES, with_stack};
 
 pub struct ForkMembers<'m> {
     pub kept: BTreeSet<&'m str>,
@@ -133,13 +132,9 @@ impl ForkMembers<'_> {
     }
 
     pub fn prune(&self, file: &Arc<SourceFile>) -> Result<Pruning> {
-        with_stack(READER_STACK_BYTES, || {
+        super::with_lossless_tree(file, |root| {
             let (mut bindings, mut pruning) = (Vec::new(), Pruning::default());
-            self.walk(
-                &super::lossless_tree(file)?,
-                &mut bindings,
-                &mut pruning.operands,
-            );
+            self.walk(root, &mut bindings, &mut pruning.operands);
             let kept = bindings
                 .iter()
                 .filter(|bound| self.kept.contains(bound.name.as_str()));
@@ -174,7 +169,7 @@ impl ForkMembers<'_> {
                 }
             }
             pruning.items.dedup();
-            Ok(pruning)
-        })?
+            pruning
+        })
     }
 }
