@@ -30,7 +30,6 @@ rustPlatform.buildRustPackage {
     ];
   };
   cargoLock.lockFile = ../Cargo.lock;
-  buildType = "dist";
   checkType = "debug";
 
   nativeBuildInputs = [
