@@ -72,6 +72,10 @@ modules! { cli, docs, faults, flake, oracle }
 
 fn main() {
     let may_skip = std::env::var_os("ROCM_SCOPE_NO_SKIPS").is_none_or(|value| value.is_empty());
-    let trials = all().into_iter().map(|test| test.into_trial(may_skip));
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+    let arguments = Arguments::from_args();
+    // Looking for what a test needs starts programs, so the filter comes first.
+    let filter = arguments.filter.as_deref().unwrap_or_default();
+    let chosen = all().into_iter().filter(|test| test.name.contains(filter));
+    let trials = chosen.map(|test| test.into_trial(may_skip));
+    libtest_mimic::run(&arguments, trials.collect()).exit();
 }
