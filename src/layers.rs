@@ -6,9 +6,10 @@ use std::path::Path;
 use regex_lite::Regex;
 
 /// From the bottom up. Each may use only those before it.
-const LAYERS: [&str; 20] = [
-    "text", "threads", "progress", "disk", "process", "nix", "model", "read", "release", "http",
-    "git", "nix_cli", "upstream", "replay", "port", "device", "binaries", "ck", "commands", "cli",
+const LAYERS: [&str; 21] = [
+    "text", "threads", "progress", "disk", "process", "retry", "nix", "model", "read", "release",
+    "http", "git", "nix_cli", "upstream", "replay", "port", "device", "binaries", "ck", "commands",
+    "cli",
 ];
 /// A command, and another of which it is made. It sees only what that one exports.
 const MADE_OF: [(&str, &str); 5] = [
@@ -45,7 +46,7 @@ fn is_allowed(file: &str, layer: &str, module: &str) -> bool {
     match (own_layer, layer) {
         ("model", "nix") => false,
         ("release", "disk") => false,
-        ("http" | "git" | "nix_cli", "upstream") => true,
+        ("http" | "git" | "nix_cli", "http" | "git" | "nix_cli") => own_layer == layer,
         ("commands", "commands") => own_module == module || MADE_OF.contains(&(own_module, module)),
         _ => height(layer).is_some_and(|used| Some(used) <= height(own_layer)),
     }
@@ -93,6 +94,8 @@ fn each_kind_of_wrong_import_is_noticed() {
         ("text/file", "use crate::model::Scope;"),
         ("text/file", "use crate::{model, text};"),
         ("text/mod", "use super::model::Scope;"),
+        ("git/command", "use crate::http::client::Client;"),
+        ("http/client", "use crate::upstream::Upstream;"),
         ("model/config", "crate::nix::eval::evaluate()"),
         ("model/config", "#[derive(clap::ValueEnum)]"),
         ("commands/fork/mod", "use crate::commands::update::Options;"),

@@ -23,6 +23,7 @@ mod progress;
 mod read;
 mod release;
 mod replay;
+mod retry;
 mod text;
 mod threads;
 mod upstream;

@@ -4,17 +4,17 @@ use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{ChildStdout, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use reqwest::Url;
 
 use super::complaint::Complaint;
-use crate::http::retry::{Failure, retry};
 use crate::process::Watcher;
 use crate::progress::Task;
-use crate::upstream::{GITHUB, Upstream};
+use crate::retry::{Failure, retry};
 
 const SETTINGS: [&str; 11] = [
     "core.attributesFile=/dev/null",
@@ -44,6 +44,17 @@ const LOGIN_AT_ONCE: [(&str, &str); 3] = [
 /// How many times the timeout a server gets that has shown itself to be preparing a pack.
 const PATIENCE_WITH_BUSY_SERVER: u32 = 60;
 
+/// How git reaches the server that has the repositories.
+pub struct GitRunner {
+    pub server: Url,
+    /// The address for which `server` stands in, if it is a mirror.
+    pub mirror_of: Option<&'static str>,
+    /// Only `server` gets it.
+    pub token: Option<String>,
+    pub timeout: Duration,
+    pub certificates: Option<PathBuf>,
+}
+
 pub struct Git<'t> {
     command: Command,
     name: String,
@@ -55,7 +66,7 @@ pub struct Git<'t> {
     has_token: bool,
 }
 
-impl Upstream<'_> {
+impl GitRunner {
     /// An older git takes `--cone` for a path, and checks out other files.
     pub fn require_sparse_checkouts(&self) -> Result<()> {
         const LEAST: (u32, u32) = (2, 35);
@@ -103,7 +114,7 @@ impl Upstream<'_> {
                 ("GIT_TRACE_BARE", "1"),
             ]);
 
-        if let Some(file) = &self.settings.certificates {
+        if let Some(file) = &self.certificates {
             command.env("GIT_SSL_CAINFO", file);
         }
         if std::env::var_os("GIT_SSH")
@@ -115,17 +126,16 @@ impl Upstream<'_> {
         }
 
         let mut settings = SETTINGS.map(str::to_owned).to_vec();
-        let base = self.settings.git_url.as_str().trim_end_matches('/');
-        if base != GITHUB {
-            // Submodules name GitHub in full.
-            settings.push(format!("url.{base}/.insteadOf={GITHUB}/"));
+        if let Some(original) = self.mirror_of {
+            // Submodules name the original server in full.
+            let base = self.server.as_str().trim_end_matches('/');
+            settings.push(format!("url.{base}/.insteadOf={original}/"));
         }
-        if self.settings.git_url.scheme() == "file" {
+        if self.server.scheme() == "file" {
             settings.push("protocol.file.allow=always".to_owned());
         }
-        let login = self.settings.token_for_git();
-        if let Some(token) = login {
-            let origin = self.settings.git_url.origin().ascii_serialization();
+        if let Some(token) = &self.token {
+            let origin = self.server.origin().ascii_serialization();
             settings.push(format!("credential.{origin}.helper={CREDENTIAL_HELPER}"));
             command.env("GITHUB_TOKEN", token);
         }
@@ -136,9 +146,9 @@ impl Upstream<'_> {
             input: Vec::new(),
             task: None,
             lock: None,
-            timeout: self.settings.timeout,
+            timeout: self.timeout,
             server_is_busy: false,
-            has_token: login.is_some(),
+            has_token: self.token.is_some(),
         }
     }
 }

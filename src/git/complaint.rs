@@ -3,10 +3,8 @@
 use std::collections::VecDeque;
 use std::io::{BufReader, Read};
 
-use reqwest::StatusCode;
-
-use crate::http::retry::is_transient;
 use crate::progress::Task;
+use crate::retry::is_transient;
 
 const LINES_KEPT: usize = 6;
 /// Git's words for a connection that could not be made, or broke. Its exit status is the same for all failures.
@@ -68,7 +66,7 @@ pub struct Complaint {
     pub login: Option<Login>,
     /// Without progress meters.
     last_lines: VecDeque<String>,
-    status: Option<StatusCode>,
+    status: Option<u16>,
     connection_broke: bool,
     got_keepalive: bool,
     timed_out: bool,
@@ -127,7 +125,7 @@ impl Complaint {
     }
 }
 
-fn status_in(line: &str) -> Option<StatusCode> {
+fn status_in(line: &str) -> Option<u16> {
     line.split_once("returned error: ")?
         .1
         .get(..3)?

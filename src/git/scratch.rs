@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::command::Git;
-use crate::upstream::Upstream;
+use super::command::{Git, GitRunner};
 
 const SETTINGS: [(&str, &str); 4] = [
     ("merge.directoryRenames", "true"),
@@ -39,7 +38,7 @@ pub enum Winner {
 }
 
 pub struct Scratch<'u> {
-    upstream: &'u Upstream<'u>,
+    runner: &'u GitRunner,
     pub folder: PathBuf,
 }
 
@@ -52,11 +51,11 @@ fn quoted(path: &Path) -> String {
     format!("\"{}\"", String::from_iter(escapes))
 }
 
-impl Upstream<'_> {
+impl GitRunner {
     /// `folder` is absolute.
     pub fn scratch(&self, folder: &Path) -> Scratch<'_> {
         Scratch {
-            upstream: self,
+            runner: self,
             folder: folder.to_owned(),
         }
     }
@@ -64,7 +63,7 @@ impl Upstream<'_> {
 
 impl Scratch<'_> {
     fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Git<'_> {
-        self.upstream.git(Some(&self.folder)).args(arguments)
+        self.runner.git(Some(&self.folder)).args(arguments)
     }
 
     fn paths<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Result<Vec<PathBuf>> {

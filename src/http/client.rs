@@ -10,8 +10,7 @@ use reqwest::blocking::Response;
 use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Certificate, StatusCode, Url, redirect};
 
-use super::retry::{FIRST_PAUSE, Failure, is_transient, retry};
-use crate::upstream::UpstreamSettings;
+use crate::retry::{FIRST_PAUSE, Failure, is_transient, retry};
 
 /// A limit that lifts later than this is not waited for.
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
@@ -84,8 +83,13 @@ pub fn cannot_get(url: &Url) -> String {
 }
 
 impl Client {
-    pub fn new(settings: &UpstreamSettings) -> Result<Self> {
-        let authorization = settings.token.as_ref().map(|token| {
+    /// `certificates` names the authorities to trust, in place of the system's.
+    pub fn new(
+        token: Option<&str>,
+        timeout: Duration,
+        certificates: Option<PathBuf>,
+    ) -> Result<Self> {
+        let authorization = token.map(|token| {
             let mut value = HeaderValue::from_str(&format!("Bearer {token}"))
                 .context("GITHUB_TOKEN holds characters that no token has")?;
             value.set_sensitive(true);
@@ -94,8 +98,8 @@ impl Client {
         Ok(Self {
             secure: OnceLock::new(),
             plain: OnceLock::new(),
-            timeout: settings.timeout,
-            certificates: settings.certificates.clone(),
+            timeout,
+            certificates,
             authorization: authorization.transpose()?,
         })
     }
@@ -251,7 +255,7 @@ fn accept(response: Response, sent_token: bool) -> Result<Response, Failure> {
     if status == StatusCode::TOO_MANY_REQUESTS {
         return Err(Failure::transient(RateLimited(status)));
     }
-    if is_transient(status) {
+    if is_transient(status.as_u16()) {
         return Err(Failure::transient(anyhow!("HTTP {status}")));
     }
     if matches!(status, StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) {

@@ -9,11 +9,10 @@ use reqwest::blocking::Response;
 use reqwest::header::{self, HeaderMap};
 use reqwest::{StatusCode, Url};
 
-use super::client::{Purpose, cannot_get, header_text};
-use super::retry::{Failure, retry};
+use super::client::{Client, Purpose, cannot_get, header_text};
 use crate::disk::remove_if_present;
 use crate::progress::Task;
-use crate::upstream::Upstream;
+use crate::retry::{Failure, retry};
 
 /// A file that is being downloaded.
 pub struct Partial<'p> {
@@ -119,9 +118,9 @@ fn start_of(response: &Response) -> Option<u64> {
     range.split('-').next()?.parse().ok()
 }
 
-impl Upstream<'_> {
+impl Client {
     /// Downloads what `file` still lacks of `url`.
-    pub fn complete(&self, url: &Url, file: &Partial<'_>, task: &dyn Task) -> Result<()> {
+    pub fn download(&self, url: &Url, file: &Partial<'_>, task: &dyn Task) -> Result<()> {
         if let Some(local) = url.to_file_path().ok().filter(|_| url.scheme() == "file") {
             let mut source =
                 File::open(&local).with_context(|| format!("cannot read {}", local.display()))?;
@@ -129,12 +128,7 @@ impl Upstream<'_> {
                 .and_then(|mut copy| io::copy(&mut source, &mut copy))
                 .with_context(|| format!("cannot write {}", file.path.display()))?;
         } else {
-            let attempt = || {
-                file.append(
-                    self.client.send(url, Purpose::Download, &file.headers())?,
-                    task,
-                )
-            };
+            let attempt = || file.append(self.send(url, Purpose::Download, &file.headers())?, task);
             retry(&|| file.length(), attempt).with_context(|| cannot_get(url))?;
         }
         remove_if_present(&file.version_file)

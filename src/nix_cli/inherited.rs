@@ -11,7 +11,6 @@ use super::nix::{Nix, run};
 use crate::model::Traced;
 use crate::model::build::{Patch, PatchFetcher, RemotePatch};
 use crate::text::nix_string;
-use crate::upstream::Upstream;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,12 +39,10 @@ struct Fetched {
 pub type ListedPatches = Vec<Result<Patch, String>>;
 
 impl Described {
-    fn into_patch(self, upstream: &Upstream<'_>) -> Result<Patch, String> {
+    fn into_patch(self, copies: &Path) -> Result<Patch, String> {
         match self {
             Self::File(path) if path.exists() => Ok(Patch::Local(path)),
-            Self::File(path) => Ok(Patch::Local(
-                upstream.copy_from_store(&path).unwrap_or(path),
-            )),
+            Self::File(path) => Ok(Patch::Local(copy_from_store(&path, copies).unwrap_or(path))),
             Self::Built(name) => Err(format!("{name} is the result of a build")),
             Self::Fetched(fetched) => Ok(Patch::Remote(Box::new(RemotePatch {
                 fetcher: if fetched.version == 1 {
@@ -67,38 +64,28 @@ impl Described {
     }
 }
 
-impl Upstream<'_> {
-    /// For a store that is kept elsewhere than its paths say, as a user's own is.
-    fn copy_from_store(&self, path: &Path) -> Option<PathBuf> {
-        let arguments = [
-            "--extra-experimental-features",
-            "nix-command",
-            "store",
-            "cat",
-            path.to_str()?,
-        ];
-        let output = run("nix", &arguments)
-            .ok()
-            .filter(|output| output.status.success())?;
-        let copy = self
-            .settings
-            .cache
-            .join("copied")
-            .join(path.strip_prefix("/").ok()?);
-        std::fs::create_dir_all(copy.parent()?).ok()?;
-        let mut file = tempfile::NamedTempFile::new_in(copy.parent()?).ok()?;
-        file.write_all(&output.stdout).ok()?;
-        file.persist(&copy).ok().map(|_| copy)
-    }
+/// For a store that is kept elsewhere than its paths say, as a user's own is.
+fn copy_from_store(path: &Path, copies: &Path) -> Option<PathBuf> {
+    let arguments = [
+        "--extra-experimental-features",
+        "nix-command",
+        "store",
+        "cat",
+        path.to_str()?,
+    ];
+    let output = run("nix", &arguments)
+        .ok()
+        .filter(|output| output.status.success())?;
+    let copy = copies.join(path.strip_prefix("/").ok()?);
+    std::fs::create_dir_all(copy.parent()?).ok()?;
+    let mut file = tempfile::NamedTempFile::new_in(copy.parent()?).ok()?;
+    file.write_all(&output.stdout).ok()?;
+    file.persist(&copy).ok().map(|_| copy)
 }
 
 impl Nix {
-    /// For the derivation at each attribute path of the scope.
-    pub fn patches_of(
-        &self,
-        upstream: &Upstream<'_>,
-        paths: &[Vec<&str>],
-    ) -> Result<Vec<ListedPatches>> {
+    /// For the derivation at each attribute path of the scope. A file that only Nix can read is copied below `copies`.
+    pub fn patches_of(&self, paths: &[Vec<&str>], copies: &Path) -> Result<Vec<ListedPatches>> {
         ensure!(
             !self.lacks_nixpkgs()?,
             "the nixpkgs of flake.lock is not in the store; run `nix flake archive`, or name one with --nixpkgs DIR"
@@ -131,7 +118,7 @@ impl Nix {
             .into_iter()
             .map(|list| {
                 list.into_iter()
-                    .map(|patch| patch.into_patch(upstream))
+                    .map(|patch| patch.into_patch(copies))
                     .collect()
             })
             .collect())

@@ -9,7 +9,6 @@ use serde::Deserialize;
 use crate::disk::sri;
 use crate::model::{Method, Revision, is_commit};
 use crate::text::nix_string;
-use crate::upstream::Upstream;
 
 const LINES_KEPT_FOR_ERRORS: usize = 12;
 
@@ -77,8 +76,7 @@ fn locked_nixpkgs(flake: &Path) -> Option<Nixpkgs> {
         nar_hash,
     } = lock.nodes.nixpkgs.locked;
     let url = nix_string(&format!(
-        "{}/{owner}/{repo}/archive/{rev}.tar.gz",
-        crate::upstream::GITHUB
+        "https://github.com/{owner}/{repo}/archive/{rev}.tar.gz"
     ));
     Some(Nixpkgs {
         expression: format!(
@@ -203,15 +201,12 @@ impl Nix {
     /// right, and takes the real one from Nix's complaint.
     pub fn hash(
         &self,
-        upstream: &Upstream<'_>,
         attr_path: &[String],
+        url: &str,
         revision: &Revision,
         method: &Method,
     ) -> Result<String> {
-        let _task = upstream
-            .progress
-            .start(&format!("hashing {revision} with Nix"));
-        let url = nix_string(upstream.fetch_url(revision, method)?.as_str());
+        let url = nix_string(url);
         let place = if method.uses_git() {
             let tag = if method.full_ref && !is_commit(&revision.rev) {
                 nix_string(&revision.rev)

@@ -56,7 +56,8 @@ impl Upstream<'_> {
         {
             Some(hash) => hash,
             None => {
-                self.complete(&url, &Partial::wary(&file)?, &*task)
+                self.client
+                    .download(&url, &Partial::wary(&file)?, &*task)
                     .or_else(|error| {
                         self.archive_from_local_repo(revision, method, &file)
                             .unwrap_or(Err(error))

@@ -30,7 +30,7 @@ pub struct Checkout<'u> {
 impl Upstream<'_> {
     /// Brings the revision's commit and folder listings, but no file yet.
     pub fn checkout(&self, revision: &Revision) -> Result<Checkout<'_>> {
-        self.require_sparse_checkouts()?;
+        self.git_runner.require_sparse_checkouts()?;
         let mut checkout = Checkout {
             upstream: self,
             revision: revision.clone(),

@@ -13,7 +13,7 @@ use super::{GITHUB, Upstream};
 use crate::disk::{Algorithm, file_name_for};
 use crate::http::client::{Purpose, shown};
 use crate::http::resume::Partial;
-use crate::http::retry::Failure;
+use crate::retry::Failure;
 
 const MAX_PAGE_BYTES: u64 = 64 << 20;
 
@@ -77,7 +77,7 @@ impl Upstream<'_> {
     /// Downloads what `file` still lacks of `url`.
     pub fn resume(&self, url: &Url, file: &Partial<'_>) -> Result<()> {
         let task = self.progress.start(&format!("downloading {}", shown(url)));
-        self.complete(url, file, &*task)
+        self.client.download(url, file, &*task)
     }
 }
 

@@ -15,7 +15,7 @@ mod tags;
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, Weak};
 use std::time::{Duration, SystemTime};
 
@@ -25,6 +25,8 @@ use reqwest::Url;
 pub use destinations::{Destination, destinations};
 pub use open_source::OpenSource;
 
+use crate::git::command::{Git, GitRunner};
+use crate::git::scratch::Scratch;
 use crate::http::client::Client;
 use crate::model::{Repo, Tags};
 use crate::progress::Progress;
@@ -54,11 +56,23 @@ impl UpstreamSettings {
         let is_same_site = git == api || (git == GITHUB && api == GITHUB_API);
         self.token.as_deref().filter(|_| is_same_site)
     }
+
+    fn git_runner(&self) -> GitRunner {
+        let is_mirror = self.git_url.as_str().trim_end_matches('/') != GITHUB;
+        GitRunner {
+            server: self.git_url.clone(),
+            mirror_of: is_mirror.then_some(GITHUB),
+            token: self.token_for_git().map(str::to_owned),
+            timeout: self.timeout,
+            certificates: self.certificates.clone(),
+        }
+    }
 }
 
 pub struct Upstream<'p> {
-    pub settings: UpstreamSettings,
-    pub client: Client,
+    settings: UpstreamSettings,
+    client: Client,
+    git_runner: GitRunner,
     /// Why tags are no longer asked of the API.
     api_obstacle: OnceLock<String>,
     /// Each repository is listed once, so that all steps of a command see the same tags.
@@ -102,7 +116,12 @@ fn below(base: &Url, path: &str) -> Result<Url> {
 impl<'p> Upstream<'p> {
     pub fn new(settings: UpstreamSettings, progress: &'p dyn Progress) -> Result<Self> {
         Ok(Self {
-            client: Client::new(&settings)?,
+            client: Client::new(
+                settings.token.as_deref(),
+                settings.timeout,
+                settings.certificates.clone(),
+            )?,
+            git_runner: settings.git_runner(),
             settings,
             api_obstacle: OnceLock::new(),
             listed: Mutex::default(),
@@ -114,6 +133,20 @@ impl<'p> Upstream<'p> {
 
     pub fn sdk_folder(&self) -> PathBuf {
         self.settings.cache.join(SDK_FOLDER)
+    }
+
+    /// For files that are copied out of a Nix store.
+    pub fn store_copies_folder(&self) -> PathBuf {
+        self.settings.cache.join("copied")
+    }
+
+    fn git<'t>(&self, folder: Option<&Path>) -> Git<'t> {
+        self.git_runner.git(folder)
+    }
+
+    /// `folder` is absolute.
+    pub fn scratch(&self, folder: &Path) -> Scratch<'_> {
+        self.git_runner.scratch(folder)
     }
 
     pub fn clone_url(&self, repo: &Repo) -> Result<Url> {

@@ -10,9 +10,9 @@ use serde::Deserialize;
 
 use super::{GITHUB_API, Upstream, below, check_name};
 use crate::http::client::{Purpose, RateLimited, TokenRefused, header_text, shown};
-use crate::http::retry::Failure;
 use crate::model::{Repo, Tags, is_commit};
 use crate::release::Listings;
+use crate::retry::Failure;
 
 const MAX_PAGES: usize = 500;
 const MAX_PAGE_BYTES: u64 = 16 << 20;

@@ -215,10 +215,12 @@ fn hash_alone<'m>(
         let (nix, attr_path) = nix
             .zip(step.pin.attr_path.as_ref())
             .context("it needs Nix")?;
-        return Ok(with(
-            nix.hash(upstream, attr_path, &step.to, &step.method)?,
-            None,
-        ));
+        let _task = upstream
+            .progress
+            .start(&format!("hashing {} with Nix", step.to));
+        let url = upstream.fetch_url(&step.to, &step.method)?;
+        let hash = nix.hash(attr_path, url.as_str(), &step.to, &step.method)?;
+        return Ok(with(hash, None));
     }
     let download = upstream.download(&step.as_fetched()?, &step.method)?;
     upstream.warn_of_drift(&step.to, &step.method, &download);

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use reqwest::StatusCode;
 
 const ATTEMPTS: u32 = 3;
 pub const FIRST_PAUSE: Duration = Duration::from_millis(400);
@@ -26,13 +25,9 @@ impl Failure {
     }
 }
 
-/// Whether the same request may get a better answer soon.
-pub fn is_transient(status: StatusCode) -> bool {
-    status.is_server_error()
-        || matches!(
-            status,
-            StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS
-        )
+/// Whether a request that got this HTTP status may get a better answer soon.
+pub fn is_transient(status: u16) -> bool {
+    matches!(status, 408 | 429 | 500..=599)
 }
 
 /// Repeats `attempt` until it has failed three times in a row without `reached` passing its highest value.
