@@ -16,13 +16,13 @@ const VERSION: &str = r"\d+\.\d+\.\d+(?:(?:a|rc)\d+)?(?:(?:\+|%2[Bb])bkc\.\d+)?"
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// The releases of one file, whose names differ only in the version.
-pub struct FileSeries {
+pub struct FileNamePattern {
     pub folder: String,
     before: String,
     after: String,
 }
 
-impl FileSeries {
+impl FileNamePattern {
     pub fn of_tarballs(base: &str, family: &str) -> Self {
         Self {
             folder: format!("{base}/core/tarball"),
@@ -64,7 +64,7 @@ impl FileSeries {
     }
 }
 
-impl std::fmt::Display for FileSeries {
+impl std::fmt::Display for FileNamePattern {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}…{}", self.before, self.after)
     }
@@ -100,7 +100,7 @@ impl Index {
     }
 
     /// `-tests` archives do not match.
-    pub fn versions(&self, series: &FileSeries) -> Result<BTreeSet<String>> {
+    pub fn versions(&self, series: &FileNamePattern) -> Result<BTreeSet<String>> {
         let [before, after] = [&series.before, &series.after].map(|text| regex_lite::escape(text));
         let found = self.matches(&format!("{before}({VERSION}){after}"))?;
         Ok(found

@@ -10,6 +10,6 @@ pub mod update;
 mod versions;
 mod wheels;
 
-pub use index::FileSeries;
+pub use index::FileNamePattern;
 pub use sdk_pin::{Channel, SdkPin, expiry_warning};
 pub use store::{Project, SdkStore};

@@ -11,7 +11,7 @@ use super::unpack::unpack;
 use crate::disk::{
     Algorithm, check_whole, file_name_for, is_archive, lock_folder, remove_if_present,
 };
-use crate::http::resume::Partial;
+use crate::http::resume::PartialDownload;
 use crate::model::BINARIES;
 use crate::progress::Progress;
 use crate::text::short_digest;
@@ -110,7 +110,10 @@ impl SdkStore {
     pub fn first_download(&self, url: &str, upstream: &Upstream<'_>) -> Result<String> {
         let _lock = self.lock(upstream.progress)?;
         let file = self.download_path(url);
-        upstream.resume(&Url::parse(url)?, &Partial::wary(&file)?)?;
+        upstream.resume(
+            &Url::parse(url)?,
+            &PartialDownload::resume_if_versioned(&file)?,
+        )?;
         ensure!(is_archive(&file)?, "{url} is neither a tarball nor a wheel");
         // Hashing and decompressing each keep a core busy, for minutes with a large SDK.
         let (whole, hash) = rayon::join(
@@ -195,7 +198,7 @@ impl SdkStore {
             return Ok(file);
         }
         let download = || {
-            upstream.resume(&parsed, &Partial::trusting(&file))?;
+            upstream.resume(&parsed, &PartialDownload::resume(&file))?;
             upstream.hash_file(&file, algorithm)
         };
         let mut found = download()?;

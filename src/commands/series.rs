@@ -14,7 +14,7 @@ use crate::git::chain::CommitChain;
 use crate::git::commits::PlannedCommit;
 use crate::git::work_tree::WorkTree;
 use crate::model::Scope;
-use crate::nix_cli::shadow::Shadow;
+use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::port::bump::BumpReport;
 use crate::port::fork::{self, OldSet, PACKAGE_LIST};
 use crate::port::pins;
@@ -79,7 +79,7 @@ struct Stack<'s> {
     major: u64,
     /// For the whole set, with its release.
     request: Request,
-    shadow: Shadow,
+    scope_copy: ScopeCopy,
     ignored: Vec<PathBuf>,
     chain: CommitChain<'s>,
     /// nixpkgs' list of packages, until the new scope is in it.
@@ -126,8 +126,8 @@ pub fn prepare(
         chain.tip.clone(),
         Some(work_tree.top.join(PACKAGE_LIST)).filter(|list| list.is_file()),
     );
-    let shadow = Shadow::of(&tree.root)?;
-    shadow.use_git_folder(&work_tree.top, chain.own_git_folder())?;
+    let scope_copy = ScopeCopy::of(&tree.root)?;
+    scope_copy.use_git_folder(&work_tree.top, chain.own_git_folder())?;
     let mut stack = Stack {
         tree,
         scope: &scope,
@@ -136,7 +136,7 @@ pub fn prepare(
         earlier,
         major,
         request,
-        shadow,
+        scope_copy,
         ignored: fork::ignored_files(tree)?,
         chain,
         list,
@@ -152,7 +152,7 @@ pub fn prepare(
         let mut part = stack.add(number, tier).map_err(|error| {
             anyhow!(
                 "in part {number}: {}",
-                stack.shadow.with_real_paths(&format!("{error:#}"))
+                stack.scope_copy.with_real_paths(&format!("{error:#}"))
             )
         })?;
         // `check` looks at the whole scope each time.
@@ -234,25 +234,25 @@ impl<'s> Stack<'s> {
         self.list
             .take_if(|list| changes.iter().any(|change| change.path == *list));
         changes.retain(|change| change.path.starts_with(&self.tree.root));
-        let mut changes = self.shadow.copies_of(changes);
+        let mut changes = self.scope_copy.copies_of(changes);
         changes.retain(|change| change.new.is_some() || change.path.exists());
-        self.shadow.write(&changes)?;
-        self.shadow.take_written();
+        self.scope_copy.write(&changes)?;
+        self.scope_copy.take_written();
         Ok(())
     }
 
     /// Adds its files to the copy.
     fn copy_commit(&mut self, names: &[String]) -> Result<PlannedCommit> {
         let mut fork = fork::plan(
-            &Tree::open(self.shadow.root())?,
+            &Tree::open(self.scope_copy.root())?,
             self.major,
             names,
             &self.ignored,
         )?;
-        self.shadow.write(&fork.changes)?;
+        self.scope_copy.write(&fork.changes)?;
         (fork.folder, fork.changes) = (
             self.tree.root.join(self.major.to_string()),
-            self.shadow.take_written(),
+            self.scope_copy.take_written(),
         );
         if let Some(list) = self.list.take() {
             fork.register(&list)?;
@@ -312,7 +312,7 @@ impl<'s> Stack<'s> {
     }
 
     fn bump(&mut self, packages: &[String]) -> Result<BumpReport> {
-        let tree = Tree::open(self.shadow.root().join(self.major.to_string()))?;
+        let tree = Tree::open(self.scope_copy.root().join(self.major.to_string()))?;
         let mut request = self.request_for(packages);
         if request.names.is_empty() {
             return self.bumper.look_at(&tree);
@@ -331,9 +331,9 @@ impl<'s> Stack<'s> {
         }
         let bump = self.bumper.prepare(&tree, request)?;
         for commit in bump.commits(&tree) {
-            self.shadow.write(&commit.changes)?;
+            self.scope_copy.write(&commit.changes)?;
             self.chain.add(&PlannedCommit {
-                changes: self.shadow.take_written(),
+                changes: self.scope_copy.take_written(),
                 ..commit
             })?;
         }

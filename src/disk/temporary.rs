@@ -20,9 +20,9 @@ pub struct TemporaryFolder {
 impl TemporaryFolder {
     pub fn new() -> io::Result<Self> {
         static SWEEP: Once = Once::new();
-        let home = std::env::temp_dir().canonicalize()?;
-        SWEEP.call_once(|| remove_abandoned(&home));
-        let folder = TempDir::with_prefix_in(PREFIX, home)?;
+        let parent = std::env::temp_dir().canonicalize()?;
+        SWEEP.call_once(|| remove_abandoned(&parent));
+        let folder = TempDir::with_prefix_in(PREFIX, parent)?;
         let (lock, content) = (File::open(&folder)?, folder.path().join(CONTENT));
         // Where a file system has no locks, no other run gets one either.
         let _ = lock.lock();
@@ -40,8 +40,8 @@ impl TemporaryFolder {
     }
 }
 
-fn remove_abandoned(home: &Path) {
-    for entry in home.read_dir().into_iter().flatten().flatten() {
+fn remove_abandoned(parent: &Path) {
+    for entry in parent.read_dir().into_iter().flatten().flatten() {
         let is_ours = entry.file_name().to_string_lossy().starts_with(PREFIX)
             && entry.path().join(CONTENT).is_dir();
         if is_ours && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {

@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use reqwest::Url;
 
-use super::complaint::Complaint;
+use super::stderr::GitStderr;
 use crate::process::Watcher;
 use crate::progress::Task;
 use crate::retry::{Failure, retry};
@@ -236,23 +236,23 @@ impl<'t> Git<'t> {
         let Ending {
             value,
             status,
-            complaint,
+            messages,
         } = self.run(read).map_err(Failure::Permanent)?;
         // Without an exit code git was killed, most likely because `read` gave up.
         if status.success() || (value.is_err() && status.code().is_none()) {
             return value.map_err(Failure::Permanent);
         }
-        self.server_is_busy |= complaint.gave_up_on_busy_server();
-        let mut message = format!("git {} failed ({status}): {complaint}", self.name);
-        if let Some(obstacle) = complaint.login {
-            message = format!("{} ({message})", obstacle.explained(self.has_token));
+        self.server_is_busy |= messages.gave_up_on_busy_server();
+        let mut message = format!("git {} failed ({status}): {messages}", self.name);
+        if let Some(login) = messages.login {
+            message = format!("{} ({message})", login.explained(self.has_token));
             self.command
                 .envs(LOGIN_AT_ONCE.into_iter().filter(|_| self.has_token));
         }
         Err(
             match self.command.get_current_dir().and_then(lack_of_space) {
                 Some(cause) => Failure::Permanent(anyhow!("{message}{cause}")),
-                None if complaint.is_transient() => Failure::transient(anyhow!(message)),
+                None if messages.is_transient() => Failure::transient(anyhow!(message)),
                 None => Failure::Permanent(anyhow!(message)),
             },
         )
@@ -279,16 +279,16 @@ impl<'t> Git<'t> {
             .zip(child.stderr.take())
             .context("git has no pipes")?;
         let (input, task) = (&self.input, self.task);
-        let (value, complaint) = std::thread::scope(|threads| {
+        let (value, messages) = std::thread::scope(|threads| {
             // If git stops reading, its exit status says why.
             threads.spawn(move || stdin.write_all(input));
-            let complaint = threads.spawn(move || Complaint::read(stderr, task));
-            (read(stdout), complaint.join().unwrap_or_default())
+            let messages = threads.spawn(move || GitStderr::read(stderr, task));
+            (read(stdout), messages.join().unwrap_or_default())
         });
         Ok(Ending {
             value,
             status: child.wait()?,
-            complaint,
+            messages,
         })
     }
 }
@@ -296,7 +296,7 @@ impl<'t> Git<'t> {
 struct Ending<T> {
     value: Result<T>,
     status: ExitStatus,
-    complaint: Complaint,
+    messages: GitStderr,
 }
 
 fn read_text(mut stdout: ChildStdout) -> Result<String> {

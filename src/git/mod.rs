@@ -4,7 +4,7 @@ pub mod branches;
 pub mod chain;
 pub mod command;
 pub mod commits;
-pub mod complaint;
 mod restack;
 pub mod scratch;
+mod stderr;
 pub mod work_tree;

@@ -39,16 +39,16 @@ impl CommitChain<'_> {
             .lines()
         {
             let (commit, parents) = line.split_once(' ').unwrap_or((line, ""));
-            let by_hand = format!(
+            let advice = format!(
                 "rebase {name} on {:.12} yourself, and run this again",
                 self.tip
             );
             ensure!(
                 !parents.contains(' '),
-                "{name} has the merge {commit:.12}, and its base has moved; {by_hand}"
+                "{name} has the merge {commit:.12}, and its base has moved; {advice}"
             );
             self.pick(commit).with_context(|| {
-                format!("the commit {commit:.12} of {name} conflicts with its new base; {by_hand}")
+                format!("the commit {commit:.12} of {name} conflicts with its new base; {advice}")
             })?;
         }
         Ok(())

@@ -15,15 +15,15 @@ use crate::progress::Task;
 use crate::retry::{Failure, retry};
 
 /// A file that is being downloaded.
-pub struct Partial<'p> {
+pub struct PartialDownload<'p> {
     path: &'p Path,
     /// Holds the server's name for the version that was begun, until the file is whole.
     version_file: PathBuf,
 }
 
-impl<'p> Partial<'p> {
+impl<'p> PartialDownload<'p> {
     /// Keeps whatever is at `path`, so the caller must have a hash to check.
-    pub fn trusting(path: &'p Path) -> Self {
+    pub fn resume(path: &'p Path) -> Self {
         let mut version_file = path.as_os_str().to_owned();
         version_file.push(".version");
         Self {
@@ -33,8 +33,8 @@ impl<'p> Partial<'p> {
     }
 
     /// Keeps what is at `path` only if the server can tell whether it still has that version.
-    pub fn wary(path: &'p Path) -> Result<Self> {
-        let partial = Self::trusting(path);
+    pub fn resume_if_versioned(path: &'p Path) -> Result<Self> {
+        let partial = Self::resume(path);
         if partial.version().is_none() {
             remove_if_present(path).with_context(|| format!("cannot remove {}", path.display()))?;
         }
@@ -120,7 +120,7 @@ fn start_of(response: &Response) -> Option<u64> {
 
 impl Client {
     /// Downloads what `file` still lacks of `url`.
-    pub fn download(&self, url: &Url, file: &Partial<'_>, task: &dyn Task) -> Result<()> {
+    pub fn download(&self, url: &Url, file: &PartialDownload<'_>, task: &dyn Task) -> Result<()> {
         if let Some(local) = url.to_file_path().ok().filter(|_| url.scheme() == "file") {
             let mut source =
                 File::open(&local).with_context(|| format!("cannot read {}", local.display()))?;

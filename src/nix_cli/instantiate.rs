@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::nix::{Nix, last_lines, run};
-use super::shadow::Shadow;
+use super::scope_copy::ScopeCopy;
 use crate::text::{hex, nix_string};
 
 /// These differ with a fetch's name alone.
@@ -120,8 +120,8 @@ fn evaluate(expression: &str) -> Result<std::process::Output> {
 
 impl Nix {
     /// Those of `packages`, and of their members, that evaluate. The error is Nix's, if the scope as a whole does not.
-    pub fn instantiate(&self, shadow: &Shadow, packages: &[&str]) -> Result<Vec<Instance>> {
-        let scope = self.scope_in(&shadow.root())?;
+    pub fn instantiate(&self, scope_copy: &ScopeCopy, packages: &[&str]) -> Result<Vec<Instance>> {
+        let scope = self.scope_in(&scope_copy.root())?;
         let mut items = Vec::from_iter(
             packages
                 .iter()
@@ -145,21 +145,25 @@ impl Nix {
                 .lines()
                 .filter(|line| *line == "trace: rocm-scope start")
                 .count();
-            ensure!(started > 0, "{}", shadow.with_real_paths(&error_in(&log)));
+            ensure!(
+                started > 0,
+                "{}",
+                scope_copy.with_real_paths(&error_in(&log))
+            );
             items.drain(..started.min(items.len()));
         }
         Ok(instances)
     }
 
     /// Why the attribute at `path` does not evaluate.
-    pub fn error_of(&self, shadow: &Shadow, path: &[String]) -> Result<String> {
+    pub fn error_of(&self, scope_copy: &ScopeCopy, path: &[String]) -> Result<String> {
         let names = Vec::from_iter(path.iter().map(|name| nix_string(name)));
         let output = evaluate(&format!(
             "{}.{}.drvPath",
-            self.scope_in(&shadow.root())?,
+            self.scope_in(&scope_copy.root())?,
             names.join(".")
         ))?;
-        Ok(shadow.with_real_paths(&error_in(&String::from_utf8_lossy(&output.stderr))))
+        Ok(scope_copy.with_real_paths(&error_in(&String::from_utf8_lossy(&output.stderr))))
     }
 }
 

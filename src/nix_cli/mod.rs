@@ -3,4 +3,4 @@
 mod inherited;
 pub mod instantiate;
 pub mod nix;
-pub mod shadow;
+pub mod scope_copy;

@@ -144,11 +144,11 @@ pub(super) fn last_lines(log: &str) -> String {
     lines[lines.len().saturating_sub(LINES_KEPT_FOR_ERRORS)..].join("\n")
 }
 
-/// Builds a fetch whose hash is `wrong`, and takes the right one from Nix's complaint.
+/// Builds a fetch whose hash is `wrong`, and takes the right one from Nix's error.
 pub fn hash_in_place_of(wrong: &str, derivation: &str) -> Result<String> {
     let output = run("nix-store", &["--realise", derivation])?;
     let log = String::from_utf8_lossy(&output.stderr);
-    hash_in_complaint(&log, wrong)
+    hash_in_mismatch(&log, wrong)
         .with_context(|| format!("Nix could not fetch it:\n{}", last_lines(&log)))
 }
 
@@ -198,7 +198,7 @@ impl Nix {
     }
 
     /// Builds the scope's source at `attr_path` for another revision and a hash that cannot be
-    /// right, and takes the real one from Nix's complaint.
+    /// right, and takes the real one from Nix's error.
     pub fn hash(
         &self,
         attr_path: &[String],
@@ -231,13 +231,13 @@ impl Nix {
         );
         let output = run("nix-build", &["--no-out-link", "--expr", &expression])?;
         let log = String::from_utf8_lossy(&output.stderr);
-        hash_in_complaint(&log, &wrong)
+        hash_in_mismatch(&log, &wrong)
             .with_context(|| format!("Nix could not fetch {revision}:\n{}", last_lines(&log)))
     }
 }
 
 /// Only a mismatch with `wrong` is ours; any other is about one of the fetcher's tools.
-fn hash_in_complaint(log: &str, wrong: &str) -> Option<String> {
+fn hash_in_mismatch(log: &str, wrong: &str) -> Option<String> {
     let (_, rest) = log.split_once(&format!("specified: {wrong}"))?;
     let hash = rest.split_once("got:")?.1.split_whitespace().next()?;
     hash.starts_with("sha256-").then(|| hash.to_owned())

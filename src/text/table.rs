@@ -20,7 +20,7 @@ fn column_name(header: &str) -> String {
     header.to_lowercase().replace([' ', '-'], "_")
 }
 
-/// Calls `read` for each row. A repeated header, as in files that were joined, is passed over.
+/// Calls `read` for each row. A repeated header, as in files that were joined, is skipped.
 pub fn read_rows<T>(
     file: &Arc<SourceFile>,
     required: &[&str],

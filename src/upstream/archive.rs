@@ -12,7 +12,7 @@ use super::cache::Slot;
 use super::{Upstream, below, check_name};
 use crate::disk::{Algorithm, Extractor, Strictness, check_whole, file_name_for};
 use crate::http::client::shown;
-use crate::http::resume::Partial;
+use crate::http::resume::PartialDownload;
 use crate::model::{Container, Method, Revision};
 use crate::progress::Task;
 
@@ -57,7 +57,7 @@ impl Upstream<'_> {
             Some(hash) => hash,
             None => {
                 self.client
-                    .download(&url, &Partial::wary(&file)?, &*task)
+                    .download(&url, &PartialDownload::resume_if_versioned(&file)?, &*task)
                     .or_else(|error| {
                         self.archive_from_local_repo(revision, method, &file)
                             .unwrap_or(Err(error))

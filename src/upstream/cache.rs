@@ -35,18 +35,18 @@ impl Upstream<'_> {
 
     pub(super) fn slot(&self, revision: &Revision) -> Result<Slot> {
         check_name(&revision.repo)?;
-        let home = self
+        let repo_folder = self
             .settings
             .cache
             .join("sources")
             .join(&revision.repo.owner)
             .join(&revision.repo.name);
-        let unusable = || format!("cannot use the cache folder {}", home.display());
-        fs::create_dir_all(&home).with_context(unusable)?;
-        let lock = self.lock(&home)?;
-        let folder = home.join(file_name_for(&revision.rev));
+        let unusable = || format!("cannot use the cache folder {}", repo_folder.display());
+        fs::create_dir_all(&repo_folder).with_context(unusable)?;
+        let lock = self.lock(&repo_folder)?;
+        let folder = repo_folder.join(file_name_for(&revision.rev));
         mark_as_used(&folder)
-            .and_then(|()| evict_others(&home, &folder))
+            .and_then(|()| evict_others(&repo_folder, &folder))
             .with_context(unusable)?;
         Ok(Slot { folder, lock })
     }
@@ -57,9 +57,9 @@ fn mark_as_used(folder: &Path) -> io::Result<()> {
     File::open(folder)?.set_modified(SystemTime::now())
 }
 
-/// Removes the revisions in `home` that were used longest ago.
-fn evict_others(home: &Path, kept: &Path) -> io::Result<()> {
-    let entries = home.read_dir()?.flatten().map(|entry| entry.path());
+/// Removes the revisions in `repo_folder` that were used longest ago.
+fn evict_others(repo_folder: &Path, kept: &Path) -> io::Result<()> {
+    let entries = repo_folder.read_dir()?.flatten().map(|entry| entry.path());
     let mut others: Vec<PathBuf> = entries.filter(|path| path != kept).collect();
     others.sort_by_cached_key(|path| {
         Reverse(

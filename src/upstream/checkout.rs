@@ -129,7 +129,10 @@ impl Checkout<'_> {
     }
 
     /// Runs `step`, and once more on a new fetch if it fails on what the cache held.
-    pub(super) fn mending<T>(&mut self, step: impl Fn(&Self) -> Result<T>) -> Result<T> {
+    pub(super) fn refetching_on_error<T>(
+        &mut self,
+        step: impl Fn(&Self) -> Result<T>,
+    ) -> Result<T> {
         let mut outcome = step(self);
         if outcome.is_err() && self.from_cache {
             self.upstream.progress.note(&format!(
@@ -142,11 +145,11 @@ impl Checkout<'_> {
         outcome.with_context(|| format!("cannot check out {}", self.revision))
     }
 
-    /// Those of `paths` that the revision lacks. Git would take them without complaint.
+    /// Those of `paths` that the revision lacks. Git would take them without an error.
     pub fn missing(&mut self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let plain =
             |path: &&PathBuf| path.file_name().is_some() && path.iter().all(|part| part != "..");
-        self.mending(|this| {
+        self.refetching_on_error(|this| {
             let mut missing: BTreeSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
             let listing = this
                 .git(["ls-tree", "-z", "-t", "--name-only", FETCHED_REF, "--"])
@@ -161,7 +164,7 @@ impl Checkout<'_> {
     /// The folders near the top, where a monorepo keeps its projects.
     pub fn top_folders(&mut self) -> Result<Vec<String>> {
         const DEPTH: usize = 3;
-        self.mending(|this| {
+        self.refetching_on_error(|this| {
             let mut folders = Vec::new();
             this.git(["ls-tree", "-z", "-r", "-d", "--name-only", FETCHED_REF])
                 .records(|path| {
@@ -200,7 +203,8 @@ impl Checkout<'_> {
         }
         remove_if_present(&receipt)?;
         let task = self.start("checking out");
-        self.submodules = self.mending(|this| this.write_files(cone, with_submodules, &*task))?;
+        self.submodules =
+            self.refetching_on_error(|this| this.write_files(cone, with_submodules, &*task))?;
         std::fs::write(&receipt, claim)
             .with_context(|| format!("cannot write {}", receipt.display()))
     }

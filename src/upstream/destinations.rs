@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail};
 
 use super::history::may_be_commit;
-use super::{Upstream, homes};
+use super::{Upstream, moved_projects};
 use crate::model::{Method, Repo, Revision, Scope, is_commit};
 use crate::read::Tree;
 use crate::release::{Listings, Pin, PinHome, Planner, Request, Tag, pins};
@@ -134,7 +134,7 @@ fn targets(
         .moves
         .iter()
         .map(|step| (step.pin.name.clone(), Ok(step.to.clone())));
-    let refusals = homes::explain_missing_tags(upstream, &plan)
+    let refusals = moved_projects::explain_missing_tags(upstream, &plan)
         .into_iter()
         .map(|refusal| (refusal.name, Err(refusal.reason)));
     Ok(moves.chain(refusals).collect())

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::{GITHUB, Upstream};
 use crate::disk::{Algorithm, file_name_for};
 use crate::http::client::{Purpose, shown};
-use crate::http::resume::Partial;
+use crate::http::resume::PartialDownload;
 use crate::retry::Failure;
 
 const MAX_PAGE_BYTES: u64 = 64 << 20;
@@ -75,7 +75,7 @@ impl Upstream<'_> {
     }
 
     /// Downloads what `file` still lacks of `url`.
-    pub fn resume(&self, url: &Url, file: &Partial<'_>) -> Result<()> {
+    pub fn resume(&self, url: &Url, file: &PartialDownload<'_>) -> Result<()> {
         let task = self.progress.start(&format!("downloading {}", shown(url)));
         self.client.download(url, file, &*task)
     }

@@ -7,7 +7,7 @@ mod destinations;
 mod drift;
 mod files;
 pub mod history;
-pub mod homes;
+pub mod moved_projects;
 mod object_hashes;
 mod objects;
 mod open_source;
@@ -74,7 +74,7 @@ pub struct Upstream<'p> {
     client: Client,
     git_runner: GitRunner,
     /// Why tags are no longer asked of the API.
-    api_obstacle: OnceLock<String>,
+    api_failure: OnceLock<String>,
     /// Each repository is listed once, so that all steps of a command see the same tags.
     listed: Mutex<HashMap<Repo, Tags>>,
     /// Those of the cache that this run holds, so that it can have two revisions of a repository at once.
@@ -123,7 +123,7 @@ impl<'p> Upstream<'p> {
             )?,
             git_runner: settings.git_runner(),
             settings,
-            api_obstacle: OnceLock::new(),
+            api_failure: OnceLock::new(),
             listed: Mutex::default(),
             locks: Mutex::default(),
             run_id: format!("{} {:?}", std::process::id(), SystemTime::now()),

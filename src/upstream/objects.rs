@@ -75,7 +75,7 @@ impl Checkout<'_> {
         cone: &Cone,
         read: impl Fn(&StoredTree<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.mending(|this| {
+        self.refetching_on_error(|this| {
             let mut tree = StoredTree {
                 checkout: this,
                 entries: this.entries_in(cone)?,

@@ -15,10 +15,10 @@ use crate::text::short_digest;
 pub struct OpenSource<'u> {
     /// Canonical.
     pub top: PathBuf,
-    keeper: Keeper<'u>,
+    origin: Origin<'u>,
 }
 
-enum Keeper<'u> {
+enum Origin<'u> {
     Checkout(Checkout<'u>),
     Archive(Download),
 }
@@ -30,7 +30,7 @@ impl Upstream<'_> {
             let download = self.download(revision, method)?;
             return Ok(OpenSource {
                 top: download.kept_tree()?.canonicalize()?,
-                keeper: Keeper::Archive(download),
+                origin: Origin::Archive(download),
             });
         }
         let cones = Vec::from_iter(methods.iter().map(|method| method.cone()));
@@ -41,7 +41,7 @@ impl Upstream<'_> {
         )?;
         Ok(OpenSource {
             top: checkout.root().canonicalize()?,
-            keeper: Keeper::Checkout(checkout),
+            origin: Origin::Checkout(checkout),
         })
     }
 }
@@ -49,19 +49,19 @@ impl Upstream<'_> {
 impl OpenSource<'_> {
     /// The hash of what `method` takes, if it is not `stated`. An agreement is remembered.
     pub fn other_hash(&self, method: &Method, stated: &str) -> Result<Option<String>> {
-        let (folder, content) = match &self.keeper {
-            Keeper::Checkout(checkout) => (&checkout.slot.folder, &checkout.commit),
-            Keeper::Archive(download) => (&download.slot.folder, &download.hash),
+        let (folder, content) = match &self.origin {
+            Origin::Checkout(checkout) => (&checkout.slot.folder, &checkout.commit),
+            Origin::Archive(download) => (&download.slot.folder, &download.hash),
         };
         let claim = format!("{content} {:?} {stated}", method.transport);
         let receipt = folder.join(format!("hash-{}", short_digest(&claim)));
         if std::fs::read_to_string(&receipt).is_ok_and(|kept| kept == claim) {
             return Ok(None);
         }
-        let hash = match &self.keeper {
-            Keeper::Checkout(checkout) => checkout.hash(&method.cone(), method.has_submodules())?,
-            Keeper::Archive(download) if method.is_packed() => download.hash.clone(),
-            Keeper::Archive(_) => hash_tree(&self.top)?,
+        let hash = match &self.origin {
+            Origin::Checkout(checkout) => checkout.hash(&method.cone(), method.has_submodules())?,
+            Origin::Archive(download) if method.is_packed() => download.hash.clone(),
+            Origin::Archive(_) => hash_tree(&self.top)?,
         };
         if hash != stated {
             return Ok(Some(hash));

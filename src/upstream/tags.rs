@@ -65,21 +65,21 @@ impl Upstream<'_> {
         {
             return self.tags_from_git(repo).with_context(failed);
         }
-        let obstacle = match self.api_obstacle.get() {
-            Some(obstacle) => obstacle,
+        let reason = match self.api_failure.get() {
+            Some(reason) => reason,
             None => match self.tags_from_api(repo) {
                 Ok(tags) => return Ok(tags),
                 Err(error) => self.give_up_on_api(error).with_context(failed)?,
             },
         };
         self.tags_from_git(repo)
-            .with_context(|| format!("{obstacle}, and git failed too"))
+            .with_context(|| format!("{reason}, and git failed too"))
             .with_context(failed)
     }
 
     /// Returns what closes the API for this run, or `error` if git would do no better.
     fn give_up_on_api(&self, error: anyhow::Error) -> Result<&String> {
-        let (obstacle, remark) = match error.downcast_ref::<TokenRefused>() {
+        let (reason, remark) = match error.downcast_ref::<TokenRefused>() {
             Some(refusal) => (refusal.to_string(), "which needs no token"),
             None if error.is::<RateLimited>() => (
                 "the API's rate limit is spent".to_owned(),
@@ -88,8 +88,8 @@ impl Upstream<'_> {
             None => return Err(error),
         };
         self.progress
-            .note(&format!("{obstacle}; listing tags with git ({remark})"));
-        Ok(self.api_obstacle.get_or_init(|| obstacle))
+            .note(&format!("{reason}; listing tags with git ({remark})"));
+        Ok(self.api_failure.get_or_init(|| reason))
     }
 
     fn tags_from_api(&self, repo: &Repo) -> Result<Tags> {

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::query::{Site, Wish};
 use super::{pytorch, sdk};
 use crate::binaries::manifest::{Manifest, ManifestFile, Manifests, ReleaseFile, WheelSet};
-use crate::binaries::{Channel, FileSeries, SdkPin, SdkStore};
+use crate::binaries::{Channel, FileNamePattern, SdkPin, SdkStore};
 use crate::model::config::Config;
 use crate::model::{BINARIES, Series};
 use crate::port::pins::{Update, UpdateReport};
@@ -101,7 +101,7 @@ fn pin_tarballs(
             .get(family)
             .is_none_or(|pinned| pinned.version != version)
         {
-            let url = FileSeries::of_tarballs(&base, family).url(version);
+            let url = FileNamePattern::of_tarballs(&base, family).url(version);
             let hash = store
                 .first_download(&url, upstream)
                 .context("nothing was written")?;

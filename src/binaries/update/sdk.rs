@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::query::{Site, Wish};
 use crate::binaries::manifest::ReleaseFile;
 use crate::binaries::versions::Offer;
-use crate::binaries::{Channel, FileSeries, SdkPin, SdkStore};
+use crate::binaries::{Channel, FileNamePattern, SdkPin, SdkStore};
 use crate::model::pins_file::PinnedFile;
 use crate::port::pins::UpdateReport;
 use crate::read::Tree;
@@ -78,21 +78,21 @@ pub fn edits(
 }
 
 /// On its own channel, and without a mirror, a pin stays in its own folders.
-fn series_of(pin: &SdkPin, wish: &Wish) -> Result<Vec<FileSeries>> {
+fn series_of(pin: &SdkPin, wish: &Wish) -> Result<Vec<FileNamePattern>> {
     let other_channel = wish
         .channel
         .filter(|channel| *channel != Channel::of(&pin.version));
     let base = wish.mirror.clone().or(other_channel.map(Channel::url));
     pin.files
         .iter()
-        .map(|file| FileSeries::of_pinned(&file.url, &pin.version, base.as_deref()))
+        .map(|file| FileNamePattern::of_pinned(&file.url, &pin.version, base.as_deref()))
         .collect()
 }
 
 /// `None` if the pin is up to date.
 fn next_version(
     pin: &SdkPin,
-    series: &[FileSeries],
+    series: &[FileNamePattern],
     wish: &Wish,
     upstream: &Upstream<'_>,
     report: &mut UpdateReport,

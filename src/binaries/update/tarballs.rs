@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use super::query::{Site, Wish};
 use crate::binaries::manifest::{ManifestFile, Manifests, ReleaseFile};
 use crate::binaries::versions::Offer;
-use crate::binaries::{Channel, FileSeries, SdkStore};
+use crate::binaries::{Channel, FileNamePattern, SdkStore};
 use crate::model::gpu::{TABLE, Target};
 use crate::model::{BINARIES, Series};
 use crate::port::pins::{Update, UpdateReport};
@@ -103,7 +103,7 @@ fn wanted_tarballs(
     let base = wish.base_url(channel);
     let tarball = |family, version: String| WantedTarball {
         family,
-        url: FileSeries::of_tarballs(&base, family).url(&version),
+        url: FileNamePattern::of_tarballs(&base, family).url(&version),
         version,
     };
     if let Some(version) = &wish.version {
@@ -113,14 +113,14 @@ fn wanted_tarballs(
             .collect());
     }
 
-    let index = upstream.index(&FileSeries::of_tarballs(&base, "").folder)?;
+    let index = upstream.index(&FileNamePattern::of_tarballs(&base, "").folder)?;
     report.add_remark(BINARIES, index.standstill_warning(channel)?);
     let max_major = wish
         .max_major
         .or(manifests.newest_series().map(|series| series.major));
     let mut wanted = Vec::new();
     for family in families {
-        let series = FileSeries::of_tarballs(&base, family);
+        let series = FileNamePattern::of_tarballs(&base, family);
         let offer = Offer::new(&index.versions(&series)?, channel, max_major);
         ensure!(
             offer.newest().is_some() || offer.passed_over.is_some(),

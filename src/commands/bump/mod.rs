@@ -13,7 +13,7 @@ use crate::commands::update::{self, UpdateOptions};
 use crate::git::commits::PlannedCommit;
 use crate::model::Scope;
 use crate::model::accepted::Acceptances;
-use crate::nix_cli::shadow::Shadow;
+use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::port::bump::report::Followed;
 use crate::port::past::Start;
 use crate::port::pins::foresight::foresee;
@@ -89,8 +89,8 @@ impl Bumper<'_> {
         };
         let mut evidence = moved.evidence.unwrap_or_else(|| Evidence::of(&before));
 
-        let mut shadow = Shadow::of(&tree.root)?;
-        shadow.write(&shadow.copies_of(Change::chain(paddings, moved.changes)))?;
+        let mut scope_copy = ScopeCopy::of(&tree.root)?;
+        scope_copy.write(&scope_copy.copies_of(Change::chain(paddings, moved.changes)))?;
         let pass = Pass {
             bumper: self,
             start: Start {
@@ -101,14 +101,14 @@ impl Bumper<'_> {
             report: &mut report,
             evidence: &mut evidence,
         };
-        pass.run(&mut shadow, &padded).map_err(|error| {
+        pass.run(&mut scope_copy, &padded).map_err(|error| {
             anyhow!(
                 "nothing was written: {}",
-                shadow.with_real_paths(&format!("{error:#}"))
+                scope_copy.with_real_paths(&format!("{error:#}"))
             )
         })?;
 
-        let changes = shadow.take_written();
+        let changes = scope_copy.take_written();
         if changes
             .iter()
             .any(|change| !commits::is_of_acceptances(change))

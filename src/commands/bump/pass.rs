@@ -11,7 +11,7 @@ use crate::commands::update::{self, UpdateOptions};
 use crate::model::Scope;
 use crate::model::accepted::Acceptances;
 use crate::nix_cli::nix::nixpkgs_folder;
-use crate::nix_cli::shadow::Shadow;
+use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::port::bump::draft::Draft;
 use crate::port::bump::{BumpReport, history, inputs};
 use crate::port::jobs::{Comparison, Route};
@@ -38,8 +38,8 @@ type Attempt = (Advice, bool);
 
 impl Pass<'_> {
     /// `padded` are the packages whose version has been padded.
-    pub fn run(mut self, shadow: &mut Shadow, padded: &[String]) -> Result<()> {
-        let mut draft = Draft::read(shadow, self.bumper.upstream, |tree, scope| {
+    pub fn run(mut self, scope_copy: &mut ScopeCopy, padded: &[String]) -> Result<()> {
+        let mut draft = Draft::read(scope_copy, self.bumper.upstream, |tree, scope| {
             self.comparison(tree, scope)
         })?;
         let past = draft
@@ -102,7 +102,9 @@ impl Pass<'_> {
         let acceptances = self.acceptances(&draft.tree, &items)?;
         self.report.update.order_moves(&draft.scope);
         self.report.rank(items, &draft.scope, &acceptances);
-        draft.shadow.write(&Vec::from_iter(acceptances.change()))
+        draft
+            .scope_copy
+            .write(&Vec::from_iter(acceptances.change()))
     }
 
     /// The packages do not depend on what this run moves, so that the next run has the same list.

@@ -52,11 +52,11 @@ impl<'a> Machine<'a> {
 
     /// What the unknown `rest` of a later set may hold, it may have replaced.
     fn surviving(&self, left: Attrs<'a>, rest: &'a Unknown<'a>) -> Outcome<'a, Attrs<'a>> {
-        let (doubtful, kept): (Vec<Entry<'a>>, Vec<Entry<'a>>) = left
+        let (uncertain, kept): (Vec<Entry<'a>>, Vec<Entry<'a>>) = left
             .entries
             .iter()
             .partition(|entry| rest.may_hold(entry.0));
-        let lost = self.ready(self.sorted_attrs(&doubtful, left.rest)?);
+        let lost = self.ready(self.sorted_attrs(&uncertain, left.rest)?);
         let left_names = left.rest.map_or(Some(&[][..]), |rest| rest.names);
         let names = left_names
             .zip(rest.names)

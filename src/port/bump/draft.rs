@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::model::Scope;
 use crate::model::build::is_patch_file;
-use crate::nix_cli::shadow::Shadow;
+use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::port::jobs::Comparison;
 use crate::port::patch_files::with_nixpkgs_patches;
 use crate::read::{Locator, Tree};
@@ -12,7 +12,7 @@ use crate::text::Change;
 use crate::upstream::Upstream;
 
 pub struct Draft<'d> {
-    pub shadow: &'d mut Shadow,
+    pub scope_copy: &'d mut ScopeCopy,
     pub tree: Tree,
     pub scope: Scope,
     /// `None` if no package is concerned, as when only an SDK moves.
@@ -22,15 +22,15 @@ pub struct Draft<'d> {
 
 impl<'d> Draft<'d> {
     pub fn read(
-        shadow: &'d mut Shadow,
+        scope_copy: &'d mut ScopeCopy,
         upstream: &'d Upstream<'d>,
         comparison_for: impl FnOnce(&Tree, &Scope) -> Option<Comparison>,
     ) -> Result<Self> {
-        let tree = Tree::open(shadow.root())?;
+        let tree = Tree::open(scope_copy.root())?;
         let scope = tree.read_sound_builds()?;
         let comparison = comparison_for(&tree, &scope);
         let mut draft = Self {
-            shadow,
+            scope_copy,
             tree,
             scope: Scope::default(),
             comparison,
@@ -49,9 +49,9 @@ impl<'d> Draft<'d> {
 
     /// The scope is evaluated again only if a file that it is made from has changed.
     pub fn write(&mut self, changes: &[Change]) -> Result<()> {
-        self.shadow.write(changes)?;
+        self.scope_copy.write(changes)?;
         if changes.iter().any(|change| !is_patch_file(&change.path)) {
-            self.tree = Tree::open(self.shadow.root())?;
+            self.tree = Tree::open(self.scope_copy.root())?;
             self.take(self.tree.read_sound_builds()?);
         }
         Ok(())

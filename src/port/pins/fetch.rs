@@ -14,7 +14,7 @@ use crate::nix_cli::nix::Nix;
 use crate::release::{Move, MovePlan, Refusal};
 use crate::text::count;
 use crate::upstream::Upstream;
-use crate::upstream::homes::Homes;
+use crate::upstream::moved_projects::ProjectFolders;
 
 /// More would multiply git's memory, and gain little on one connection's worth of bandwidth.
 const REPOS_AT_ONCE: usize = 2;
@@ -75,10 +75,10 @@ pub fn missing_paths(upstream: &Upstream<'_>, plan: &MovePlan<'_>) -> Result<Vec
             continue;
         }
         let others = plan.anchors.iter().filter(|anchor| *anchor != revision);
-        let homes = Homes::among(upstream, [revision].into_iter().chain(others));
+        let projects = ProjectFolders::among(upstream, [revision].into_iter().chain(others));
         for (step, cone) in moves.iter().zip(&cones) {
             for path in cone.folders().iter().filter(|path| missing.contains(path)) {
-                let hint = homes.hint(
+                let hint = projects.hint(
                     &step.pin.name,
                     &[&path.file_name().unwrap_or_default().to_string_lossy()],
                 );

@@ -9,7 +9,7 @@ use crate::read::references::NixFile;
 use crate::release::{Pin, Planner, Relocation, Request, Tag, pins};
 use crate::text::Edit;
 use crate::upstream::Upstream;
-use crate::upstream::homes::Homes;
+use crate::upstream::moved_projects::ProjectFolders;
 
 #[derive(Default)]
 pub struct Foresight {
@@ -105,7 +105,7 @@ fn certain_home(
                 .then(|| Revision::listed(repo, tag, &tags)),
         );
     }
-    let homes = Homes::among(upstream, &revisions);
+    let homes = ProjectFolders::among(upstream, &revisions);
     let is_free = |(repo, folder): &(&Repo, &str)| {
         !pins.iter().any(|other| {
             other.repo == *repo

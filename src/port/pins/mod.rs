@@ -26,7 +26,7 @@ use crate::nix_cli::nix::Nix;
 use crate::read::{Locator, Tree};
 use crate::release::{MovePlan, Planner, Refusal, Request, pins};
 use crate::text::{Change, changes_from_edits};
-use crate::upstream::{Upstream, homes};
+use crate::upstream::{Upstream, moved_projects};
 use nix_check::Evidence;
 use renew::{Edited, Renewer};
 use report::Findings;
@@ -108,7 +108,7 @@ fn obstacles(
     plan: &MovePlan<'_>,
     nix: &Result<Nix>,
 ) -> Vec<Refusal> {
-    let mut refusals = homes::explain_missing_tags(upstream, plan);
+    let mut refusals = moved_projects::explain_missing_tags(upstream, plan);
     refusals.extend(rewrite::obstacles(tree, &plan.moves));
     refusals.extend(fetch::lacking_nix(&plan.moves, nix));
     refusals

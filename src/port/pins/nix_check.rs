@@ -7,7 +7,7 @@ use super::NixOptions;
 use crate::model::{Scope, is_placeholder};
 use crate::nix_cli::instantiate::{FixedOutput, Instance, fixed_outputs};
 use crate::nix_cli::nix::Nix;
-use crate::nix_cli::shadow::Shadow;
+use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::read::Tree;
 use crate::text::{Change, Fault};
 use crate::upstream::Upstream;
@@ -79,8 +79,8 @@ pub fn run(
     let _task = upstream
         .progress
         .start("checking the edited scope with Nix");
-    let shadow = Shadow::of(&tree.root)?;
-    let before = match nix.instantiate(&shadow, &packages) {
+    let scope_copy = ScopeCopy::of(&tree.root)?;
+    let before = match nix.instantiate(&scope_copy, &packages) {
         Ok(instances) if instances.is_empty() => {
             return Ok(NixCheck::off(
                 "Nix evaluates none of the packages as they are",
@@ -93,8 +93,8 @@ pub fn run(
             )));
         }
     };
-    shadow.apply(changes)?;
-    let after = nix.instantiate(&shadow, &packages).unwrap_or_default();
+    scope_copy.apply(changes)?;
+    let after = nix.instantiate(&scope_copy, &packages).unwrap_or_default();
 
     let lost = Vec::from_iter(
         before
@@ -103,7 +103,7 @@ pub fn run(
     );
     if let Some(first) = lost.first() {
         let names = Vec::from_iter(lost.iter().map(|instance| instance.path.join(".")));
-        let cause = nix.error_of(&shadow, &first.path)?;
+        let cause = nix.error_of(&scope_copy, &first.path)?;
         let places: String = evidence
             .breakage
             .iter()

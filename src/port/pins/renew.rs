@@ -9,7 +9,7 @@ use crate::disk::{place_inside, sri};
 use crate::model::{HashSite, Scope, is_placeholder};
 use crate::nix_cli::instantiate::fixed_outputs;
 use crate::nix_cli::nix::{Nix, hash_in_place_of};
-use crate::nix_cli::shadow::Shadow;
+use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::read::Tree;
 use crate::text::{Change, Edit, Location, changes_from_edits};
 use crate::upstream::Upstream;
@@ -218,9 +218,9 @@ impl Renewer<'_> {
             .progress
             .start(&format!("hashing {} with Nix", site.name()));
         let marker = sri(&[1; 32]);
-        let shadow = Shadow::of(&self.tree.root)?;
-        shadow.apply(&self.tree.unsaved_changes())?;
-        shadow.apply(&self.changes_with_hash(site, &marker, edited)?)?;
+        let scope_copy = ScopeCopy::of(&self.tree.root)?;
+        scope_copy.apply(&self.tree.unsaved_changes())?;
+        scope_copy.apply(&self.changes_with_hash(site, &marker, edited)?)?;
 
         let all = edited
             .scope
@@ -228,7 +228,7 @@ impl Renewer<'_> {
             .map(|package| package.name.as_str());
         let packages =
             Vec::from_iter(all.filter(|name| site.package.as_ref().is_none_or(|own| own == name)));
-        let mut fetches = fixed_outputs(&nix.instantiate(&shadow, &packages)?)?;
+        let mut fetches = fixed_outputs(&nix.instantiate(&scope_copy, &packages)?)?;
         fetches.retain(|fetch| fetch.has_hash(&marker));
         match fetches.as_slice() {
             [] => bail!("Nix reaches it from no package that evaluates with its usual options"),

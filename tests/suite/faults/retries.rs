@@ -9,7 +9,7 @@ use crate::support::{Outcome, assert_has};
 
 tests! {
     [] => [
-        one_failure_of_any_git_request_is_made_good,
+        one_failure_of_any_git_request_is_retried,
         git_gives_up_as_http_does,
         an_attempt_that_made_progress_does_not_count,
         a_server_that_sends_keepalives_is_waited_for,
@@ -25,7 +25,7 @@ fn is_for_git(path: &str) -> bool {
     path.contains(".git/")
 }
 
-fn one_failure_of_any_git_request_is_made_good() {
+fn one_failure_of_any_git_request_is_retried() {
     let (github, scope) = small_set(NEXT);
     let expected = github.update(&scope.dir, &["--dry-run"]).ok().stdout;
     let requests = github.take_requests();

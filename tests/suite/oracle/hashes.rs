@@ -17,7 +17,7 @@ use crate::support::seeded::samples;
 use crate::support::{Outcome, nix, snapshot, temp, write};
 
 tests! {
-    [] => [each_repository_is_fetched_once_and_then_cached, a_damaged_cache_mends_itself, a_damaged_checkout_mends_itself, a_folder_of_mirrors_gives_the_same_hashes],
+    [] => [each_repository_is_fetched_once_and_then_cached, a_damaged_cache_is_fetched_again, a_damaged_checkout_is_restored, a_folder_of_mirrors_gives_the_same_hashes],
     [Nix] => [checkouts_match_git, archives_and_assets_match_nix, random_trees_match_git, many_files_come_in_two_requests],
     [Nixpkgs, CurlAndZstd] => [nixpkgs_fetchers_accept_the_hashes],
 }
@@ -348,7 +348,7 @@ fn damage_cache(github: &GitHub, part: &str) {
     }
 }
 
-fn a_damaged_cache_mends_itself() {
+fn a_damaged_cache_is_fetched_again() {
     let (github, scope) = small_set(&[TAG]);
     let expected = dry_run(&github, &scope, &[]);
     for part in [".pack", ".idx", "/HEAD", "/config", "archive", ""] {
@@ -358,7 +358,7 @@ fn a_damaged_cache_mends_itself() {
 }
 
 /// `update` writes no checkout for these packages, and `preflight` does.
-fn a_damaged_checkout_mends_itself() {
+fn a_damaged_checkout_is_restored() {
     let (github, scope) = small_set(&[TAG]);
     github.update(&scope.dir, &[]).ok();
     for part in ["CMakeLists.txt", "/index"] {

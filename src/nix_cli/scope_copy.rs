@@ -12,39 +12,39 @@ use crate::disk::{TemporaryFolder, place_inside};
 use crate::read::references::paths_outside;
 use crate::text::Change;
 
-pub struct Shadow {
+pub struct ScopeCopy {
     top: TemporaryFolder,
     root: PathBuf,
     /// With the paths of the copy.
     written: Vec<Change>,
 }
 
-impl Shadow {
+impl ScopeCopy {
     /// `root` is canonical.
     pub fn of(root: &Path) -> Result<Self> {
-        let shadow = Self {
+        let scope_copy = Self {
             top: TemporaryFolder::new()?,
             written: Vec::new(),
             root: root.to_owned(),
         };
-        shadow
+        scope_copy
             .copy(root)
             .with_context(|| format!("cannot copy {} for Nix", root.display()))?;
         for folder in root.ancestors().skip(1) {
-            shadow.link_entries(folder)?;
+            scope_copy.link_entries(folder)?;
         }
         // Nix refuses to copy a file to its store through a linked folder.
         for path in paths_outside(root)? {
             for folder in Vec::from_iter(path.ancestors().skip(1)).into_iter().rev() {
-                let place = shadow.place_of(folder);
+                let place = scope_copy.place_of(folder);
                 if folder.is_dir() && place.read_link().is_ok_and(|target| target == folder) {
                     fs::remove_file(&place)?;
                     fs::create_dir(&place)?;
-                    shadow.link_entries(folder)?;
+                    scope_copy.link_entries(folder)?;
                 }
             }
         }
-        Ok(shadow)
+        Ok(scope_copy)
     }
 
     fn link_entries(&self, folder: &Path) -> Result<()> {

@@ -9,9 +9,9 @@ const LEAST_SIMILARITY: f64 = 0.75;
 const SHORTEST_NESTED_NAME: usize = 4;
 
 /// The folders of some revisions.
-pub struct Homes(Vec<Home>);
+pub struct ProjectFolders(Vec<ProjectFolder>);
 
-struct Home {
+struct ProjectFolder {
     repo: Repo,
     folder: String,
 }
@@ -34,7 +34,7 @@ fn similarity(a: &str, b: &str) -> f64 {
     })
 }
 
-impl Home {
+impl ProjectFolder {
     fn score(&self, names: &[&str]) -> f64 {
         let own = self.folder.rsplit('/').next().unwrap_or(&self.folder);
         names
@@ -48,19 +48,19 @@ impl Home {
     }
 }
 
-impl Homes {
+impl ProjectFolders {
     /// A revision that cannot be read costs only the hint.
     pub fn among<'r>(
         upstream: &Upstream<'_>,
         revisions: impl IntoIterator<Item = &'r Revision>,
     ) -> Self {
-        let mut homes = Vec::new();
+        let mut projects = Vec::new();
         for revision in revisions {
             match upstream
                 .checkout(revision)
                 .and_then(|mut checkout| checkout.top_folders())
             {
-                Ok(folders) => homes.extend(folders.into_iter().map(|folder| Home {
+                Ok(folders) => projects.extend(folders.into_iter().map(|folder| ProjectFolder {
                     repo: revision.repo.clone(),
                     folder,
                 })),
@@ -69,7 +69,7 @@ impl Homes {
                     .note(&format!("cannot look for moved projects: {error:#}")),
             }
         }
-        Self(homes)
+        Self(projects)
     }
 
     /// The folder such as `projects/x` that has one of these names, if there is no second.
@@ -77,7 +77,7 @@ impl Homes {
         match Vec::from_iter(
             self.0
                 .iter()
-                .filter(|home| home.depth() == 1 && home.score(names) >= 1.0),
+                .filter(|project| project.depth() == 1 && project.score(names) >= 1.0),
         )[..]
         {
             [only] => Some((&only.repo, &only.folder)),
@@ -90,13 +90,13 @@ impl Homes {
         let likely = self
             .0
             .iter()
-            .filter(|home| home.score(names) >= LEAST_SIMILARITY);
+            .filter(|project| project.score(names) >= LEAST_SIMILARITY);
         match likely.min_by(|a, b| {
             b.score(names)
                 .total_cmp(&a.score(names))
                 .then(a.depth().cmp(&b.depth()))
         }) {
-            Some(Home { repo, folder }) => {
+            Some(ProjectFolder { repo, folder }) => {
                 format!("; it may now be {folder} in {repo} (--move {pin}={repo}:{folder})")
             }
             None => String::new(),
@@ -108,7 +108,7 @@ pub fn explain_missing_tags(upstream: &Upstream<'_>, plan: &MovePlan<'_>) -> Vec
     if plan.untagged.is_empty() {
         return Vec::new();
     }
-    let homes = Homes::among(upstream, &plan.anchors);
+    let projects = ProjectFolders::among(upstream, &plan.anchors);
     let mut refusals = Vec::new();
     for lack in &plan.untagged {
         let (pin, tag) = (lack.pin, &lack.tag);
@@ -117,7 +117,7 @@ pub fn explain_missing_tags(upstream: &Upstream<'_>, plan: &MovePlan<'_>) -> Vec
         if pin.method.sparse_checkout().is_empty() {
             names.push(&pin.repo.name);
         }
-        let hint = homes.hint(&pin.name, &names);
+        let hint = projects.hint(&pin.name, &names);
         refusals.push(Refusal::new(
             pin,
             format!("{} has no tag for {tag}{hint}", pin.repo),

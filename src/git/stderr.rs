@@ -62,7 +62,7 @@ impl Login {
 }
 
 #[derive(Default)]
-pub struct Complaint {
+pub struct GitStderr {
     pub login: Option<Login>,
     /// Without progress meters.
     last_lines: VecDeque<String>,
@@ -72,10 +72,10 @@ pub struct Complaint {
     timed_out: bool,
 }
 
-impl Complaint {
+impl GitStderr {
     /// Shows each line as the status of `task`.
     pub fn read(stderr: impl Read, task: Option<&dyn Task>) -> Self {
-        let (mut complaint, mut line) = (Self::default(), Vec::new());
+        let (mut messages, mut line) = (Self::default(), Vec::new());
         let bytes = BufReader::new(stderr).bytes().map_while(Result::ok);
         for byte in bytes.chain([b'\n']) {
             if !matches!(byte, b'\r' | b'\n') {
@@ -85,7 +85,7 @@ impl Complaint {
             let text = String::from_utf8_lossy(&line).trim().to_owned();
             line.clear();
             if text.starts_with(TRACE) {
-                complaint.got_keepalive |= text.ends_with(KEEPALIVE);
+                messages.got_keepalive |= text.ends_with(KEEPALIVE);
                 continue;
             }
             if text.is_empty() {
@@ -95,10 +95,10 @@ impl Complaint {
                 task.status(&text);
             }
             if byte == b'\n' && !text.ends_with("done.") {
-                complaint.add(text);
+                messages.add(text);
             }
         }
-        complaint
+        messages
     }
 
     fn add(&mut self, line: String) {
@@ -133,7 +133,7 @@ fn status_in(line: &str) -> Option<u16> {
         .ok()
 }
 
-impl std::fmt::Display for Complaint {
+impl std::fmt::Display for GitStderr {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&Vec::from(self.last_lines.clone()).join("; "))
     }
