@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
+use walkdir::{DirEntry, WalkDir};
 
 use super::sri;
 
@@ -115,45 +116,31 @@ pub fn fill(archives: &mut [&mut Nar], content: &mut dyn BufRead, length: u64) -
     Ok(())
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Take {
-    Yes,
-    No,
-    /// A folder, without what it holds.
-    Empty,
-}
-
-/// Asked for each entry, with its path below the root and whether it is a folder.
-pub type Filter<'f> = &'f dyn Fn(&Path, bool) -> Take;
-
 pub fn hash_tree(root: &Path) -> Result<String> {
-    hash_part(root, &|_, _| Take::Yes)
-}
-
-pub fn hash_part(root: &Path, filter: Filter<'_>) -> Result<String> {
     let mut nar = Nar::new();
-    add_entries(&mut nar, root, Path::new(""), filter)
+    add_folder_from_disk(&mut [&mut nar], root, Path::new(""), None)
         .with_context(|| format!("cannot hash {}", root.display()))?;
     Ok(nar.finish())
 }
 
-fn add_entries(nar: &mut Nar, root: &Path, folder: &Path, filter: Filter<'_>) -> Result<()> {
-    let listed = fs::read_dir(root.join(folder))?
-        .map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))));
-    let mut entries = listed.collect::<io::Result<Vec<_>>>()?;
-    entries.sort_by(|a, b| a.0.cmp(&b.0));
-    for (name, kind) in entries {
-        let path = folder.join(name);
-        match filter(&path, kind.is_dir()) {
-            Take::No => {}
-            take if kind.is_dir() => {
-                nar.folder(&path);
-                if take == Take::Yes {
-                    add_entries(nar, root, &path, filter)?;
-                }
-            }
-            _ => add_from_disk(&mut [nar], root, &path)
-                .with_context(|| path.display().to_string())?,
+/// Adds all that is in `folder` below `root`, but for entries with the name `skipped`.
+pub fn add_folder_from_disk(
+    archives: &mut [&mut Nar],
+    root: &Path,
+    folder: &Path,
+    skipped: Option<&str>,
+) -> Result<()> {
+    let entries = WalkDir::new(root.join(folder))
+        .min_depth(1)
+        .sort_by_file_name();
+    let is_taken = |entry: &DirEntry| skipped.is_none_or(|name| entry.file_name() != name);
+    for entry in entries.into_iter().filter_entry(is_taken) {
+        let entry = entry?;
+        let path = entry.path().strip_prefix(root)?;
+        if entry.file_type().is_dir() {
+            archives.iter_mut().for_each(|nar| nar.folder(path));
+        } else {
+            add_from_disk(archives, root, path).with_context(|| path.display().to_string())?;
         }
     }
     Ok(())

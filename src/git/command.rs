@@ -67,8 +67,8 @@ pub struct Git<'t> {
 }
 
 impl GitRunner {
-    /// An older git takes `--cone` for a path, and checks out other files.
-    pub fn require_sparse_checkouts(&self) -> Result<()> {
+    /// An older git may lack what a partial clone needs, or read the user's settings after all.
+    pub fn require_recent_version(&self) -> Result<()> {
         const LEAST: (u32, u32) = (2, 35);
         let answer = self.git(None).args(["version"]).output()?;
         let found = answer.trim().trim_start_matches("git version ");
@@ -183,12 +183,12 @@ impl<'t> Git<'t> {
         self
     }
 
-    /// With another work tree and index than the repository's own, neither of them sparse. Before any `args`.
+    /// With another work tree and index than the repository's own.
     pub fn writing_to(mut self, work_tree: &Path, index: &Path) -> Self {
         self.command
             .env("GIT_WORK_TREE", work_tree)
             .env("GIT_INDEX_FILE", index);
-        self.setting(("core.sparseCheckout", "false"))
+        self
     }
 
     /// Keeps the next run out of the folder that `lock` guards for as long as this git lives.

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Cone {
     /// All that are named. None means the whole repository.
     folders: Vec<PathBuf>,

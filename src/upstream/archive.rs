@@ -22,7 +22,7 @@ pub struct Download {
     pub(super) slot: Slot,
     pub(super) file: PathBuf,
     receipt: PathBuf,
-    pub(super) task: Box<dyn Task>,
+    task: Box<dyn Task>,
     /// Of the file itself.
     pub hash: String,
 }

@@ -2,7 +2,6 @@
 //!
 //! In a file marked `export-subst`, git fills in `$Format:…$` each time that it makes an archive.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -11,12 +10,11 @@ use regex_lite::Regex;
 
 use super::Upstream;
 use super::archive::Download;
-use super::checkout::FETCHED_REF;
-use crate::disk::{any_file_in_tar, remove_if_present};
-use crate::model::{Container, Method, Revision};
+use super::checkout::{Checkout, FETCHED_REF};
+use crate::disk::any_file_in_tar;
+use crate::model::{Cone, Container, Method, Revision};
 
 const ATTRIBUTE: &str = "export-subst";
-const FOLDER: &str = "attributes";
 /// Names of refs, abbreviated hashes, and dates that are relative to now.
 const UNSTABLE: &str = r"\$Format:[^$]*%[-+ ]?([dDhtp]|[ac][rh]|\(describe|\(decorate)[^$]*\$";
 
@@ -25,7 +23,7 @@ impl Upstream<'_> {
         if method.container() != Container::Archive || !declares_substitution(&archive.file) {
             return;
         }
-        match self.unstable_placeholders(revision, archive) {
+        match self.unstable_placeholders(revision) {
             Ok(found) if found.is_empty() => {}
             Ok(found) => self.progress.note(&format!(
                 "warning: the hash of the archive of {revision} will drift, since {ATTRIBUTE} fills in {}; \
@@ -39,45 +37,41 @@ impl Upstream<'_> {
     }
 
     /// The archive has them filled in, so they are read from the repository.
-    fn unstable_placeholders(
-        &self,
-        revision: &Revision,
-        archive: &Download,
-    ) -> Result<Vec<String>> {
-        let (slot, folder) = (&archive.slot, archive.slot.fresh(FOLDER)?);
-        self.fetch_listings(revision, slot, FOLDER, &*archive.task)?;
-        let git = |arguments: &[&str]| self.git(Some(&folder)).holding(&slot.lock).args(arguments);
-        git(&["read-tree", FETCHED_REF]).output()?;
-        let answers = git(&["check-attr", "--cached", "--stdin", "-z", ATTRIBUTE])
-            .input(git(&["ls-files", "-z"]).output()?)
-            .output()?;
-        let words = Vec::from_iter(answers.split('\0'));
-        let marked = words.chunks_exact(3).filter(|answer| answer[2] == "set");
-        let marked = Vec::from_iter(marked.map(|answer| answer[0]));
-
-        // A checkout gets all of its files in one request.
-        git(&["read-tree", "--empty"]).output()?;
-        git(&["sparse-checkout", "set", "--cone", "--stdin"])
-            .input(marked.join("\n"))
-            .output()?;
-        git(&["checkout", "--force", "--detach", FETCHED_REF]).output()?;
-        let unstable = Regex::new(UNSTABLE)?;
-        let mut found = Vec::new();
-        for name in marked {
-            let path = folder.join(name);
-            if path.symlink_metadata()?.is_file() {
-                let bytes = fs::read(path)?;
-                let text = String::from_utf8_lossy(&bytes);
-                found.extend(
-                    unstable
-                        .find(&text)
-                        .map(|format| format!("`{}` in {name}", format.as_str())),
-                );
-            }
+    fn unstable_placeholders(&self, revision: &Revision) -> Result<Vec<String>> {
+        let mut checkout = self.checkout(revision)?;
+        let marked = checkout.refetching_on_error(marked_files)?;
+        if marked.is_empty() {
+            return Ok(Vec::new());
         }
-        remove_if_present(&folder)?;
-        Ok(found)
+        let unstable = Regex::new(UNSTABLE)?;
+        // A cone has the files beside each path that it names.
+        checkout.read_stored(&Cone::new(&marked), |tree| {
+            let mut found = Vec::new();
+            for name in &marked {
+                let bytes = tree.bytes(Path::new(name))?.unwrap_or_default();
+                if let Some(format) = unstable.find(&String::from_utf8_lossy(&bytes)) {
+                    found.push(format!("`{}` in {name}", format.as_str()));
+                }
+            }
+            Ok(found)
+        })
     }
+}
+
+fn marked_files(checkout: &Checkout<'_>) -> Result<Vec<String>> {
+    checkout.point_at_upstream()?;
+    let folder = tempfile::tempdir_in(&checkout.slot.folder)?;
+    let git = |arguments: &[&str]| {
+        let index = folder.path().join("index");
+        (checkout.git([]).writing_to(folder.path(), &index)).args(arguments)
+    };
+    git(&["read-tree", FETCHED_REF]).output()?;
+    let answers = git(&["check-attr", "--cached", "--stdin", "-z", ATTRIBUTE])
+        .input(git(&["ls-files", "-z"]).output()?)
+        .output()?;
+    let words = Vec::from_iter(answers.split('\0'));
+    let marked = words.chunks_exact(3).filter(|answer| answer[2] == "set");
+    Ok(marked.map(|answer| answer[0].to_owned()).collect())
 }
 
 /// A damaged archive is reported by whoever unpacks it.

@@ -11,6 +11,7 @@ pub mod moved_projects;
 mod object_hashes;
 mod objects;
 mod open_source;
+mod populate;
 mod tags;
 
 use std::collections::HashMap;

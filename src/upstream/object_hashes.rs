@@ -1,8 +1,8 @@
-//! What nixpkgs' `fetchgit` gives for each of several cones, from one pass over git's objects.
+//! What nixpkgs' `fetchgit` gives for each of several cones, from one pass over their files.
 
 use std::cmp::Reverse;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::objects::{Blobs, Entry, Mode, StoredTree};
@@ -18,7 +18,7 @@ struct Stretch<'t> {
 }
 
 fn is_read_from_git(entry: &Entry) -> bool {
-    entry.mode != Mode::Submodule && !entry.is_converted
+    entry.mode != Mode::Submodule && !entry.is_on_disk
 }
 
 /// The cones' indexes, in one share for each thread, of about equal bytes.
@@ -41,16 +41,21 @@ fn shares(stretches: &[Stretch<'_>], cones: usize) -> Vec<Vec<usize>> {
 }
 
 impl StoredTree<'_> {
-    /// Each of `cones` lies within the fetched one. Submodules are empty folders.
-    pub fn hashes(&self, cones: &[Cone]) -> Result<Vec<String>> {
-        let stretches = self.entries.chunk_by(|a, b| a.folder() == b.folder());
-        let stretches = Vec::from_iter(stretches.map(|entries| Stretch {
+    /// Each of `cones` lies within the fetched one. Submodules are empty folders, unless
+    /// `with_submodules`, which needs a tree that was populated with them.
+    pub fn hashes(&self, cones: &[Cone], with_submodules: bool) -> Result<Vec<String>> {
+        let is_in_all = |entry: &Entry| entry.comes_with_any_cone(with_submodules);
+        let takes =
+            |cone: &Cone, entry: &Entry| is_in_all(entry) || cone.has_files_of(entry.folder());
+        let go_together =
+            |a: &Entry, b: &Entry| a.folder() == b.folder() && is_in_all(a) == is_in_all(b);
+        let stretches = Vec::from_iter(self.entries.chunk_by(go_together).map(|entries| Stretch {
             entries,
-            is_taken: Vec::from_iter(cones.iter().map(|it| it.has_files_of(entries[0].folder()))),
+            is_taken: Vec::from_iter(cones.iter().map(|cone| takes(cone, &entries[0]))),
         }));
         let hashed: Result<Vec<_>> = shares(&stretches, cones.len())
             .par_iter()
-            .map(|share| self.hash_share(&stretches, share))
+            .map(|share| self.hash_share(&stretches, share, with_submodules))
             .collect();
         let mut hashed = hashed?.concat();
         hashed.sort();
@@ -62,6 +67,7 @@ impl StoredTree<'_> {
         &self,
         stretches: &[Stretch<'_>],
         share: &[usize],
+        with_submodules: bool,
     ) -> Result<Vec<(usize, String)>> {
         let is_wanted = |stretch: &&Stretch<'_>| share.iter().any(|&cone| stretch.is_taken[cone]);
         let wanted = Vec::from_iter(stretches.iter().filter(is_wanted));
@@ -73,6 +79,14 @@ impl StoredTree<'_> {
                 let mut takers = Vec::from_iter(takers.map(|(_, nar)| nar));
                 for entry in stretch.entries {
                     self.add(entry, blobs, &mut takers)?;
+                    if with_submodules && entry.mode == Mode::Submodule {
+                        nar::add_folder_from_disk(
+                            &mut takers,
+                            &self.on_disk,
+                            &entry.path,
+                            Some(".git"),
+                        )?;
+                    }
                 }
             }
             Ok(())
@@ -82,8 +96,10 @@ impl StoredTree<'_> {
     }
 
     fn add(&self, entry: &Entry, blobs: &mut Blobs<'_>, takers: &mut [&mut Nar]) -> Result<()> {
-        if entry.is_converted {
-            return nar::add_from_disk(takers, &self.converted, &entry.path);
+        if entry.is_on_disk && entry.mode != Mode::Submodule {
+            return nar::add_from_disk(takers, &self.on_disk, &entry.path).with_context(|| {
+                format!("cannot hash {}", self.on_disk.join(&entry.path).display())
+            });
         }
         for nar in takers.iter_mut() {
             match entry.mode {

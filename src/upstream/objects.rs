@@ -32,8 +32,8 @@ pub(super) struct Entry {
     pub mode: Mode,
     pub object: String,
     pub size: u64,
-    /// Such a file is written out, below `StoredTree::converted`.
-    pub is_converted: bool,
+    /// Such a file is read from below `StoredTree::on_disk`, and any other from git.
+    pub is_on_disk: bool,
 }
 
 impl Entry {
@@ -51,8 +51,13 @@ impl Entry {
             object: words.nth(1)?.to_owned(),
             path: OsStr::from_bytes(&record[tab + 1..]).into(),
             size: 0,
-            is_converted: false,
+            is_on_disk: false,
         })
+    }
+
+    /// Git clones every submodule, also those outside the cone.
+    pub fn comes_with_any_cone(&self, with_submodules: bool) -> bool {
+        with_submodules && self.mode == Mode::Submodule
     }
 
     pub fn folder(&self) -> &Path {
@@ -60,12 +65,27 @@ impl Entry {
     }
 }
 
+/// As input for `update-index -z --index-info`.
+pub(super) fn index_records(entries: &[Entry]) -> Vec<u8> {
+    let record = |entry: &Entry| {
+        let mode = match entry.mode {
+            Mode::Plain => 100644,
+            Mode::Executable => 100755,
+            Mode::Link => 120000,
+            Mode::Submodule => 160000,
+        };
+        let head = format!("{mode} {}\t", entry.object);
+        [head.as_bytes(), entry.path.as_os_str().as_bytes(), b"\0"].concat()
+    };
+    entries.iter().flat_map(record).collect()
+}
+
 /// The files of a cone, all fetched.
 pub struct StoredTree<'c> {
     pub(super) checkout: &'c Checkout<'c>,
     /// In the order of their paths.
-    pub(super) entries: Vec<Entry>,
-    pub(super) converted: PathBuf,
+    pub(super) entries: &'c [Entry],
+    pub(super) on_disk: PathBuf,
 }
 
 impl Checkout<'_> {
@@ -76,21 +96,22 @@ impl Checkout<'_> {
         read: impl Fn(&StoredTree<'_>) -> Result<T>,
     ) -> Result<T> {
         self.refetching_on_error(|this| {
-            let mut tree = StoredTree {
+            let mut entries = this.entries_in(cone, false)?;
+            let converted = this.slot.fresh(CONVERTED_FOLDER)?;
+            this.fetch_files(&mut entries, &*this.start("getting the files of"))?;
+            this.write_converted(&mut entries, &converted)?;
+            let outcome = read(&StoredTree {
                 checkout: this,
-                entries: this.entries_in(cone)?,
-                converted: this.slot.fresh(CONVERTED_FOLDER)?,
-            };
-            tree.fetch(&*this.start("getting the files of"))?;
-            tree.write_converted()?;
-            let outcome = read(&tree);
-            remove_if_present(&tree.converted)
-                .with_context(|| format!("cannot remove {}", tree.converted.display()))?;
+                entries: &entries,
+                on_disk: converted.clone(),
+            });
+            remove_if_present(&converted)
+                .with_context(|| format!("cannot remove {}", converted.display()))?;
             outcome
         })
     }
 
-    fn entries_in(&self, cone: &Cone) -> Result<Vec<Entry>> {
+    pub(super) fn entries_in(&self, cone: &Cone, with_submodules: bool) -> Result<Vec<Entry>> {
         let listing = self.git(["ls-tree", "-r", "-z", FETCHED_REF]);
         let mut entries = listing.without_lazy_fetch().stream(|stdout| {
             let (mut entries, mut last) = (Vec::new(), (PathBuf::new(), true));
@@ -100,7 +121,8 @@ impl Checkout<'_> {
                 if entry.folder().as_os_str() != last.0.as_os_str() {
                     last = (entry.folder().into(), cone.has_files_of(entry.folder()));
                 }
-                entries.extend(last.1.then_some(entry));
+                let is_taken = last.1 || entry.comes_with_any_cone(with_submodules);
+                entries.extend(is_taken.then_some(entry));
             }
             Ok(entries)
         })?;
@@ -127,27 +149,23 @@ impl Checkout<'_> {
         let listing = listing.without_lazy_fetch().output()?;
         Ok(listing.lines().filter_map(size).collect())
     }
-}
 
-impl StoredTree<'_> {
-    fn blobs(&self) -> impl Iterator<Item = &Entry> {
-        (self.entries.iter()).filter(|entry| entry.mode != Mode::Submodule)
-    }
-
-    fn fetch(&mut self, task: &dyn Task) -> Result<()> {
-        let mut sizes = self.checkout.object_sizes()?;
-        let (objects, mut asked) = (self.blobs().map(|entry| &*entry.object), HashSet::new());
+    /// Fetches those that are not here yet, and fills in their sizes.
+    pub(super) fn fetch_files(&self, entries: &mut [Entry], task: &dyn Task) -> Result<()> {
+        let mut sizes = self.object_sizes()?;
+        let blobs = entries.iter().filter(|entry| entry.mode != Mode::Submodule);
+        let (objects, mut asked) = (blobs.map(|entry| &*entry.object), HashSet::new());
         let lacking =
             objects.filter(|object| !sizes.contains_key(*object) && asked.insert(*object));
         let lacking = Vec::from_iter(lacking);
         if !lacking.is_empty() {
-            self.checkout.point_at_upstream()?;
+            self.point_at_upstream()?;
             // Git indexes a pack on one core, so two halves come sooner than the whole.
             let per_request = lacking.len().div_ceil(2).max(FEWEST_WORTH_A_REQUEST);
             (lacking.par_chunks(per_request)).try_for_each(|some| self.request(some, task))?;
-            sizes = self.checkout.object_sizes()?;
+            sizes = self.object_sizes()?;
         }
-        for entry in &mut self.entries {
+        for entry in entries {
             entry.size = sizes.get(&entry.object).copied().unwrap_or(0);
         }
         Ok(())
@@ -155,7 +173,7 @@ impl StoredTree<'_> {
 
     /// As git asks for the files of a checkout.
     fn request(&self, objects: &[&str], task: &dyn Task) -> Result<()> {
-        (self.checkout.git([]))
+        self.git([])
             .setting(("fetch.negotiationAlgorithm", "noop"))
             .args(["fetch", "--progress", "--no-tags", "--no-write-fetch-head"])
             .args(["--recurse-submodules=no", "--filter=blob:none"])
@@ -166,37 +184,26 @@ impl StoredTree<'_> {
             .map(drop)
     }
 
-    /// Has git write the files that an attribute converts. The index and the work tree are apart from the checkout's.
-    fn write_converted(&mut self) -> Result<()> {
-        let files = || self.blobs().filter(|entry| entry.mode != Mode::Link);
-        if !files().any(|entry| entry.path.ends_with(".gitattributes")) {
+    /// Has git write the files that an attribute converts into `folder`, with an index of its own.
+    fn write_converted(&self, entries: &mut [Entry], folder: &Path) -> Result<()> {
+        let is_file = |entry: &&Entry| matches!(entry.mode, Mode::Plain | Mode::Executable);
+        let files = || entries.iter().filter(is_file).map(|entry| &*entry.path);
+        if !files().any(|path| path.ends_with(".gitattributes")) {
             return Ok(());
         }
-        let index = tempfile::tempdir_in(&self.converted)?;
+        let index = tempfile::tempdir_in(folder)?;
         let git = |arguments: &[&str]| {
-            (self.checkout.git([]))
-                .writing_to(&self.converted, &index.path().join("index"))
-                .args(arguments)
+            let git = self.git([]).writing_to(folder, &index.path().join("index"));
+            git.args(arguments)
         };
-        let record = |head: &str, path: &Path| {
-            [head.as_bytes(), path.as_os_str().as_bytes(), b"\0"].concat()
-        };
-        let index_records = self.blobs().flat_map(|entry| {
-            let mode = match entry.mode {
-                Mode::Executable => 100755,
-                Mode::Link => 120000,
-                _ => 100644,
-            };
-            record(&format!("{mode} {}\t", entry.object), &entry.path)
-        });
         git(&["update-index", "-z", "--index-info"])
-            .input(Vec::from_iter(index_records))
+            .input(index_records(entries))
             .output()?;
 
         let mut answers = Vec::new();
         git(&["check-attr", "--cached", "--stdin", "-z"])
             .args(CONVERTING_ATTRIBUTES)
-            .input(Vec::from_iter(files().flat_map(|it| record("", &it.path))))
+            .input(path_records(files()))
             .records(|word| answers.push(word.to_vec()))?;
         let converted: BTreeSet<&Path> = answers
             .chunks_exact(3)
@@ -204,16 +211,21 @@ impl StoredTree<'_> {
             .map(|answer| Path::new(OsStr::from_bytes(&answer[0])))
             .collect();
         git(&["checkout-index", "-z", "--stdin"])
-            .input(Vec::from_iter(
-                converted.iter().flat_map(|it| record("", it)),
-            ))
+            .input(path_records(converted.iter().copied()))
             .output()?;
-        for entry in &mut self.entries {
-            entry.is_converted = converted.contains(&*entry.path);
+        for entry in entries {
+            entry.is_on_disk = converted.contains(&*entry.path);
         }
         Ok(())
     }
+}
 
+fn path_records<'p>(paths: impl Iterator<Item = &'p Path>) -> Vec<u8> {
+    let records = paths.flat_map(|path| [path.as_os_str().as_bytes(), b"\0"]);
+    records.flatten().copied().collect()
+}
+
+impl StoredTree<'_> {
     /// Hands `read` a reader of `entries`' stored bytes, which must be asked for in that order.
     pub(super) fn read_blobs<'e, T>(
         &self,
@@ -221,6 +233,9 @@ impl StoredTree<'_> {
         read: impl FnOnce(&mut Blobs<'_>) -> Result<T>,
     ) -> Result<T> {
         let objects = String::from_iter(entries.flat_map(|entry| [&*entry.object, "\n"]));
+        if objects.is_empty() {
+            return read(&mut Blobs(&mut std::io::empty()));
+        }
         (self.checkout.git(["cat-file", "--batch", "--buffer"]))
             .without_lazy_fetch()
             .input(objects)
@@ -241,8 +256,8 @@ impl StoredTree<'_> {
                 })
             })
         };
-        let entry = self.blobs().find(|entry| entry.path == path);
-        entry.map(read).transpose()
+        let is_it = |entry: &&Entry| entry.path == path && entry.mode != Mode::Submodule;
+        self.entries.iter().find(is_it).map(read).transpose()
     }
 }
 

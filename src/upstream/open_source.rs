@@ -59,7 +59,11 @@ impl OpenSource<'_> {
             return Ok(None);
         }
         let hash = match &self.origin {
-            Origin::Checkout(checkout) => checkout.hash(&method.cone(), method.has_submodules())?,
+            Origin::Checkout(checkout) => {
+                let tree = checkout.populated();
+                tree.hashes(&[method.cone()], method.has_submodules())?
+                    .concat()
+            }
             Origin::Archive(download) if method.is_packed() => download.hash.clone(),
             Origin::Archive(_) => hash_tree(&self.top)?,
         };

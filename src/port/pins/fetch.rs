@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 
 use super::llvm;
 use crate::disk::nar::hash_tree;
@@ -180,15 +179,14 @@ fn hash_checkout<'m>(
     let mut checkout = upstream.checkout(revision)?;
     let (mut hashes, llvm_version) = checkout.read_stored(&all, |tree| {
         let _task = upstream.progress.start(&hashing);
-        let hashes = tree.hashes(&cones_of(&plain))?;
+        let hashes = tree.hashes(&cones_of(&plain), false)?;
         Ok((hashes, llvm::version_in(|file| tree.bytes(file))?))
     })?;
     // Git gets submodules only into a checkout.
     if !with_submodules.is_empty() {
         let cones = cones_of(&with_submodules);
         checkout.populate(&Cone::union(&cones), true)?;
-        let more = cones.par_iter().map(|cone| checkout.hash(cone, true));
-        hashes.extend(more.collect::<Result<Vec<_>>>()?);
+        hashes.extend(checkout.populated().hashes(&cones, true)?);
     }
     let steps = plain.into_iter().chain(with_submodules);
     let hashed = steps.zip(hashes).map(|(step, hash)| HashedMove {

@@ -134,6 +134,9 @@ fn checkouts_match_git() {
             "{name}, alone on a cache that holds other paths"
         );
     }
+    // `preflight` hashes the files that it has written, and `update` mostly those that git stores.
+    let report = Outcome::of(&mut github.command("preflight", &scope.dir, &["--json"]));
+    assert_eq!(report.ok().json()["results"], json!([]));
 }
 
 fn archives_and_assets_match_nix() {
