@@ -17,12 +17,48 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 8;
 
 pub struct Client {
-    /// Made on first use: loading the system's certificates takes a while.
-    secure: OnceLock<Result<reqwest::blocking::Client>>,
-    plain: OnceLock<Result<reqwest::blocking::Client>>,
+    /// One for each `Route`, made on first use: loading the system's certificates takes a while.
+    inner: [[OnceLock<Result<reqwest::blocking::Client>>; 2]; 2],
     timeout: Duration,
     certificates: Option<PathBuf>,
     authorization: Option<HeaderValue>,
+}
+
+/// What decides which redirects reqwest may follow. It takes a policy only for a whole client.
+#[derive(Clone, Copy)]
+struct Route {
+    /// Plain HTTP also works on a machine without certificates, so its client has none.
+    is_https: bool,
+    /// reqwest drops credentials on the way to another origin, but sends them again if that
+    /// redirects to itself. So such a request never leaves its own.
+    has_credentials: bool,
+}
+
+impl Route {
+    /// Whether a request for `first` needs another client to go on to `next`.
+    fn must_stop(self, first: &Url, next: &Url) -> bool {
+        (self.has_credentials && next.origin() != first.origin())
+            || (!self.is_https && next.scheme() == "https")
+    }
+
+    fn policy(self) -> redirect::Policy {
+        redirect::Policy::custom(move |attempt| {
+            let (next, visited) = (attempt.url(), attempt.previous());
+            if visited.len() > MAX_REDIRECTS {
+                attempt.error(format!("it redirects more than {MAX_REDIRECTS} times"))
+            } else if self.is_https && next.scheme() != "https" {
+                let message = format!("it redirects from HTTPS to {}", shown(next));
+                attempt.error(message)
+            } else if visited
+                .first()
+                .is_some_and(|first| self.must_stop(first, next))
+            {
+                attempt.stop()
+            } else {
+                attempt.follow()
+            }
+        })
+    }
 }
 
 /// The server's request limit is spent.
@@ -96,20 +132,19 @@ impl Client {
             anyhow::Ok(value)
         });
         Ok(Self {
-            secure: OnceLock::new(),
-            plain: OnceLock::new(),
+            inner: Default::default(),
             timeout,
             certificates,
             authorization: authorization.transpose()?,
         })
     }
 
-    /// Plain HTTP also works on a machine without certificates.
-    fn inner(&self, url: &Url) -> Result<&reqwest::blocking::Client> {
+    fn inner(&self, route: Route) -> Result<&reqwest::blocking::Client> {
         let builder = || {
             reqwest::blocking::Client::builder()
                 .user_agent(concat!("rocm-scope/", env!("CARGO_PKG_VERSION")))
-                .redirect(redirect::Policy::none())
+                .redirect(route.policy())
+                .referer(false)
                 .timeout(self.timeout)
         };
         let secure = || match &self.certificates {
@@ -120,12 +155,14 @@ impl Client {
                 .build()
                 .context("cannot set up HTTPS; are the system's CA certificates installed?"),
         };
-        let built = match url.scheme() {
-            "http" => self
-                .plain
-                .get_or_init(|| Ok(builder().tls_certs_only([]).build()?)),
-            _ => self.secure.get_or_init(secure),
-        };
+        let slot = &self.inner[usize::from(route.is_https)][usize::from(route.has_credentials)];
+        let built = slot.get_or_init(|| {
+            if route.is_https {
+                secure()
+            } else {
+                Ok(builder().tls_certs_only([]).build()?)
+            }
+        });
         built.as_ref().map_err(|error| anyhow!("{error:#}"))
     }
 
@@ -145,59 +182,52 @@ impl Client {
     /// One attempt.
     pub fn send(
         &self,
-        first: &Url,
+        url: &Url,
         purpose: Purpose,
         headers: &HeaderMap,
     ) -> Result<Response, Failure> {
-        let mut url = first.clone();
-        for _ in 0..=MAX_REDIRECTS {
-            let mut request = self
-                .inner(&url)
-                .map_err(Failure::Permanent)?
-                .get(url.clone())
-                .headers(headers.clone());
-            if purpose == Purpose::Api {
-                request = request.header(header::ACCEPT, "application/vnd.github+json");
-                if let Some(authorization) = &self.authorization {
-                    request = request.header(header::AUTHORIZATION, authorization);
-                }
-            }
-            let response = request
-                .send()
-                .map_err(|error| Failure::transient(error.without_url()))?;
-            if headers.contains_key(header::RANGE)
-                && matches!(
-                    response.status(),
-                    StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE
-                )
-            {
-                return Ok(response);
-            }
-            let target =
-                header_text(&response, "location").filter(|_| response.status().is_redirection());
-            let Some(next) = target.and_then(|target| url.join(target).ok()) else {
-                return accept(
-                    response,
-                    purpose == Purpose::Api && self.authorization.is_some(),
-                );
-            };
-            if purpose == Purpose::Api && next.origin() != first.origin() {
-                return Err(Failure::Permanent(anyhow!(
-                    "it redirects to another origin, {}",
-                    shown(&next)
-                )));
-            }
-            if url.scheme() == "https" && next.scheme() != "https" {
-                return Err(Failure::Permanent(anyhow!(
-                    "it redirects from HTTPS to {}",
-                    shown(&next)
-                )));
-            }
-            url = next;
+        let route = Route {
+            is_https: url.scheme() != "http",
+            has_credentials: purpose == Purpose::Api || shown(url) != *url,
+        };
+        let client = self.inner(route).map_err(Failure::Permanent)?;
+        let mut request = client.get(url.clone()).headers(headers.clone());
+        let token = self
+            .authorization
+            .as_ref()
+            .filter(|_| purpose == Purpose::Api);
+        if purpose == Purpose::Api {
+            request = request.header(header::ACCEPT, "application/vnd.github+json");
         }
-        Err(Failure::Permanent(anyhow!(
-            "it redirects more than {MAX_REDIRECTS} times"
-        )))
+        if let Some(token) = token {
+            request = request.header(header::AUTHORIZATION, token);
+        }
+        let response = request.send().map_err(|error| {
+            if error.is_redirect() {
+                Failure::Permanent(error.without_url().into())
+            } else {
+                Failure::transient(error.without_url())
+            }
+        })?;
+        let status = response.status();
+        if headers.contains_key(header::RANGE)
+            && matches!(
+                status,
+                StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE
+            )
+        {
+            return Ok(response);
+        }
+        let location = header_text(&response, "location").filter(|_| status.is_redirection());
+        let next = location.and_then(|location| response.url().join(location).ok());
+        match next.map(|next| shown(&next)) {
+            Some(next) if purpose == Purpose::Api && next.origin() != url.origin() => Err(
+                Failure::Permanent(anyhow!("it redirects to another origin, {next}")),
+            ),
+            // The policy has stopped here. The next client has certificates, or no credentials.
+            Some(next) if route.must_stop(url, &next) => self.send(&next, purpose, headers),
+            _ => accept(response, token.is_some()),
+        }
     }
 }
 

@@ -12,6 +12,8 @@ tests! {
         a_spent_limit_falls_back_to_git,
         the_token_goes_to_the_api_alone,
         the_api_is_not_followed_to_another_origin,
+        a_download_is_followed_without_its_password,
+        endless_redirects_are_given_up_on,
         a_failed_download_writes_nothing,
         a_silent_server_is_given_up_on,
     ],
@@ -151,6 +153,38 @@ fn the_api_is_not_followed_to_another_origin() {
         .fails(&["another origin"]);
     }
     assert!(other.take_requests().is_empty());
+}
+
+fn redirect_to(place: &str) -> Answer {
+    Answer::new(302, &[("Location", place)], "")
+}
+
+fn a_download_is_followed_without_its_password() {
+    let ((github, scope), mirror) = (small_set(NEXT), GitHub::start());
+    let (origin, mut hops) = (github.url.clone(), 0);
+    mirror.intercept(move |path| Some(redirect_to(&format!("{origin}/hop{path}"))));
+    github.intercept(move |path| {
+        let archive = path.strip_prefix("/hop")?;
+        hops += 1;
+        Some(redirect_to(if hops == 1 { path } else { archive }))
+    });
+    let with_password = mirror.url.replace("://", "://user:s3cret@");
+    github
+        .update(&scope.dir, &["half", "--git-url", &with_password])
+        .ok();
+    assert!(mirror.take_requests()[0].authorization.is_some());
+    let requests = github.take_requests();
+    assert!(requests.iter().any(|seen| seen.path.starts_with("/hop")));
+    assert!(requests.iter().all(|seen| seen.authorization.is_none()));
+}
+
+fn endless_redirects_are_given_up_on() {
+    let (github, scope) = small_set(NEXT);
+    github.intercept(|path| Some(redirect_to(path)));
+    github
+        .update(&scope.dir, &[])
+        .fails(&["redirects more than 8 times"]);
+    assert_eq!(github.take_requests().len(), 9);
 }
 
 fn a_failed_download_writes_nothing() {

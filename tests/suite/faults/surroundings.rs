@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use crate::support::github::{Answer, GitHub};
 use crate::support::scopes::small_set;
 use crate::support::{Outcome, read, temp, write};
 
@@ -90,6 +91,25 @@ fn nixs_certificates_serve_http_and_git() {
     update("trusted.pem").ok().prints(&["clr", "half"]);
     fs::remove_dir_all(github.cache().join("rocm-scope/sources/ROCm/half")).unwrap();
     update("key.pem").fails(&["NIX_SSL_CERT_FILE", "holds no certificate"]);
+
+    // A download is followed from HTTP to HTTPS, and not back.
+    let redirect_archives = |server: &GitHub, base: String| {
+        server.intercept(move |path| {
+            let moved = Answer::new(302, &[("Location", &format!("{base}{path}"))], "");
+            path.contains("/archive/").then_some(moved)
+        });
+    };
+    let plain = GitHub::start();
+    redirect_archives(&plain, url.clone());
+    let through_plain = || {
+        let arguments = ["half", "--git-url", &plain.url, "--dry-run"];
+        let mut update = github.command("update", &scope.dir, &arguments);
+        Outcome::of(update.env("NIX_SSL_CERT_FILE", folder.path().join("trusted.pem")))
+    };
+    through_plain().ok().prints(&["half"]);
+    fs::remove_dir_all(github.cache().join("rocm-scope/sources/ROCm/half")).unwrap();
+    redirect_archives(&github, github.url.clone());
+    through_plain().fails(&["redirects from HTTPS to"]);
     front.wait().unwrap();
 }
 
