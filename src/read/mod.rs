@@ -13,6 +13,8 @@ mod parts;
 mod reader;
 pub mod references;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 

@@ -15,6 +15,8 @@ mod modules;
 mod operators;
 mod stand_ins;
 mod strings;
+#[cfg(test)]
+mod tests;
 mod update;
 mod value;
 
