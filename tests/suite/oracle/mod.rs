@@ -8,6 +8,7 @@ pub mod gnu_patch;
 pub mod graph;
 pub mod hashes;
 pub mod list;
+mod nix_store;
 pub mod real_phases;
 pub mod syntax;
 
@@ -20,6 +21,6 @@ modules! {
     graph,
     hashes,
     list,
-    real_phases,
+    nix_store, real_phases,
     syntax,
 }
