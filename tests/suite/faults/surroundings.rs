@@ -34,6 +34,22 @@ fn with_git_script(command: &mut Command, folder: &Path, script: &str) {
     command.env("PATH", format!("{}:{path}", folder.display()));
 }
 
+/// A shell has its background jobs ignore SIGINT, and their children inherit that.
+fn with_default_sigint(command: &Command) -> Command {
+    let mut wrapped = Command::new("env");
+    wrapped
+        .arg("--default-signal=INT")
+        .arg(command.get_program())
+        .args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => wrapped.env(name, value),
+            None => wrapped.env_remove(name),
+        };
+    }
+    wrapped
+}
+
 fn what_git_started_ends_with_the_tool() {
     for signal in ["INT", "TERM", "KILL"] {
         let ((github, scope), folder) = (small_set(NEXT), temp());
@@ -49,7 +65,7 @@ fn what_git_started_ends_with_the_tool() {
         let mut update = github.command("update", &scope.dir, &[]);
         with_git_script(&mut update, folder.path(), &script);
         let last_words = std::thread::spawn(move || read(pipe));
-        assert_eq!(Outcome::of(&mut update).code, None);
+        assert_eq!(Outcome::of(&mut with_default_sigint(&update)).code, None);
 
         github.update(&scope.dir, &[]).ok();
         assert_eq!(scope.source("clr", "rev"), "rocm-7.3.0");
