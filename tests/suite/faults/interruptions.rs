@@ -1,4 +1,6 @@
 //! Kills, a full disk and runs at once: a tree is the old one or the new one.
+//!
+//! `CASES` is the number of system calls at which each command is struck.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -13,7 +15,7 @@ use crate::support::repo::Repo;
 use crate::support::rocblas::install;
 use crate::support::scopes::{Scope, small_set};
 use crate::support::sdk::{Setup, sdk_tarball, tarball_path};
-use crate::support::seeded::sample;
+use crate::support::seeded::{case_count, sample};
 use crate::support::tiered::TieredSet;
 use crate::support::{Outcome, PROJECT, assert_has, replace_in, temp, tool, write};
 
@@ -24,7 +26,8 @@ tests! {
     [] => [runs_at_once_give_one_result, scopes_share_a_cache_at_once],
 }
 
-const POINTS: usize = 50;
+/// The last calls of a command, in which it writes the tree.
+const WRITING_CALLS: usize = 25;
 
 static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
     let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("faults.so");
@@ -88,27 +91,20 @@ fn with_fault(mut command: Command, fault: &str, at: usize) -> (Outcome, usize) 
     )
 }
 
-/// All of a few calls. Of more, the last ones, where the tree is written, and seeded ones before them.
-fn points(calls: usize, count: usize) -> Vec<usize> {
-    let all = Vec::from_iter(1..=calls);
-    if calls <= count {
-        return all;
-    }
-    let (earlier, last) = all.split_at(calls - count / 2);
-    [&sample(subsequence(earlier.to_vec(), count / 2)), last].concat()
+/// Two thirds are spread over the last calls, and the others are seeded ones before those.
+fn points(calls: usize, usual: usize) -> Vec<usize> {
+    let (all, count) = (Vec::from_iter(1..=calls), case_count(usual));
+    let (earlier, last) = all.split_at(calls.saturating_sub(WRITING_CALLS));
+    let of_last = (count - earlier.len().min(count / 3)).min(last.len());
+    let of_earlier = (count - of_last).min(earlier.len());
+    let spread = (0..of_last).map(|index| last[(2 * index + 1) * last.len() / (2 * of_last)]);
+    let mut points = sample(subsequence(earlier.to_vec(), of_earlier));
+    points.extend(spread);
+    points
 }
 
-/// `command` changes `root`. It starts each time without `cache`.
-fn assert_survives(root: &Path, cache: Option<&Path>, command: &dyn Fn() -> Command) {
-    assert_survives_at(root, cache, POINTS, command);
-}
-
-fn assert_survives_at(
-    root: &Path,
-    cache: Option<&Path>,
-    count: usize,
-    command: &dyn Fn() -> Command,
-) {
+/// `command` changes `root`. It starts each time without `cache`, and is usually struck at `count` calls.
+fn assert_survives(root: &Path, cache: Option<&Path>, count: usize, command: &dyn Fn() -> Command) {
     let old = state(root);
     let attempt = |fault, at| {
         restore(root, &old);
@@ -176,7 +172,7 @@ fn in_scope(scope: &Path, arguments: &[&str]) -> Command {
 
 fn update_survives() {
     let (github, scope) = small_set(&["rocm-7.3.0"]);
-    assert_survives(&scope.dir, Some(&github.cache()), &|| {
+    assert_survives(&scope.dir, Some(&github.cache()), 6, &|| {
         github.command("update", &scope.dir, &[])
     });
 }
@@ -186,7 +182,7 @@ fn bump_survives() {
     set.without_conflict();
     // Each attempt then finds the sources in the cache.
     set.run("bump", &["--to", "therock-10.1", "--dry-run"]).ok();
-    assert_survives_at(&set.scope.dir, None, 8, &|| {
+    assert_survives(&set.scope.dir, None, 2, &|| {
         set.command("bump", &["--to", "therock-10.1"])
     });
 }
@@ -204,11 +200,12 @@ fn assert_commits_survive(set: &TieredSet, command: &dyn Fn() -> Command) {
             set.repo.git(&["status", "--porcelain"]),
         )
     };
+    // The calls are counted with the sources in the cache, as each attempt finds them.
     Outcome::of(&mut command()).ok();
     let new = result();
     restore(top, &old);
     let calls = with_fault(command(), "kill", i32::MAX as usize).1;
-    for at in points(calls, 12) {
+    for at in points(calls, 3) {
         restore(top, &old);
         with_fault(command(), "kill", at);
         // As git's message asks of a user, when git itself was killed.
@@ -290,12 +287,12 @@ fn stale_scope() -> Scope {
 
 fn generate_survives() {
     let scope = stale_scope();
-    assert_survives(&scope.dir, None, &|| in_scope(&scope.dir, &["generate"]));
+    assert_survives(&scope.dir, None, 12, &|| in_scope(&scope.dir, &["generate"]));
 }
 
 fn fork_survives() {
     let (_github, scope) = small_set(&[]);
-    assert_survives(&scope.dir, None, &|| in_scope(&scope.dir, &["fork"]));
+    assert_survives(&scope.dir, None, 6, &|| in_scope(&scope.dir, &["fork"]));
 }
 
 fn join_survives() {
@@ -309,7 +306,7 @@ fn join_survives() {
             .arg(&shards),
     )
     .ok();
-    assert_survives(out.path(), None, &|| {
+    assert_survives(out.path(), None, 12, &|| {
         let mut command = tool();
         command
             .args(["shards", "join", "gfx90a", "gfx1100", "gfx1151", "--out"])
@@ -326,7 +323,7 @@ fn sdk_fetch_survives() {
         "10.1.0",
         &[(&tarball_path("10.1.0"), sdk_tarball("10.1.0"))],
     );
-    assert_survives(&setup.store(), None, &|| setup.command("sdk fetch"));
+    assert_survives(&setup.store(), None, 9, &|| setup.command("sdk fetch"));
 }
 
 fn at_once(commands: impl IntoIterator<Item = Command>) -> Vec<Outcome> {

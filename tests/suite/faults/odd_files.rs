@@ -10,7 +10,7 @@ use crate::support::{Outcome, read, temp, tool, write};
 tests! {
     [] => [
         a_point_among_decimal_commas_is_ambiguous,
-        check_passes_over_a_pipe,
+        check_skips_a_pipe,
         verify_names_a_gpu_with_kernels_and_no_index,
         verify_takes_one_index_for_all_gpus,
         a_stored_plan_is_the_same_on_every_machine,
@@ -34,7 +34,7 @@ fn a_point_among_decimal_commas_is_ambiguous() {
     plan("26.5").ok();
 }
 
-fn check_passes_over_a_pipe() {
+fn check_skips_a_pipe() {
     let scope = Scope::inline(&[("a", recipe("a", "7.2.3", ""))]);
     Outcome::of(Command::new("mkfifo").arg(scope.dir.join("x.nix"))).ok();
     std::os::unix::fs::symlink("x.nix", scope.dir.join("link.nix")).unwrap();

@@ -5,6 +5,7 @@ use std::fs;
 use crate::support::github::Answer;
 use crate::support::scopes::small_set;
 use crate::support::sdk::{Entry, Setup, sdk_tarball, tarball, tarball_path};
+use crate::support::seeded::case_count;
 use crate::support::{Outcome, assert_has};
 
 tests! {
@@ -39,7 +40,10 @@ fn one_failure_of_any_git_request_is_retried() {
         || Answer::new(429, &[], ""),
         || Answer::HalfOfGit,
     ];
-    for (failing, failure) in (1..=count).flat_map(|at| failures.map(|failure| (at, failure))) {
+    // Each retry is a pause, so usually each request fails in one way, and each way comes up.
+    let rounds = (0..failures.len()).flat_map(|round| (1..=count).map(move |at| (at, at + round)));
+    for (failing, way) in rounds.take(case_count(count)) {
+        let failure = failures[way % failures.len()];
         fs::remove_dir_all(github.cache()).unwrap();
         let mut seen = 0;
         github.intercept(move |path| {
@@ -80,8 +84,16 @@ fn an_attempt_that_made_progress_does_not_count() {
 
 fn a_server_that_sends_keepalives_is_waited_for() {
     let (github, scope) = small_set(NEXT);
-    github.intercept(|path| is_for_git(path).then_some(Answer::SlowPack));
+    // The first fetch, which is given up, and its second attempt.
+    let mut connections = 0;
+    github.intercept(move |path| {
+        connections += usize::from(path.contains("/info/refs"));
+        (is_for_git(path) && connections <= 2).then_some(Answer::SlowPack)
+    });
     github.update(&scope.dir, &["--timeout", "2s"]).ok();
+    let requests = github.take_requests();
+    let connections = requests.iter().filter(|seen| seen.path.contains("/info/refs"));
+    assert_eq!(connections.count(), 3);
     assert_eq!(scope.source("clr", "rev"), "rocm-7.3.0");
 }
 

@@ -1,15 +1,18 @@
-//! The parser on every Nix file of nixpkgs.
+//! The parser on the Nix files of nixpkgs.
+//!
+//! `ROCM_SCOPE_SAMPLE` is the number of files to take.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use crate::support::scopes::Scope;
+use crate::support::seeded::sample_of_nixpkgs;
 use crate::support::{Outcome, nix, temp, write};
 
 tests! {
     [] => [each_refusal_is_recognised],
-    [Nixpkgs] => [every_file_is_parsed],
+    [Nixpkgs] => [files_of_nixpkgs_are_parsed],
 }
 
 /// What `list` says of a package for each file, whose version is the type of that file's value.
@@ -56,7 +59,7 @@ fn each_refusal_is_recognised() {
     }
 }
 
-fn every_file_is_parsed() {
+fn files_of_nixpkgs_are_parsed() {
     let files: Vec<PathBuf> = walkdir::WalkDir::new(nix::nixpkgs())
         .sort_by_file_name()
         .into_iter()
@@ -65,6 +68,8 @@ fn every_file_is_parsed() {
         .map(walkdir::DirEntry::into_path)
         .filter(|path| path.extension().is_some_and(|kind| kind == "nix"))
         .collect();
+    assert!(files.len() > 10_000);
+    let files = sample_of_nixpkgs(files, 800);
     let (mut understood, mut done) = (0, 0);
     while done < files.len() {
         let batch = &files[done..files.len().min(done + 1000)];
@@ -84,5 +89,5 @@ fn every_file_is_parsed() {
         }
     }
     println!("{understood} of {} files have a known type", files.len());
-    assert!(files.len() > 10_000 && understood * 100 > files.len() * 99);
+    assert!(understood * 100 > files.len() * 99);
 }

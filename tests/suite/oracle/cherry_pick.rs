@@ -9,7 +9,7 @@ use proptest::prelude::any;
 use crate::support::github::GitHub;
 use crate::support::repo::git;
 use crate::support::scopes::{Scope, recipe};
-use crate::support::seeded::samples;
+use crate::support::seeded::{case_count, samples};
 use crate::support::{Outcome, read, write};
 
 tests! {
@@ -27,7 +27,7 @@ fn edited(edits: &[(usize, bool)], by: &str) -> String {
 }
 
 fn seeded_patches_end_as_cherry_pick_ends_them() {
-    let count = std::env::var("CASES").map_or(40, |count| count.parse().unwrap());
+    let count = case_count(14);
     let edits = || vec((0..60_usize, any::<bool>()), 1..4);
     let cases = Vec::from_iter(samples((edits(), edits(), 0..6)).take(count));
     let package = |index| {

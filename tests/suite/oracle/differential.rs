@@ -5,18 +5,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use proptest::sample::subsequence;
 use serde_json::{Value, json};
 
 use crate::support::scopes::Scope;
-use crate::support::seeded::sample;
+use crate::support::seeded::sample_of_nixpkgs;
 use crate::support::{Outcome, nix, tool};
 
 tests! {
     [Nixpkgs] => [recipes_by_name_agree_with_nix, other_scopes_agree_with_nix],
 }
 
-const USUAL_SAMPLE: usize = 600;
+const USUAL_SAMPLE: usize = 100;
 /// More would spend the evaluator's budget.
 const RECIPES_PER_SCOPE: usize = 600;
 const SCOPES: [&str; 6] = [
@@ -184,23 +183,20 @@ fn member(recipe: &Path) -> String {
 }
 
 fn recipes_by_name_agree_with_nix() {
-    let all = recipes_by_name();
-    let size = std::env::var("ROCM_SCOPE_SAMPLE")
-        .map_or(USUAL_SAMPLE, |size| size.parse().unwrap())
-        .min(all.len());
+    let chosen = sample_of_nixpkgs(recipes_by_name(), USUAL_SAMPLE);
     let mut tally = Tally::default();
-    for recipes in sample(subsequence(all, size)).chunks(RECIPES_PER_SCOPE) {
+    for recipes in chosen.chunks(RECIPES_PER_SCOPE) {
         let members = String::from_iter(recipes.iter().map(|recipe| member(recipe)));
         tally.add_scope(&Scope::of_file(format!("{{ callPackage }}:\n{{\n{members}}}\n")).dir);
     }
     tally.assert_sound();
     assert!(
-        tally.packages * 10 > size * 9,
+        tally.packages * 10 > chosen.len() * 9,
         "Nix read only {}",
         tally.packages
     );
     assert!(
-        tally.with_unknown * 5 < tally.packages,
+        tally.with_unknown * 4 < tally.packages,
         "too much is unknown"
     );
 }

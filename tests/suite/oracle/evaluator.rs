@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use self::programs::any_expression;
 use crate::support::scopes::Scope;
-use crate::support::seeded::samples;
+use crate::support::seeded::{case_count, samples};
 use crate::support::{nix, temp, write};
 
 tests! {
@@ -85,7 +85,7 @@ fn random_programs_agree_with_nix_or_are_unknown() {
     // The tool does not know `outside`.
     let variables = r#"let n = 5; s = "s-2"; outside = builtins.langVersion; in"#;
     let programs: Vec<String> = samples(any_expression(5))
-        .take(1500)
+        .take(case_count(500))
         .map(|expression| format!("{variables} {expression}"))
         .collect();
     let results = evaluate_both(&programs, "null");

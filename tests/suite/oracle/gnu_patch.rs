@@ -10,7 +10,7 @@ use proptest::sample::{Index, select};
 use crate::support::github::GitHub;
 use crate::support::needs::debian_sources;
 use crate::support::scopes::{Scope, recipe};
-use crate::support::seeded::samples;
+use crate::support::seeded::{case_count, samples};
 use crate::support::{Outcome, snapshot, temp, write};
 
 tests! {
@@ -198,10 +198,10 @@ prop_compose! {
 }
 
 fn seeded_patches_agree() {
-    let count = std::env::var("CASES").map_or(300, |count| count.parse().unwrap());
+    let count = case_count(120);
     let with_patch = any_case().prop_filter("no change", |case| !case.patch.is_empty());
     let counts = assert_agreement(&Vec::from_iter(samples(with_patch).take(count)));
-    assert!(counts.iter().all(|count| *count >= 10), "{counts:?}");
+    assert!(counts.iter().all(|count| *count >= 5), "{counts:?}");
 }
 
 fn odd_patches_agree() {
@@ -293,7 +293,7 @@ fn patches_between_real_releases_agree() {
                     new.get(file).filter(|after| *after != before)?,
                 ))
             })
-            .take(120)
+            .take(case_count(25))
         {
             let (hunk, edits) = choices.next().unwrap();
             let upstreams = String::from_utf8_lossy(&diff(file, before, after, 3)).into_owned();

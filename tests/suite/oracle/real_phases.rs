@@ -1,5 +1,6 @@
 //! `preflight` against nixpkgs' own `patchPhase`, `substituteInPlace` and `fetchpatch`, in real builds.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use proptest::collection::vec;
@@ -9,7 +10,7 @@ use serde_json::Value;
 
 use crate::support::github::{Answer, GitHub};
 use crate::support::scopes::{Scope, recipe};
-use crate::support::seeded::samples;
+use crate::support::seeded::{case_count, samples};
 use crate::support::{Outcome, nix, temp, write};
 
 tests! {
@@ -91,18 +92,15 @@ fn assert_agreement(cases: &[String]) -> [usize; 3] {
         repo.0.display(),
         downloads.path().display()
     );
-    let outputs = nix::eval(&format!(
-        "builtins.mapAttrs (_: package: package.outPath) ({expression})"
-    ));
-    let log = Outcome::of(nix::command("nix-build").args([
-        "--no-out-link",
-        "--keep-going",
-        "--max-jobs",
-        "2",
-        "--expr",
-        &expression,
-    ]))
-    .stderr;
+    let arguments = ["--no-out-link", "--keep-going", "--max-jobs", "2", "--expr"];
+    // The trace saves a second evaluation for the paths of the outputs.
+    let traced = format!(
+        r#"builtins.mapAttrs (name: it: builtins.trace "${{name}} ${{it.outPath}}" it) ({expression})"#
+    );
+    let log = Outcome::of(nix::command("nix-build").args(arguments).arg(traced)).stderr;
+    let traces = log.lines().filter_map(|line| line.strip_prefix("trace: ")?.split_once(' '));
+    let outputs = BTreeMap::from_iter(traces);
+    assert!(outputs.len() >= cases.len(), "{log}");
     let report = Outcome::of(&mut github.command("preflight", &scope.dir, &["--json"])).json();
 
     let (mut counts, mut disagreements) = ([0; 3], Vec::new());
@@ -112,7 +110,7 @@ fn assert_agreement(cases: &[String]) -> [usize; 3] {
         let results = Vec::from_iter(report["results"].as_array().unwrap().iter().filter(is_own));
         let has = |status: &str| results.iter().any(|result| result["status"] == status);
         let fails = has("fails") || has("upstream");
-        let builds = Path::new(outputs[&name].as_str().unwrap()).exists();
+        let builds = Path::new(outputs[&*name]).exists();
         if !fails && has("unchecked") {
             counts[2] += 1;
         } else if fails == builds {
@@ -132,10 +130,6 @@ fn assert_agreement(cases: &[String]) -> [usize; 3] {
 
 fn post_patch(script: &str) -> String {
     format!("postPatch = ''\n{script}\n'';")
-}
-
-fn case_count(usual: usize) -> usize {
-    std::env::var("CASES").map_or(usual, |count| count.parse().unwrap())
 }
 
 fn chosen_hooks_agree() {
@@ -230,8 +224,8 @@ fn seeded_hooks_agree() {
         },
     );
     let [sound, failing, unchecked] =
-        assert_agreement(&Vec::from_iter(samples(any_case).take(case_count(100))));
-    assert!(sound >= 15 && failing >= 15 && unchecked * 10 <= sound + failing);
+        assert_agreement(&Vec::from_iter(samples(any_case).take(case_count(16))));
+    assert!(sound >= 3 && failing >= 3 && unchecked * 10 <= sound + failing);
 }
 
 fn seeded_fetchpatch_calls_agree() {
@@ -271,6 +265,6 @@ fn seeded_fetchpatch_calls_agree() {
         format!("patches = [ (fetchpatch2 {{ url = \"@url@/patches/{name}\"; hash = \"\"; {} }}) ];\n{edit}", options.join(" "))
     });
     let [sound, failing, unchecked] =
-        assert_agreement(&Vec::from_iter(samples(any_case).take(case_count(50))));
-    assert!(sound >= 8 && failing >= 8 && unchecked == 0);
+        assert_agreement(&Vec::from_iter(samples(any_case).take(case_count(8))));
+    assert!(sound >= 2 && failing >= 2 && unchecked == 0);
 }

@@ -10,7 +10,7 @@ use proptest::strategy::Strategy;
 use regex_lite::Regex;
 
 use crate::oracle::all_of_nixpkgs::{is_refused_by_the_parser, list_types};
-use crate::support::seeded::samples;
+use crate::support::seeded::{case_count, samples};
 use crate::support::{Outcome, nix, temp, write};
 
 tests! {
@@ -81,7 +81,7 @@ fn verdicts(texts: &[String]) -> Vec<(bool, bool)> {
 }
 
 fn damaged_code_is_refused_as_by_nix() {
-    let count = std::env::var("CASES").map_or(60, |count| count.parse().unwrap());
+    let count = case_count(60);
     let texts = SOUND.map(str::to_owned).into_iter();
     let texts = Vec::from_iter(texts.chain(samples(damaged()).take(count)));
     let verdicts = verdicts(&texts);

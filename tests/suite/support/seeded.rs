@@ -1,5 +1,8 @@
 //! proptest with a fixed seed, so that every run tries the same input.
 
+use std::path::PathBuf;
+
+use proptest::sample::subsequence;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
@@ -34,4 +37,16 @@ pub fn samples<S: Strategy>(strategy: S) -> impl Iterator<Item = S::Value> {
 
 pub fn sample<S: Strategy>(strategy: S) -> S::Value {
     samples(strategy).next().unwrap()
+}
+
+/// How many random cases a test tries: few, so that the suite is quick, or else `$CASES`.
+pub fn case_count(usual: usize) -> usize {
+    std::env::var("CASES").map_or(usual, |count| count.parse().unwrap())
+}
+
+/// `usual` of nixpkgs' files, or else `$ROCM_SCOPE_SAMPLE` of them, in their order.
+pub fn sample_of_nixpkgs(files: Vec<PathBuf>, usual: usize) -> Vec<PathBuf> {
+    let size = std::env::var("ROCM_SCOPE_SAMPLE").map_or(usual, |size| size.parse().unwrap());
+    let size = size.min(files.len());
+    sample(subsequence(files, size))
 }
