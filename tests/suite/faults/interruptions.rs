@@ -287,7 +287,9 @@ fn stale_scope() -> Scope {
 
 fn generate_survives() {
     let scope = stale_scope();
-    assert_survives(&scope.dir, None, 12, &|| in_scope(&scope.dir, &["generate"]));
+    assert_survives(&scope.dir, None, 12, &|| {
+        in_scope(&scope.dir, &["generate"])
+    });
 }
 
 fn fork_survives() {

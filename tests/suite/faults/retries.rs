@@ -92,7 +92,9 @@ fn a_server_that_sends_keepalives_is_waited_for() {
     });
     github.update(&scope.dir, &["--timeout", "2s"]).ok();
     let requests = github.take_requests();
-    let connections = requests.iter().filter(|seen| seen.path.contains("/info/refs"));
+    let connections = requests
+        .iter()
+        .filter(|seen| seen.path.contains("/info/refs"));
     assert_eq!(connections.count(), 3);
     assert_eq!(scope.source("clr", "rev"), "rocm-7.3.0");
 }

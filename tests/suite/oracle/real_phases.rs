@@ -98,7 +98,9 @@ fn assert_agreement(cases: &[String]) -> [usize; 3] {
         r#"builtins.mapAttrs (name: it: builtins.trace "${{name}} ${{it.outPath}}" it) ({expression})"#
     );
     let log = Outcome::of(nix::command("nix-build").args(arguments).arg(traced)).stderr;
-    let traces = log.lines().filter_map(|line| line.strip_prefix("trace: ")?.split_once(' '));
+    let traces = log
+        .lines()
+        .filter_map(|line| line.strip_prefix("trace: ")?.split_once(' '));
     let outputs = BTreeMap::from_iter(traces);
     assert!(outputs.len() >= cases.len(), "{log}");
     let report = Outcome::of(&mut github.command("preflight", &scope.dir, &["--json"])).json();
