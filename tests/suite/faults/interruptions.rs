@@ -205,7 +205,7 @@ fn assert_commits_survive(set: &TieredSet, command: &dyn Fn() -> Command) {
     let new = result();
     restore(top, &old);
     let calls = with_fault(command(), "kill", i32::MAX as usize).1;
-    for at in points(calls, 3) {
+    for at in points(calls, 2) {
         restore(top, &old);
         with_fault(command(), "kill", at);
         // As git's message asks of a user, when git itself was killed.

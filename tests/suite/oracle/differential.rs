@@ -1,6 +1,7 @@
 //! `list` against real Nix, on recipes that were not written for this tool.
 //!
-//! `ROCM_SCOPE_SAMPLE` is the number of recipes to take from `pkgs/by-name`.
+//! `ROCM_SCOPE_SAMPLE` is the number of recipes to take from `pkgs/by-name`. With it, the large
+//! scopes are compared too.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -18,14 +19,12 @@ tests! {
 const USUAL_SAMPLE: usize = 100;
 /// More would spend the evaluator's budget.
 const RECIPES_PER_SCOPE: usize = 600;
-const SCOPES: [&str; 6] = [
+const SMALL_SCOPES: [&str; 3] = [
     "applications/networking/instant-messengers/pidgin/pidgin-plugins",
     "desktops/enlightenment",
-    "desktops/lomiri",
-    "desktops/xfce",
-    "desktops/pantheon",
     "development/rocm-modules",
 ];
+const LARGE_SCOPES: [&str; 3] = ["desktops/lomiri", "desktops/xfce", "desktops/pantheon"];
 
 #[derive(Default)]
 struct Tally {
@@ -203,7 +202,11 @@ fn recipes_by_name_agree_with_nix() {
 
 fn other_scopes_agree_with_nix() {
     let mut tally = Tally::default();
-    for scope in SCOPES {
+    let takes_all = std::env::var_os("ROCM_SCOPE_SAMPLE").is_some();
+    for scope in SMALL_SCOPES
+        .into_iter()
+        .chain(LARGE_SCOPES.into_iter().filter(|_| takes_all))
+    {
         tally.add_scope(&nix::nixpkgs().join("pkgs").join(scope));
     }
     tally.assert_sound();

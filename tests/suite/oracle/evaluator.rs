@@ -85,7 +85,7 @@ fn random_programs_agree_with_nix_or_are_unknown() {
     // The tool does not know `outside`.
     let variables = r#"let n = 5; s = "s-2"; outside = builtins.langVersion; in"#;
     let programs: Vec<String> = samples(any_expression(5))
-        .take(case_count(500))
+        .take(case_count(1500))
         .map(|expression| format!("{variables} {expression}"))
         .collect();
     let results = evaluate_both(&programs, "null");

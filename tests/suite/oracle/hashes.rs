@@ -173,7 +173,7 @@ fn archives_and_assets_match_nix() {
         );
         github.update(&flake.dir, &["half", "--to", TAG]).ok();
         assert_eq!(
-            flake.source("half", "hash"),
+            flake.pins()["half"]["hash"],
             nix::hash("file", &file),
             "{kind}"
         );

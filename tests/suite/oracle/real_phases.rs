@@ -226,7 +226,7 @@ fn seeded_hooks_agree() {
         },
     );
     let [sound, failing, unchecked] =
-        assert_agreement(&Vec::from_iter(samples(any_case).take(case_count(16))));
+        assert_agreement(&Vec::from_iter(samples(any_case).take(case_count(24))));
     assert!(sound >= 3 && failing >= 3 && unchecked * 10 <= sound + failing);
 }
 
@@ -267,6 +267,6 @@ fn seeded_fetchpatch_calls_agree() {
         format!("patches = [ (fetchpatch2 {{ url = \"@url@/patches/{name}\"; hash = \"\"; {} }}) ];\n{edit}", options.join(" "))
     });
     let [sound, failing, unchecked] =
-        assert_agreement(&Vec::from_iter(samples(any_case).take(case_count(8))));
+        assert_agreement(&Vec::from_iter(samples(any_case).take(case_count(14))));
     assert!(sound >= 2 && failing >= 2 && unchecked == 0);
 }
