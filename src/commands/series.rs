@@ -17,8 +17,6 @@ use crate::model::Scope;
 use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::port::bump::BumpReport;
 use crate::port::fork::{self, OldSet, PACKAGE_LIST};
-use crate::port::pins;
-use crate::port::pins::foresight::foresee;
 use crate::read::{ENTRY_FILE, Tree};
 use crate::release::membership::AMDS_PREFIXES;
 use crate::release::{Request, Tag};
@@ -109,13 +107,13 @@ pub fn prepare(
     if request.tag_prefixes.is_empty() {
         request.tag_prefixes = AMDS_PREFIXES.map(str::to_owned).to_vec();
     }
-    let foresight = foresee(tree, &scope, bumper.upstream, &request)?;
-    let release = foresight.release.context("the set has no release")?;
+    let (release, relocations) = bumper.mover().destination(tree, &scope, &request)?;
+    let release = release.context("the set has no release")?;
     ensure!(
         Tag::parse(&release).is_some_and(|tag| tag.version.major == major),
         "the set would go to {release}, which is no release of ROCm {major}; name one with --to TAG"
     );
-    request.relocations.extend(foresight.relocations);
+    request.relocations.extend(relocations);
     request.to = Some(release.clone());
 
     let chain = work_tree.chain_on(
@@ -217,12 +215,9 @@ impl<'s> Stack<'s> {
         if request.names.is_empty() {
             return Ok(());
         }
-        pins::refuse_early(
-            self.tree,
-            self.bumper.upstream,
-            request,
-            &self.bumper.options.nix,
-        )
+        self.bumper
+            .mover()
+            .refuse_early(self.tree, self.scope, request)
     }
 
     /// Takes all commits of the branch, into the copy too.

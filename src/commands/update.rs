@@ -3,7 +3,8 @@
 use anyhow::{Result, bail};
 
 use crate::binaries::update::{Site, sdk};
-use crate::port::pins::{self, NixOptions, Update, nix_check};
+use crate::model::Scope;
+use crate::port::pins::{Mover, NixOptions, Update, nix_check};
 use crate::read::Tree;
 use crate::release::{Request, membership};
 use crate::text::{Change, changes_from_edits};
@@ -33,7 +34,17 @@ pub fn prepare(
     request: Request,
     options: &UpdateOptions,
 ) -> Result<Update> {
-    let mut update = prepare_unchecked(tree, upstream, request, options)?;
+    let mover = Mover {
+        upstream,
+        nix: &options.nix,
+        adapts_recipes: false,
+    };
+    let scope = if names_only_sdks(tree, &request) {
+        Scope::default()
+    } else {
+        tree.read_sound_hashes()?
+    };
+    let mut update = move_pins(tree, &scope, &mover, &request, &options.site)?;
     if let Some(evidence) = &update.evidence {
         update.report.nix_check = Some(nix_check::run(
             tree,
@@ -46,46 +57,47 @@ pub fn prepare(
     Ok(update)
 }
 
-/// For a caller that makes more edits before Nix's check.
-pub fn prepare_unchecked(
-    tree: &Tree,
-    upstream: &Upstream<'_>,
-    mut request: Request,
-    options: &UpdateOptions,
-) -> Result<Update> {
-    let rewritten = pins::relocated(tree, &mut request)?;
-    let mut update = move_pins(&tree.after(&rewritten)?, upstream, &request, options)?;
-    update.changes = Change::chain(rewritten, update.changes);
-    Ok(update)
+fn names_only_sdks(tree: &Tree, request: &Request) -> bool {
+    !request.is_for_whole_set()
+        && request.relocations.is_empty()
+        && request.names.iter().all(|name| sdk::is_sdk(tree, name))
 }
 
-fn move_pins(
+/// For a caller that makes more edits before Nix's check.
+pub fn move_pins(
     tree: &Tree,
-    upstream: &Upstream<'_>,
+    scope: &Scope,
+    mover: &Mover<'_>,
     request: &Request,
-    options: &UpdateOptions,
+    site: &Site,
 ) -> Result<Update> {
     let mut tagged = request.clone();
     tagged.names.retain(|name| !sdk::is_sdk(tree, name));
     tagged.hold.retain(|name| !sdk::is_sdk(tree, name));
-    let names_sdk = tagged.names != request.names;
-    if !names_sdk && (options.site.channel.is_some() || options.site.mirror.is_some()) {
+    if tagged.names == request.names && (site.channel.is_some() || site.mirror.is_some()) {
         bail!(
             "--channel and --sdk-url are for the SDK; name it, as in `rocm-scope update rocm-sdk`"
         );
     }
-    let names_only_sdks = names_sdk && tagged.names.is_empty();
-    let mut update = if names_only_sdks {
+    if tagged.names.is_empty() && !request.is_for_whole_set() {
+        tagged.names.extend(
+            request
+                .relocations
+                .iter()
+                .map(|relocation| relocation.name.clone()),
+        );
+    }
+    let mut update = if names_only_sdks(tree, request) {
         Update::default()
     } else {
-        pins::move_tags(tree, upstream, tagged, &options.nix)?
+        mover.run(tree, scope, tagged)?
     };
     let first_sdk = update.report.moved.len();
     let sdk_edits = sdk::edits(
         &tree.after(&update.changes)?,
-        upstream,
+        mover.upstream,
         request,
-        &options.site,
+        site,
         &[],
         &mut update.report,
     )?;

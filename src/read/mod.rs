@@ -133,6 +133,14 @@ impl Tree {
         Ok(tree)
     }
 
+    /// With the edits that are not written yet.
+    pub fn nix_file(&self, path: &Path) -> Result<references::NixFile> {
+        references::NixFile::parse(match self.unsaved.get(path) {
+            Some(text) => SourceFile::new(path, text),
+            None => SourceFile::read(path)?,
+        })
+    }
+
     /// `inner` names a scope inside this one.
     fn read(&self, inner: Option<&str>, detail: Detail) -> Result<Scope> {
         let scope = evaluate(

@@ -33,7 +33,10 @@ impl NixFile {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let file = SourceFile::read(path)?;
+        Self::parse(SourceFile::read(path)?)
+    }
+
+    pub fn parse(file: Arc<SourceFile>) -> Result<Self> {
         Ok(Self {
             places: Places::of(&file)?,
             file,

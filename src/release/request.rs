@@ -21,7 +21,7 @@ impl Request {
         self.names.is_empty()
     }
 
-    pub(super) fn relocates(&self, pin: &Pin<'_>) -> bool {
+    pub fn relocates(&self, pin: &Pin<'_>) -> bool {
         self.relocations
             .iter()
             .any(|relocation| pin.answers_to(&relocation.name))

@@ -6,8 +6,6 @@ mod pass;
 
 use anyhow::{Result, anyhow};
 
-use crate::port::bump::{BumpReport, commits};
-
 use crate::commands::check;
 use crate::commands::update::{self, UpdateOptions};
 use crate::git::commits::PlannedCommit;
@@ -15,12 +13,13 @@ use crate::model::Scope;
 use crate::model::accepted::Acceptances;
 use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::port::bump::report::Followed;
+use crate::port::bump::{BumpReport, commits};
 use crate::port::past::Start;
-use crate::port::pins::foresight::foresee;
+use crate::port::pins::Mover;
 use crate::port::pins::nix_check::{self, Evidence};
 use crate::read::Tree;
 use crate::release::Request;
-use crate::text::{Change, changes_from_edits};
+use crate::text::{Change, Faults};
 use crate::upstream::Upstream;
 use pass::Pass;
 
@@ -54,6 +53,14 @@ impl Bump {
 }
 
 impl Bumper<'_> {
+    pub fn mover(&self) -> Mover<'_> {
+        Mover {
+            upstream: self.upstream,
+            nix: &self.options.nix,
+            adapts_recipes: true,
+        }
+    }
+
     /// The report for a scope in which all that could move is held.
     pub fn look_at(&self, tree: &Tree) -> Result<BumpReport> {
         let findings = check::run(tree, self.allowances)?.findings;
@@ -70,27 +77,19 @@ impl Bumper<'_> {
     }
 
     /// Writes nothing.
-    pub fn prepare(&self, tree: &Tree, mut request: Request) -> Result<Bump> {
-        let before = tree.read_sound_builds()?;
-        let foresight = foresee(tree, &before, self.upstream, &request)?;
-        request.relocations.extend(foresight.relocations);
-        let (padded, paddings): (Vec<_>, Vec<_>) = foresight.paddings.into_iter().unzip();
-        let paddings = changes_from_edits(&paddings)?;
-        let moved = update::prepare_unchecked(
-            &tree.after(&paddings)?,
-            self.upstream,
-            request.clone(),
-            self.options,
-        )?;
+    pub fn prepare(&self, tree: &Tree, request: Request) -> Result<Bump> {
+        let before = tree.read_everything()?;
+        Faults::check(&before.faults)?;
+        let moved = update::move_pins(tree, &before, &self.mover(), &request, &self.options.site)?;
         let mut report = BumpReport {
             update: moved.report,
-            followed: request.relocations.iter().map(Followed::of).collect(),
+            followed: moved.relocations.iter().map(Followed::of).collect(),
             ..BumpReport::of(tree)
         };
         let mut evidence = moved.evidence.unwrap_or_else(|| Evidence::of(&before));
 
         let mut scope_copy = ScopeCopy::of(&tree.root)?;
-        scope_copy.write(&scope_copy.copies_of(Change::chain(paddings, moved.changes)))?;
+        scope_copy.write(&scope_copy.copies_of(moved.changes))?;
         let pass = Pass {
             bumper: self,
             start: Start {
@@ -101,7 +100,7 @@ impl Bumper<'_> {
             report: &mut report,
             evidence: &mut evidence,
         };
-        pass.run(&mut scope_copy, &padded).map_err(|error| {
+        pass.run(&mut scope_copy, &moved.padded).map_err(|error| {
             anyhow!(
                 "nothing was written: {}",
                 scope_copy.with_real_paths(&format!("{error:#}"))

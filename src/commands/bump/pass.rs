@@ -7,7 +7,6 @@ use anyhow::{Context, Result, ensure};
 use super::{Acceptance, Bumper};
 use crate::commands::check::{self, Code};
 use crate::commands::generate;
-use crate::commands::update::{self, UpdateOptions};
 use crate::model::Scope;
 use crate::model::accepted::Acceptances;
 use crate::nix_cli::nix::nixpkgs_folder;
@@ -216,12 +215,11 @@ impl Pass<'_> {
             to: Some(to.to_owned()),
             ..Request::default()
         };
-        let options = UpdateOptions {
-            site: Default::default(),
-            ..self.bumper.options.clone()
-        };
-        let upstream = self.bumper.upstream;
-        match update::prepare_unchecked(tree, upstream, request, &options) {
+        let (upstream, mover) = (self.bumper.upstream, self.bumper.mover());
+        match tree
+            .read_sound_hashes()
+            .and_then(|scope| mover.run(tree, &scope, request))
+        {
             Ok(moved) => {
                 self.evidence.fresh_hashes.extend(
                     moved

@@ -27,6 +27,16 @@ pub struct HashedMove<'m> {
     pub llvm_version: Option<String>,
 }
 
+impl HashedMove<'_> {
+    pub fn changes_nothing(&self) -> bool {
+        let pin = self.step.pin;
+        let is_same_commit = pin
+            .recorded_commit()
+            .is_none_or(|recorded| self.commit.as_deref() == Some(recorded));
+        pin.rev.text == self.step.to.rev && pin.hash() == Some(&self.hash) && is_same_commit
+    }
+}
+
 type Moves<'m> = Vec<&'m Move<'m>>;
 
 fn grouped<'m, K: Ord>(

@@ -113,7 +113,18 @@ impl UpdateReport {
             ..Self::default()
         };
         for hashed in moves {
-            report.add_move(locator, plan, hashed, findings);
+            if hashed.changes_nothing() {
+                let pin = hashed.step.pin;
+                report.stayed.push(remark(
+                    &pin.name,
+                    format!(
+                        "it is already there, and its hash is right ({})",
+                        pin.rev.text
+                    ),
+                ));
+            } else {
+                report.add_move(locator, plan, hashed, findings);
+            }
         }
         report.order_moves(locator.scope);
         report.add_stays(plan);

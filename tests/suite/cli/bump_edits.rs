@@ -19,6 +19,8 @@ tests! {
         only_the_download_that_changed_is_named,
         an_edit_of_a_copied_second_source_is_tried,
         new_faults_come_first_and_old_advice_is_apart,
+        what_check_found_before_the_bump_is_apart,
+        a_second_bump_of_a_named_package_moves_nothing,
         each_item_has_the_span_of_its_text,
         a_hash_for_another_system_is_named_until_it_changes,
         a_submodule_that_is_gone_stops_only_its_package,
@@ -457,4 +459,26 @@ fn upstreams_words_are_neither_markup_nor_escape_codes() {
         text.contains(r"\u{1b}[2Jtheirs") && !text.contains('\u{1b}'),
         "{text}"
     );
+}
+
+fn what_check_found_before_the_bump_is_apart() {
+    let (tool, repo) = tool_with("", &[], &[]);
+    write(tool.scope.dir.join("tool/old.patch"), "");
+    repo.commit("Forget a file");
+    let report = bump_twice(&tool, 0);
+    assert_eq!(codes(&report, "preexisting"), ["unused-file"]);
+    assert_eq!(report["advice"], json!([]));
+
+    write(tool.scope.dir.join("tool/new.patch"), "");
+    repo.commit("Forget another");
+    let report = bump_twice(&tool, 0);
+    assert_eq!(report["preexisting"][0]["file"], "tool/old.patch");
+    assert_eq!(report["advice"][0]["file"], "tool/new.patch");
+}
+
+fn a_second_bump_of_a_named_package_moves_nothing() {
+    let (tool, _repo) = tool_with("", &[], &[]);
+    let bump = || tool.bump(&["tool", "--to", NEW, "--commit"]).ok();
+    bump().prints(&["7.2.3 -> 7.3.0"]);
+    bump().prints(&["Nothing to move", "already there, and its hash is right"]);
 }
