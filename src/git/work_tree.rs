@@ -57,6 +57,8 @@ pub(super) fn git_in(
     stdout_of(git_command(folder, arguments).stdin(Stdio::null()))
 }
 
+const CHANGED_PATHS: [&str; 5] = ["diff", "--name-only", "--no-renames", "--no-relative", "-z"];
+
 impl WorkTree {
     /// `None` outside a repository, and in one without a commit.
     pub fn around(folder: &Path) -> Option<Self> {
@@ -101,6 +103,15 @@ impl WorkTree {
         Ok(paths
             .into_iter()
             .map(|path| self.change_to(to, path))
+            .collect())
+    }
+
+    /// What gives the tracked files below `folder` the bytes that they have in `commit`.
+    pub fn changes_back_to(&self, commit: &str, folder: &Path) -> Result<Vec<Change>> {
+        let paths = self.paths_below(folder, &[CHANGED_PATHS.as_slice(), &[commit]].concat())?;
+        Ok(paths
+            .into_iter()
+            .map(|path| self.change_to(commit, path))
             .collect())
     }
 
@@ -150,18 +161,11 @@ impl WorkTree {
         let Some(commit) = earlier else {
             return Ok(None);
         };
-        let difference = [
-            "diff",
-            "--name-only",
-            "--no-renames",
-            "--no-relative",
-            "-z",
-            &commit,
-        ];
-        let mut paths = self.paths_below(
-            folder,
-            &Vec::from_iter(difference.into_iter().chain(later.as_deref())),
-        )?;
+        let difference = CHANGED_PATHS
+            .into_iter()
+            .chain([commit.as_str()])
+            .chain(later.as_deref());
+        let mut paths = self.paths_below(folder, &Vec::from_iter(difference))?;
         paths.retain(|path| {
             path.extension()
                 .is_some_and(|extension| extension == "nix" || extension == "json")

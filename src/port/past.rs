@@ -9,6 +9,7 @@ use super::jobs::Comparison;
 use crate::git::work_tree::WorkTree;
 use crate::model::build::Build;
 use crate::model::{Origin, Package, Repo, Scope, Source};
+use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::progress::Progress;
 use crate::read::{ENTRY_FILE, Tree};
 use crate::release::membership::packages_on_release;
@@ -33,6 +34,8 @@ impl Former {
 pub struct Past {
     formers: HashMap<String, Former>,
     work_tree: Option<WorkTree>,
+    /// That of the pin which moved first. `None` for the files on disk.
+    oldest_commit: Option<String>,
 }
 
 /// A run that moves pins. `now` is then the scope that it is about to write.
@@ -153,6 +156,7 @@ impl Past {
                 builds: earlier.builds.clone(),
                 commit: commit.map(str::to_owned),
             };
+            self.oldest_commit.clone_from(&former.commit);
             self.formers.insert(package.name.clone(), former);
             false
         });
@@ -164,6 +168,18 @@ impl Past {
 
     pub fn is_unknown(&self) -> bool {
         self.formers.is_empty()
+    }
+
+    /// A copy of the scope at `root`, as it was before the first of these pins moved.
+    pub fn old_scope(&self, root: &Path) -> Result<ScopeCopy> {
+        let mut copy = ScopeCopy::of(root)?;
+        if let Some((work_tree, commit)) = self.work_tree.as_ref().zip(self.oldest_commit.as_ref())
+        {
+            let mut changes = copy.copies_of(work_tree.changes_back_to(commit, root)?);
+            changes.retain(|change| change.new.is_some() || change.path.exists());
+            copy.write(&changes)?;
+        }
+        Ok(copy)
     }
 
     /// A file as it was then. `None` stands for the one on disk.

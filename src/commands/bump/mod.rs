@@ -2,11 +2,11 @@
 //!
 //! All edits go into one draft of the scope. Nix checks that draft, and its changes are one transaction.
 
+mod checks;
 mod pass;
 
 use anyhow::{Result, anyhow};
 
-use crate::commands::check;
 use crate::commands::update::{self, UpdateOptions};
 use crate::git::commits::PlannedCommit;
 use crate::model::Scope;
@@ -63,13 +63,9 @@ impl Bumper<'_> {
 
     /// The report for a scope in which all that could move is held.
     pub fn look_at(&self, tree: &Tree) -> Result<BumpReport> {
-        let findings = check::run(tree, self.allowances)?.findings;
-        let items = findings
-            .iter()
-            .map(|finding| finding.diagnostic(&tree.root));
         let mut report = BumpReport::of(tree);
         report.rank(
-            items.collect(),
+            checks::findings(tree, self.allowances)?,
             &tree.read_scope()?,
             &Acceptances::read(&tree.root)?,
         );

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Acceptance, Bumper};
-use crate::commands::check::{self, Code};
+use super::{Acceptance, Bumper, checks};
 use crate::commands::generate;
 use crate::model::Scope;
 use crate::model::accepted::Acceptances;
@@ -85,7 +84,13 @@ impl Pass<'_> {
             &items,
             &locator,
         ));
-        items.extend(self.of_check(&locator)?);
+        items.extend(checks::diagnostics(
+            &locator,
+            self.bumper.allowances,
+            &self.request.hold,
+            &past,
+            &self.start.tree.root,
+        )?);
         items.extend(edits_made(padded, &attempts, &locator));
         if draft.comparison.is_some() && self.bumper.from.is_none() && past.is_unknown() {
             let message =
@@ -269,27 +274,6 @@ impl Pass<'_> {
                 .map(|error| diagnostics::of_failed_fetch(error, locator)),
         );
         items
-    }
-
-    fn of_check(&self, locator: &Locator<'_>) -> Result<Vec<Diagnostic>> {
-        let held = Vec::from_iter(
-            self.request
-                .hold
-                .iter()
-                .filter_map(|name| locator.scope.owner_of(name)),
-        );
-        let mut findings = check::run(locator.tree, self.bumper.allowances)?.findings;
-        findings.retain(|finding| {
-            finding.code != Code::OffRelease
-                || !finding
-                    .package
-                    .as_ref()
-                    .is_some_and(|package| held.contains(&package))
-        });
-        Ok(findings
-            .iter()
-            .map(|finding| finding.diagnostic(&locator.tree.root))
-            .collect())
     }
 
     /// Those in the tree, and those that this run is given.
