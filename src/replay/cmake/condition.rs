@@ -26,6 +26,7 @@ pub struct Operand {
 pub struct Condition<'c> {
     pub variables: &'c Variables,
     pub exists: &'c dyn Fn(&str) -> Option<bool>,
+    pub may_be_in_environment: &'c dyn Fn(&str) -> bool,
 }
 
 type Operands<'o> = Peekable<Iter<'o, Operand>>;
@@ -95,6 +96,11 @@ impl Condition<'_> {
                 .variables
                 .get(text)
                 .map_or(Some(false), |value| value.certain().map(|_| true)),
+            "DEFINED" => {
+                let name = text.strip_prefix("ENV{")?.strip_suffix('}')?;
+                let is_set_by_cmake = self.variables.get(text).is_some();
+                (!is_set_by_cmake && !(self.may_be_in_environment)(name)).then_some(false)
+            }
             "EXISTS" | "IS_DIRECTORY" => (self.exists)(text),
             _ => None,
         }

@@ -20,6 +20,7 @@ fn facts_of(files: &[(&str, &str)]) -> CmakeFacts {
         root,
         options: &BTreeMap::from([("ON_BY_RECIPE", "ON")]),
         has_package: &|name| name == "Given",
+        may_be_in_environment: &|name| name == "BY_RECIPE",
         parsed: &ParsedFiles::default(),
     })
 }
@@ -54,6 +55,12 @@ fn comments_and_strings_ask_for_nothing() {
 }
 
 #[test]
+fn a_project_may_set_an_environment_variable_itself() {
+    let code = "set(ENV{OWN} 1)\nif(DEFINED ENV{OWN})\nfind_package(A)\nendif()";
+    assert_eq!(needs(code), "A?");
+}
+
+#[test]
 fn each_kind_of_need_is_read() {
     let code = "pkg_check_modules(X REQUIRED IMPORTED_TARGET libdrm>=2 zlib)\npkg_search_module(Y a b)\n\
                 find_program(P NAMES xxd xd PATHS /bin)\nFetchContent_Declare(fmt URL x)\nExternalProject_Add(local SOURCE_DIR x)";
@@ -68,6 +75,8 @@ fn options_and_the_platform_decide_what_is_reached() {
         ("TESTS", "Else"),
         ("CMAKE_SYSTEM_NAME STREQUAL \"Windows\"", "Else"),
         ("Given_FOUND", "InFolder"),
+        ("DEFINED ENV{DRM_DIR}", "Else"),
+        ("DEFINED ENV{BY_RECIPE}", "Else? InFolder?"),
         ("EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/test", "InFolder"),
         ("Other_FOUND", "Else? InFolder?"),
         ("Other_FOUND AND TESTS", "Else"),

@@ -46,6 +46,8 @@ pub struct Configuration<'c> {
     pub options: &'c BTreeMap<&'c str, &'c str>,
     /// Whether the recipe brings the package of this name.
     pub has_package: &'c dyn Fn(&str) -> bool,
+    /// Whether the build may have the environment variable of this name.
+    pub may_be_in_environment: &'c dyn Fn(&str) -> bool,
     pub parsed: &'c ParsedFiles,
 }
 
@@ -311,6 +313,7 @@ impl Walk<'_> {
         Condition {
             variables: &self.variables,
             exists: &exists,
+            may_be_in_environment: self.configuration.may_be_in_environment,
         }
         .truth(&Vec::from_iter(operands))
     }

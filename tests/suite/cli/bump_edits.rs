@@ -21,6 +21,7 @@ tests! {
         new_faults_come_first_and_old_advice_is_apart,
         what_check_found_before_the_bump_is_apart,
         a_second_bump_of_a_named_package_moves_nothing,
+        a_variable_that_the_build_lacks_decides_a_condition,
         each_item_has_the_span_of_its_text,
         a_hash_for_another_system_is_named_until_it_changes,
         a_submodule_that_is_gone_stops_only_its_package,
@@ -481,4 +482,25 @@ fn a_second_bump_of_a_named_package_moves_nothing() {
     let bump = || tool.bump(&["tool", "--to", NEW, "--commit"]).ok();
     bump().prints(&["7.2.3 -> 7.3.0"]);
     bump().prints(&["Nothing to move", "already there, and its hash is right"]);
+}
+
+fn a_variable_that_the_build_lacks_decides_a_condition() {
+    let code = "if(NOT DEFINED ENV{BLAS_DIR})\nfind_package(hipblas REQUIRED)\nendif()";
+    for (attributes, made) in [("", 1), ("  env.BLAS_DIR = \"x\";", 0)] {
+        let (tool, repo) = asking_for(code, attributes);
+        add_package(
+            &tool,
+            &repo,
+            "hipblas",
+            r#"{ stdenv }: stdenv.mkDerivation { name = "hipblas"; }"#,
+        );
+        let report = bump_twice(&tool, 0);
+        assert_eq!(
+            [
+                codes(&report, "mended").len(),
+                codes(&report, "advice").len()
+            ],
+            [made, 1 - made]
+        );
+    }
 }

@@ -94,8 +94,32 @@ pub fn attributes_for(name: &str) -> Vec<&str> {
         .collect()
 }
 
-/// The stems of all that a recipe has.
-pub struct Inputs(HashSet<String>);
+/// The starts of the environment variables that stdenv and the setup hooks of ROCm's packages set.
+const SET_BY_HOOKS: [&str; 17] = [
+    "AR",
+    "CC",
+    "CFLAGS",
+    "CMAKE_",
+    "CXX",
+    "DEVICE_LIB",
+    "HIP",
+    "HOME",
+    "HSA",
+    "LD",
+    "NIX_",
+    "PATH",
+    "PKG_CONFIG",
+    "PWD",
+    "PYTHON",
+    "ROCM",
+    "SOURCE_DATE_EPOCH",
+];
+
+/// All that a recipe has.
+pub struct Inputs {
+    stems: HashSet<String>,
+    code: String,
+}
 
 impl Inputs {
     pub fn of(package: &Package) -> Self {
@@ -113,16 +137,20 @@ impl Inputs {
             .chain(package.deps.iter().map(String::as_str))
             .chain(identifiers(&code));
         let all = names.chain([package.name.as_str()]).chain(NO_INPUTS);
-        Self(
-            all.map(|name| stem(name.trim_end_matches("Packages")))
-                .collect(),
-        )
+        let stems = all
+            .map(|name| stem(name.trim_end_matches("Packages")))
+            .collect();
+        Self { stems, code }
+    }
+
+    pub fn may_set_variable(&self, name: &str) -> bool {
+        self.code.contains(name) || SET_BY_HOOKS.iter().any(|start| name.starts_with(start))
     }
 
     pub fn has(&self, name: &str) -> bool {
         attributes_for(name)
             .iter()
-            .any(|attribute| self.0.contains(&stem(attribute)))
+            .any(|attribute| self.stems.contains(&stem(attribute)))
     }
 }
 

@@ -176,6 +176,7 @@ impl<'a> Adviser<'a> {
                 root,
                 options: &options,
                 has_package: &has_package,
+                may_be_in_environment: &|name| inputs.may_set_variable(name),
                 parsed: &parsed,
             });
             let mut project = Project {
