@@ -1,14 +1,17 @@
-//! The plain uses of `sed -i`: `s/…/…/` and `/…/d`, with a basic expression that has no groups.
+//! The plain uses of `sed -i`: `s/…/…/` and `/…/d`, with a basic expression.
 
 use regex_lite::{NoExpand, Regex};
 
 use super::shell::Word;
+use crate::model::build::HOLE;
 
 pub struct SedCall<'w> {
     pub files: Vec<&'w Word>,
     pub is_in_place: bool,
     /// `None` unless every script is understood.
     edits: Option<Vec<LineEdit>>,
+    /// What each script looks for, which is often known where its replacement is not.
+    patterns: Option<Vec<Regex>>,
 }
 
 enum LineEdit {
@@ -28,7 +31,7 @@ impl<'w> SedCall<'w> {
         while let Some(word) = words.next() {
             match word.text.as_str() {
                 "-i" | "--in-place" => is_in_place = true,
-                "-e" | "--expression" => scripts.push(words.next().and_then(Word::known)),
+                "-e" | "--expression" => scripts.push(words.next().map(|word| word.text.as_str())),
                 "-f" | "--file" => scripts.push(words.next().and(None)),
                 option if option.starts_with("--expression=") || option.starts_with("--file=") => {
                     scripts.push(None)
@@ -51,16 +54,28 @@ impl<'w> SedCall<'w> {
             }
         }
         if scripts.is_empty() && !files.is_empty() {
-            scripts.push(files.remove(0).known());
+            scripts.push(Some(files.remove(0).text.as_str()));
         }
-        let edits = scripts
+        let parsed: Option<Vec<_>> = scripts
             .into_iter()
-            .map(|script| LineEdit::parse(script.filter(|_| is_plain)?));
+            .map(|script| parse_script(script.filter(|_| is_plain)?))
+            .collect();
+        let (patterns, edits): (Option<_>, Option<Vec<_>>) =
+            parsed.map(|scripts| scripts.into_iter().unzip()).unzip();
         Self {
             files,
             is_in_place,
-            edits: edits.collect(),
+            edits: edits.and_then(|edits| edits.into_iter().collect()),
+            patterns,
         }
+    }
+
+    /// Whether it is certain to leave `text` as it is.
+    pub fn finds_nothing_in(&self, text: &str) -> bool {
+        let is_found = |pattern: &Regex| text.split('\n').any(|line| pattern.is_match(line));
+        self.patterns
+            .as_ref()
+            .is_some_and(|patterns| !patterns.iter().any(is_found))
     }
 
     /// `None` if it is not understood.
@@ -81,28 +96,33 @@ impl<'w> SedCall<'w> {
     }
 }
 
-impl LineEdit {
-    fn parse(script: &str) -> Option<Self> {
-        let mut letters = script.strip_prefix('s').unwrap_or(script).chars();
-        let separator = letters.next().filter(char::is_ascii_punctuation)?;
-        let fields = fields(letters.as_str(), separator);
-        match (script.starts_with('s'), fields.as_slice()) {
-            (true, [from, to, flags])
-                if matches!(flags.as_str(), "" | "g") && !to.contains(['&', '\\', '\n']) =>
-            {
-                Some(Self::Replace {
-                    pattern: expression(from)?,
-                    text: to.clone(),
-                    everywhere: flags == "g",
-                })
-            }
-            (false, [pattern, command]) if separator == '/' && command == "d" => {
-                expression(pattern).map(Self::Delete)
-            }
-            _ => None,
+/// Its pattern, and its edit if that is plain.
+fn parse_script(script: &str) -> Option<(Regex, Option<LineEdit>)> {
+    let mut letters = script.strip_prefix('s').unwrap_or(script).chars();
+    let separator = letters.next().filter(char::is_ascii_punctuation)?;
+    let fields = fields(letters.as_str(), separator);
+    match (script.starts_with('s'), fields.as_slice()) {
+        (true, [from, to, flags]) if matches!(flags.as_str(), "" | "g") => {
+            let pattern = expression(from)?;
+            // Among alternatives sed takes the longest, and `Regex` the first.
+            let is_plain = !to.contains(['&', '\\', '\n', HOLE])
+                && !from.contains("\\|")
+                && !from.contains("\\(");
+            let edit = is_plain.then(|| LineEdit::Replace {
+                pattern: pattern.clone(),
+                text: to.clone(),
+                everywhere: flags == "g",
+            });
+            Some((pattern, edit))
         }
+        (false, [pattern, command]) if separator == '/' && command == "d" => {
+            expression(pattern).map(|pattern| (pattern.clone(), Some(LineEdit::Delete(pattern))))
+        }
+        _ => None,
     }
+}
 
+impl LineEdit {
     /// `None` for a line that is deleted.
     fn apply(&self, line: String) -> Option<String> {
         match self {
@@ -137,28 +157,35 @@ fn fields(text: &str, separator: char) -> Vec<String> {
 }
 
 fn expression(basic: &str) -> Option<Regex> {
-    let (mut translated, mut letters) = (String::new(), basic.chars().peekable());
-    while let Some(letter) = letters.next() {
-        let literal = match letter {
-            '[' | '\n' => return None,
-            '\\' => letters
-                .next()
-                .filter(|escaped| ".*[]^$\\".contains(*escaped))?,
-            '*' if matches!(translated.as_str(), "" | "^") => letter,
-            '.' | '*' => {
-                translated.push(letter);
-                continue;
+    let (mut translated, mut rest) = (String::new(), basic);
+    let mut is_at_start = true;
+    while let Some(letter) = rest.chars().next() {
+        rest = &rest[letter.len_utf8()..];
+        let is_at_end = rest.is_empty() || rest.starts_with("\\)") || rest.starts_with("\\|");
+        let literal = |letter: char| regex_lite::escape(letter.encode_utf8(&mut [0; 4]));
+        let piece = match letter {
+            '\n' | HOLE => return None,
+            '[' => {
+                rest = rest.strip_prefix("[:space:]]")?;
+                r"\s".to_owned()
             }
-            '^' | '$'
-                if (letter == '^' && translated.is_empty())
-                    || (letter == '$' && letters.peek().is_none()) =>
-            {
-                translated.push(letter);
-                continue;
+            '\\' => {
+                let escaped = rest.chars().next()?;
+                rest = &rest[escaped.len_utf8()..];
+                match escaped {
+                    '(' | ')' | '|' => escaped.to_string(),
+                    '.' | '*' | '[' | ']' | '^' | '$' | '\\' => literal(escaped),
+                    _ => return None,
+                }
             }
-            _ => letter,
+            '*' if is_at_start || translated == "^" => literal(letter),
+            '.' | '*' => letter.to_string(),
+            '^' if is_at_start => letter.to_string(),
+            '$' if is_at_end => letter.to_string(),
+            _ => literal(letter),
         };
-        translated += &regex_lite::escape(literal.encode_utf8(&mut [0; 4]));
+        is_at_start = piece == "(" || piece == "|";
+        translated += &piece;
     }
     Regex::new(&translated).ok().filter(|_| !basic.is_empty())
 }
@@ -182,6 +209,29 @@ mod tests {
             edited(r"-i -e 's,a.,-,g' -e '/^${x}\/y$/d'").unwrap(),
             "-b) -c\nl-t"
         );
+    }
+
+    #[test]
+    fn a_pattern_is_read_whatever_replaces_it() {
+        for (script, finds_nothing) in [
+            (r"'s,^\([[:space:]]*$PATH=\).*$,\1x,'", false),
+            (r"'s,^\($PATH=\).*$,\1x,'", true),
+            (r"'s,\(bin\|lib\),&,g'", true),
+            (r"'s,\(bin\|usr\),&,g'", false),
+            ("\"s,gone,$out,\"", true),
+            // Unknown, and so not certain.
+            ("\"s,$gone,x,\"", false),
+            ("'s,[xy],z,'", false),
+        ] {
+            let command =
+                crate::replay::shell::commands(&format!("sed -i {script} file")).remove(0);
+            let call = super::SedCall::parse(command.arguments());
+            assert_eq!(
+                call.finds_nothing_in("a\n  $PATH=/usr;\n"),
+                finds_nothing,
+                "{script}"
+            );
+        }
     }
 
     #[test]

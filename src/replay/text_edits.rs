@@ -109,7 +109,14 @@ impl Replay<'_> {
                 let text = files
                     .read(&named.path)
                     .and_then(|bytes| String::from_utf8(bytes.to_vec()).ok());
-                let Some(edited) = text.as_deref().and_then(|text| call.edited(text)) else {
+                let edit = |text: &str| {
+                    if call.finds_nothing_in(text) {
+                        Some(text.to_owned())
+                    } else {
+                        call.edited(text)
+                    }
+                };
+                let Some(edited) = text.as_deref().and_then(edit) else {
                     is_followed = false;
                     continue;
                 };

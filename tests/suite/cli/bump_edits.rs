@@ -22,6 +22,7 @@ tests! {
         what_check_found_before_the_bump_is_apart,
         a_second_bump_of_a_named_package_moves_nothing,
         a_variable_that_the_build_lacks_decides_a_condition,
+        a_sed_that_has_lost_its_text_is_named,
         each_item_has_the_span_of_its_text,
         a_hash_for_another_system_is_named_until_it_changes,
         a_submodule_that_is_gone_stops_only_its_package,
@@ -503,4 +504,17 @@ fn a_variable_that_the_build_lacks_decides_a_condition() {
             [made, 1 - made]
         );
     }
+}
+
+fn a_sed_that_has_lost_its_text_is_named() {
+    let attributes = r#"  postPatch = ''sed -i -e 's,^\($CC=\).*,\1"${stdenv.cc}";,' hipconfig'';"#;
+    let (tool, _repo) = tool_with(
+        attributes,
+        &[("hipconfig", "$CC=1;\n")],
+        &[("hipconfig", "exec hipconfig.pl\n")],
+    );
+    assert_has(
+        &bump_twice(&tool, 0)["advice"].to_string(),
+        &["idle-edit", "it changes nothing in hipconfig"],
+    );
 }
