@@ -23,6 +23,7 @@ tests! {
         a_second_bump_of_a_named_package_moves_nothing,
         a_variable_that_the_build_lacks_decides_a_condition,
         a_sed_that_has_lost_its_text_is_named,
+        other_versions_of_inputs_are_one_item,
         each_item_has_the_span_of_its_text,
         a_hash_for_another_system_is_named_until_it_changes,
         a_submodule_that_is_gone_stops_only_its_package,
@@ -516,5 +517,25 @@ fn a_sed_that_has_lost_its_text_is_named() {
     assert_has(
         &bump_twice(&tool, 0)["advice"].to_string(),
         &["idle-edit", "it changes nothing in hipconfig"],
+    );
+}
+
+fn other_versions_of_inputs_are_one_item() {
+    let [old, new] = [
+        "a/stdenv@1\na/fetchurl@1 -DX\na/other@1\n",
+        "a/stdenv@2\nb/fetchurl@3\na/other@2\n",
+    ];
+    let (tool, _repo) = tool_with(
+        "",
+        &[("requirements.txt", old)],
+        &[("requirements.txt", new)],
+    );
+    let report = bump_twice(&tool, 0);
+    assert_eq!(codes(&report, "advice"), ["input-version-changed"]);
+    assert!(
+        report["advice"][0]["message"]
+            .as_str()
+            .unwrap()
+            .ends_with(": stdenv 1 -> 2, fetchurl 1 -> 3")
     );
 }

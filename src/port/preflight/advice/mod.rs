@@ -200,6 +200,7 @@ impl<'a> Adviser<'a> {
         remarks.extend(self.paths_outside(&step));
         remarks.extend(self.second_sources(&step));
         remarks.extend(self.changed_downloads(&step));
+        remarks.extend(python::changed_versions(&step, &remarks));
         if step.new.facts.is_cut_short {
             remarks.push(Advice::new(
                 "not-followed",

@@ -1,22 +1,25 @@
 //! The packages that a project lists for pip or for cget.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::Project;
+use super::{Advice, Project, Step};
 use crate::replay::cmake::{Need, NeedKind};
 
-/// Those of the top folder, and of each folder whose CMake code is reached.
+const REQUIREMENTS: &str = "requirements.txt";
+
+/// Those of the top folder, and of each folder whose CMake code is reached, but for the documentation's.
 pub(super) fn add_requirements(project: &mut Project<'_>) {
     let reached = project
         .facts
         .files
         .iter()
         .filter_map(|file| file.parent())
+        .filter(|folder| !folder.ends_with("doc") && !folder.ends_with("docs"))
         .map(Path::to_owned);
     for folder in BTreeSet::from_iter(reached.chain([project.root.clone()])) {
         for (name, read) in [
-            ("requirements.txt", lines as fn(&str) -> Vec<String>),
+            (REQUIREMENTS, lines as fn(&str) -> Vec<String>),
             ("pyproject.toml", declared),
         ] {
             let path = folder.join(name);
@@ -25,7 +28,7 @@ pub(super) fn add_requirements(project: &mut Project<'_>) {
                 .read(&path)
                 .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
                 .unwrap_or_default();
-            if name == "requirements.txt" && is_of_cget(&text) {
+            if name == REQUIREMENTS && is_of_cget(&text) {
                 add_cget_projects(project, &path, &text);
                 continue;
             }
@@ -67,16 +70,20 @@ fn is_of_cget(text: &str) -> bool {
     })
 }
 
-/// Each line is `[NAME,][OWNER/]PROJECT[@VERSION] [OPTIONS]`.
+/// The project and the version of a line, which is `[NAME,][OWNER/]PROJECT[@VERSION] [OPTIONS]`.
+fn cget_entry(line: &str) -> Option<(&str, Option<&str>)> {
+    let first = line
+        .split_whitespace()
+        .next()
+        .filter(|word| !word.starts_with('-'))?;
+    let name = first.split([',', '@']).next()?.rsplit('/').next()?;
+    Some((name, first.split_once('@').map(|(_, version)| version)))
+}
+
 fn add_cget_projects(project: &mut Project<'_>, path: &Path, text: &str) {
     for (index, line) in lines(text).iter().enumerate() {
-        let first = line
-            .split_whitespace()
-            .next()
-            .filter(|word| !word.starts_with('-'));
-        let name = first.and_then(|word| word.split([',', '@']).next()?.rsplit('/').next());
         let need = Need {
-            names: Vec::from_iter(name.map(str::to_owned)),
+            names: Vec::from_iter(cget_entry(line).map(|(name, _)| name.to_owned())),
             is_required: false,
             is_quiet: false,
             is_conditional: false,
@@ -84,6 +91,39 @@ fn add_cget_projects(project: &mut Project<'_>, path: &Path, text: &str) {
         };
         project.facts.add_need(NeedKind::Cget, need);
     }
+}
+
+/// One item for all inputs of which upstream's cget list now names another version. Those in `told` have an item already.
+pub(super) fn changed_versions(step: &Step<'_>, told: &[Advice]) -> Option<Advice> {
+    let [old, new] = [&step.old, &step.new].map(|project| {
+        let bytes = project.files.read(&project.root.join(REQUIREMENTS))?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+            .filter(|text| is_of_cget(text))
+            .map(|text| lines(&text))
+    });
+    let (old, new) = old.zip(new)?;
+    let old = BTreeMap::from_iter(old.iter().filter_map(|line| cget_entry(line)));
+    let changed = Vec::from_iter(new.iter().filter_map(|line| {
+        let (name, version) = cget_entry(line)?;
+        let (from, to) = (*old.get(name)?)
+            .zip(version)
+            .filter(|(from, to)| from != to)?;
+        let is_told = told
+            .iter()
+            .any(|advice| advice.item.ends_with(&format!("/{name}")));
+        (step.inputs.has(name) && !is_told).then(|| format!("{name} {from:.12} -> {to:.12}"))
+    }));
+    (!changed.is_empty()).then(|| Advice {
+        attribute: Some("buildInputs"),
+        ..Advice::new(
+            "input-version-changed",
+            REQUIREMENTS,
+            format!(
+                "upstream now builds with other versions: {}",
+                changed.join(", ")
+            ),
+        )
+    })
 }
 
 fn declared(text: &str) -> Vec<String> {
