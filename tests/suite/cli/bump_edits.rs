@@ -114,8 +114,7 @@ fn with_nix(tool: &PatchedTool) -> Outcome {
 }
 
 fn a_required_package_of_nixpkgs_is_added() {
-    let calls =
-        "find_package(SQLite3 REQUIRED)\nfind_package(Git REQUIRED)\nfind_package(ZLIB QUIET)";
+    let calls = "find_package(SQLite3 REQUIRED)\nfind_package(Git REQUIRED)\nfind_package(ZLIB QUIET)\nfind_package(NoSuchThing QUIET)\nfind_program(X no-such-tool)";
     let (tool, _repo) = asking_for(calls, "");
     let report = with_nix(&tool).ok().json();
     assert_has(
@@ -123,6 +122,7 @@ fn a_required_package_of_nixpkgs_is_added() {
         &["buildInputs = [ sqlite ];", "nativeBuildInputs = [ git ];"],
     );
     assert_eq!(report["nix_check"]["checked"], 1);
+    assert_eq!(codes(&report, "advice"), ["new-dependency"]);
     assert_has(
         report["advice"][0]["message"].as_str().unwrap(),
         &["find_package(ZLIB QUIET)", "nixpkgs has `zlib`"],

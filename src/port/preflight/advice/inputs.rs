@@ -192,6 +192,10 @@ impl NixpkgsNames {
         }
     }
 
+    pub fn is_known(&self) -> bool {
+        !self.top.is_empty()
+    }
+
     pub fn attribute(&self, name: &str, is_python: bool) -> Option<String> {
         let (names, prefix) = if is_python {
             (&self.python, "python3Packages.")

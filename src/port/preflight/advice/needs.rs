@@ -87,6 +87,11 @@ impl Adviser<'_> {
                 "the recipe does not have it"
             };
             let provider = self.provider(*kind, need);
+            // The project does without it, and no package could be added for it.
+            let is_dispensable = !need.is_required && (need.is_quiet || *kind == NeedKind::Program);
+            if is_dispensable && provider.is_none() && self.nixpkgs().is_known() {
+                continue;
+            }
             let suggestion = provider.as_ref().map_or_else(String::new, |provider| {
                 format!("; {} has `{}`", provider.home, provider.attribute)
             });
