@@ -75,6 +75,15 @@ pub fn subject(report: &UpdateReport, set: Option<&str>) -> String {
         ([only], _) if only.from != only.to => {
             format!("{set}.{}: {}", only.name, step(&only.from, &only.to))
         }
+        (moved @ [first, ..], _) if moved.iter().all(|step| step.from != step.to) => {
+            let is_one_release = moved.iter().all(|step| step.to == first.to);
+            let release = if is_one_release {
+                format!(" to {}", first.to)
+            } else {
+                String::new()
+            };
+            format!("{set}: move {}{release}", count(moved.len(), "source"))
+        }
         (moved, _) => format!("{set}: repin {}", count(moved.len(), "source")),
     }
 }
