@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::failed_fetch::FailedFetch;
 use super::past::{Former, Past};
 use crate::model::build::Build;
 use crate::model::{Cone, Container, Method, Package, Revision, Scope};
@@ -279,6 +280,13 @@ impl<'j> Batch<'j, '_> {
             &sides.first()?.revision,
             &Vec::from_iter(sides.iter().map(|side| &side.method)),
         ))
+    }
+
+    pub fn failure(&self, message: String) -> FailedFetch {
+        FailedFetch::of_source(
+            self.jobs.first().map_or("", |job| &job.package.name),
+            message,
+        )
     }
 
     pub fn open_new<'u>(&self, upstream: &'u Upstream<'_>) -> Result<OpenSource<'u>> {

@@ -1,6 +1,7 @@
 //! Carrying recipes from one release to another.
 
 pub mod bump;
+pub mod failed_fetch;
 pub mod fork;
 pub mod jobs;
 pub mod past;

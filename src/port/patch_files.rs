@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, anyhow};
 
+use super::failed_fetch::FailedFetch;
 use super::jobs::Comparison;
 use crate::model::build::{Build, Patch};
 use crate::model::{Known, Scope};
@@ -114,7 +115,7 @@ fn completed(
 /// Each download is tried once.
 pub struct PatchFiles<'u> {
     upstream: &'u Upstream<'u>,
-    downloads: Mutex<HashMap<String, Result<Vec<u8>, String>>>,
+    downloads: Mutex<HashMap<String, Result<Vec<u8>, FailedFetch>>>,
 }
 
 impl<'u> PatchFiles<'u> {
@@ -133,15 +134,15 @@ impl<'u> PatchFiles<'u> {
                     format!("cannot read {}: {error}", path.display()),
                 )
             }),
-            Patch::Remote(patch) => {
+            Patch::Remote(remote) => {
                 let (url, hash) = (
-                    &patch.url.text,
-                    patch.hash.as_ref().map_or("", |hash| &hash.text),
+                    &remote.url.text,
+                    remote.hash.as_ref().map_or("", |hash| &hash.text),
                 );
                 let download = || {
                     self.upstream
                         .small_file(url, hash)
-                        .map_err(|error| format!("{error:#}"))
+                        .map_err(|error| FailedFetch::of_patch(patch, format!("{error:#}")))
                 };
                 let mut downloads = self
                     .downloads
@@ -157,13 +158,13 @@ impl<'u> PatchFiles<'u> {
     }
 
     /// Why downloads failed.
-    pub fn into_errors(self) -> Vec<String> {
+    pub fn into_errors(self) -> Vec<FailedFetch> {
         let downloads = self
             .downloads
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner);
         let mut errors = Vec::from_iter(downloads.into_values().filter_map(Result::err));
-        errors.sort();
+        errors.sort_by(|a, b| a.message.cmp(&b.message));
         errors
     }
 }

@@ -12,6 +12,7 @@ use crate::nix_cli::nix::nixpkgs_folder;
 use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::port::bump::draft::Draft;
 use crate::port::bump::{BumpReport, history, inputs};
+use crate::port::failed_fetch::FailedFetch;
 use crate::port::jobs::{Comparison, Route};
 use crate::port::past::{Past, Start};
 use crate::port::pins::nix_check::Evidence;
@@ -59,7 +60,8 @@ impl Pass<'_> {
         while self.repair(&mut draft, &tried.advice, &mut attempts)? {
             tried = self.try_recipes(&draft, &past)?;
         }
-        tried.errors = Vec::from_iter(BTreeSet::from_iter(errors.into_iter().chain(tried.errors)));
+        // The report drops those that are there twice.
+        tried.errors.extend(errors);
         let fits = |status| matches!(status, Status::Applies | Status::Offset);
         self.report.fitting = tried
             .results
@@ -147,7 +149,7 @@ impl Pass<'_> {
     }
 
     /// Returns why patches could not be fetched.
-    fn carry_patches(&mut self, draft: &mut Draft<'_>, past: &Past) -> Result<Vec<String>> {
+    fn carry_patches(&mut self, draft: &mut Draft<'_>, past: &Past) -> Result<Vec<FailedFetch>> {
         let (Some(comparison), upstream) = (&draft.comparison, self.bumper.upstream) else {
             return Ok(Vec::new());
         };
@@ -267,12 +269,7 @@ impl Pass<'_> {
             },
             ..diagnostics::of_advice(advice, locator)
         }));
-        items.extend(
-            tried
-                .errors
-                .iter()
-                .map(|error| diagnostics::of_failed_fetch(error, locator)),
-        );
+        items.extend(tried.errors.iter().map(|error| error.diagnostic(locator)));
         items
     }
 

@@ -76,17 +76,6 @@ pub fn of_advice(advice: &Advice, locator: &Locator<'_>) -> Diagnostic {
         .preexisting_if(advice.is_preexisting)
 }
 
-pub fn of_failed_fetch(error: &str, locator: &Locator<'_>) -> Diagnostic {
-    locator
-        .diagnostic(
-            (Severity::Error, "fetch-failed"),
-            None,
-            &locator.entry(),
-            error,
-        )
-        .with_fix("run this again".to_owned())
-}
-
 pub fn all(report: &PreflightReport, locator: &Locator<'_>) -> Vec<Diagnostic> {
     let steps = report
         .results
@@ -99,11 +88,6 @@ pub fn all(report: &PreflightReport, locator: &Locator<'_>) -> Vec<Diagnostic> {
                 .iter()
                 .map(|advice| of_advice(advice, locator)),
         )
-        .chain(
-            report
-                .errors
-                .iter()
-                .map(|error| of_failed_fetch(error, locator)),
-        )
+        .chain(report.errors.iter().map(|error| error.diagnostic(locator)))
         .collect()
 }

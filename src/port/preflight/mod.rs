@@ -20,6 +20,7 @@ use super::patch_files::PatchFiles;
 use crate::model::Scope;
 use crate::model::build::{Build, Patch};
 use crate::model::graph::Graph;
+use crate::port::failed_fetch::FailedFetch;
 use crate::read::references::NixFile;
 use crate::read::{Tree, mentions};
 use crate::replay::{
@@ -38,7 +39,7 @@ pub struct PreflightReport {
     /// The pins whose hashes were not compared with their sources.
     pub unhashed: Vec<Unhashed>,
     /// What could not be fetched. The items that need it are unchecked.
-    pub errors: Vec<String>,
+    pub errors: Vec<FailedFetch>,
 }
 
 #[derive(Serialize)]
@@ -114,7 +115,7 @@ pub fn run(
                 .jobs
                 .iter()
                 .for_each(|job| report.add_unchecked(job, "its source could not be fetched"));
-            report.errors.push(format!("{error:#}"));
+            report.errors.push(batch.failure(format!("{error:#}")));
         }
     }
     report.add_patches_behind_options(scope, &jobs);
@@ -127,9 +128,9 @@ impl Run<'_> {
     fn add_batch(&self, batch: &Batch<'_, '_>, report: &mut PreflightReport) -> Result<()> {
         let new = batch.open_new(self.upstream)?;
         let old = batch.open_old(self.upstream).unwrap_or_else(|error| {
-            report.errors.push(format!(
+            report.errors.push(batch.failure(format!(
                 "nothing is compared with the old release: {error:#}"
-            ));
+            )));
             None
         });
         let parts = Vec::from_par_iter(

@@ -1,7 +1,6 @@
 //! What `rebase` leaves to do, each with its place in the scope.
 
 use super::{CarriedPatch, RebaseReport, RebaseStatus, UntriedPatch};
-use crate::port::preflight::diagnostics::of_failed_fetch;
 use crate::read::Locator;
 use crate::text::{Diagnostic, Severity};
 
@@ -89,11 +88,6 @@ pub fn all(report: &RebaseReport, from: Option<&str>, locator: &Locator<'_>) -> 
                 .iter()
                 .map(|untried| of_untried(untried, locator)),
         )
-        .chain(
-            report
-                .errors
-                .iter()
-                .map(|error| of_failed_fetch(error, locator)),
-        )
+        .chain(report.errors.iter().map(|error| error.diagnostic(locator)))
         .collect()
 }

@@ -20,6 +20,7 @@ use strum::{Display, EnumIter};
 pub use merge::Clash;
 pub use work_trees::WorkTrees;
 
+use super::failed_fetch::FailedFetch;
 use super::jobs::{Batch, Comparison, Job, Route, batches};
 use super::past::Past;
 use super::patch_files::PatchFiles;
@@ -79,7 +80,7 @@ pub struct RebaseReport {
     pub results: Vec<CarriedPatch>,
     pub unchecked: Vec<UntriedPatch>,
     /// What could not be fetched.
-    pub errors: Vec<String>,
+    pub errors: Vec<FailedFetch>,
     /// Those of `errors` that are about a release, and not about a patch.
     #[serde(skip)]
     pub unfetched_sources: Vec<String>,
@@ -163,17 +164,14 @@ pub fn carry(
             Ok((old, new)) => uses.extend(run.follow_batch(&batch, old.as_ref(), &new)?),
             Err(error) => {
                 report.unfetched_sources.push(format!("{error:#}"));
+                report.errors.push(batch.failure(format!("{error:#}")));
                 for job in &batch.jobs {
                     uses.extend(run.follow(job, None, Err("its source could not be fetched"))?);
                 }
             }
         }
     }
-    report.errors = [
-        report.unfetched_sources.clone(),
-        run.patch_files.into_errors(),
-    ]
-    .concat();
+    report.errors.extend(run.patch_files.into_errors());
     let ranks = Graph::of(scope).ranks();
     uses.sort_by_cached_key(|used| ranks.get(used.package.name.as_str()).copied());
     report.settle(tree, scope, &uses)?;

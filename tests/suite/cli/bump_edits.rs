@@ -24,6 +24,7 @@ tests! {
         a_variable_that_the_build_lacks_decides_a_condition,
         a_sed_that_has_lost_its_text_is_named,
         other_versions_of_inputs_are_one_item,
+        a_patch_that_cannot_be_fetched_has_its_place,
         each_item_has_the_span_of_its_text,
         a_hash_for_another_system_is_named_until_it_changes,
         a_submodule_that_is_gone_stops_only_its_package,
@@ -538,4 +539,19 @@ fn other_versions_of_inputs_are_one_item() {
             .unwrap()
             .ends_with(": stdenv 1 -> 2, fetchurl 1 -> 3")
     );
+}
+
+fn a_patch_that_cannot_be_fetched_has_its_place() {
+    let (tool, repo) = tool_with("", &[], &[]);
+    let patches = format!(
+        "  patches = [\n    (fetchurl {{ url = \"{}/gone.patch\"; hash = \"sha256-{}A=\"; }})\n  ];\n}})",
+        tool.github.url,
+        "C".repeat(42)
+    );
+    replace_in(tool.scope.recipe("tool"), "\n})", &format!("\n{patches}"));
+    repo.commit("Add a patch");
+    let report = bump_twice(&tool, 1);
+    assert_eq!(codes(&report, "by_hand"), ["fetch-failed"]);
+    assert_eq!(report["by_hand"][0]["package"], "tool");
+    assert_has(&marked_texts(&tool.scope.dir, &report)[0], &["gone.patch"]);
 }
