@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::model::Series;
+use crate::model::MinorRelease;
 use crate::model::config::{Config, unreadable_format};
 use crate::text::{Change, Fault, SourceFile};
 
@@ -17,7 +17,7 @@ pub const FOLDER: &str = "releases";
 const FORMAT: u32 = 1;
 static BUNDLED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/pkgs/rocm/releases");
 
-impl Series {
+impl MinorRelease {
     pub fn path_in(self, scope: &Path) -> PathBuf {
         scope.join(FOLDER).join(format!("{self}.json"))
     }
@@ -26,7 +26,7 @@ impl Series {
         let stem = path.file_name()?.to_str()?.strip_suffix(".json")?;
         Self::of(stem)
             .ok()
-            .filter(|series| series.to_string() == stem)
+            .filter(|minor| minor.to_string() == stem)
     }
 }
 
@@ -149,20 +149,20 @@ impl ManifestFile {
 }
 
 #[derive(Default)]
-pub struct Manifests(BTreeMap<Series, Manifest>);
+pub struct Manifests(BTreeMap<MinorRelease, Manifest>);
 
 impl Manifests {
     pub fn read(scope: &Path) -> Result<Self> {
         let mut manifests = Self::default();
-        for (series, path) in Self::files_in(scope)? {
+        for (minor, path) in Self::files_in(scope)? {
             manifests
                 .0
-                .insert(series, Manifest::parse(&SourceFile::read(&path)?)?);
+                .insert(minor, Manifest::parse(&SourceFile::read(&path)?)?);
         }
         Ok(manifests)
     }
 
-    pub fn files_in(scope: &Path) -> Result<BTreeMap<Series, PathBuf>> {
+    pub fn files_in(scope: &Path) -> Result<BTreeMap<MinorRelease, PathBuf>> {
         let folder = scope.join(FOLDER);
         let mut files = BTreeMap::new();
         if folder.is_dir() {
@@ -171,7 +171,7 @@ impl Manifests {
                 .with_context(|| format!("cannot read {}", folder.display()))?
             {
                 let path = entry?.path();
-                files.extend(Series::of_file(&path).map(|series| (series, path)));
+                files.extend(MinorRelease::of_file(&path).map(|minor| (minor, path)));
             }
         }
         Ok(files)
@@ -181,12 +181,11 @@ impl Manifests {
     pub fn bundled() -> Result<Self> {
         let mut manifests = Self::default();
         for file in BUNDLED.files() {
-            if let Some(series) = Series::of_file(file.path()) {
+            if let Some(minor) = MinorRelease::of_file(file.path()) {
                 let text = String::from_utf8_lossy(file.contents());
-                manifests.0.insert(
-                    series,
-                    Manifest::parse(&SourceFile::new(file.path(), text))?,
-                );
+                manifests
+                    .0
+                    .insert(minor, Manifest::parse(&SourceFile::new(file.path(), text))?);
             }
         }
         Ok(manifests)
@@ -197,24 +196,24 @@ impl Manifests {
         self.0.values()
     }
 
-    pub fn get(&self, series: Series) -> Option<&Manifest> {
-        self.0.get(&series)
+    pub fn get(&self, minor: MinorRelease) -> Option<&Manifest> {
+        self.0.get(&minor)
     }
 
     /// The one that the settings name, or else the oldest.
-    pub fn current_series(&self, config: Option<&Config>) -> Result<Option<Series>> {
+    pub fn current_release(&self, config: Option<&Config>) -> Result<Option<MinorRelease>> {
         let named = config.map(Config::binaries_release).transpose()?.flatten();
         Ok(named
-            .map(|(series, _)| series)
+            .map(|(minor, _)| minor)
             .or(self.0.keys().next().copied()))
     }
 
-    pub fn newest_series(&self) -> Option<Series> {
+    pub fn newest_release(&self) -> Option<MinorRelease> {
         self.0.keys().next_back().copied()
     }
 
-    pub fn tarball(&self, series: Series, family: &str) -> Option<&ReleaseFile> {
-        self.get(series)?.tarballs.get(family)
+    pub fn tarball(&self, minor: MinorRelease, family: &str) -> Option<&ReleaseFile> {
+        self.get(minor)?.tarballs.get(family)
     }
 
     pub fn tarballs_of(&self, family: &str) -> impl Iterator<Item = &ReleaseFile> {
@@ -232,9 +231,9 @@ mod tests {
     fn the_bundled_tarballs_are_those_of_their_files_series_and_family() {
         let manifests = Manifests::bundled().unwrap();
         assert!(manifests.0.len() >= 2);
-        for (series, manifest) in &manifests.0 {
+        for (minor, manifest) in &manifests.0 {
             for (family, ReleaseFile { version, url, .. }) in &manifest.tarballs {
-                assert_eq!(Series::of(version).unwrap(), *series);
+                assert_eq!(MinorRelease::of(version).unwrap(), *minor);
                 assert!(
                     url.ends_with(&format!("-{family}-{version}.tar.gz")),
                     "{url}"

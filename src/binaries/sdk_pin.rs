@@ -116,7 +116,7 @@ impl SdkPin {
     pub fn hashes(&self) -> Result<Vec<&str>> {
         let unpinned = || {
             format!(
-                "the SDK is not pinned. SdkPin it with: rocm-scope update {}",
+                "the SDK is not pinned. Pin it with: rocm-scope update {}",
                 self.name
             )
         };

@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 
 use super::Channel;
-use crate::model::Series;
-use crate::release::{PassedOver, Tag};
+use crate::model::MinorRelease;
+use crate::release::{SkippedTag, Tag};
 
 /// The versions that a page lists, on one channel.
 pub struct Offer {
     /// Those within the cap, the oldest first.
     eligible: Vec<Tag>,
     /// The newest one above the cap.
-    pub passed_over: Option<PassedOver>,
+    pub skipped_tags: Option<SkippedTag>,
 }
 
 impl Offer {
@@ -28,12 +28,12 @@ impl Offer {
                 max_major.is_some_and(|cap| tag.version.major > cap)
             })
             .last();
-        let passed_over = above
+        let skipped_tags = above
             .zip(max_major)
-            .map(|(tag, cap)| PassedOver::above_cap(&tag, cap));
+            .map(|(tag, cap)| SkippedTag::above_cap(&tag, cap));
         Self {
             eligible,
-            passed_over,
+            skipped_tags,
         }
     }
 
@@ -43,14 +43,14 @@ impl Offer {
 
     /// For one family, whose tarballs are at `pinned`: the newest release, and later patches of the pinned ones.
     pub fn upgrades(&self, pinned: &[&str]) -> Vec<String> {
-        let mut wanted: BTreeSet<Series> = pinned
+        let mut wanted: BTreeSet<MinorRelease> = pinned
             .iter()
-            .filter_map(|version| Series::of(version).ok())
+            .filter_map(|version| MinorRelease::of(version).ok())
             .collect();
         wanted.extend(self.newest().map(series_of));
         let newest = wanted
             .into_iter()
-            .filter_map(|series| self.eligible.iter().rfind(|tag| series_of(tag) == series));
+            .filter_map(|minor| self.eligible.iter().rfind(|tag| series_of(tag) == minor));
         let pinned = Vec::from_iter(pinned.iter().filter_map(|version| Tag::parse(version)));
         let is_behind = |tag: &Tag| {
             pinned
@@ -64,8 +64,8 @@ impl Offer {
     }
 }
 
-fn series_of(tag: &Tag) -> Series {
-    Series {
+fn series_of(tag: &Tag) -> MinorRelease {
+    MinorRelease {
         major: tag.version.major,
         minor: tag.version.minor,
     }
@@ -115,7 +115,7 @@ mod tests {
                 "10.12.0a20261031+bkc.20261112"
             ]
         );
-        assert_eq!(offer(Channel::Stable).passed_over.unwrap().tag, "11.0.0");
+        assert_eq!(offer(Channel::Stable).skipped_tags.unwrap().tag, "11.0.0");
     }
 
     #[test]

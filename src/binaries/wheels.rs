@@ -166,12 +166,12 @@ pub fn check_requirements(project: &str, metadata: &str, set: &WheelSet) -> Resu
 mod tests {
     use super::*;
     use crate::binaries::manifest::Manifests;
-    use crate::model::Series;
+    use crate::model::MinorRelease;
 
     fn bundled() -> WheelSet {
         let manifests = Manifests::bundled().unwrap();
         manifests
-            .get(Series::of("10.1").unwrap())
+            .get(MinorRelease::of("10.1").unwrap())
             .unwrap()
             .pytorch
             .clone()
@@ -196,7 +196,7 @@ mod tests {
     }
 
     #[test]
-    fn other_systems_pythons_and_releases_are_passed_over() {
+    fn other_systems_pythons_and_releases_are_skipped() {
         let urls = [
             "torch-2.9.0%2Brocm10.1.0-cp312-cp312-linux_x86_64.whl",
             "torch-2.14.0%2Brocm10.1.0-cp312-cp312-linux_x86_64.whl",

@@ -15,7 +15,7 @@ pub struct Args {
     /// How to print the findings
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Pass over these findings, as a comment `# rocm-scope: allow CODE NAME` does
+    /// Ignore these findings, as a comment `# rocm-scope: allow CODE NAME` does
     #[arg(long, value_name = "CODE[:NAME]", value_parser = rule)]
     allow: Vec<String>,
 }
@@ -52,7 +52,8 @@ struct Json {
 struct JsonFinding {
     #[serde(flatten)]
     diagnostic: Diagnostic,
-    mend: String,
+    #[serde(rename = "mend")]
+    fix: String,
 }
 
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
@@ -70,7 +71,7 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
                     .map(|finding| finding.diagnostic(&tree.root)),
             );
             let with_mend = |item: &Diagnostic| JsonFinding {
-                mend: item.fix.clone().unwrap_or_default(),
+                fix: item.fix.clone().unwrap_or_default(),
                 diagnostic: item.clone(),
             };
             output::json(&Json {
@@ -96,9 +97,9 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
 fn describe(finding: &Finding) -> String {
     let code = finding.code.name();
     format!(
-        "{}\n  mend: {}\n  if it is meant, add the comment: # {ALLOW_MARK} {code} {}\n\n",
+        "{}\n  fix: {}\n  if it is meant, add the comment: # {ALLOW_MARK} {code} {}\n\n",
         finding.fault.with_code(code),
-        finding.mend,
+        finding.fix,
         finding.subject()
     )
 }
@@ -124,10 +125,7 @@ fn annotation(finding: &Finding) -> String {
     let file = escaped_for_github(&path.to_string_lossy())
         .replace(':', "%3A")
         .replace(',', "%2C");
-    let message = escaped_for_github(&format!(
-        "{}\nMend: {}",
-        finding.fault.message, finding.mend
-    ));
+    let message = escaped_for_github(&format!("{}\nMend: {}", finding.fault.message, finding.fix));
     format!(
         "::error file={file},line={},title={}::{message}\n",
         place.line(),

@@ -180,7 +180,7 @@ enum Command {
     #[command(
         after_help = "Example:\n  rocm-scope series --scope pkgs/development/rocm-modules --major 10 --out ../texts"
     )]
-    Series(Box<series::Args>),
+    MinorRelease(Box<series::Args>),
     /// Report the ways in which the scope has gone wrong
     #[command(after_help = "Example:\n  rocm-scope check --format github")]
     Check(check::Args),
@@ -251,7 +251,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Preflight(args) => preflight::run(&common, *args),
         Command::Rebase(args) => rebase::run(&common, *args),
         Command::Bump(args) => bump::run(&common, *args),
-        Command::Series(args) => series::run(&common, *args),
+        Command::MinorRelease(args) => series::run(&common, *args),
         Command::Check(args) => check::run(&common, &args),
         Command::Graph(args) => graph::run(&common, &args),
         Command::Fork(args) => fork::run(&common, &args),

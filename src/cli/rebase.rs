@@ -10,7 +10,7 @@ use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream};
 use crate::port::jobs::Comparison;
 use crate::port::patch_files::read_scope;
-use crate::port::rebase::{self, CarriedPatch, Clash, RebaseReport, RebaseStatus, WorkTrees};
+use crate::port::rebase::{self, CarriedPatch, Conflict, RebaseReport, RebaseStatus, WorkTrees};
 use crate::read::Locator;
 use crate::text::{Diagnostic, diff_of, printable};
 
@@ -174,16 +174,16 @@ fn notes(patch: &CarriedPatch) -> Vec<String> {
             .iter()
             .map(|folder| format!("its work tree is {}", folder.display())),
     );
-    notes.extend(patch.by_hand.iter().map(|task| format!("by hand: {task}")));
+    notes.extend(patch.to_fix.iter().map(|task| format!("to do: {task}")));
     notes
 }
 
-fn sides(clash: &Clash) -> Vec<String> {
-    let mut lines = vec![format!("in {}:", clash.file.display())];
+fn sides(conflict: &Conflict) -> Vec<String> {
+    let mut lines = vec![format!("in {}:", conflict.file.display())];
     let sides = [
-        ("the old release", &clash.old),
-        ("upstream", &clash.upstream),
-        ("the patch", &clash.patch),
+        ("the old release", &conflict.old),
+        ("upstream", &conflict.upstream),
+        ("the patch", &conflict.patch),
     ];
     let is_about_files = sides
         .iter()

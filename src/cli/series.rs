@@ -28,7 +28,7 @@ pub struct Args {
     out: PathBuf,
     #[command(flatten)]
     moving: MoveArgs,
-    /// Pass over the findings of `check` with this code, as in off-release or off-release:hipfort
+    /// Ignore the findings of `check` with this code, as in off-release or off-release:hipfort
     #[arg(long, value_name = "CODE[:NAME]")]
     allow: Vec<String>,
     /// As for `bump`. A series always has commits and Markdown
@@ -98,7 +98,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         report
             .parts
             .iter()
-            .all(|part| part.report.by_hand.is_empty()),
+            .all(|part| part.report.to_fix.is_empty()),
     ))
 }
 
@@ -171,7 +171,7 @@ fn text_of(series: &SeriesReport, part: &SeriesPart) -> String {
         format!("\n## How to review\n\nRead it commit by commit. {copy}One that moves a source has a diff against the old release.\n"),
         if part.edited { "Some commits were made or changed by hand.\n\n" } else { "No file of the old set changes.\n\n" }.to_owned(),
         part.commits.iter().map(|title| format!("1. {}\n", markdown_code(title))).collect(),
-        if part.report.by_hand.is_empty() { "\nNothing is left by hand.\n".to_owned() } else { String::new() },
+        if part.report.to_fix.is_empty() { "\nNothing is left to fix.\n".to_owned() } else { String::new() },
         markdown(&part.report),
         markdown_section("All parts", "", series.parts.iter().map(listed)),
         format!("\n{MARK}"),
@@ -192,7 +192,7 @@ fn summary(series: &SeriesReport) -> String {
             "already in the base".to_owned()
         };
         text += &format!("\n{} ({state}): {}\n", part.branch, part.packages.join(" "));
-        text.extend(part.report.by_hand.iter().map(|item| {
+        text.extend(part.report.to_fix.iter().map(|item| {
             format!(
                 "- {} [{} {}]\n",
                 diagnostics::place_and_message(item),
@@ -204,10 +204,10 @@ fn summary(series: &SeriesReport) -> String {
     let left: usize = series
         .parts
         .iter()
-        .map(|part| part.report.by_hand.len())
+        .map(|part| part.report.to_fix.len())
         .sum();
     text + &format!(
-        "\nLeft by hand: {left}. Files are named from {}.\n",
+        "\nLeft to fix: {left}. Files are named from {}.\n",
         series.folder.display()
     )
 }

@@ -45,13 +45,13 @@ pub fn prepare(
         tree.read_sound_hashes()?
     };
     let mut update = move_pins(tree, &scope, &mover, &request, &options.site)?;
-    if let Some(evidence) = &update.evidence {
+    if let Some(check_inputs) = &update.check_inputs {
         update.report.nix_check = Some(nix_check::run(
             tree,
             upstream,
             &options.nix,
             &update.changes,
-            evidence,
+            check_inputs,
         )?);
     }
     Ok(update)
@@ -101,8 +101,8 @@ pub fn move_pins(
         &[],
         &mut update.report,
     )?;
-    if let Some(evidence) = &mut update.evidence {
-        evidence.fresh_hashes.extend(
+    if let Some(check_inputs) = &mut update.check_inputs {
+        check_inputs.fresh_hashes.extend(
             update.report.moved[first_sdk..]
                 .iter()
                 .map(|step| step.hash.clone()),

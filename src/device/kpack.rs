@@ -36,7 +36,7 @@ struct Table {
     zstd_offset: Option<u64>,
     zstd_size: Option<u64>,
     #[serde(default)]
-    blobs: Vec<Extent>,
+    blobs: Vec<Span>,
 }
 
 #[derive(Deserialize)]
@@ -46,12 +46,12 @@ struct Kernel {
 }
 
 #[derive(Deserialize)]
-struct Extent {
+struct Span {
     offset: u64,
     size: u64,
 }
 
-impl Extent {
+impl Span {
     /// The error is for one that is not between the header and the table.
     fn end_before(&self, table_offset: u64) -> Result<u64> {
         let end = self
@@ -190,7 +190,7 @@ impl Table {
                 frame_sizes(
                     input,
                     offset,
-                    Extent { offset, size }.end_before(table_offset)?,
+                    Span { offset, size }.end_before(table_offset)?,
                 )
             }
             Some(other) => bail!("it is compressed with the unknown scheme `{other}`"),

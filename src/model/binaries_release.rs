@@ -7,12 +7,12 @@ pub const BINARIES: &str = "binaries";
 
 /// A release without its patch number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Series {
+pub struct MinorRelease {
     pub major: u64,
     pub minor: u64,
 }
 
-impl Series {
+impl MinorRelease {
     pub fn of(version: &str) -> Result<Self> {
         let mut numbers = version.split('.').map(|number| number.parse().ok());
         let (major, minor) = numbers
@@ -24,7 +24,7 @@ impl Series {
     }
 }
 
-impl std::fmt::Display for Series {
+impl std::fmt::Display for MinorRelease {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}.{}", self.major, self.minor)
     }

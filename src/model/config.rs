@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::Series;
+use super::MinorRelease;
 use super::builder::Preset;
 use crate::text::{Fault, Location, SourceFile};
 
@@ -152,20 +152,20 @@ impl Config {
     }
 
     /// The release of AMD's binaries, and where it is written.
-    pub fn binaries_release(&self) -> Result<Option<(Series, Location)>, Fault> {
+    pub fn binaries_release(&self) -> Result<Option<(MinorRelease, Location)>, Fault> {
         let Some(BinariesSettings { release }) = &self.settings.binaries else {
             return Ok(None);
         };
-        let series = Series::of(release.get_ref())
+        let minor = MinorRelease::of(release.get_ref())
             .ok()
-            .filter(|series| series.to_string() == *release.get_ref())
+            .filter(|minor| minor.to_string() == *release.get_ref())
             .ok_or_else(|| {
                 self.fault(
                     release,
                     "write the release with two numbers, as in \"10.1\"",
                 )
             })?;
-        Ok(Some((series, self.file.at(release.span()))))
+        Ok(Some((minor, self.file.at(release.span()))))
     }
 
     pub fn fault<T>(&self, at: &Spanned<T>, message: impl Into<String>) -> Fault {

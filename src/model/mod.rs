@@ -15,7 +15,7 @@ pub mod pins_file;
 mod source;
 mod traced;
 
-pub use binaries_release::{BINARIES, Series};
+pub use binaries_release::{BINARIES, MinorRelease};
 pub use cone::Cone;
 pub use hash_site::HashSite;
 pub use method::{Container, FetchArgument, FetchOption, Method, Transport};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::failed_fetch::FailedFetch;
-use super::past::{Former, Past};
+use super::old_pins::{OldPackage, OldPins};
 use crate::model::build::Build;
 use crate::model::{Cone, Container, Method, Package, Revision, Scope};
 use crate::read::Tree;
@@ -54,7 +54,7 @@ pub struct Job<'s> {
     /// `None` if the package has no source at the old release.
     pub old: Option<Side>,
     /// The package at the old release, if it is known from before its pin moved.
-    pub former: Option<(&'s Past, &'s Former)>,
+    pub former: Option<(&'s OldPins, &'s OldPackage)>,
 }
 
 impl Side {
@@ -121,7 +121,7 @@ pub struct Route<'s> {
     comparison: &'s Comparison,
     pub to: Vec<Destination<'s>>,
     from: Vec<Destination<'s>>,
-    past: &'s Past,
+    old_pins: &'s OldPins,
 }
 
 fn of_package<'d>(
@@ -139,7 +139,7 @@ impl<'s> Route<'s> {
         scope: &'s Scope,
         upstream: &Upstream<'_>,
         comparison: &'s Comparison,
-        past: &'s Past,
+        old_pins: &'s OldPins,
     ) -> Result<Self> {
         let at = |rev: &Option<String>| {
             destinations(
@@ -162,7 +162,7 @@ impl<'s> Route<'s> {
             } else {
                 Vec::new()
             },
-            past,
+            old_pins,
         })
     }
 
@@ -183,10 +183,10 @@ impl<'s> Route<'s> {
                     .is_some_and(|(old, former)| old.is_at(&former.revision));
                 let job = Job {
                     former: self
-                        .past
+                        .old_pins
                         .of(package)
                         .filter(|_| is_former)
-                        .map(|former| (self.past, former)),
+                        .map(|former| (self.old_pins, former)),
                     package,
                     build,
                     pin,
@@ -237,7 +237,7 @@ impl<'s> Route<'s> {
         package: &Package,
         build: &Build,
     ) -> Option<Side> {
-        let former = self.past.of(package)?;
+        let former = self.old_pins.of(package)?;
         let crate::model::Origin::GitHub { repo, rev, method } =
             former.source.origin.as_ref().ok()?
         else {

@@ -4,7 +4,7 @@ pub mod bump;
 pub mod failed_fetch;
 pub mod fork;
 pub mod jobs;
-pub mod past;
+pub mod old_pins;
 pub mod patch_files;
 pub mod pins;
 pub mod preflight;

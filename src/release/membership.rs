@@ -14,7 +14,7 @@ use crate::text::Location;
 /// A tag with one of these is of the set's kind, whichever the set uses.
 pub const AMDS_PREFIXES: [&str; 2] = ["rocm", "therock"];
 
-pub struct Straggler<'s> {
+pub struct OffReleasePin<'s> {
     pub name: String,
     pub package: &'s str,
     pub rev: &'s Traced,
@@ -85,7 +85,7 @@ pub fn is_on_release(tree: &Tree, scope: &Scope, name: &str) -> Result<bool> {
 }
 
 /// Those on another tag of the set's kind, or on a commit of a repository that the others take by tag.
-pub fn stragglers<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<Straggler<'s>> {
+pub fn off_release_pins<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<OffReleasePin<'s>> {
     let pins = pins::collect(tree, scope);
     let prefixes = configured_prefixes(tree);
     let Some(release) = current_release(&pins, &prefixes) else {
@@ -99,7 +99,7 @@ pub fn stragglers<'s>(tree: &'s Tree, scope: &'s Scope) -> Vec<Straggler<'s>> {
     });
     others
         .into_iter()
-        .filter_map(|pin| Straggler::of(pin, release))
+        .filter_map(|pin| OffReleasePin::of(pin, release))
         .collect()
 }
 
@@ -121,7 +121,7 @@ fn shares_repository(pin: &Pin<'_>, members: &[&Pin<'_>]) -> bool {
     !pin.rev.text.is_empty() && members.iter().any(|member| member.repo == pin.repo)
 }
 
-impl<'s> Straggler<'s> {
+impl<'s> OffReleasePin<'s> {
     /// `None` for a pin that is no package's own source.
     fn of(pin: &Pin<'s>, release: &Tag) -> Option<Self> {
         let place = match pin.home {

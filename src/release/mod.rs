@@ -13,6 +13,6 @@ mod tag;
 pub use pins::{Pin, PinHome};
 pub use plan::{Listings, Move, MovePlan, Refusal};
 pub use planner::Planner;
-pub use policy::PassedOver;
+pub use policy::SkippedTag;
 pub use request::{Relocation, Request};
 pub use tag::{Tag, version_of, version_step};

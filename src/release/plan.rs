@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 
-use super::{PassedOver, Pin, PinHome};
+use super::{Pin, PinHome, SkippedTag};
 use crate::model::{Method, Repo, Revision, Tags};
 
 pub type Listings = BTreeMap<Repo, Tags>;
@@ -18,7 +18,7 @@ pub struct MovePlan<'s> {
     pub moves: Vec<Move<'s>>,
     pub untagged: Vec<Untagged<'s>>,
     pub stays: Vec<Stay<'s>>,
-    pub passed_over: Vec<PassedOver>,
+    pub skipped_tags: Vec<SkippedTag>,
     pub moved_tags: Vec<MovedTag<'s>>,
 }
 

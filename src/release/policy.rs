@@ -19,12 +19,12 @@ pub struct Policy {
 }
 
 #[derive(Clone, Serialize)]
-pub struct PassedOver {
+pub struct SkippedTag {
     pub tag: String,
     pub reason: String,
 }
 
-impl PassedOver {
+impl SkippedTag {
     pub fn above_cap(tag: &Tag, cap: u64) -> Self {
         Self {
             tag: tag.text.clone(),
@@ -87,7 +87,7 @@ impl Policy {
             ));
         }
         if let Some(cap) = self.max_major.filter(|cap| tag.version.major > *cap) {
-            objections.push(PassedOver::above_cap(tag, cap).reason);
+            objections.push(SkippedTag::above_cap(tag, cap).reason);
         }
         if !tag.suffix().is_empty() && tag.usual_suffix().as_ref() != Some(&self.usual_suffix) {
             objections.push("it is a pre-release (--to takes it)".to_owned());
@@ -104,7 +104,7 @@ impl Policy {
         &self,
         current: Option<&Version>,
         repos: &[(&Repo, &Tags)],
-    ) -> (Option<Tag>, Vec<PassedOver>) {
+    ) -> (Option<Tag>, Vec<SkippedTag>) {
         let mut newer: BTreeMap<Reverse<Version>, Vec<(&Repo, Tag)>> = BTreeMap::new();
         for (repo, tags) in repos {
             for tag in parsed(tags).filter(|tag| {
@@ -117,7 +117,7 @@ impl Policy {
                     .push((repo, tag));
             }
         }
-        let mut passed_over = Vec::new();
+        let mut skipped_tags = Vec::new();
         for mut spellings in newer.into_values() {
             spellings.sort_by_key(|(_, tag)| self.rank(tag).unwrap_or(usize::MAX));
             let best = &spellings[0].1;
@@ -134,13 +134,13 @@ impl Policy {
             let absence = (!lacking.is_empty())
                 .then(|| format!("it is missing from {}", lacking.join(" and ")));
             match self.objection(best, current).or(absence) {
-                Some(reason) => passed_over.push(PassedOver {
+                Some(reason) => skipped_tags.push(SkippedTag {
                     tag: best.text.clone(),
                     reason,
                 }),
-                None => return (Some(best.clone()), passed_over),
+                None => return (Some(best.clone()), skipped_tags),
             }
         }
-        (None, passed_over)
+        (None, skipped_tags)
     }
 }

@@ -1,11 +1,11 @@
 //! What the commands of a hook need of the source, and what they do to it.
 
-use super::doubts::names_that_find_acts_on;
 use super::shell::{Command, Word};
 use super::steps::{Replay, Stage, unchecked};
 use super::substitution::Substitution;
 use super::trial::{Consequence, Trial};
-use super::words::{Whereabouts, must_be_file, must_be_folder, must_exist};
+use super::unknown_effects::names_that_find_acts_on;
+use super::words::{PathOrigin, must_be_file, must_be_folder, must_exist};
 use super::{Status, StepKind};
 use crate::model::build::{HOLE, with_ellipses};
 
@@ -119,12 +119,12 @@ impl Replay<'_> {
                     None,
                     unchecked("what it applies is not known"),
                 ));
-                self.doubts.add_everything("`patch`");
+                self.unknown_effects.add_everything("`patch`");
             }
             _ if WITHOUT_FILES.contains(&name) || name.contains('=') => {}
-            _ if name.starts_with(HOLE) => {
-                self.doubts.add_everything("code from outside the scope")
-            }
+            _ if name.starts_with(HOLE) => self
+                .unknown_effects
+                .add_everything("code from outside the scope"),
             _ => self.run_unknown(command),
         }
         let changes_files = [
@@ -145,7 +145,7 @@ impl Replay<'_> {
         {
             operands
                 .iter()
-                .for_each(|word| self.doubt(word, None, &format!("`{name}`")));
+                .for_each(|word| self.unknown_effect(word, None, &format!("`{name}`")));
         }
     }
 
@@ -180,16 +180,16 @@ impl Replay<'_> {
             || command.name().contains('/')
             || command.arguments().is_empty();
         if may_change_anything {
-            self.doubts.add_everything(&by);
+            self.unknown_effects.add_everything(&by);
         } else if command.name() != "grep" {
             operands(command)
                 .iter()
-                .for_each(|word| self.doubt(word, None, &by));
+                .for_each(|word| self.unknown_effect(word, None, &by));
         }
     }
 
     fn run_later(&mut self, command: &Command, phase: &str) {
-        let is_in_source = |word: &Word| !matches!(self.whereabouts(word), Whereabouts::Elsewhere);
+        let is_in_source = |word: &Word| !matches!(self.origin_of(word), PathOrigin::Elsewhere);
         match command.name() {
             "substituteInPlace"
                 if Substitution::parse(command.arguments())
@@ -197,9 +197,9 @@ impl Replay<'_> {
                     .iter()
                     .any(is_in_source) =>
             {
-                let doubt = Some(format!("the build, before {phase},"));
+                let unknown_effect = Some(format!("the build, before {phase},"));
                 for trial in self.trials_of(|this| this.substitute(command, None)) {
-                    trial.doubt.clone_from(&doubt);
+                    trial.unknown_effect.clone_from(&unknown_effect);
                 }
             }
             name if WITHOUT_FILES.contains(&name)
@@ -271,7 +271,7 @@ impl Replay<'_> {
         {
             self.try_each(command, word, must_exist);
             if acts && !only_sets_modes {
-                self.doubt(word, names_that_find_acts_on(command), "`find`");
+                self.unknown_effect(word, names_that_find_acts_on(command), "`find`");
             }
         }
     }

@@ -79,7 +79,7 @@ impl Replay<'_> {
                 judgement
             });
             if !is_followed {
-                self.doubt(target, None, &by);
+                self.unknown_effect(target, None, &by);
             }
         }
         if let ("mv", Ok(files)) = (command.name(), &mut self.files) {
@@ -167,7 +167,7 @@ impl Replay<'_> {
             }
             judgement
         });
-        self.doubt(word, None, by);
+        self.unknown_effect(word, None, by);
     }
 }
 

@@ -3,7 +3,6 @@
 mod actions;
 pub mod cmake;
 pub mod diff;
-mod doubts;
 mod fetchpatch;
 mod file_commands;
 mod file_moves;
@@ -19,6 +18,7 @@ mod steps;
 mod substitution;
 mod text_edits;
 mod trial;
+mod unknown_effects;
 mod words;
 
 pub use actions::{Action, actions_of};

@@ -1,14 +1,14 @@
 //! The shell's patterns in the commands that are followed. stdenv sets `nullglob`, so one that matches nothing is dropped.
 
 use super::StepKind;
-use super::doubts::fixed_part;
 use super::file_commands::{has_option, operands};
 use super::sed::SedCall;
 use super::shell::{Command, Word};
 use super::steps::Replay;
 use super::substitution::Substitution;
 use super::trial::{Consequence, Trial};
-use super::words::{Whereabouts, fails};
+use super::unknown_effects::fixed_part;
+use super::words::{PathOrigin, fails};
 use crate::model::build::HOLE;
 
 /// Whether it has as many files as it needs. `None` for a command that is not followed.
@@ -29,7 +29,7 @@ fn has_enough_files(command: &Command) -> Option<bool> {
 impl Replay<'_> {
     /// `None` if the word is no pattern, or if what it matches is not certain.
     pub(super) fn matches(&self, command: &Command, word: &Word) -> Option<Vec<Word>> {
-        let Whereabouts::Source { base, name } = self.whereabouts(word) else {
+        let PathOrigin::Source { base, name } = self.origin_of(word) else {
             return None;
         };
         let is_certain =
@@ -42,7 +42,7 @@ impl Replay<'_> {
             .glob(&base, &name);
         if paths.is_empty()
             && self
-                .doubts
+                .unknown_effects
                 .culprit(&base.join(fixed_part(&name)).join("*"))
                 .is_some()
         {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::doubts::Doubts;
 use super::patches::{Application, Flags};
 use super::second_sources::TreeFiles;
 use super::shell::{Command, Joint};
 use super::trial::{Consequence, Trial};
+use super::unknown_effects::UnknownEffects;
 use super::{Action, Files, Judgement, Status, StepKind};
 use crate::model::Method;
 use crate::model::build::{Build, Patch};
@@ -39,7 +39,7 @@ pub struct Replay<'s> {
     pub(super) stage: Stage<'s>,
     pub(super) cwd: Result<PathBuf, String>,
     pub(super) pushed: Vec<Result<PathBuf, String>>,
-    pub(super) doubts: Doubts,
+    pub(super) unknown_effects: UnknownEffects,
     /// What `patchShebangs` was given.
     pub with_patched_shebangs: Vec<PathBuf>,
     /// Those of the build's `named_trees` that are at hand.
@@ -62,16 +62,16 @@ impl<'s> Replay<'s> {
         source: Result<Unpacked<'s>, String>,
         patch_bytes: PatchBytes<'s>,
     ) -> Self {
-        let (files, root, doubts) = match source {
+        let (files, root, unknown_effects) = match source {
             Ok(Unpacked {
                 mut files,
                 method,
                 root,
             }) => {
-                let doubts = Doubts::of_fetcher(method, &mut files);
-                (Ok(files), root, doubts)
+                let unknown_effects = UnknownEffects::of_fetcher(method, &mut files);
+                (Ok(files), root, unknown_effects)
             }
-            Err(reason) => (Err(reason), build.root(), Doubts::default()),
+            Err(reason) => (Err(reason), build.root(), UnknownEffects::default()),
         };
         Self {
             build,
@@ -81,7 +81,7 @@ impl<'s> Replay<'s> {
             stage: Stage::AboveSource,
             cwd: Err("it runs before the build enters its source".to_owned()),
             pushed: Vec::new(),
-            doubts,
+            unknown_effects,
             with_patched_shebangs: Vec::new(),
             trees: Vec::new(),
             trials: Vec::new(),
@@ -109,7 +109,8 @@ impl<'s> Replay<'s> {
                     None,
                     unchecked(reason),
                 ));
-                self.doubts.add_everything("a patch that is not known");
+                self.unknown_effects
+                    .add_everything("a patch that is not known");
             }
             (Action::EnterSource, _) => self.enter_source(),
             (Action::EnterLaterPhase(name), _) => self.enter_later_phase(name),
@@ -127,7 +128,7 @@ impl<'s> Replay<'s> {
             {
                 self.has_failed |= trial.judgement.status == Status::Fails
                     && !trial.is_guess
-                    && trial.doubt.is_none();
+                    && trial.unknown_effect.is_none();
                 trial.consequence = Consequence::Warning;
             }
         }
@@ -163,13 +164,13 @@ impl<'s> Replay<'s> {
                 Judgement::new(Status::Fails, format!("{} does not exist", root.display())),
             ),
         };
-        let doubt = self.doubts.culprit(Path::new(&item));
+        let unknown_effect = self.unknown_effects.culprit(Path::new(&item));
         if judgement.status == Status::Fails {
             self.root = Err("its sourceRoot does not exist".to_owned());
             self.cwd = self.root.clone();
         }
         self.trials.push(Trial {
-            doubt,
+            unknown_effect,
             ..Trial::new(StepKind::SourceRoot, &item, None, judgement)
         });
     }
@@ -250,7 +251,7 @@ impl<'s> Replay<'s> {
     }
 
     fn patch(&mut self, (patch, application): PatchCall<'s>, later: &[Action<'s>]) {
-        let mut doubt = None;
+        let mut unknown_effect = None;
         let judgement = match (application, self.files.clone()) {
             (Ok(application), Ok(mut files)) => {
                 let series = || {
@@ -260,10 +261,10 @@ impl<'s> Replay<'s> {
                         .collect()
                 };
                 let judgement = application.try_on(&mut files, series);
-                doubt = application
+                unknown_effect = application
                     .names()
                     .iter()
-                    .find_map(|name| self.doubts.culprit(&application.folder.join(name)));
+                    .find_map(|name| self.unknown_effects.culprit(&application.folder.join(name)));
                 self.files = Ok(files);
                 judgement
             }
@@ -271,11 +272,11 @@ impl<'s> Replay<'s> {
             (_, Err(reason)) => unchecked(reason),
         };
         if judgement.status == Status::Unchecked {
-            self.doubts.add_everything(&patch.name());
+            self.unknown_effects.add_everything(&patch.name());
         }
         self.trials.push(Trial {
             patch: Some(patch.clone()),
-            doubt,
+            unknown_effect,
             ..Trial::new(StepKind::Patch, &patch.name(), None, judgement)
         });
     }

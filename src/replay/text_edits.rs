@@ -5,7 +5,7 @@ use super::shell::{Command, Word};
 use super::steps::{Replay, Stage, unchecked};
 use super::substitution::{Replacement, Substitution};
 use super::trial::{Consequence, Trial};
-use super::words::{NamedPath, Whereabouts, applies, fails, must_be_file, must_have_folder};
+use super::words::{NamedPath, PathOrigin, applies, fails, must_be_file, must_have_folder};
 use super::{Files, Judgement, StepKind};
 use crate::model::build::{HOLE, with_ellipses};
 
@@ -24,7 +24,7 @@ impl Replay<'_> {
         };
         let unedited = output.map(|_| self.files.clone());
         for word in inputs {
-            let is_elsewhere = matches!(self.whereabouts(word), Whereabouts::Elsewhere);
+            let is_elsewhere = matches!(self.origin_of(word), PathOrigin::Elsewhere);
             if is_elsewhere && output.is_none() && !matches!(self.stage, Stage::Later(_)) {
                 let reason = if word.text.starts_with(HOLE) {
                     "its path is known only during the build"
@@ -130,7 +130,7 @@ impl Replay<'_> {
                 files.write(&named.path, edited.into_bytes());
             }
             if !is_followed {
-                self.doubt(word, None, "`sed`");
+                self.unknown_effect(word, None, "`sed`");
             }
         }
     }

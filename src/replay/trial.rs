@@ -21,7 +21,7 @@ pub struct Trial {
     pub judgement: Judgement,
     pub consequence: Consequence,
     /// What is not followed, and may have changed the file.
-    pub doubt: Option<String>,
+    pub unknown_effect: Option<String>,
     /// Whether the word may be no file's name at all.
     pub is_guess: bool,
     /// In its script, if it is about only a part of a command.
@@ -46,7 +46,7 @@ impl Trial {
             patch: None,
             judgement,
             consequence: Consequence::Stop,
-            doubt: None,
+            unknown_effect: None,
             is_guess: false,
             span: None,
             place: None,
@@ -68,7 +68,11 @@ impl Trial {
             return None;
         }
         Some(
-            match (self.judgement.status, self.consequence, &self.doubt) {
+            match (
+                self.judgement.status,
+                self.consequence,
+                &self.unknown_effect,
+            ) {
                 (Status::Fails, Consequence::Warning | Consequence::None, _) => {
                     with(Status::Applies, ", and the build goes on")
                 }
@@ -85,7 +89,7 @@ impl Trial {
         self.judgement.status == Status::Fails
             && match self.consequence {
                 Consequence::Stop => false,
-                Consequence::Warning => fitted_before || self.doubt.is_none(),
+                Consequence::Warning => fitted_before || self.unknown_effect.is_none(),
                 Consequence::None => fitted_before,
             }
     }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::doubts::fixed_part;
 use super::shell::{Command, Word};
 use super::steps::{Replay, Stage, unchecked};
 use super::trial::Trial;
+use super::unknown_effects::fixed_part;
 use super::{Files, Judgement, Status, StepKind};
 use crate::model::build::HOLE;
 use crate::text::normalized;
@@ -15,7 +15,7 @@ const ELSEWHERE: [&str; 9] = [
     "out", "bin", "dev", "doc", "lib", "man", "HOME", "TMP", "TMPDIR",
 ];
 
-pub enum Whereabouts {
+pub enum PathOrigin {
     /// A name or a pattern, and the folder that it starts from.
     Source {
         base: PathBuf,
@@ -42,7 +42,7 @@ pub fn applies() -> Judgement {
 }
 
 impl<'s> Replay<'s> {
-    pub(super) fn whereabouts(&self, word: &Word) -> Whereabouts {
+    pub(super) fn origin_of(&self, word: &Word) -> PathOrigin {
         let (base, name) = match (word.text.strip_prefix(HOLE), word.variable.as_deref()) {
             (Some(rest), Some("sourceRoot")) if self.stage == Stage::AboveSource => {
                 (self.root.clone(), rest.trim_start_matches('/'))
@@ -51,9 +51,9 @@ impl<'s> Replay<'s> {
                 if variable.is_none_or(|name| ELSEWHERE.contains(&name))
                     || matches!(self.stage, Stage::Later(_)) =>
             {
-                return Whereabouts::Elsewhere;
+                return PathOrigin::Elsewhere;
             }
-            _ if word.text.starts_with(['/', '~']) => return Whereabouts::Elsewhere,
+            _ if word.text.starts_with(['/', '~']) => return PathOrigin::Elsewhere,
             _ => match word
                 .text
                 .strip_prefix("source/")
@@ -64,9 +64,9 @@ impl<'s> Replay<'s> {
             },
         };
         match base {
-            Err(reason) => Whereabouts::Unknown(reason),
-            Ok(base) if normalized(&base.join(name)).starts_with("..") => Whereabouts::Elsewhere,
-            Ok(base) => Whereabouts::Source {
+            Err(reason) => PathOrigin::Unknown(reason),
+            Ok(base) if normalized(&base.join(name)).starts_with("..") => PathOrigin::Elsewhere,
+            Ok(base) => PathOrigin::Source {
                 base,
                 name: name.to_owned(),
             },
@@ -79,17 +79,17 @@ impl<'s> Replay<'s> {
         command: &Command,
         word: &Word,
     ) -> Result<Vec<NamedPath>, Judgement> {
-        let (base, name) = match (self.whereabouts(word), &self.files) {
-            (Whereabouts::Elsewhere, _) => return Ok(Vec::new()),
+        let (base, name) = match (self.origin_of(word), &self.files) {
+            (PathOrigin::Elsewhere, _) => return Ok(Vec::new()),
             (_, Err(reason)) => return Err(unchecked(reason)),
-            (Whereabouts::Unknown(reason), _) => return Err(unchecked(reason)),
+            (PathOrigin::Unknown(reason), _) => return Err(unchecked(reason)),
             _ if command.is_conditional => {
                 return Err(unchecked("it is in a condition, a loop or a function"));
             }
-            (Whereabouts::Source { name, .. }, _) if name.contains(HOLE) => {
+            (PathOrigin::Source { name, .. }, _) if name.contains(HOLE) => {
                 return Err(unchecked("its path is known only during the build"));
             }
-            (Whereabouts::Source { base, name }, _) => (base, name),
+            (PathOrigin::Source { base, name }, _) => (base, name),
         };
         let matches = self
             .files
@@ -129,7 +129,7 @@ impl<'s> Replay<'s> {
             let judgement = judge(files, &named);
             let fits = judgement.status == Status::Applies;
             self.trials.push(Trial {
-                doubt: self.doubts.culprit(&named.path),
+                unknown_effect: self.unknown_effects.culprit(&named.path),
                 ..trial(&named.shown, judgement)
             });
             fitting.extend(fits.then_some(named));
@@ -145,13 +145,14 @@ impl<'s> Replay<'s> {
     }
 
     /// The command changes what `word` names, in a way that is not followed.
-    pub(super) fn doubt(&mut self, word: &Word, names: Option<String>, by: &str) {
-        match self.whereabouts(word) {
-            Whereabouts::Source { base, name } => {
-                self.doubts.add(&base.join(fixed_part(&name)), names, by)
+    pub(super) fn unknown_effect(&mut self, word: &Word, names: Option<String>, by: &str) {
+        match self.origin_of(word) {
+            PathOrigin::Source { base, name } => {
+                self.unknown_effects
+                    .add(&base.join(fixed_part(&name)), names, by)
             }
-            Whereabouts::Unknown(_) => self.doubts.add(Path::new(""), names, by),
-            Whereabouts::Elsewhere => {}
+            PathOrigin::Unknown(_) => self.unknown_effects.add(Path::new(""), names, by),
+            PathOrigin::Elsewhere => {}
         }
     }
 }

@@ -21,7 +21,7 @@ pub enum Severity {
 
 /// Lines and columns count from 1, columns in characters. The end is just after the last one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Extent {
+pub struct Span {
     /// From the scope's folder.
     pub file: PathBuf,
     pub line: usize,
@@ -38,14 +38,14 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub package: Option<String>,
     #[serde(flatten)]
-    pub span: Extent,
+    pub span: Span,
     pub message: String,
     pub fix: Option<String>,
     /// Whether it was already so at the old release.
     pub preexisting: bool,
 }
 
-impl Extent {
+impl Span {
     pub fn new(root: &Path, place: &Location) -> Self {
         let Location { file, range } = place;
         let column = |offset| file.line_before(offset).chars().count() + 1;
@@ -59,7 +59,7 @@ impl Extent {
     }
 }
 
-impl std::fmt::Display for Extent {
+impl std::fmt::Display for Span {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}:{}", self.file.display(), self.line)
     }
@@ -74,7 +74,7 @@ impl Diagnostic {
         place: &Location,
         message: &str,
     ) -> Self {
-        let (span, message) = (Extent::new(root, place), with_relative_paths(message, root));
+        let (span, message) = (Span::new(root, place), with_relative_paths(message, root));
         // A mirror must give the same ids.
         let words = Vec::from_iter(message.split(' ').map(without_origin)).join(" ");
         let identity = format!("{code} {package:?} {} {words}", span.file.display());

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::binaries::SdkPin;
 use crate::binaries::manifest::Manifests;
-use crate::model::Series;
+use crate::model::MinorRelease;
 use crate::model::gpu::{self, Generics, TABLE};
 use crate::model::pins_file::PinsFile;
 
@@ -60,7 +60,7 @@ impl Catalogue {
 
         let family = family_of(&gpus)?;
         let named = release.unwrap_or(&self.pin.version);
-        let tarball = self.manifests.tarball(Series::of(named)?, family);
+        let tarball = self.manifests.tarball(MinorRelease::of(named)?, family);
         match tarball.filter(|tarball| is_wanted(&tarball.version)) {
             Some(tarball) => Ok(SdkPin::of_tarball(family, tarball)),
             None => {
@@ -93,9 +93,9 @@ impl Catalogue {
     }
 }
 
-/// `10.2` names every version of that series.
+/// `10.2` names every version that starts so.
 fn names_release(named: &str, version: &str) -> bool {
-    named == version || Series::of(version).is_ok_and(|series| series.to_string() == named)
+    named == version || MinorRelease::of(version).is_ok_and(|minor| minor.to_string() == named)
 }
 
 fn family_of(gpus: &[String]) -> Result<&'static str> {

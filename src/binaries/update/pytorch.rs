@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::query::{Site, Wish};
+use super::query::{DownloadQuery, Site};
 use crate::binaries::manifest::{ManifestFile, Manifests, ReleaseFile, WheelSet};
 use crate::binaries::wheels::{self, WheelName};
 use crate::binaries::{Channel, SdkStore};
 use crate::disk::wheel_metadata;
-use crate::model::Series;
+use crate::model::MinorRelease;
 use crate::model::config::Config;
 use crate::model::gpu::Target;
 use crate::port::pins::{Update, UpdateReport};
@@ -38,27 +38,27 @@ pub fn prepare(
     site: &Site,
     asked: &WheelRequest,
 ) -> Result<Update> {
-    let wish = Wish::new(None, request, site)?;
+    let query = DownloadQuery::new(None, request, site)?;
     let projects: Vec<String> = asked
         .gpus
         .iter()
         .flat_map(|gpu| wheels::needed_by(&gpu.processor))
         .collect();
     let (mut file, mut set) = match &asked.home {
-        WheelHome::Scope(root) => in_scope(root, &wish)?,
-        WheelHome::OwnFile(path) => in_own_file(path, &wish, &projects)?,
+        WheelHome::Scope(root) => in_scope(root, &query)?,
+        WheelHome::OwnFile(path) => in_own_file(path, &query, &projects)?,
     };
-    set.version = wish.version.clone().unwrap_or(set.version);
+    set.version = query.version.clone().unwrap_or(set.version);
     set.python = asked.python.clone().unwrap_or(set.python);
     let mut report = UpdateReport::default();
-    pin_all(upstream, &wish, projects, &mut set, &mut report)?;
+    pin_all(upstream, &query, projects, &mut set, &mut report)?;
     file.manifest.pytorch = Some(set);
     Ok(Update::new(report, Vec::from_iter(file.into_change()?)))
 }
 
 pub(super) fn pin_all(
     upstream: &Upstream<'_>,
-    wish: &Wish,
+    query: &DownloadQuery,
     mut projects: Vec<String>,
     set: &mut WheelSet,
     report: &mut UpdateReport,
@@ -70,7 +70,7 @@ pub(super) fn pin_all(
 
     let mut pinning = Pinning {
         upstream,
-        base: wish.base_url(Channel::of(&set.version)),
+        base: query.base_url(Channel::of(&set.version)),
         report,
         metadata: Vec::new(),
     };
@@ -85,34 +85,42 @@ pub(super) fn pin_all(
 }
 
 /// That of the release that is asked for, else that of the binaries' release, which the flake's programs use.
-fn starting_set(manifests: &Manifests, config: Option<&Config>, wish: &Wish) -> Result<WheelSet> {
-    let current = manifests.current_series(config)?;
+fn starting_set(
+    manifests: &Manifests,
+    config: Option<&Config>,
+    query: &DownloadQuery,
+) -> Result<WheelSet> {
+    let current = manifests.current_release(config)?;
     let first = current
-        .and_then(|series| manifests.get(series))
+        .and_then(|minor| manifests.get(minor))
         .into_iter()
         .chain(manifests.all())
         .find_map(|manifest| manifest.pytorch.clone())
         .context("no manifest has PyTorch; name a file of your own with --manifest")?;
-    let Some(version) = &wish.version else {
+    let Some(version) = &query.version else {
         return Ok(first);
     };
     let own = manifests
-        .get(Series::of(version)?)
+        .get(MinorRelease::of(version)?)
         .and_then(|manifest| manifest.pytorch.clone());
     Ok(own.unwrap_or_else(|| WheelSet::empty(version, &first.python)))
 }
 
-fn in_scope(root: &Path, wish: &Wish) -> Result<(ManifestFile, WheelSet)> {
-    let set = starting_set(&Manifests::read(root)?, Config::read(root)?.as_ref(), wish)?;
+fn in_scope(root: &Path, query: &DownloadQuery) -> Result<(ManifestFile, WheelSet)> {
+    let set = starting_set(&Manifests::read(root)?, Config::read(root)?.as_ref(), query)?;
     Ok((
-        ManifestFile::open(Series::of(&set.version)?.path_in(root))?,
+        ManifestFile::open(MinorRelease::of(&set.version)?.path_in(root))?,
         set,
     ))
 }
 
-fn in_own_file(path: &Path, wish: &Wish, projects: &[String]) -> Result<(ManifestFile, WheelSet)> {
+fn in_own_file(
+    path: &Path,
+    query: &DownloadQuery,
+    projects: &[String],
+) -> Result<(ManifestFile, WheelSet)> {
     let file = ManifestFile::open(path.to_owned())?;
-    let mut known = starting_set(&Manifests::bundled()?, Some(&Config::bundled()?), wish)?;
+    let mut known = starting_set(&Manifests::bundled()?, Some(&Config::bundled()?), query)?;
     known.files.retain(|project, _| projects.contains(project));
     let Some(mut set) = file.manifest.pytorch.clone() else {
         return Ok((file, known));

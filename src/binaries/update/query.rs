@@ -14,7 +14,7 @@ pub struct Site {
 }
 
 /// What the user asks of AMD's download pages.
-pub struct Wish {
+pub struct DownloadQuery {
     pub version: Option<String>,
     /// As asked, or as the version tells.
     pub channel: Option<Channel>,
@@ -24,7 +24,7 @@ pub struct Wish {
     pub mirror: Option<String>,
 }
 
-impl Wish {
+impl DownloadQuery {
     pub fn new(tree: Option<&Tree>, request: &Request, site: &Site) -> Result<Self> {
         let version = request
             .to

@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result};
 
-use super::query::{Site, Wish};
+use super::query::{DownloadQuery, Site};
 use super::{pytorch, sdk};
 use crate::binaries::manifest::{Manifest, ManifestFile, Manifests, ReleaseFile, WheelSet};
 use crate::binaries::{Channel, FileNamePattern, SdkPin, SdkStore};
 use crate::model::config::Config;
-use crate::model::{BINARIES, Series};
+use crate::model::{BINARIES, MinorRelease};
 use crate::port::pins::{Update, UpdateReport};
 use crate::read::Tree;
 use crate::release::Request;
@@ -24,23 +24,23 @@ pub fn prepare(
         .config
         .as_ref()
         .context("the scope has no scope.toml, which names the binaries' release")?;
-    let wish = Wish::new(Some(tree), request, site)?;
-    let version = wish
+    let query = DownloadQuery::new(Some(tree), request, site)?;
+    let version = query
         .version
         .as_deref()
         .context("name the release with --to")?;
-    let (manifests, series) = (Manifests::read(&tree.root)?, Series::of(version)?);
-    let current = manifests.current_series(Some(config))?;
+    let (manifests, minor) = (Manifests::read(&tree.root)?, MinorRelease::of(version)?);
+    let current = manifests.current_release(Some(config))?;
     let old = current
-        .and_then(|series| manifests.get(series))
+        .and_then(|minor| manifests.get(minor))
         .context("no binaries are pinned yet; name the GPUs with --target")?;
 
     let mut report = UpdateReport {
-        from: current.map(|series| series.to_string()),
-        to: Some(series.to_string()),
+        from: current.map(|minor| minor.to_string()),
+        to: Some(minor.to_string()),
         ..UpdateReport::default()
     };
-    let mut file = ManifestFile::open(series.path_in(&tree.root))?;
+    let mut file = ManifestFile::open(minor.path_in(&tree.root))?;
     // First, since AMD is likelier to lack a wheel than a tarball.
     if let Some(wheels) = &old.pytorch {
         let set = file
@@ -50,7 +50,7 @@ pub fn prepare(
         set.version = version.to_owned();
         pytorch::pin_all(
             upstream,
-            &wish,
+            &query,
             wheels.files.keys().cloned().collect(),
             set,
             &mut report,
@@ -58,7 +58,7 @@ pub fn prepare(
     }
     pin_tarballs(
         upstream,
-        &wish,
+        &query,
         version,
         old,
         &mut file.manifest,
@@ -69,14 +69,14 @@ pub fn prepare(
     let sdks = pins.filter_map(|(name, stored)| SdkPin::of(name, stored));
     let following = Request {
         names: sdks
-            .filter(|pin| Series::of(&pin.version).ok() == current && pin.version != version)
+            .filter(|pin| MinorRelease::of(&pin.version).ok() == current && pin.version != version)
             .map(|pin| pin.name)
             .collect(),
         ..request.clone()
     };
     let known = Vec::from_iter(file.manifest.tarballs.values());
     let mut edits = sdk::edits(tree, upstream, &following, site, &known, &mut report)?;
-    edits.push(setting(config, series)?);
+    edits.push(setting(config, minor)?);
     let mut changes = changes_from_edits(&edits)?;
     changes.extend(file.into_change()?);
     Ok(Update::new(report, changes))
@@ -85,7 +85,7 @@ pub fn prepare(
 /// Gives `new` each family that `old` has.
 fn pin_tarballs(
     upstream: &Upstream<'_>,
-    wish: &Wish,
+    query: &DownloadQuery,
     version: &str,
     old: &Manifest,
     new: &mut Manifest,
@@ -93,7 +93,7 @@ fn pin_tarballs(
 ) -> Result<()> {
     let (store, base) = (
         SdkStore(upstream.sdk_folder()),
-        wish.base_url(Channel::of(version)),
+        query.base_url(Channel::of(version)),
     );
     for (family, before) in &old.tarballs {
         if new
@@ -123,8 +123,8 @@ fn pin_tarballs(
     Ok(())
 }
 
-fn setting(config: &Config, series: Series) -> Result<Edit> {
-    let (file, value) = (&config.file, format!("\"{series}\""));
+fn setting(config: &Config, minor: MinorRelease) -> Result<Edit> {
+    let (file, value) = (&config.file, format!("\"{minor}\""));
     Ok(match config.binaries_release()? {
         Some((_, location)) => Edit {
             location,

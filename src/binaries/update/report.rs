@@ -20,7 +20,7 @@ impl UpdateReport {
     }
 
     pub(super) fn add_remark(&mut self, name: &str, reason: Option<String>) {
-        self.check_by_hand
+        self.to_check
             .extend(reason.map(|reason| remark(name, reason)));
     }
 

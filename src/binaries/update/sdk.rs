@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::query::{Site, Wish};
+use super::query::{DownloadQuery, Site};
 use crate::binaries::manifest::ReleaseFile;
 use crate::binaries::versions::Offer;
 use crate::binaries::{Channel, FileNamePattern, SdkPin, SdkStore};
@@ -44,9 +44,9 @@ pub fn edits(
         let Some(pin) = SdkPin::of(name, stored).filter(|_| is_asked) else {
             continue;
         };
-        let wish = Wish::new(Some(tree), request, site)?;
-        let series = series_of(&pin, &wish)?;
-        let Some(version) = next_version(&pin, &series, &wish, upstream, report)? else {
+        let query = DownloadQuery::new(Some(tree), request, site)?;
+        let series = series_of(&pin, &query)?;
+        let Some(version) = next_version(&pin, &series, &query, upstream, report)? else {
             continue;
         };
 
@@ -78,11 +78,11 @@ pub fn edits(
 }
 
 /// On its own channel, and without a mirror, a pin stays in its own folders.
-fn series_of(pin: &SdkPin, wish: &Wish) -> Result<Vec<FileNamePattern>> {
-    let other_channel = wish
+fn series_of(pin: &SdkPin, query: &DownloadQuery) -> Result<Vec<FileNamePattern>> {
+    let other_channel = query
         .channel
         .filter(|channel| *channel != Channel::of(&pin.version));
-    let base = wish.mirror.clone().or(other_channel.map(Channel::url));
+    let base = query.mirror.clone().or(other_channel.map(Channel::url));
     pin.files
         .iter()
         .map(|file| FileNamePattern::of_pinned(&file.url, &pin.version, base.as_deref()))
@@ -93,14 +93,14 @@ fn series_of(pin: &SdkPin, wish: &Wish) -> Result<Vec<FileNamePattern>> {
 fn next_version(
     pin: &SdkPin,
     series: &[FileNamePattern],
-    wish: &Wish,
+    query: &DownloadQuery,
     upstream: &Upstream<'_>,
     report: &mut UpdateReport,
 ) -> Result<Option<String>> {
     let own_channel = Channel::of(&pin.version);
-    let channel = wish.channel.unwrap_or(own_channel);
-    if wish.version.is_some() {
-        return Ok(wish.version.clone());
+    let channel = query.channel.unwrap_or(own_channel);
+    if query.version.is_some() {
+        return Ok(query.version.clone());
     }
     if pin.hashes().is_err() && channel == own_channel {
         return Ok(Some(pin.version.clone()));
@@ -118,9 +118,11 @@ fn next_version(
     let offer = Offer::new(
         &complete,
         channel,
-        wish.max_major.or(own.as_ref().map(|own| own.version.major)),
+        query
+            .max_major
+            .or(own.as_ref().map(|own| own.version.major)),
     );
-    report.passed_over.extend(offer.passed_over.clone());
+    report.skipped_tags.extend(offer.skipped_tags.clone());
     let newest = offer.newest().with_context(|| {
         format!(
             "{}/ lists no {channel} release of {first} that has all of the pin's files",

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 
-use super::query::{Site, Wish};
+use super::query::{DownloadQuery, Site};
 use crate::binaries::manifest::{ManifestFile, Manifests, ReleaseFile};
 use crate::binaries::versions::Offer;
 use crate::binaries::{Channel, FileNamePattern, SdkStore};
 use crate::model::gpu::{TABLE, Target};
-use crate::model::{BINARIES, Series};
+use crate::model::{BINARIES, MinorRelease};
 use crate::port::pins::{Update, UpdateReport};
 use crate::read::Tree;
 use crate::release::Request;
@@ -31,17 +31,17 @@ pub fn prepare(
 ) -> Result<Update> {
     let mut report = UpdateReport::default();
     let families = families_of(gpus, &mut report)?;
-    let wish = Wish::new(Some(tree), request, site)?;
+    let query = DownloadQuery::new(Some(tree), request, site)?;
     let wanted = wanted_tarballs(
         &families,
         &Manifests::read(&tree.root)?,
-        &wish,
+        &query,
         upstream,
         &mut report,
     )?;
 
     let store = SdkStore(upstream.sdk_folder());
-    let mut files: BTreeMap<Series, ManifestFile> = BTreeMap::new();
+    let mut files: BTreeMap<MinorRelease, ManifestFile> = BTreeMap::new();
     let is_the_only_one = wanted.len() == 1;
     for WantedTarball {
         family,
@@ -54,10 +54,10 @@ pub fn prepare(
         if !is_the_only_one {
             store.discard_download(&url)?;
         }
-        let series = Series::of(&version)?;
-        let file = match files.entry(series) {
+        let minor = MinorRelease::of(&version)?;
+        let file = match files.entry(minor) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(ManifestFile::open(series.path_in(&tree.root))?),
+            Entry::Vacant(entry) => entry.insert(ManifestFile::open(minor.path_in(&tree.root))?),
         };
         let name = format!("{BINARIES}.{family}");
         report.warn_of_expiry(&name, &version);
@@ -95,18 +95,18 @@ fn families_of(gpus: &[Target], report: &mut UpdateReport) -> Result<BTreeSet<&'
 fn wanted_tarballs(
     families: &BTreeSet<&'static str>,
     manifests: &Manifests,
-    wish: &Wish,
+    query: &DownloadQuery,
     upstream: &Upstream<'_>,
     report: &mut UpdateReport,
 ) -> Result<Vec<WantedTarball>> {
-    let channel = wish.channel.unwrap_or(Channel::Stable);
-    let base = wish.base_url(channel);
+    let channel = query.channel.unwrap_or(Channel::Stable);
+    let base = query.base_url(channel);
     let tarball = |family, version: String| WantedTarball {
         family,
         url: FileNamePattern::of_tarballs(&base, family).url(&version),
         version,
     };
-    if let Some(version) = &wish.version {
+    if let Some(version) = &query.version {
         return Ok(families
             .iter()
             .map(|family| tarball(family, version.clone()))
@@ -115,17 +115,17 @@ fn wanted_tarballs(
 
     let index = upstream.index(&FileNamePattern::of_tarballs(&base, "").folder)?;
     report.add_remark(BINARIES, index.standstill_warning(channel)?);
-    let max_major = wish
+    let max_major = query
         .max_major
-        .or(manifests.newest_series().map(|series| series.major));
+        .or(manifests.newest_release().map(|minor| minor.major));
     let mut wanted = Vec::new();
     for family in families {
-        let series = FileNamePattern::of_tarballs(&base, family);
-        let offer = Offer::new(&index.versions(&series)?, channel, max_major);
+        let minor = FileNamePattern::of_tarballs(&base, family);
+        let offer = Offer::new(&index.versions(&minor)?, channel, max_major);
         ensure!(
-            offer.newest().is_some() || offer.passed_over.is_some(),
-            "{}/ lists no {channel} release of {series}",
-            series.folder
+            offer.newest().is_some() || offer.skipped_tags.is_some(),
+            "{}/ lists no {channel} release of {minor}",
+            minor.folder
         );
         let pinned = Vec::from_iter(
             manifests
@@ -138,8 +138,8 @@ fn wanted_tarballs(
                 .into_iter()
                 .map(|version| tarball(family, version)),
         );
-        report.passed_over.extend(offer.passed_over);
+        report.skipped_tags.extend(offer.skipped_tags);
     }
-    report.passed_over.dedup_by(|a, b| a.tag == b.tag);
+    report.skipped_tags.dedup_by(|a, b| a.tag == b.tag);
     Ok(wanted)
 }

@@ -26,7 +26,7 @@ pub struct Args {
     /// Print the text for a pull request
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
-    /// Pass over the findings of `check` with this code, as in off-release or off-release:hipfort
+    /// Ignore the findings of `check` with this code, as in off-release or off-release:hipfort
     #[arg(long, value_name = "CODE[:NAME]")]
     allow: Vec<String>,
     /// Take the item with this id off the list, and keep that in the scope's accepted.toml
@@ -109,5 +109,5 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     } else if changes.iter().any(|change| change.old.is_none()) {
         output::message("`git add` the new files: a flake sees only what git tracks");
     }
-    Ok(Verdict::clean_if(report.by_hand.is_empty()))
+    Ok(Verdict::clean_if(report.to_fix.is_empty()))
 }

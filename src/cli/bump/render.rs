@@ -44,14 +44,14 @@ fn done(report: &BumpReport) -> Vec<String> {
             home.name, home.folder, home.repo
         )
     }));
-    lines.extend(report.mended.iter().map(diagnostics::place_and_message));
+    lines.extend(report.edits_made.iter().map(diagnostics::place_and_message));
     lines.extend(
         report
             .patches
             .iter()
             .filter_map(|patch| match patch.status {
                 RebaseStatus::Rebased => Some(with_commits(patch, "rebased")),
-                RebaseStatus::Upstream if patch.by_hand.is_none() => {
+                RebaseStatus::Upstream if patch.to_fix.is_none() => {
                     Some(with_commits(patch, "dropped"))
                 }
                 _ => None,
@@ -99,10 +99,10 @@ fn tried(report: &BumpReport) -> Vec<String> {
 
 pub fn text(report: &BumpReport) -> String {
     let list = |title, items: &[Diagnostic]| section(title, items.iter().map(diagnostics::text));
-    let verdict = match report.by_hand.len() {
-        0 => "Nothing is left by hand.".to_owned(),
+    let verdict = match report.to_fix.len() {
+        0 => "Nothing is left to fix.".to_owned(),
         left => format!(
-            "Left by hand: {}. To accept one as it is, add: --accept ID --reason TEXT",
+            "Left to fix: {}. To accept one as it is, add: --accept ID --reason TEXT",
             count(left, "item")
         ),
     };
@@ -110,8 +110,8 @@ pub fn text(report: &BumpReport) -> String {
         title(report) + "\n",
         message::moves(&report.update),
         section("Also done", done(report).into_iter()),
-        list("Left by hand", &report.by_hand),
-        list("Advice", &report.advice),
+        list("To fix", &report.to_fix),
+        list("Warnings", &report.advice),
         list("Not checked", &report.unchecked),
         section(
             PREEXISTING,
@@ -145,8 +145,8 @@ pub fn markdown(report: &BumpReport) -> String {
         markdown_section(title, "", lines.iter().map(|line| markdown_code(line)))
     };
     let parts = [
-        list("Left by hand", "[ ] ", &report.by_hand),
-        list("Advice", "[ ] ", &report.advice),
+        list("To fix", "[ ] ", &report.to_fix),
+        list("Warnings", "[ ] ", &report.advice),
         quoted(
             "Moved",
             report.update.moved.iter().map(message::moved).collect(),

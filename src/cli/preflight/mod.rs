@@ -9,7 +9,7 @@ use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream};
 use crate::model::build::Patch;
 use crate::port::jobs::{Comparison, Route};
-use crate::port::past::Past;
+use crate::port::old_pins::OldPins;
 use crate::port::patch_files::read_scope;
 use crate::port::preflight::fix::remove_upstream_patches;
 use crate::port::preflight::{self, PreflightReport};
@@ -60,8 +60,8 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         ..Comparison::default()
     };
     let scope = read_scope(&tree, &upstream, &comparison)?;
-    let past = Past::find(&tree, &scope, None, &comparison, &terminal);
-    let route = Route::find(&tree, &scope, &upstream, &comparison, &past)?;
+    let old_pins = OldPins::find(&tree, &scope, None, &comparison, &terminal);
+    let route = Route::find(&tree, &scope, &upstream, &comparison, &old_pins)?;
     if args.fix {
         preflight::refuse_to_fix_elsewhere(&route)?;
     }

@@ -3,10 +3,10 @@
 use crate::port::pins::UpdateReport;
 use crate::port::pins::nix_check::NixCheck;
 use crate::port::pins::report::{Moved, Remark, TagChange};
-use crate::release::{PassedOver, version_step};
+use crate::release::{SkippedTag, version_step};
 use crate::text::count;
 
-/// At most this many passed-over tags are named for one reason.
+/// At most this many skipped tags are named for one reason.
 const TAGS_PER_REASON: usize = 8;
 
 /// `set` is the scope's attribute, if it has a major version.
@@ -14,14 +14,14 @@ pub fn of(report: &UpdateReport, set: Option<&str>) -> String {
     [
         subject(report, set) + "\n",
         moves(report),
-        section("Check by hand", report.check_by_hand.iter().map(remark)),
+        section("To check", report.to_check.iter().map(remark)),
         report.nix_check.as_ref().map(nix_check).unwrap_or_default(),
     ]
     .concat()
 }
 
 pub fn moves(report: &UpdateReport) -> String {
-    let by_reason = report.passed_over.chunk_by(|a, b| a.reason == b.reason);
+    let by_reason = report.skipped_tags.chunk_by(|a, b| a.reason == b.reason);
     [
         section("Moved", report.moved.iter().map(moved)),
         section(
@@ -32,7 +32,7 @@ pub fn moves(report: &UpdateReport) -> String {
                 .map(|renewed| format!("{} in {}", renewed.name, renewed.file)),
         ),
         section("Not moved", report.stayed.iter().map(remark)),
-        section("Passed over", by_reason.map(passed_over)),
+        section("Skipped tags", by_reason.map(skipped_tags)),
         section(
             "Tags that upstream moved",
             report.moved_tags.iter().map(tag_change),
@@ -120,7 +120,7 @@ pub fn remark(Remark { name, reason }: &Remark) -> String {
 }
 
 /// `group` has one reason.
-fn passed_over(group: &[PassedOver]) -> String {
+fn skipped_tags(group: &[SkippedTag]) -> String {
     let tags = Vec::from_iter(
         group
             .iter()

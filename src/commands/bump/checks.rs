@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::commands::check::{self, Code};
-use crate::port::past::Past;
+use crate::port::old_pins::OldPins;
 use crate::read::{Locator, Tree};
 use crate::text::{Diagnostic, Severity};
 
@@ -14,7 +14,7 @@ pub fn diagnostics(
     locator: &Locator<'_>,
     allowances: &[String],
     held: &[String],
-    past: &Past,
+    old_pins: &OldPins,
     root: &Path,
 ) -> Result<Vec<Diagnostic>> {
     let held = Vec::from_iter(held.iter().filter_map(|name| locator.scope.owner_of(name)));
@@ -28,11 +28,11 @@ pub fn diagnostics(
     });
 
     let may_be_apart = |item: &Diagnostic| item.severity != Severity::Error || is_off_release(item);
-    if past.is_unknown() || !items.iter().any(may_be_apart) {
+    if old_pins.is_unknown() || !items.iter().any(may_be_apart) {
         return Ok(items);
     }
     // Where the old scope cannot be checked, all findings count as new.
-    let old = past
+    let old = old_pins
         .old_scope(root)
         .and_then(|copy| findings(&Tree::open(copy.root())?, &[]))
         .unwrap_or_default();

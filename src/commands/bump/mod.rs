@@ -14,9 +14,9 @@ use crate::model::accepted::Acceptances;
 use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::port::bump::report::Followed;
 use crate::port::bump::{BumpReport, commits};
-use crate::port::past::Start;
+use crate::port::old_pins::Start;
 use crate::port::pins::Mover;
-use crate::port::pins::nix_check::{self, Evidence};
+use crate::port::pins::nix_check::{self, CheckInputs};
 use crate::read::Tree;
 use crate::release::Request;
 use crate::text::{Change, Faults};
@@ -38,7 +38,7 @@ pub struct Acceptance {
 pub struct Bumper<'b> {
     pub upstream: &'b Upstream<'b>,
     pub options: &'b UpdateOptions,
-    /// Findings of `check` to pass over.
+    /// Findings of `check` to ignore.
     pub allowances: &'b [String],
     /// The release that the patches are against, in place of the one that git's history has.
     pub from: Option<String>,
@@ -82,7 +82,9 @@ impl Bumper<'_> {
             followed: moved.relocations.iter().map(Followed::of).collect(),
             ..BumpReport::of(tree)
         };
-        let mut evidence = moved.evidence.unwrap_or_else(|| Evidence::of(&before));
+        let mut check_inputs = moved
+            .check_inputs
+            .unwrap_or_else(|| CheckInputs::of(&before));
 
         let mut scope_copy = ScopeCopy::of(&tree.root)?;
         scope_copy.write(&scope_copy.copies_of(moved.changes))?;
@@ -94,7 +96,7 @@ impl Bumper<'_> {
             },
             request: &request,
             report: &mut report,
-            evidence: &mut evidence,
+            check_inputs: &mut check_inputs,
         };
         pass.run(&mut scope_copy, &moved.padded).map_err(|error| {
             anyhow!(
@@ -113,7 +115,7 @@ impl Bumper<'_> {
                 self.upstream,
                 &self.options.nix,
                 &changes,
-                &evidence,
+                &check_inputs,
             )?);
         }
         Ok(Bump {

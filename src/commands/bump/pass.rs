@@ -14,9 +14,9 @@ use crate::port::bump::draft::Draft;
 use crate::port::bump::{BumpReport, history, inputs};
 use crate::port::failed_fetch::FailedFetch;
 use crate::port::jobs::{Comparison, Route};
-use crate::port::past::{Past, Start};
-use crate::port::pins::nix_check::Evidence;
-use crate::port::preflight::{self, Advice, PreflightReport, Repair, diagnostics};
+use crate::port::old_pins::{OldPins, Start};
+use crate::port::pins::nix_check::CheckInputs;
+use crate::port::preflight::{self, Advice, AutoFix, PreflightReport, diagnostics};
 use crate::port::rebase::{self, WorkTrees};
 use crate::read::{Locator, Tree};
 use crate::release::Request;
@@ -29,7 +29,7 @@ pub struct Pass<'p> {
     pub start: Start<'p>,
     pub request: &'p Request,
     pub report: &'p mut BumpReport,
-    pub evidence: &'p mut Evidence,
+    pub check_inputs: &'p mut CheckInputs,
 }
 
 /// One that was tried, and whether it was made.
@@ -41,11 +41,11 @@ impl Pass<'_> {
         let mut draft = Draft::read(scope_copy, self.bumper.upstream, |tree, scope| {
             self.comparison(tree, scope)
         })?;
-        let past = draft
+        let old_pins = draft
             .comparison
             .as_ref()
-            .map_or_else(Past::default, |comparison| {
-                Past::find(
+            .map_or_else(OldPins::default, |comparison| {
+                OldPins::find(
                     &draft.tree,
                     &draft.scope,
                     Some(self.start),
@@ -53,12 +53,12 @@ impl Pass<'_> {
                     self.bumper.upstream.progress,
                 )
             });
-        let errors = self.carry_patches(&mut draft, &past)?;
+        let errors = self.carry_patches(&mut draft, &old_pins)?;
 
         // With a new input, CMake may take another way and ask for more.
-        let (mut tried, mut attempts) = (self.try_recipes(&draft, &past)?, Vec::new());
+        let (mut tried, mut attempts) = (self.try_recipes(&draft, &old_pins)?, Vec::new());
         while self.repair(&mut draft, &tried.advice, &mut attempts)? {
-            tried = self.try_recipes(&draft, &past)?;
+            tried = self.try_recipes(&draft, &old_pins)?;
         }
         // The report drops those that are there twice.
         tried.errors.extend(errors);
@@ -81,7 +81,7 @@ impl Pass<'_> {
         let locator = draft.locator();
         let mut items = self.of_sources(&tried, &locator);
         items.extend(history::diagnostics(
-            &past,
+            &old_pins,
             &self.report.update,
             &items,
             &locator,
@@ -90,11 +90,11 @@ impl Pass<'_> {
             &locator,
             self.bumper.allowances,
             &self.request.hold,
-            &past,
+            &old_pins,
             &self.start.tree.root,
         )?);
         items.extend(edits_made(padded, &attempts, &locator));
-        if draft.comparison.is_some() && self.bumper.from.is_none() && past.is_unknown() {
+        if draft.comparison.is_some() && self.bumper.from.is_none() && old_pins.is_unknown() {
             let message =
                 "nothing is compared with an earlier release, since git's history has none";
             let item = locator.diagnostic(
@@ -144,16 +144,20 @@ impl Pass<'_> {
             ),
             from: self.bumper.from.clone(),
             to: None,
-            fresh_hashes: self.evidence.fresh_hashes.iter().cloned().collect(),
+            fresh_hashes: self.check_inputs.fresh_hashes.iter().cloned().collect(),
         })
     }
 
     /// Returns why patches could not be fetched.
-    fn carry_patches(&mut self, draft: &mut Draft<'_>, past: &Past) -> Result<Vec<FailedFetch>> {
+    fn carry_patches(
+        &mut self,
+        draft: &mut Draft<'_>,
+        old_pins: &OldPins,
+    ) -> Result<Vec<FailedFetch>> {
         let (Some(comparison), upstream) = (&draft.comparison, self.bumper.upstream) else {
             return Ok(Vec::new());
         };
-        let route = Route::find(&draft.tree, &draft.scope, upstream, comparison, past)?;
+        let route = Route::find(&draft.tree, &draft.scope, upstream, comparison, old_pins)?;
         let rebased = rebase::carry(
             &draft.tree,
             &draft.scope,
@@ -171,11 +175,11 @@ impl Pass<'_> {
         Ok(rebased.errors)
     }
 
-    fn try_recipes(&self, draft: &Draft<'_>, past: &Past) -> Result<PreflightReport> {
+    fn try_recipes(&self, draft: &Draft<'_>, old_pins: &OldPins) -> Result<PreflightReport> {
         let (Some(comparison), upstream) = (&draft.comparison, self.bumper.upstream) else {
             return Ok(PreflightReport::default());
         };
-        let route = Route::find(&draft.tree, &draft.scope, upstream, comparison, past)?;
+        let route = Route::find(&draft.tree, &draft.scope, upstream, comparison, old_pins)?;
         Ok(preflight::run(
             &draft.tree,
             &draft.scope,
@@ -198,10 +202,10 @@ impl Pass<'_> {
                 (&other.package, &other.repair) == (&advice.package, &advice.repair)
             });
             let changes = match &advice.repair {
-                Some(Repair::AddInput { attribute, list }) if !is_tried => {
+                Some(AutoFix::AddInput { attribute, list }) if !is_tried => {
                     inputs::add(draft, &advice.package, attribute, list)?
                 }
-                Some(Repair::MovePin { pin, to }) if !is_tried => {
+                Some(AutoFix::MovePin { pin, to }) if !is_tried => {
                     self.move_pin(&draft.tree, pin, to)
                 }
                 _ => continue,
@@ -228,11 +232,11 @@ impl Pass<'_> {
             .and_then(|scope| mover.run(tree, &scope, request))
         {
             Ok(moved) => {
-                self.evidence.fresh_hashes.extend(
+                self.check_inputs.fresh_hashes.extend(
                     moved
-                        .evidence
+                        .check_inputs
                         .into_iter()
-                        .flat_map(|evidence| evidence.fresh_hashes),
+                        .flat_map(|check_inputs| check_inputs.fresh_hashes),
                 );
                 moved.changes
             }
@@ -316,7 +320,7 @@ fn edits_made(padded: &[String], attempts: &[Attempt], locator: &Locator<'_>) ->
         .filter_map(|(advice, _)| {
             let package = &advice.package;
             Some(match advice.repair.as_ref()? {
-                Repair::AddInput { attribute, list } => {
+                AutoFix::AddInput { attribute, list } => {
                     let place = locator.in_recipe(package, |recipe| {
                         Some(recipe.formal(attribute)?.span.clone())
                     });
@@ -330,7 +334,7 @@ fn edits_made(padded: &[String], attempts: &[Attempt], locator: &Locator<'_>) ->
                         ),
                     )
                 }
-                Repair::MovePin { pin, to } => {
+                AutoFix::MovePin { pin, to } => {
                     let mut sources = locator.scope.package(package)?.extra_sources.iter();
                     let moved = sources.find(|source| source.outline.rev.as_ref() == Some(to));
                     let place = moved.map(|source| locator.source(package, source));

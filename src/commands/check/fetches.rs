@@ -67,7 +67,7 @@ impl<'s> HashedFetch<'s> {
     }
 
     pub fn finding(&self, subject: &Subject<'_>, code: Code, message: String) -> Finding {
-        let mend = format!(
+        let fix = format!(
             "pin it again; for a package's source, `rocm-scope update {} --to TAG` does",
             self.package.name
         );
@@ -76,7 +76,7 @@ impl<'s> HashedFetch<'s> {
             Some(self.package),
             subject.place_of(self.package, self.hash),
             message,
-            mend,
+            fix,
         )
     }
 }

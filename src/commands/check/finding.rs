@@ -12,7 +12,7 @@ pub struct Finding {
     pub code: Code,
     pub package: Option<String>,
     pub fault: Fault,
-    pub mend: String,
+    pub fix: String,
 }
 
 impl Finding {
@@ -21,13 +21,13 @@ impl Finding {
         package: Option<&Package>,
         place: Location,
         message: impl Into<String>,
-        mend: impl Into<String>,
+        fix: impl Into<String>,
     ) -> Self {
         Self {
             code,
             package: package.map(|package| package.name.clone()),
             fault: Fault::new(place, message),
-            mend: mend.into(),
+            fix: fix.into(),
         }
     }
 
@@ -45,7 +45,7 @@ impl Finding {
             &fault.location,
             &fault.message,
         )
-        .with_fix(with_relative_paths(&self.mend, root))
+        .with_fix(with_relative_paths(&self.fix, root))
     }
 
     /// What an allowance names: the package, or else the file.

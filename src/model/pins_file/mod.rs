@@ -79,7 +79,7 @@ impl PinsFile {
         ))?)
     }
 
-    /// Like `read`, but passes over another tool's JSON, which has no `format` and `pins` at its top.
+    /// Like `read`, but ignores another tool's JSON, which has no `format` and `pins` at its top.
     pub fn read_if_ours(root: &Path) -> Result<Option<Self>> {
         let Some(file) = SourceFile::read_if_present(&root.join(FILE_NAME))? else {
             return Ok(None);

@@ -16,14 +16,14 @@ use crate::text::{Change, Diagnostic};
 
 /// Who has a claim to which file. A commit is known by the index of its move.
 #[derive(Default)]
-struct Claims {
+struct FileOwners {
     /// The first line of each pin of a file, with `None` for one that stays.
     pins: HashMap<PathBuf, BTreeMap<usize, Option<usize>>>,
     /// Recipes, and their folders.
     paths: HashMap<PathBuf, usize>,
 }
 
-impl Claims {
+impl FileOwners {
     fn new(tree: &Tree, scope: &Scope, moved: &[Moved]) -> Self {
         let names = moved.iter().zip(0..).flat_map(|(step, index)| {
             step.packages
@@ -31,7 +31,7 @@ impl Claims {
                 .chain([&step.name])
                 .map(move |name| (name.as_str(), index))
         });
-        let (indices, mut claims) = (HashMap::<_, usize>::from_iter(names), Self::default());
+        let (indices, mut file_owners) = (HashMap::<_, usize>::from_iter(names), Self::default());
         for pin in pins::collect(tree, scope) {
             // A second source goes with the package that reads it.
             let readers = pin.also_read_by.iter().filter(|_| pin.is_second_source());
@@ -55,7 +55,7 @@ impl Claims {
             places.sort_by_key(|place| (place.file.path.clone(), place.range.start));
             places.dedup_by(|a, b| a.file.path == b.file.path);
             for place in places {
-                claims
+                file_owners
                     .pins
                     .entry(place.file.path.clone())
                     .or_default()
@@ -67,12 +67,12 @@ impl Claims {
                 .filter_map(|package| package.file.as_deref().zip(index))
             {
                 for path in recipe.ancestors().take(2).filter(|path| *path != tree.root) {
-                    let first = claims.paths.entry(path.to_owned()).or_insert(index);
+                    let first = file_owners.paths.entry(path.to_owned()).or_insert(index);
                     *first = index.min(*first);
                 }
             }
         }
-        claims
+        file_owners
     }
 
     /// `line` is one of the old text, from 1.
@@ -135,7 +135,7 @@ fn edits(report: &BumpReport, is_own: &dyn Fn(&String) -> bool) -> Vec<(String, 
             format!("The source is now {} in {}.", home.folder, home.repo),
         )
     });
-    let mended = report.mended.iter().filter_map(|item| {
+    let edits_made = report.edits_made.iter().filter_map(|item| {
         Some((
             item.package.as_ref()?,
             format!("In {}, {}.", item.span.file.display(), item.message),
@@ -144,7 +144,7 @@ fn edits(report: &BumpReport, is_own: &dyn Fn(&String) -> bool) -> Vec<(String, 
     let patches = report
         .patches
         .iter()
-        .filter_map(|patch| match (patch.status, &patch.by_hand) {
+        .filter_map(|patch| match (patch.status, &patch.to_fix) {
             (RebaseStatus::Upstream, None) => Some((
                 &patch.package,
                 format!("Dropped {}, which is upstream.", patch.item),
@@ -154,7 +154,7 @@ fn edits(report: &BumpReport, is_own: &dyn Fn(&String) -> bool) -> Vec<(String, 
             }
             _ => None,
         });
-    let all = homes.chain(mended).chain(patches);
+    let all = homes.chain(edits_made).chain(patches);
     all.filter(|(package, _)| is_own(package))
         .map(|(package, line)| (package.clone(), line))
         .collect()
@@ -166,7 +166,7 @@ fn of_move(step: &Moved, report: &BumpReport) -> String {
     let is_its = |item: &&Diagnostic| item.package.as_ref().is_some_and(is_own);
     lines.extend(
         report
-            .by_hand
+            .to_fix
             .iter()
             .filter(is_its)
             .map(|item| format!("Still to fix: {}.", item.message)),
@@ -220,13 +220,13 @@ pub fn split(
     report: &BumpReport,
 ) -> Vec<PlannedCommit> {
     let moved = &report.update.moved;
-    let (claims, rest) = (Claims::new(tree, scope, moved), moved.len());
+    let (file_owners, rest) = (FileOwners::new(tree, scope, moved), moved.len());
     let mut parts = BTreeMap::<usize, Vec<Change>>::new();
     for change in changes {
         let stages = if is_of_acceptances(change) {
             vec![(rest + 1, change.new.clone())]
         } else {
-            claims.stages(change, rest)
+            file_owners.stages(change, rest)
         };
         let mut text = change.old.clone();
         for (index, new) in stages {

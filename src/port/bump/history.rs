@@ -2,23 +2,23 @@
 
 use crate::binaries::SdkPin;
 use crate::model::{Origin, Package, Source};
-use crate::port::past::{Former, Past};
+use crate::port::old_pins::{OldPackage, OldPins};
 use crate::port::pins::report::{BINARIES_CODE, MOVED_TAG_CODE, UNKNOWN_SOURCE_CODE};
 use crate::port::pins::{UpdateReport, other_systems, unmoved};
 use crate::read::Locator;
 use crate::release::version_of;
-use crate::text::{Diagnostic, Extent, Severity};
+use crate::text::{Diagnostic, Severity, Span};
 
 /// `others` are the items so far.
 pub fn diagnostics(
-    past: &Past,
+    old_pins: &OldPins,
     update: &UpdateReport,
     others: &[Diagnostic],
     locator: &Locator<'_>,
 ) -> Vec<Diagnostic> {
     let mut items = Vec::new();
     for package in locator.scope.without_aliases() {
-        if let Some(former) = past.of(package) {
+        if let Some(former) = old_pins.of(package) {
             items.extend(version(package, former, locator));
             items.extend(second_sources(package, former, others, locator));
             items.extend(hashes_of_other_systems(package, former, locator));
@@ -28,7 +28,7 @@ pub fn diagnostics(
         let is_told = items.iter().any(|told| told.id == item.id);
         items.extend(from_update(item, locator).filter(|_| !is_told));
     }
-    for remark in &update.check_by_hand {
+    for remark in &update.to_check {
         let sdk = locator
             .tree
             .stored_pin(&remark.name)
@@ -61,7 +61,7 @@ fn from_update(item: &Diagnostic, locator: &Locator<'_>) -> Option<Diagnostic> {
         _ => return None,
     };
     Some(Diagnostic {
-        span: Extent::new(&locator.tree.root, &place),
+        span: Span::new(&locator.tree.root, &place),
         ..item.clone()
     })
 }
@@ -74,7 +74,7 @@ fn unfollowed_tag(source: &Source, version: &str) -> Option<String> {
         .then_some(number)
 }
 
-fn version(package: &Package, former: &Former, locator: &Locator<'_>) -> Option<Diagnostic> {
+fn version(package: &Package, former: &OldPackage, locator: &Locator<'_>) -> Option<Diagnostic> {
     let (name, place) = (&package.name, || locator.version(package));
     let Ok(now) = &package.version else {
         return Some(unmoved::version(locator, name, &place(), None));
@@ -109,7 +109,7 @@ fn is_same_fetch(a: &Source, b: &Source) -> bool {
 /// Those that stay, but for the ones of which another item says that upstream has changed them.
 fn second_sources(
     package: &Package,
-    former: &Former,
+    former: &OldPackage,
     others: &[Diagnostic],
     locator: &Locator<'_>,
 ) -> Vec<Diagnostic> {
@@ -127,7 +127,7 @@ fn second_sources(
 
 fn hashes_of_other_systems(
     package: &Package,
-    former: &Former,
+    former: &OldPackage,
     locator: &Locator<'_>,
 ) -> Vec<Diagnostic> {
     let file_of = |source: &Source| Some(source.known_hash()?.first_place()?.file.clone());

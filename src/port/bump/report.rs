@@ -25,12 +25,14 @@ pub struct BumpReport {
     pub generated: Vec<PathBuf>,
     /// How many patches and edits were found to fit.
     pub fitting: usize,
-    pub by_hand: Vec<Diagnostic>,
+    #[serde(rename = "by_hand")]
+    pub to_fix: Vec<Diagnostic>,
     pub advice: Vec<Diagnostic>,
     pub unchecked: Vec<Diagnostic>,
     pub preexisting: Vec<Diagnostic>,
     /// Edits of recipes that the new version needs.
-    pub mended: Vec<Diagnostic>,
+    #[serde(rename = "mended")]
+    pub edits_made: Vec<Diagnostic>,
     pub accepted: Vec<Accepted>,
 }
 
@@ -126,6 +128,6 @@ impl BumpReport {
         ]
         .map(new);
         self.preexisting = list(&is_apart);
-        [self.by_hand, self.advice, self.unchecked, self.mended] = lists;
+        [self.to_fix, self.advice, self.unchecked, self.edits_made] = lists;
     }
 }

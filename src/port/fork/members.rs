@@ -10,7 +10,7 @@ use crate::model::{Origin, Package, Scope};
 use crate::nix::syntax::pruning::ForkMembers;
 use crate::read::references::top_entry;
 use crate::read::{ENTRY_FILE, Tree};
-use crate::release::membership::{packages_on_release, stragglers};
+use crate::release::membership::{off_release_pins, packages_on_release};
 
 /// Files and folders directly in the scope.
 pub type Units = BTreeSet<PathBuf>;
@@ -21,7 +21,7 @@ pub struct OldSet<'s> {
     /// Here packages that share a file need each other, and a package needs those whose sources it reads.
     graph: Graph<'s>,
     on_release: Vec<&'s str>,
-    stragglers: Vec<&'s str>,
+    off_release_pins: Vec<&'s str>,
 }
 
 /// Those of its recipe, and of the files in which its pin is written.
@@ -80,9 +80,9 @@ impl<'s> OldSet<'s> {
             scope,
             graph: Graph::of(scope).with_edges(sharing.chain(readers_of_sources(scope))),
             on_release: packages_on_release(tree, scope),
-            stragglers: stragglers(tree, scope)
+            off_release_pins: off_release_pins(tree, scope)
                 .iter()
-                .map(|straggler| straggler.package)
+                .map(|pin| pin.package)
                 .collect(),
         }
     }
@@ -171,7 +171,7 @@ impl<'s> OldSet<'s> {
                 .map(|package| package.name.as_str());
             lacking.extend(
                 outside
-                    .chain(self.stragglers.iter().copied())
+                    .chain(self.off_release_pins.iter().copied())
                     .filter(|name| !is_copied(name) && !needed.contains(name)),
             );
         }

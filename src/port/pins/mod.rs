@@ -28,7 +28,7 @@ use crate::read::{Locator, Tree};
 use crate::release::{MovePlan, Pin, Planner, Refusal, Relocation, Request, pins};
 use crate::text::{Change, changes_from_edits};
 use crate::upstream::{Upstream, moved_projects};
-use nix_check::Evidence;
+use nix_check::CheckInputs;
 use renew::{Edited, Renewer};
 use report::Findings;
 
@@ -44,7 +44,7 @@ pub struct Update {
     pub report: UpdateReport,
     pub changes: Vec<Change>,
     /// `None` unless a source on GitHub has moved.
-    pub evidence: Option<Evidence>,
+    pub check_inputs: Option<CheckInputs>,
     /// Those that were asked for, and then those that were found.
     pub relocations: Vec<Relocation>,
     /// The packages whose version is padded to three numbers.
@@ -245,10 +245,10 @@ impl Mover<'_> {
             changes: edited.changes,
             padded,
             relocations: Vec::new(),
-            evidence: Some(Evidence {
+            check_inputs: Some(CheckInputs {
                 fresh_hashes,
                 breakage: findings.breakage,
-                ..Evidence::of(scope)
+                ..CheckInputs::of(scope)
             }),
         })
     }

@@ -34,7 +34,7 @@ impl NixCheck {
 }
 
 /// What the check needs to know of a move.
-pub struct Evidence {
+pub struct CheckInputs {
     pub packages: Vec<String>,
     /// Computed in this run, so that one may be right though it is what it was.
     pub fresh_hashes: Vec<String>,
@@ -42,7 +42,7 @@ pub struct Evidence {
     pub breakage: Vec<Fault>,
 }
 
-impl Evidence {
+impl CheckInputs {
     pub fn of(scope: &Scope) -> Self {
         Self {
             packages: scope
@@ -61,12 +61,12 @@ pub fn run(
     upstream: &Upstream<'_>,
     options: &NixOptions,
     changes: &[Change],
-    evidence: &Evidence,
+    check_inputs: &CheckInputs,
 ) -> Result<NixCheck> {
     if !options.checks_with_nix {
         return Ok(NixCheck::off("--no-nix-check is given"));
     }
-    let packages = Vec::from_iter(evidence.packages.iter().map(String::as_str));
+    let packages = Vec::from_iter(check_inputs.packages.iter().map(String::as_str));
     let nix = match Nix::find(&tree.root, options.nixpkgs.as_ref()) {
         Ok(nix) if nix.lacks_nixpkgs()? => {
             return Ok(NixCheck::off(
@@ -104,7 +104,7 @@ pub fn run(
     if let Some(first) = lost.first() {
         let names = Vec::from_iter(lost.iter().map(|instance| instance.path.join(".")));
         let cause = nix.error_of(&scope_copy, &first.path)?;
-        let places: String = evidence
+        let places: String = check_inputs
             .breakage
             .iter()
             .map(|fault| format!("\n  {}: {}", tree.place(fault), fault.message))
@@ -118,7 +118,7 @@ pub fn run(
     let stale = stale_fetches(
         &fixed_outputs(&before)?,
         &fixed_outputs(&after)?,
-        &evidence.fresh_hashes,
+        &check_inputs.fresh_hashes,
     );
     ensure!(
         stale.is_empty(),

@@ -33,13 +33,13 @@ pub struct Edited {
 }
 
 /// Which hashes are known to be right, and for which inputs.
-struct Ledger {
+struct KnownHashes {
     fetches: BTreeSet<(String, u64)>,
     /// Computed for a pin in this run.
     of_pins: BTreeSet<String>,
 }
 
-impl Ledger {
+impl KnownHashes {
     fn enter<'s>(&mut self, sites: impl Iterator<Item = &'s HashSite>) {
         self.fetches
             .extend(sites.map(|site| (site.hash.text.clone(), site.inputs)));
@@ -82,12 +82,12 @@ impl Renewer<'_> {
         moves: &[HashedMove<'_>],
         edited: &mut Edited,
     ) -> Result<Vec<Renewal>> {
-        let mut ledger = Ledger {
+        let mut known = KnownHashes {
             fetches: BTreeSet::new(),
             of_pins: moves.iter().map(|hashed| hashed.hash.clone()).collect(),
         };
-        ledger.enter(before.hashes.iter());
-        let stale = ledger.stale(&edited.scope);
+        known.enter(before.hashes.iter());
+        let stale = known.stale(&edited.scope);
         self.refuse(
             stale
                 .iter()
@@ -98,7 +98,7 @@ impl Renewer<'_> {
             Vec::new(),
             edited.scope.hashes.len() * MAX_RENEWALS_PER_HASH,
         );
-        while let Some(&site) = ledger.stale(&edited.scope).first() {
+        while let Some(&site) = known.stale(&edited.scope).first() {
             ensure!(
                 renewals.len() < limit,
                 "nothing was written, because the hash of {} does not settle",
@@ -114,7 +114,7 @@ impl Renewer<'_> {
             let is_renewed = |other: &&HashSite| {
                 other.hash.text == *hash && (renewal.new.is_some() || other.name() == renewal.name)
             };
-            ledger.enter(edited.scope.hashes.iter().filter(is_renewed));
+            known.enter(edited.scope.hashes.iter().filter(is_renewed));
             renewals.push(renewal);
         }
         Ok(renewals)

@@ -9,9 +9,9 @@ use super::nix_check::NixCheck;
 use super::renew::Renewal;
 use super::{other_systems, unmoved};
 use crate::model::graph::Graph;
-use crate::model::{BINARIES, Origin, Package, Scope, Series, Source};
+use crate::model::{BINARIES, MinorRelease, Origin, Package, Scope, Source};
 use crate::read::Locator;
-use crate::release::{MovePlan, PassedOver, version_of};
+use crate::release::{MovePlan, SkippedTag, version_of};
 use crate::text::{Change, Diagnostic, Fault, Severity, SourceFile};
 use crate::upstream::GITHUB;
 
@@ -27,9 +27,11 @@ pub struct UpdateReport {
     /// In build order.
     pub moved: Vec<Moved>,
     pub stayed: Vec<Remark>,
-    pub passed_over: Vec<PassedOver>,
+    #[serde(rename = "passed_over")]
+    pub skipped_tags: Vec<SkippedTag>,
     pub moved_tags: Vec<TagChange>,
-    pub check_by_hand: Vec<Remark>,
+    #[serde(rename = "check_by_hand")]
+    pub to_check: Vec<Remark>,
     /// The hashes that belong to no pin, and whose fetch the move changed.
     pub renewed: Vec<Renewed>,
     /// Null where no source moved.
@@ -109,7 +111,7 @@ impl UpdateReport {
         let mut report = Self {
             from: plan.release.as_ref().map(|release| release.from.clone()),
             to: plan.release.as_ref().map(|release| release.to.clone()),
-            passed_over: plan.passed_over.clone(),
+            skipped_tags: plan.skipped_tags.clone(),
             ..Self::default()
         };
         for hashed in moves {
@@ -163,7 +165,7 @@ impl UpdateReport {
     }
 
     fn add(&mut self, name: &str, diagnostic: Diagnostic) {
-        self.check_by_hand.push(remark(name, &diagnostic.message));
+        self.to_check.push(remark(name, &diagnostic.message));
         self.diagnostics.push(diagnostic);
     }
 
@@ -176,7 +178,7 @@ impl UpdateReport {
         let sources = self
             .to
             .as_deref()
-            .and_then(|tag| Series::of(&version_of(tag)).ok());
+            .and_then(|tag| MinorRelease::of(&version_of(tag)).ok());
         if let Some(((binaries, place), sources)) = setting.zip(sources)
             && binaries < sources
         {
@@ -184,7 +186,7 @@ impl UpdateReport {
             let message = format!("AMD's binaries, the SDK, PyTorch and Kyojin stay on {binaries}");
             let diagnostic =
                 locator.diagnostic((Severity::Warning, BINARIES_CODE), None, &place, &message);
-            self.check_by_hand.push(remark(
+            self.to_check.push(remark(
                 BINARIES,
                 format!("{message}; to move them all, {command}"),
             ));
@@ -363,7 +365,7 @@ impl UpdateReport {
                     &fault.location,
                     &message,
                 );
-                self.check_by_hand
+                self.to_check
                     .push(remark(name, format!("at {}, {message}", diagnostic.span)));
                 self.diagnostics.push(diagnostic.preexisting_if(true));
             }

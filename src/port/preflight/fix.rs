@@ -97,7 +97,7 @@ pub fn untried_user<'s>(
         let mut patches = package.builds.iter().flat_map(Build::known_patches);
         patches.any(|own| own == patch)
     };
-    // A variant that was passed over is checked through the package with the same source.
+    // A variant that was skipped is checked through the package with the same source.
     let is_covered = |user: &Package| tried.iter().any(|package| package.shares_source_with(user));
     scope
         .without_aliases()

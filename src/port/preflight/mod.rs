@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::jobs::{self, Comparison};
-pub use advice::{Advice, Repair};
+pub use advice::{Advice, AutoFix};
 
 use super::jobs::{Batch, Job, Route};
 use super::patch_files::PatchFiles;

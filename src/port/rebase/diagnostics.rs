@@ -14,10 +14,10 @@ pub fn of_patch(
         patch
             .conflicts
             .iter()
-            .map(|clash| clash.file.display().to_string()),
+            .map(|conflict| conflict.file.display().to_string()),
     );
     files.dedup();
-    let (code, task, fix) = match (&patch.by_hand, patch.status) {
+    let (code, task, fix) = match (&patch.to_fix, patch.status) {
         (Some(task), RebaseStatus::Upstream) => {
             ("patch-upstream", format!("upstream has it; {task}"), None)
         }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::merge::{diff_between, merge_cleanly};
 use super::rewrite;
-use super::series::{Release, SeriesPatch, Wanted};
+use super::stack::{Release, StackedPatch, Wanted};
 use crate::git::scratch::Winner;
 use crate::replay::{Application, Files};
 use crate::upstream::Upstream;
@@ -89,7 +89,7 @@ fn new_states<'t>(
 /// The patch's file with the diffs that give `wanted`. A mail of which nothing is left goes, and mails in one conflict become one.
 pub fn rewritten<'t>(
     upstream: &Upstream<'_>,
-    patch: &SeriesPatch<'_>,
+    patch: &StackedPatch<'_>,
     old: Option<&Release<'_, 't>>,
     new: &Release<'_, 't>,
     wanted: &Wanted<'t>,

@@ -40,7 +40,7 @@ impl Subtree<'_, '_> {
 
 /// One place that both upstream and the patch have changed. A side is `None` where it has no such file.
 #[derive(Clone, PartialEq, Serialize)]
-pub struct Clash {
+pub struct Conflict {
     pub file: PathBuf,
     pub old: Option<String>,
     pub upstream: Option<String>,
@@ -147,32 +147,32 @@ impl ThreeStates {
     }
 
     /// Returns what is in conflict.
-    pub fn merge_in(&self, scratch: &Scratch<'_>, winner: Winner) -> Result<Vec<Clash>> {
+    pub fn merge_in(&self, scratch: &Scratch<'_>, winner: Winner) -> Result<Vec<Conflict>> {
         let [old, new, changed] = self.0.each_ref().map(snapshot);
-        let mut clashes = Vec::new();
+        let mut conflicts = Vec::new();
         for file in scratch.merge(&old, &new, &changed, winner)? {
             let marked = marked_clashes(scratch, &file);
             if marked.is_empty() {
                 let [old, upstream, patch] = scratch
                     .sides_of(&file)?
                     .map(|has_it| has_it.then(String::new));
-                clashes.push(Clash {
+                conflicts.push(Conflict {
                     file,
                     old,
                     upstream,
                     patch,
                 });
             }
-            clashes.extend(marked);
+            conflicts.extend(marked);
         }
-        Ok(clashes)
+        Ok(conflicts)
     }
 }
 
 /// Those between git's marks in the file.
-pub fn marked_clashes(scratch: &Scratch<'_>, file: &Path) -> Vec<Clash> {
+pub fn marked_clashes(scratch: &Scratch<'_>, file: &Path) -> Vec<Conflict> {
     let bytes = std::fs::read(scratch.folder.join(file)).unwrap_or_default();
-    let (mut clashes, mut sides) = (Vec::new(), Vec::<String>::new());
+    let (mut conflicts, mut sides) = (Vec::new(), Vec::<String>::new());
     for line in String::from_utf8_lossy(&bytes).lines() {
         let is_mark = |sign: char| {
             line.split(' ')
@@ -185,7 +185,7 @@ pub fn marked_clashes(scratch: &Scratch<'_>, file: &Path) -> Vec<Clash> {
             [_, _] if is_mark('=') => sides.push(String::new()),
             [_, _, _] if is_mark('>') => {
                 let (patch, old, upstream) = (sides.pop(), sides.pop(), sides.pop());
-                clashes.push(Clash {
+                conflicts.push(Conflict {
                     file: file.to_owned(),
                     old,
                     upstream,
@@ -196,7 +196,7 @@ pub fn marked_clashes(scratch: &Scratch<'_>, file: &Path) -> Vec<Clash> {
             [] => {}
         }
     }
-    clashes
+    conflicts
 }
 
 /// `new` with the files that the merge has changed, and their names.
@@ -223,8 +223,8 @@ pub fn merge_cleanly<'t>(
 ) -> Result<Option<Files<'t>>> {
     let folder = TemporaryFolder::new()?;
     let scratch = upstream.scratch(folder.path());
-    let clashes = ThreeStates::new(base, onto, changed, names).merge_in(&scratch, winner)?;
-    clashes
+    let conflicts = ThreeStates::new(base, onto, changed, names).merge_in(&scratch, winner)?;
+    conflicts
         .is_empty()
         .then(|| Ok(merged(&scratch, onto)?.0))
         .transpose()

@@ -4,10 +4,10 @@ mod commits;
 pub mod diagnostics;
 mod mails;
 mod merge;
-mod old_series;
+mod old_stack;
 mod recipes;
 mod rewrite;
-mod series;
+mod stack;
 mod work_trees;
 
 use std::path::PathBuf;
@@ -17,12 +17,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 use strum::{Display, EnumIter};
 
-pub use merge::Clash;
+pub use merge::Conflict;
 pub use work_trees::WorkTrees;
 
 use super::failed_fetch::FailedFetch;
 use super::jobs::{Batch, Comparison, Job, Route, batches};
-use super::past::Past;
+use super::old_pins::OldPins;
 use super::patch_files::PatchFiles;
 use super::preflight::fix::{passthru_user, untried_user};
 use crate::model::build::Patch;
@@ -33,9 +33,9 @@ use crate::replay::{Action, Replay, Status, actions_of};
 use crate::text::Change;
 use crate::upstream::history::UpstreamCommit;
 use crate::upstream::{OpenSource, Upstream};
-use old_series::OldSeries;
+use old_stack::OldStack;
 use recipes::Recipes;
-use series::{Base, Carried, Fate, PatchSeries, Release, SeriesPatch};
+use stack::{Base, Carried, PatchOutcome, PatchStack, Release, StackedPatch};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Display, EnumIter)]
 #[serde(rename_all = "lowercase")]
@@ -56,8 +56,9 @@ pub struct CarriedPatch {
     /// Where a rebased patch is, below the scope.
     pub file: Option<PathBuf>,
     /// What is left to do for a patch that is in no conflict.
-    pub by_hand: Option<String>,
-    pub conflicts: Vec<Clash>,
+    #[serde(rename = "by_hand")]
+    pub to_fix: Option<String>,
+    pub conflicts: Vec<Conflict>,
     /// Upstream's that touched its lines. `None` if the history could not be had.
     pub commits: Option<Vec<UpstreamCommit>>,
     pub work_tree: Option<PathBuf>,
@@ -90,9 +91,8 @@ pub struct RebaseReport {
 
 impl RebaseReport {
     pub fn is_clean(&self) -> bool {
-        let is_done = |patch: &CarriedPatch| {
-            patch.status != RebaseStatus::Conflict && patch.by_hand.is_none()
-        };
+        let is_done =
+            |patch: &CarriedPatch| patch.status != RebaseStatus::Conflict && patch.to_fix.is_none();
         self.errors.is_empty() && self.results.iter().all(is_done)
     }
 }
@@ -120,8 +120,8 @@ pub fn run(
     comparison: &Comparison,
     work_trees: &WorkTrees,
 ) -> Result<RebaseReport> {
-    let past = Past::find(tree, scope, None, comparison, upstream.progress);
-    let route = Route::find(tree, scope, upstream, comparison, &past)?;
+    let old_pins = OldPins::find(tree, scope, None, comparison, upstream.progress);
+    let route = Route::find(tree, scope, upstream, comparison, &old_pins)?;
     let mut jobs = route.jobs(upstream);
     match &comparison.from {
         _ if jobs.iter().any(|job| job.moved_from().is_some()) => {}
@@ -230,7 +230,7 @@ impl Run<'_> {
         let unpacked = new
             .and_then(|source| Ok(job.new.as_ref().ok_or("")?.unpacked(source)))
             .map_err(str::to_owned);
-        let mut series = unpacked.as_ref().ok().map(|unpacked| PatchSeries {
+        let mut stack = unpacked.as_ref().ok().map(|unpacked| PatchStack {
             upstream: self.upstream,
             work_trees: self.work_trees,
             package: job.package,
@@ -240,19 +240,19 @@ impl Run<'_> {
             skipped: Vec::new(),
         });
         let old_bytes = |patch: &Patch| {
-            let then = job.former.and_then(|(past, former)| match patch {
-                Patch::Local(path) => past.file_of(former, path),
+            let then = job.former.and_then(|(old_pins, former)| match patch {
+                Patch::Local(path) => old_pins.file_of(former, path),
                 Patch::Remote(_) => None,
             });
             then.map_or_else(|| bytes(patch), Ok)
         };
-        let mut before = old.and_then(|source| OldSeries::of(job, source, &old_bytes));
+        let mut before = old.and_then(|source| OldStack::of(job, source, &old_bytes));
         let mut after = Replay::new(job.build, unpacked, &bytes);
 
         let (actions, mut uses) = (actions_of(job.build), Vec::new());
         for (index, action) in actions.iter().enumerate() {
-            let (patch, carried) = match (after.patch_call(action), &mut series) {
-                (Some((patch, Ok(application))), Some(series)) => {
+            let (patch, carried) = match (after.patch_call(action), &mut stack) {
+                (Some((patch, Ok(application))), Some(stack)) => {
                     let later = actions[index + 1..]
                         .iter()
                         .filter_map(|action| after.patch_call(action)?.1.ok())
@@ -263,13 +263,13 @@ impl Run<'_> {
                                 before.as_mut().map_or((Base::Old, None), |before| {
                                     before.reach(&bytes, &application)
                                 });
-                            let patch = SeriesPatch {
+                            let patch = StackedPatch {
                                 patch,
                                 bytes,
                                 base,
                                 later,
                             };
-                            Ok(series.carry(&patch, at_old, Release { files, application })?)
+                            Ok(stack.carry(&patch, at_old, Release { files, application })?)
                         }
                         (Err(judgement), _) => Err(judgement.detail),
                         (_, Err(reason)) => Err(reason.clone()),
@@ -278,8 +278,10 @@ impl Run<'_> {
                 }
                 (Some((patch, Err(judgement))), _) => {
                     let carried = match judgement.status {
-                        Status::Applies => Ok(Carried::new(Fate::Unchanged, judgement.detail)),
-                        Status::Fails => Ok(Carried::new(Fate::Conflict, judgement.detail)),
+                        Status::Applies => {
+                            Ok(Carried::new(PatchOutcome::Unchanged, judgement.detail))
+                        }
+                        Status::Fails => Ok(Carried::new(PatchOutcome::Conflict, judgement.detail)),
                         _ => Err(judgement.detail),
                     };
                     (Some(patch), carried)
@@ -308,23 +310,23 @@ impl Run<'_> {
     }
 }
 
-/// Why the one file of a patch cannot follow its fate in `used`.
+/// Why the one file of a patch cannot follow its outcome in `used`.
 fn obstacle(
     scope: &Scope,
     recipes: &Recipes<'_>,
     used: &Use<'_>,
-    fate: &Fate,
+    outcome: &PatchOutcome,
     uses: &[Use<'_>],
 ) -> Option<String> {
     let patch = used
         .patch
-        .filter(|_| matches!(fate, Fate::Rebased(_) | Fate::Upstream))?;
+        .filter(|_| matches!(outcome, PatchOutcome::Rebased(_) | PatchOutcome::Upstream))?;
     let alike = Vec::from_iter(uses.iter().filter(|other| other.patch == Some(patch)));
     if let Some(other) = alike.iter().find(|other| {
         !other
             .carried
             .as_ref()
-            .is_ok_and(|carried| carried.fate == *fate)
+            .is_ok_and(|carried| carried.outcome == *outcome)
     }) {
         return Some(format!(
             "{} has the same patch, and needs it in another form; give each its own",
@@ -347,7 +349,7 @@ fn obstacle(
     // A patch that is dropped leaves its file for them.
     let place = recipes
         .other_mention(patch, &tried)
-        .filter(|_| *fate != Fate::Upstream)?;
+        .filter(|_| *outcome != PatchOutcome::Upstream)?;
     Some(format!(
         "{place} names the same patch, and may need it as it is; give each its own"
     ))
@@ -384,16 +386,16 @@ impl RebaseReport {
             let mut result = CarriedPatch {
                 package,
                 item,
-                status: match carried.fate {
-                    Fate::Unchanged => RebaseStatus::Unchanged,
-                    Fate::Rebased(_) => RebaseStatus::Rebased,
-                    Fate::Upstream => RebaseStatus::Upstream,
-                    Fate::Conflict => RebaseStatus::Conflict,
+                status: match carried.outcome {
+                    PatchOutcome::Unchanged => RebaseStatus::Unchanged,
+                    PatchOutcome::Rebased(_) => RebaseStatus::Rebased,
+                    PatchOutcome::Upstream => RebaseStatus::Upstream,
+                    PatchOutcome::Conflict => RebaseStatus::Conflict,
                 },
                 detail: carried.detail.clone(),
                 file: None,
-                by_hand: None,
-                conflicts: carried.clashes.clone(),
+                to_fix: None,
+                conflicts: carried.conflicts.clone(),
                 commits: used.commits.clone(),
                 work_tree: carried.work_tree.clone(),
                 patch: patch.clone(),
@@ -403,28 +405,28 @@ impl RebaseReport {
                 .find(|(other, _)| *other == patch)
                 .map(|(_, earlier)| earlier);
             match (
-                obstacle(scope, &recipes, used, &carried.fate, uses),
+                obstacle(scope, &recipes, used, &carried.outcome, uses),
                 earlier,
-                &carried.fate,
+                &carried.outcome,
             ) {
-                (Some(obstacle), _, Fate::Upstream) => result.by_hand = Some(obstacle),
+                (Some(obstacle), _, PatchOutcome::Upstream) => result.to_fix = Some(obstacle),
                 (Some(obstacle), _, _) => {
                     (result.status, result.detail) = (RebaseStatus::Conflict, obstacle)
                 }
-                (_, _, Fate::Unchanged | Fate::Conflict) => {}
+                (_, _, PatchOutcome::Unchanged | PatchOutcome::Conflict) => {}
                 (_, Some(earlier), _) => {
-                    (result.file, result.by_hand) = (earlier.file.clone(), earlier.by_hand.clone())
+                    (result.file, result.to_fix) = (earlier.file.clone(), earlier.to_fix.clone())
                 }
-                (_, _, Fate::Upstream) => {
-                    result.by_hand = recipes
+                (_, _, PatchOutcome::Upstream) => {
+                    result.to_fix = recipes
                         .remove(patch, &users_of(patch, uses))?
                         .err()
                         .map(|reason| format!("remove it: {reason}"))
                 }
-                (_, _, Fate::Rebased(bytes)) => {
+                (_, _, PatchOutcome::Rebased(bytes)) => {
                     let stored = recipes.store(used.package, patch, bytes)?;
                     let file = stored.file.strip_prefix(&tree.root).unwrap_or(&stored.file);
-                    result.by_hand = (!stored.is_named_by_recipe).then(|| {
+                    result.to_fix = (!stored.is_named_by_recipe).then(|| {
                         format!(
                             "put {} in its place: no list of the scope names it",
                             file.display()

@@ -1,4 +1,4 @@
-//! The changes to patch files and recipes that the patches' fates ask for.
+//! The changes to patch files and recipes that the patches' outcomes ask for.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

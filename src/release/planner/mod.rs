@@ -127,7 +127,7 @@ impl<'s> Planner<'s> {
             .iter()
             .map(|repo| (*repo, &listings[*repo]))
             .collect();
-        let (newer, passed_over) = match &self.request.to {
+        let (newer, skipped_tags) = match &self.request.to {
             Some(to) => (Some(self.named_release(to, &anchors)?), Vec::new()),
             None => self.policy.choose(Some(&current.version), &anchors),
         };
@@ -137,7 +137,7 @@ impl<'s> Planner<'s> {
                 from: current.text.clone(),
                 to: release.text.clone(),
             }),
-            passed_over,
+            skipped_tags,
             ..MovePlan::default()
         };
         for (repo, tags) in anchors {
@@ -284,8 +284,8 @@ impl<'s> Planner<'s> {
         }
         policy.prefixes.push(own.prefix().to_owned());
         policy.usual_suffix = own.usual_suffix().unwrap_or_default();
-        let (newest, passed_over) = policy.choose(Some(&own.version), &[(pin.repo, tags)]);
-        plan.passed_over.extend(passed_over);
+        let (newest, skipped_tags) = policy.choose(Some(&own.version), &[(pin.repo, tags)]);
+        plan.skipped_tags.extend(skipped_tags);
         newest
     }
 

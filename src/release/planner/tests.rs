@@ -53,7 +53,7 @@ fn decisions(stored: &Value, request: &Request, newer: &[(&str, &str)]) -> Vec<S
             .map(|lack| format!("{} lacks {}", lack.pin.name, lack.tag)),
     );
     lines.extend(
-        plan.passed_over
+        plan.skipped_tags
             .iter()
             .map(|passed| format!("not {}", passed.tag)),
     );
@@ -99,7 +99,7 @@ fn a_member_without_the_tag_is_named_unless_it_is_held() {
 }
 
 #[test]
-fn another_major_another_prefix_and_a_pre_release_are_passed_over() {
+fn another_major_another_prefix_and_a_pre_release_are_skipped() {
     let newer = ["therock-11.0", "rocm-10.4", "therock-10.3rc1"].map(|tag| ("systems", tag));
     assert_eq!(
         decisions(&set(), &Request::default(), &newer),

@@ -34,7 +34,7 @@ fn it_does_what_it_can_and_names_the_rest() {
     let set = TieredSet::new();
     let before = snapshot(&set.scope.dir);
     bump(&set, &["--dry-run", "--markdown"]).exits(1).prints(&[
-        "# rocmPackages: 7.2.3 -> 10.1\n\n## Left by hand\n\n- [ ] `clr/default.nix:15`: `clr: conflict.patch: it conflicts",
+        "# rocmPackages: 7.2.3 -> 10.1\n\n## To fix\n\n- [ ] `clr/default.nix:15`: `clr: conflict.patch: it conflicts",
         "- `rccl: followed to projects/rccl in ROCm/systems",
         "- `runtime: dropped merged.patch (upstream's ",
         "Nothing was built or run.",
@@ -89,7 +89,7 @@ fn a_second_run_names_what_is_still_left() {
     replace_in(set.scope.recipe("clr"), "./conflict.patch", "");
     bump(&set, &[]).ok().prints(&[
         "clr/conflict.patch:1: clr: nothing in the scope refers to this file",
-        "Nothing is left by hand.",
+        "Nothing is left to fix.",
     ]);
     assert!(
         !bump(&set, &["--allow", "unused-file"])
@@ -326,8 +326,6 @@ fn the_next_run_removes_what_a_killed_one_left() {
     drop(receiver);
     killed.kill().and_then(|()| killed.wait()).unwrap();
     assert_eq!(entries(), 1);
-    Outcome::of(&mut command())
-        .exits(1)
-        .prints(&["Left by hand"]);
+    Outcome::of(&mut command()).exits(1).prints(&["To fix"]);
     assert_eq!(entries(), 0);
 }

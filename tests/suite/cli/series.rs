@@ -166,7 +166,7 @@ fn each_tier_gets_a_branch_and_a_text() {
     );
     assert_has(
         &read(set.repo.0.join("texts/02.md")),
-        &["Nothing is left by hand.", "rebased near.patch"],
+        &["Nothing is left to fix.", "rebased near.patch"],
     );
 
     let first = branches(&set);
@@ -251,7 +251,7 @@ fn hand_commits_stay_and_later_branches_follow_them() {
     for round in 0..2 {
         series(&set, &[])
             .ok()
-            .prints(&["rocm10/03 (4 commits)", "Left by hand: 0."]);
+            .prints(&["rocm10/03 (4 commits)", "Left to fix: 0."]);
         assert!(round > 0 || set.repo.commit_of("rocm10/01") == amended);
         assert_eq!(
             set.repo.commit_of("rocm10/03~6"),
@@ -271,7 +271,7 @@ fn hand_commits_stay_and_later_branches_follow_them() {
             &read(set.repo.0.join("texts/03.md")),
             &[
                 "1. `Drop it`",
-                "Nothing is left by hand.",
+                "Nothing is left to fix.",
                 "find_package(fmt)",
             ],
         );

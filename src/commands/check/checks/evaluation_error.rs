@@ -40,7 +40,7 @@ fn finding(package: Option<&Package>, fault: &Fault) -> Finding {
         if fault.is_past_limit {
             "Nix may get further, but this tool cannot; simplify the expression"
         } else {
-            "Nix fails here too; mend the expression"
+            "Nix fails here too; fix the expression"
         },
     )
 }

@@ -13,8 +13,8 @@ pub fn find(subject: &Subject<'_>) -> Result<Vec<Finding>> {
         return Ok(Vec::new());
     };
     let files = Manifests::files_in(&subject.tree.root)?;
-    let finding = |fault: Fault, mend: &str| {
-        Finding::new(Code::Manifest, None, fault.location, fault.message, mend)
+    let finding = |fault: Fault, fix: &str| {
+        Finding::new(Code::Manifest, None, fault.location, fault.message, fix)
     };
     let mut findings = Vec::new();
     for path in files.values() {
@@ -29,14 +29,14 @@ pub fn find(subject: &Subject<'_>) -> Result<Vec<Finding>> {
             )
         }));
     }
-    let mend = "name a release that has a file in `releases`";
+    let fix = "name a release that has a file in `releases`";
     match config.binaries_release() {
-        Ok(Some((series, place))) if !files.contains_key(&series) => findings.push(finding(
-            Fault::new(place, format!("the binaries of {series} have no manifest")),
-            mend,
+        Ok(Some((minor, place))) if !files.contains_key(&minor) => findings.push(finding(
+            Fault::new(place, format!("the binaries of {minor} have no manifest")),
+            fix,
         )),
         Ok(_) => {}
-        Err(fault) => findings.push(finding(fault, mend)),
+        Err(fault) => findings.push(finding(fault, fix)),
     }
     Ok(findings)
 }

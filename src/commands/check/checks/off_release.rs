@@ -1,29 +1,28 @@
 //! Pins that were left behind by the set's release.
 
 use super::{Code, Finding, Subject};
-use crate::release::membership::{Straggler, stragglers};
+use crate::release::membership::{OffReleasePin, off_release_pins};
 
 pub fn find(subject: &Subject<'_>) -> Vec<Finding> {
-    let stragglers = stragglers(subject.tree, &subject.scope);
-    stragglers
+    let off_release_pins = off_release_pins(subject.tree, &subject.scope);
+    off_release_pins
         .iter()
-        .filter_map(|straggler| finding(subject, straggler))
+        .filter_map(|pin| finding(subject, pin))
         .collect()
 }
 
-fn finding(subject: &Subject<'_>, straggler: &Straggler<'_>) -> Option<Finding> {
-    let Straggler {
+fn finding(subject: &Subject<'_>, pin: &OffReleasePin<'_>) -> Option<Finding> {
+    let OffReleasePin {
         name, rev, release, ..
-    } = straggler;
+    } = pin;
     let package = subject
         .scope
         .package(name)
-        .or(subject.scope.package(straggler.package))?;
+        .or(subject.scope.package(pin.package))?;
     Some(Finding::new(
         Code::OffRelease,
         Some(package),
-        straggler
-            .place
+        pin.place
             .clone()
             .unwrap_or_else(|| subject.place_of(package, rev)),
         format!("it is on {}, but the set is on {release}", rev.text),

@@ -44,7 +44,7 @@ fn of_argument(subject: &Subject<'_>, package: &Package, name: &str) -> Option<F
             .scope
             .package(name)
             .is_some_and(|member| member.version.is_ok());
-    let mend = if is_top_level_scope(name) {
+    let fix = if is_top_level_scope(name) {
         "take the members that it needs as arguments, by their own names"
     } else if is_member {
         "call the recipe with the scope's callPackage, or pass the member in"
@@ -56,7 +56,7 @@ fn of_argument(subject: &Subject<'_>, package: &Package, name: &str) -> Option<F
         Some(package),
         subject.place_of_argument(package, name),
         format!("`{name}` comes from nixpkgs and not from this scope, {EFFECT}"),
-        mend,
+        fix,
     ))
 }
 

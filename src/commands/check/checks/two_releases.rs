@@ -21,7 +21,7 @@ pub fn find(subject: &Subject<'_>) -> Vec<Finding> {
     );
     let mut findings = Vec::new();
     for package in subject.scope.without_aliases() {
-        let Some((place, cause, mend)) = old_set_in(subject, package, &name)
+        let Some((place, cause, fix)) = old_set_in(subject, package, &name)
             .or_else(|| other_tag_of(subject, package, &release))
         else {
             continue;
@@ -47,11 +47,11 @@ pub fn find(subject: &Subject<'_>) -> Vec<Finding> {
             .file
             .as_ref()
             .is_none_or(|file| file.starts_with(&subject.tree.root));
-        let mend = if is_own {
-            mend
+        let fix = if is_own {
+            fix
         } else {
             format!(
-                "copy it with `rocm-scope fork {}` on the old scope; then {mend}",
+                "copy it with `rocm-scope fork {}` on the old scope; then {fix}",
                 package.name
             )
         };
@@ -64,13 +64,13 @@ pub fn find(subject: &Subject<'_>) -> Vec<Finding> {
             Some(package),
             place,
             message,
-            mend,
+            fix,
         ));
     }
     findings
 }
 
-/// A place, what is wrong there, and its mend.
+/// A place, what is wrong there, and its fix.
 type Cause = (Location, String, String);
 
 fn old_set_in(subject: &Subject<'_>, package: &Package, own_name: &str) -> Option<Cause> {
@@ -102,13 +102,13 @@ fn other_tag_of(subject: &Subject<'_>, package: &Package, release: &Tag) -> Opti
         .and_then(Origin::revision)?;
     Tag::parse(&rev.text)
         .filter(|tag| AMDS_PREFIXES.contains(&tag.prefix()) && tag.version != release.version)?;
-    let mend = format!(
+    let fix = format!(
         "run `rocm-scope bump {} --to {}`",
         package.name, release.text
     );
     Some((
         subject.place_of(package, rev),
         format!("it is on {}", rev.text),
-        mend,
+        fix,
     ))
 }

@@ -33,11 +33,11 @@ pub(super) fn new_scripts(step: &Step<'_>, with_patched_shebangs: &[PathBuf]) ->
         let earlier = step.old.root.join(name);
         let is_old = step.old.facts.programs.contains_key(&earlier)
             && missing_interpreter(&step.old, &earlier).is_some();
-        let is_mended = with_patched_shebangs
+        let is_patched = with_patched_shebangs
             .iter()
             .any(|patched| script.starts_with(patched));
         if let Some(interpreter) =
-            missing_interpreter(&step.new, script).filter(|_| !is_old && !is_mended)
+            missing_interpreter(&step.new, script).filter(|_| !is_old && !is_patched)
         {
             let message = format!(
                 "{place} runs this script, and a build has no `{interpreter}`; give it to patchShebangs"

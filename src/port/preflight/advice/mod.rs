@@ -43,12 +43,12 @@ pub struct Advice {
     #[serde(skip)]
     pub spoils_build: bool,
     #[serde(skip)]
-    pub repair: Option<Repair>,
+    pub repair: Option<AutoFix>,
 }
 
 /// An edit that certainly does what the advice asks.
 #[derive(Clone, PartialEq)]
-pub enum Repair {
+pub enum AutoFix {
     AddInput {
         attribute: String,
         list: &'static str,

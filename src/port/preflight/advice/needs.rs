@@ -1,7 +1,7 @@
 //! Packages, programs and downloads that upstream newly asks for, and that the recipe does not bring.
 
 use super::inputs::{attributes_for, stem};
-use super::{Advice, Adviser, Repair, Step};
+use super::{Advice, Adviser, AutoFix, Step};
 use crate::model::graph::Graph;
 use crate::replay::cmake::{Need, NeedKind};
 
@@ -114,7 +114,7 @@ impl Adviser<'_> {
                 spoils_build,
                 fix: spoils_build.then(|| format!("add a package that has it to {list}")),
                 repair: certain
-                    .map(|Provider { attribute, .. }| Repair::AddInput { attribute, list }),
+                    .map(|Provider { attribute, .. }| AutoFix::AddInput { attribute, list }),
                 ..Advice::new("new-dependency", call(*kind, name, need), message)
             });
         }

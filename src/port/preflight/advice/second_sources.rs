@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Advice, Adviser, Project, Repair, Step};
+use super::{Advice, Adviser, AutoFix, Project, Step};
 use crate::model::build::HOLE;
 use crate::model::{Origin, Repo, is_commit};
 use crate::port::jobs::Side;
@@ -14,7 +14,7 @@ use crate::upstream::history::SHORTEST_COMMIT;
 const LISTS: [&str; 5] = ["*.cmake", "*.ini", "*.json", "*.toml", "*.txt"];
 
 /// A revision, and the place that names it.
-type Dictated = (String, String);
+type NamedRevision = (String, String);
 
 fn is_url_of(url: &str, repo: &Repo) -> bool {
     let name = url
@@ -64,13 +64,13 @@ impl Project<'_> {
         lines
     }
 
-    fn downloaded(&self, repo: &Repo) -> Option<Dictated> {
+    fn downloaded(&self, repo: &Repo) -> Option<NamedRevision> {
         let mut downloads = self
             .facts
             .revisions
             .iter()
             .filter(|(url, (revision, _))| is_url_of(url, repo) && !revision.contains(HOLE));
-        downloads.next().map(|(_, dictated)| dictated.clone())
+        downloads.next().map(|(_, named)| named.clone())
     }
 
     fn submodule(&self, repo: &Repo) -> Option<PathBuf> {
@@ -102,7 +102,7 @@ fn in_lines(
     new: &[(PathBuf, usize, String)],
     repo: &Repo,
     pinned: &str,
-) -> Option<(String, Dictated)> {
+) -> Option<(String, NamedRevision)> {
     let mark = format!("/{}@", repo.name.to_ascii_lowercase());
     // A bare number may be anything's version.
     let is_telling = pinned.contains(|letter: char| letter.is_ascii_alphabetic() && letter != 'v');
@@ -197,7 +197,7 @@ impl Adviser<'_> {
                     ),
                     fix: Some(format!("run `rocm-scope bump {pin} --to {new}`")),
                     spoils_build: is_certain,
-                    repair: is_certain.then_some(Repair::MovePin { pin, to: new }),
+                    repair: is_certain.then_some(AutoFix::MovePin { pin, to: new }),
                     ..Advice::new("second-source-changed", repo.to_string(), message)
                 });
             }
@@ -205,17 +205,22 @@ impl Adviser<'_> {
         remarks
     }
 
-    fn in_submodule(&self, step: &Step<'_>, repo: &Repo) -> Result<Option<(String, Dictated)>> {
-        let commit = |project: &Project<'_>, side: &Option<Side>| -> Result<Option<Dictated>> {
-            let Some((path, side)) = project.submodule(repo).zip(side.as_ref()) else {
-                return Ok(None);
+    fn in_submodule(
+        &self,
+        step: &Step<'_>,
+        repo: &Repo,
+    ) -> Result<Option<(String, NamedRevision)>> {
+        let commit =
+            |project: &Project<'_>, side: &Option<Side>| -> Result<Option<NamedRevision>> {
+                let Some((path, side)) = project.submodule(repo).zip(side.as_ref()) else {
+                    return Ok(None);
+                };
+                let commit = self
+                    .upstream
+                    .checkout(&side.revision)?
+                    .submodule_commit(&path)?;
+                Ok(commit.map(|commit| (commit, format!("the submodule {}", path.display()))))
             };
-            let commit = self
-                .upstream
-                .checkout(&side.revision)?
-                .submodule_commit(&path)?;
-            Ok(commit.map(|commit| (commit, format!("the submodule {}", path.display()))))
-        };
         Ok(commit(&step.old, &step.job.old)?
             .map(|(old, _)| old)
             .zip(commit(&step.new, &step.job.new)?))

@@ -1,12 +1,12 @@
 //! The build at the old release, followed up to each patch that is still as it was then.
 
-use super::series::{Base, Release};
+use super::stack::{Base, Release};
 use crate::port::jobs::Job;
 use crate::replay::diff::have_same_diffs;
 use crate::replay::{Action, Application, Files, PatchBytes, Replay, actions_of};
 use crate::upstream::OpenSource;
 
-pub struct OldSeries<'s> {
+pub struct OldStack<'s> {
     replay: Replay<'s>,
     actions: Vec<Action<'s>>,
     performed: usize,
@@ -15,7 +15,7 @@ pub struct OldSeries<'s> {
     aside: Option<Files<'s>>,
 }
 
-impl<'s> OldSeries<'s> {
+impl<'s> OldStack<'s> {
     /// Where the old recipe or one of its patches is not known, today's stands for it. `None` if the pin has not moved.
     pub fn of(job: &'s Job<'s>, source: &'s OpenSource<'_>, bytes: PatchBytes<'s>) -> Option<Self> {
         let build = job

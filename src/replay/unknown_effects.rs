@@ -11,9 +11,9 @@ use crate::text::normalized;
 const FETCHER: &str = "its fetcher's script";
 
 #[derive(Default)]
-pub struct Doubts(Vec<Doubt>);
+pub struct UnknownEffects(Vec<UnknownEffect>);
 
-struct Doubt {
+struct UnknownEffect {
     /// With all below it.
     path: PathBuf,
     /// A pattern for the names of the files, if only some are meant.
@@ -21,9 +21,9 @@ struct Doubt {
     by: String,
 }
 
-impl Doubts {
+impl UnknownEffects {
     pub fn add(&mut self, path: &Path, names: Option<String>, by: &str) {
-        self.0.push(Doubt {
+        self.0.push(UnknownEffect {
             path: normalized(path),
             names,
             by: by.to_owned(),
@@ -37,34 +37,37 @@ impl Doubts {
     pub fn culprit(&self, path: &Path) -> Option<String> {
         let path = normalized(path);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let covers = |doubt: &&Doubt| {
-            path.starts_with(&doubt.path)
-                && doubt
+        let covers = |unknown_effect: &&UnknownEffect| {
+            path.starts_with(&unknown_effect.path)
+                && unknown_effect
                     .names
                     .as_ref()
                     .is_none_or(|names| glob_matches(names, &name))
         };
-        self.0.iter().find(covers).map(|doubt| doubt.by.clone())
+        self.0
+            .iter()
+            .find(covers)
+            .map(|unknown_effect| unknown_effect.by.clone())
     }
 
     /// What the fetcher's script plainly removes is removed from `files`.
     pub fn of_fetcher(method: &Method, files: &mut Files<'_>) -> Self {
-        let mut doubts = Self::default();
+        let mut unknown_effects = Self::default();
         for argument in &method.nix_only {
             match argument.option {
                 FetchOption::PostFetch if !argument.text.is_empty() => {
                     for command in shell::commands(&argument.text) {
-                        doubts.add_fetchers_command(&command, files);
+                        unknown_effects.add_fetchers_command(&command, files);
                     }
                 }
                 FetchOption::Other
                 | FetchOption::PostCheckout
                 | FetchOption::PostFetch
-                | FetchOption::RootDir => doubts.add_everything(FETCHER),
+                | FetchOption::RootDir => unknown_effects.add_everything(FETCHER),
                 _ => {}
             }
         }
-        doubts
+        unknown_effects
     }
 
     fn add_fetchers_command(&mut self, command: &Command, files: &mut Files<'_>) {

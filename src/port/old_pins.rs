@@ -15,7 +15,7 @@ use crate::read::{ENTRY_FILE, Tree};
 use crate::release::membership::packages_on_release;
 use crate::text::Change;
 
-pub struct Former {
+pub struct OldPackage {
     pub source: Source,
     pub extra_sources: Vec<Source>,
     pub version: Option<String>,
@@ -24,15 +24,15 @@ pub struct Former {
     commit: Option<String>,
 }
 
-impl Former {
+impl OldPackage {
     pub fn build_like(&self, build: &Build) -> Option<&Build> {
         self.builds.iter().find(|old| old.member == build.member)
     }
 }
 
 #[derive(Default)]
-pub struct Past {
-    formers: HashMap<String, Former>,
+pub struct OldPins {
+    formers: HashMap<String, OldPackage>,
     work_tree: Option<WorkTree>,
     /// That of the pin which moved first. `None` for the files on disk.
     oldest_commit: Option<String>,
@@ -59,7 +59,7 @@ fn pin_of(package: &Package) -> Option<(&Repo, &str)> {
     }
 }
 
-impl Past {
+impl OldPins {
     pub fn find(
         tree: &Tree,
         now: &Scope,
@@ -90,18 +90,18 @@ impl Past {
                 }),
         );
 
-        let mut past = Self::default();
+        let mut found = Self::default();
         if let Some(start) = &start {
-            past.take_from(start.scope, None, &mut sought);
+            found.take_from(start.scope, None, &mut sought);
         }
         let on_disk = start.map_or(tree, |start| start.tree);
         if let Some(work_tree) = WorkTree::around(&on_disk.root) {
-            if let Err(error) = past.search(&work_tree, on_disk, sought) {
+            if let Err(error) = found.search(&work_tree, on_disk, sought) {
                 progress.note(&format!("warning: git's history cannot be read; name the old release with --from: {error:#}"));
             }
-            past.work_tree = Some(work_tree);
+            found.work_tree = Some(work_tree);
         }
-        past
+        found
     }
 
     fn search(
@@ -149,7 +149,7 @@ impl Past {
             else {
                 return true;
             };
-            let former = Former {
+            let former = OldPackage {
                 source: source.clone(),
                 extra_sources: earlier.extra_sources.clone(),
                 version: earlier.known_version().map(|version| version.text.clone()),
@@ -162,7 +162,7 @@ impl Past {
         });
     }
 
-    pub fn of(&self, package: &Package) -> Option<&Former> {
+    pub fn of(&self, package: &Package) -> Option<&OldPackage> {
         self.formers.get(&package.name)
     }
 
@@ -183,7 +183,7 @@ impl Past {
     }
 
     /// A file as it was then. `None` stands for the one on disk.
-    pub fn file_of(&self, former: &Former, path: &Path) -> Option<Vec<u8>> {
+    pub fn file_of(&self, former: &OldPackage, path: &Path) -> Option<Vec<u8>> {
         self.work_tree
             .as_ref()?
             .file_at(former.commit.as_deref()?, path)

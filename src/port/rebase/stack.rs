@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::commits::{Spot, spots};
 use super::mails;
-use super::merge::{Clash, Subtree, ThreeStates, merge_cleanly, merged};
+use super::merge::{Conflict, Subtree, ThreeStates, merge_cleanly, merged};
 use super::work_trees::{PatchUse, Resolution, WorkTrees};
 use crate::disk::TemporaryFolder;
 use crate::git::scratch::{Scratch, Winner};
@@ -20,7 +20,7 @@ use crate::upstream::Upstream;
 const CONTEXT: usize = 3;
 
 #[derive(Clone, PartialEq)]
-pub enum Fate {
+pub enum PatchOutcome {
     Unchanged,
     Upstream,
     Rebased(Vec<u8>),
@@ -29,20 +29,20 @@ pub enum Fate {
 
 #[derive(Clone)]
 pub struct Carried {
-    pub fate: Fate,
+    pub outcome: PatchOutcome,
     pub detail: String,
-    pub clashes: Vec<Clash>,
+    pub conflicts: Vec<Conflict>,
     /// What upstream has changed around it.
     pub spots: Vec<Spot>,
     pub work_tree: Option<PathBuf>,
 }
 
 impl Carried {
-    pub fn new(fate: Fate, detail: impl Into<String>) -> Self {
+    pub fn new(outcome: PatchOutcome, detail: impl Into<String>) -> Self {
         Self {
-            fate,
+            outcome,
             detail: detail.into(),
-            clashes: Vec::new(),
+            conflicts: Vec::new(),
             spots: Vec::new(),
             work_tree: None,
         }
@@ -87,11 +87,11 @@ pub enum Base {
     Pin,
 }
 
-pub struct SeriesPatch<'p> {
+pub struct StackedPatch<'p> {
     pub patch: &'p Patch,
     pub bytes: Vec<u8>,
     pub base: Base,
-    /// The rest of its series, at the new release.
+    /// The rest of its stack, at the new release.
     pub later: Vec<Application>,
 }
 
@@ -124,7 +124,7 @@ impl<'t> Wanted<'t> {
     }
 }
 
-pub struct PatchSeries<'r, 't> {
+pub struct PatchStack<'r, 't> {
     pub upstream: &'r Upstream<'r>,
     pub work_trees: &'r WorkTrees,
     pub package: &'r Package,
@@ -137,11 +137,11 @@ pub struct PatchSeries<'r, 't> {
     pub skipped: Vec<(String, Application)>,
 }
 
-impl<'t> PatchSeries<'_, 't> {
+impl<'t> PatchStack<'_, 't> {
     /// Both sources get the patch, unless it is in conflict.
     pub fn carry(
         &mut self,
-        patch: &SeriesPatch<'_>,
+        patch: &StackedPatch<'_>,
         mut old: Option<Release<'_, 't>>,
         mut new: Release<'_, 't>,
     ) -> Result<Carried> {
@@ -175,16 +175,16 @@ impl<'t> PatchSeries<'_, 't> {
             ),
         };
         if let (Some(old), Some(old_patched)) = (&old, &old_patched)
-            && carried.fate != Fate::Unchanged
+            && carried.outcome != PatchOutcome::Unchanged
         {
             let is_named = |name: &&PathBuf| {
-                carried.clashes.is_empty()
+                carried.conflicts.is_empty()
                     || carried
-                        .clashes
+                        .conflicts
                         .iter()
-                        .any(|clash| clash.file == **name || !names.contains(&clash.file))
+                        .any(|conflict| conflict.file == **name || !names.contains(&conflict.file))
             };
-            let margin = if matches!(carried.fate, Fate::Rebased(_)) {
+            let margin = if matches!(carried.outcome, PatchOutcome::Rebased(_)) {
                 CONTEXT
             } else {
                 0
@@ -201,7 +201,7 @@ impl<'t> PatchSeries<'_, 't> {
                 .collect();
         }
         match (&mut old, old_patched) {
-            (old, _) if carried.fate == Fate::Conflict => {
+            (old, _) if carried.outcome == PatchOutcome::Conflict => {
                 let application = old
                     .as_ref()
                     .map_or(&new.application, |old| &old.application);
@@ -217,7 +217,7 @@ impl<'t> PatchSeries<'_, 't> {
         Ok(carried)
     }
 
-    fn use_of<'p>(&'p self, patch: &'p SeriesPatch<'_>) -> PatchUse<'p> {
+    fn use_of<'p>(&'p self, patch: &'p StackedPatch<'_>) -> PatchUse<'p> {
         PatchUse {
             package: self.package,
             build: self.build,
@@ -254,7 +254,7 @@ impl<'t> PatchSeries<'_, 't> {
 
     fn merge(
         &self,
-        patch: &SeriesPatch<'_>,
+        patch: &StackedPatch<'_>,
         old: &Release<'_, 't>,
         old_patched: &Files<'t>,
         new: &mut Release<'_, 't>,
@@ -275,7 +275,7 @@ impl<'t> PatchSeries<'_, 't> {
             .flatten()
         {
             *new.files = patched;
-            return Ok(Carried::new(Fate::Unchanged, ""));
+            return Ok(Carried::new(PatchOutcome::Unchanged, ""));
         }
         let mut states = ThreeStates::new(
             old.subtree(),
@@ -285,8 +285,8 @@ impl<'t> PatchSeries<'_, 't> {
         );
         let folder = TemporaryFolder::new()?;
         let scratch = self.upstream.scratch(folder.path());
-        let clashes = states.merge_in(&scratch, Winner::Neither)?;
-        if clashes.is_empty() {
+        let conflicts = states.merge_in(&scratch, Winner::Neither)?;
+        if conflicts.is_empty() {
             let wanted = Wanted::in_merge(&scratch, new)?;
             // A download is worth keeping as one while it does the right thing.
             let is_download = matches!(patch.patch, Patch::Remote(_));
@@ -297,11 +297,11 @@ impl<'t> PatchSeries<'_, 't> {
             };
             if !wanted.is_nothing && wanted.comes_of(&new.application, new, fuzz) {
                 *new.files = wanted.files;
-                return Ok(Carried::new(Fate::Unchanged, ""));
+                return Ok(Carried::new(PatchOutcome::Unchanged, ""));
             }
             return self.written_anew(patch, wanted, Some(old), new, "");
         }
-        // git sees a conflict in code that has only moved, and in a series that is upstream.
+        // git sees a conflict in code that has only moved, and in a stack that is upstream.
         let has_only_moved = new.fits_one_place_exactly() && old.fits_one_place_exactly();
         let mut trial = new.files.clone();
         let status = new
@@ -312,9 +312,9 @@ impl<'t> PatchSeries<'_, 't> {
             *new.files = trial;
             return Ok(Carried::new(
                 if has_only_moved {
-                    Fate::Unchanged
+                    PatchOutcome::Unchanged
                 } else {
-                    Fate::Upstream
+                    PatchOutcome::Upstream
                 },
                 "",
             ));
@@ -326,10 +326,10 @@ impl<'t> PatchSeries<'_, 't> {
                 states.merge_in(scratch, Winner::Neither).map(drop)
             })?;
         Ok(Carried {
-            clashes,
+            conflicts,
             work_tree,
             ..Carried::new(
-                Fate::Conflict,
+                PatchOutcome::Conflict,
                 "upstream has changed what the patch changes",
             )
         })
@@ -337,7 +337,7 @@ impl<'t> PatchSeries<'_, 't> {
 
     fn take(
         &self,
-        patch: &SeriesPatch<'_>,
+        patch: &StackedPatch<'_>,
         resolution: &Resolution<'_>,
         old: Option<&Release<'_, 't>>,
         new: &mut Release<'_, 't>,
@@ -352,24 +352,24 @@ impl<'t> PatchSeries<'_, 't> {
             self.use_of(patch).has_changed_since(&resolution.scratch)
         );
         *new.files = wanted.files;
-        Ok(Carried::new(Fate::Unchanged, ""))
+        Ok(Carried::new(PatchOutcome::Unchanged, ""))
     }
 
     fn written_anew(
         &self,
-        patch: &SeriesPatch<'_>,
+        patch: &StackedPatch<'_>,
         wanted: Wanted<'t>,
         old: Option<&Release<'_, 't>>,
         new: &mut Release<'_, 't>,
         detail: &str,
     ) -> Result<Carried> {
         if wanted.is_nothing {
-            return Ok(Carried::new(Fate::Upstream, detail));
+            return Ok(Carried::new(PatchOutcome::Upstream, detail));
         }
         let bytes = mails::rewritten(self.upstream, patch, old, new, &wanted)?;
         if String::from_utf8_lossy(&bytes).contains(HOLE) {
             return Ok(Carried::new(
-                Fate::Conflict,
+                PatchOutcome::Conflict,
                 "its lines are now beside a store path that an earlier edit puts in",
             ));
         }
@@ -379,12 +379,12 @@ impl<'t> PatchSeries<'_, 't> {
         });
         if !application.is_ok_and(|application| wanted.comes_of(&application, new, 0)) {
             return Ok(Carried::new(
-                Fate::Conflict,
+                PatchOutcome::Conflict,
                 "what it merges to is no diff that GNU patch applies",
             ));
         }
         *new.files = wanted.files;
-        Ok(Carried::new(Fate::Rebased(bytes), detail))
+        Ok(Carried::new(PatchOutcome::Rebased(bytes), detail))
     }
 
     /// Gives the old source a patch that is already made for the new one, since later patches may build on it.
@@ -412,7 +412,7 @@ impl<'t> PatchSeries<'_, 't> {
 
 /// For a patch that gives git nothing to merge.
 fn at_new_alone(
-    patch: &SeriesPatch<'_>,
+    patch: &StackedPatch<'_>,
     new: &mut Release<'_, '_>,
     has_old: bool,
     is_doubtful: bool,
@@ -423,27 +423,27 @@ fn at_new_alone(
     match (judgement.status, blocker) {
         (status, Some(blocker)) if status == Status::Upstream || !new.fits_one_place_exactly() => {
             Carried::new(
-                Fate::Conflict,
+                PatchOutcome::Conflict,
                 format!("it builds on {blocker}, which must be resolved first"),
             )
         }
-        (Status::Upstream, _) => Carried::new(Fate::Upstream, ""),
+        (Status::Upstream, _) => Carried::new(PatchOutcome::Upstream, ""),
         (Status::Offset, _) if is_doubtful && !new.application.fits_one_place(new.files) => {
             Carried::new(
-                Fate::Conflict,
+                PatchOutcome::Conflict,
                 "it is for neither release as it stands, and fits several places of the pin; make it again against the pin",
             )
         }
         (Status::Applies | Status::Offset, _) => {
             *new.files = trial;
-            Carried::new(Fate::Unchanged, "")
+            Carried::new(PatchOutcome::Unchanged, "")
         }
         _ if has_old => Carried::new(
-            Fate::Conflict,
+            PatchOutcome::Conflict,
             format!("it fits neither release: {}", judgement.detail),
         ),
         _ => Carried::new(
-            Fate::Conflict,
+            PatchOutcome::Conflict,
             format!(
                 "there is no older source to carry it from: {}",
                 judgement.detail
