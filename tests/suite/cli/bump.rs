@@ -237,11 +237,16 @@ fn a_package_ahead_of_the_set_moves_with_it() {
             "c: rocm-7.1.1 -> rocm-7.2.0",
             "d: it is behind the set",
             "e: it is on this release already, or on a later one",
-            &format!(
-                "`rocm-scope bump d --to rocm-7.2.0 --scope {}`",
-                scope.dir.display()
-            ),
+            "As at the old release:\n- off-release: d, e",
         ]);
+    let arguments = ["a", "--to", "rocm-7.1.1", "--no-nix-check"];
+    let command = format!(
+        "`rocm-scope bump a --to rocm-7.2.0 --scope {}`",
+        scope.dir.display()
+    );
+    Outcome::of(&mut github.command("bump", &scope.dir, &arguments))
+        .exits(1)
+        .prints(&[&command]);
 }
 
 fn an_archive_with_a_file_name_after_its_tag_moves() {

@@ -2,6 +2,7 @@
 
 pub mod bump;
 pub mod bump_edits;
+pub mod bump_own_scope;
 pub mod check;
 pub mod ck_plan;
 pub mod commit_tags;
@@ -32,6 +33,7 @@ pub mod update_sdk;
 modules! {
     bump,
     bump_edits,
+    bump_own_scope,
     check,
     ck_plan,
     commit_tags,

@@ -169,7 +169,8 @@ impl Scope {
             if name.ends_with("/llvm-project") {
                 repo.file("cmake/Modules/LLVMVersion.cmake", LLVM_VERSION_FILE);
             }
-            repo.releases(tags);
+            // So that no two repositories have one hash.
+            repo.file("NAME", &name).releases(tags);
             for (asset, tag) in sources
                 .iter()
                 .filter_map(|source| source["asset"].as_str())
