@@ -5,24 +5,16 @@
   stdenvNoCC,
   callPackage,
   runCommand,
-  runtimeShell,
   python3Packages,
   source,
   # An SDK such as rocm-sdk, to compile kernels at run time in place of the ROCm that torch has.
   jitSdk ? null,
   # torch, with the ROCm and the settings that go with it.
-  runtime ? callPackage ./nixpkgs-torch.nix {
-    inherit python3Packages;
-    torch = python3Packages.torchWithRocm;
-  },
+  runtime ? callPackage ./nixpkgs-torch.nix { inherit python3Packages; },
 }:
 let
   inherit (python3Packages) python;
-  engine = callPackage ./engine.nix {
-    inherit python3Packages runtime source;
-    symlinkJoin = null;
-    torch = null;
-  };
+  engine = callPackage ./engine.nix { inherit python3Packages runtime source; };
   doctor = callPackage ../doctor { forKyojin = true; };
 
   compiler = lib.defaultTo runtime.clr jitSdk;
@@ -52,7 +44,6 @@ stdenvNoCC.mkDerivation (finalAttrs: {
 
   # What the two scripts have between at signs.
   env = {
-    inherit runtimeShell;
     defaults = exports (name: value: "${name}=\${${name}-${value}}") defaults;
     compiler = exports (name: value: "${name}=${value}") compilerSettings;
     path = lib.makeBinPath [
@@ -78,7 +69,7 @@ stdenvNoCC.mkDerivation (finalAttrs: {
     mkdir -p "$out/bin"
     substituteAll ${./launcher.sh} "$out/bin/kyojin-python"
     substituteAll ${./serve.sh} "$out/bin/kyojin-serve"
-    shortcut() { printf '#!%s\nexec %s "$@"\n' "$runtimeShell" "$out/bin/$2" >"$out/bin/$1"; }
+    shortcut() { printf '#!%s\nexec %s "$@"\n' "$SHELL" "$out/bin/$2" >"$out/bin/$1"; }
     shortcut kyojin-check "kyojin-python ${./check}/check_kyojin.py"
     shopt -s nullglob
     for script in "$tools"/*/serve.py; do

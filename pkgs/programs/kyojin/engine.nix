@@ -4,14 +4,9 @@
   python3Packages,
   source,
   runtime,
-  # Unless null, these replace what a runtime on nixpkgs' torch is made from.
-  symlinkJoin,
-  torch,
 }:
 let
-  replaced = lib.filterAttrs (_: value: value != null) { inherit symlinkJoin torch; };
-  chosen = if replaced == { } then runtime else runtime.override replaced;
-  inherit (chosen) rocmHome;
+  inherit (runtime) rocmHome torch;
   inherit (python3Packages.python) sitePackages;
 in
 python3Packages.buildPythonPackage {
@@ -29,13 +24,13 @@ python3Packages.buildPythonPackage {
   build-system = with python3Packages; [
     ninja
     setuptools
-    chosen.torch
+    torch
     wheel
   ];
   # For its setup hook.
-  buildInputs = [ chosen.clr ];
+  buildInputs = [ runtime.clr ];
   # None of the others has torch at run time, so they stay the derivations that are cached.
-  dependencies = [ chosen.torch ] ++ chosen.modules;
+  dependencies = [ torch ] ++ runtime.modules;
   pythonRelaxDeps = true;
   dontUseNinjaBuild = true;
   dontUseNinjaInstall = true;

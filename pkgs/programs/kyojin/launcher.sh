@@ -1,4 +1,4 @@
-#!@runtimeShell@
+#!@shell@
 # shellcheck shell=bash
 # Kyojin's Python, with the settings that docs/kyojin.md lists.
 

@@ -1,10 +1,7 @@
 # What Kyojin takes from nixpkgs' torch, and from the ROCm that it was built with.
-{
-  symlinkJoin,
-  python3Packages,
-  torch,
-}:
+{ symlinkJoin, python3Packages }:
 let
+  torch = python3Packages.torchWithRocm;
   rocm = torch.rocmPackages;
 in
 {

@@ -1,4 +1,4 @@
-#!@runtimeShell@
+#!@shell@
 # shellcheck shell=bash
 # kyojin-serve SERVER [ARGUMENT…]
 

@@ -23,9 +23,6 @@
   hipblaslt,
   rocblas,
   rocm-runtime,
-  # Taken for overrides that name it. MIOpen's MLIR backend is off, so nothing waits for that second LLVM.
-  # deadnix: skip
-  rocmlir-triton,
   rocrand,
   roctracer,
   gpuTargets ? null,

@@ -149,9 +149,6 @@ fn miopen_does_not_wait_for_a_second_llvm() {
             .any(|path| path[33..].starts_with("rocmlir-triton-"))
     };
     assert!(!needs_rocmlir("rocm.gfx1151.miopen"));
-    assert!(!needs_rocmlir(
-        "rocm.gfx1151.miopen.override { inherit (rocm) rocmlir-triton; }"
-    ));
     assert!(needs_rocmlir("rocm.gfx1151.migraphx"));
 }
 
