@@ -3,7 +3,7 @@
 
   inputs = {
     nixpkgs.url = "github:NixOS/nixpkgs/nixos-unstable";
-    # torch 2.11 with ROCm 7.2.2, which Kyojin is known to work with.
+    # A cached torch 2.11 with ROCm 7.2.2. Kyojin 1.3 is reported to work with it; later releases are untried.
     nixpkgs-torch211.url = "github:NixOS/nixpkgs/549bd84d6279f9852cae6225e372cc67fb91a4c1";
   };
 

@@ -11,7 +11,7 @@ in
   rocm-sdk = final.callPackage ../pkgs/rocm-bin/sdk { source = sources.rocm-sdk; };
   kyojin =
     final.lib.warnIf (torchVersion != "2.11")
-      "Kyojin is known to work with nixpkgs' torch 2.11, but is built with ${torchVersion}. The flake takes it from its input nixpkgs-torch211."
+      "Kyojin is built with nixpkgs' torch ${torchVersion}. The only pairing with nixpkgs that is reported to work is Kyojin 1.3 on torch 2.11, which the flake takes from its input nixpkgs-torch211."
       (final.callPackage ../pkgs/programs/kyojin { source = sources.kyojin; });
   rocm-scope = final.callPackage ./tool.nix { };
 }

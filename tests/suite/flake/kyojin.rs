@@ -69,7 +69,7 @@ fn every_overlay_has_the_flakes_kyojin() {
         &nix::call("kyojin/in-overlays", ""),
     ));
     // The tests' nixpkgs stands for the input too.
-    assert_has(&outcome.stderr, &["known to work with nixpkgs' torch 2.11"]);
+    assert_has(&outcome.stderr, &["Kyojin 1.3 on torch 2.11"]);
     let paths = outcome.ok().json();
     assert_eq!(paths["overlays"], json!(vec![&paths["flake"]; 4]));
 }
