@@ -109,7 +109,9 @@ def main(bundler, root, file, group, gpu):
     fatbin[TYPE] = SHT_NOBITS
     search = os.path.relpath(Path(root, ".kpack", f"{group}_@GFXARCH@.kpack"), path.parent)
     marker = elf.add_last_segment(b".rocm_kpack_ref", msgpack.packb({"kpack_search_paths": [search], "kernel_name": name}))
-    struct.pack_into("<4s4xQQ", elf.data, wrapper[OFFSET], b"HIPK", marker, 0)
+    # The version, after the magic number, stays: HIP refuses any but 1.
+    struct.pack_into("<4s", elf.data, wrapper[OFFSET], b"HIPK")
+    struct.pack_into("<QQ", elf.data, wrapper[OFFSET] + 8, marker, 0)
     elf.point(wrapper[ADDRESS] + 8, marker)
     path.write_bytes(elf.data)
 

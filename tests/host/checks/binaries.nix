@@ -31,6 +31,8 @@ in
       count=$((count + 1))
     done
     test $count -gt 20
+    # The magic number and the version of a library whose kernels are in packs.
+    grep -qaP 'HIPK\x01\x00{3}' ${tree}/lib/librocsolver.so.0
 
     if ${tree}/bin/MIOpenDriver; then exit 1; fi
     cmp ${tree}/bin/MIOpenDriver ${sdk}/sdk/bin/.MIOpenDriver-wrapped

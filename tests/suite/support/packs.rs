@@ -75,7 +75,8 @@ pub fn split_source(name: &str, bundles: u64) -> String {
     let mut wrappers = Vec::new();
     for number in 0..bundles {
         wrappers.extend(0x4B50_4948_u32.to_le_bytes());
-        wrappers.extend([0; 12]);
+        wrappers.extend(1_u32.to_le_bytes());
+        wrappers.extend([0; 8]);
         wrappers.extend(number.to_le_bytes());
     }
     c_section(
