@@ -40,6 +40,8 @@ else
     );
     # The GPUs of each of AMD's archives.
     tarballs = mapAttrs (_: namesOf) (groupBy (gpu: gpu.tarball) shipped);
+    # A library whose packed kernels are another project's. MIOpen compiles its own at run time.
+    kernelsFrom = document.kernels_from or { };
     # For a project that does not support every GPU: those of the table and of `others` that it does.
     supportedBy = mapAttrs (
       _: project: others:

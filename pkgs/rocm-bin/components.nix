@@ -2,7 +2,7 @@
 #
 #   files     must exist, and each `.so` among them must load
 #   programs  must be in `bin`; the first is the main one
-#   project   in pkgs/gpus.json, if it has kernels for only some GPUs
+#   calls     other libraries whose kernels must be there too, if it loads them
 #   setupHook what it does in a build that has it as an input
 #   advice    is shown if files are missing
 let
@@ -38,22 +38,22 @@ in
     ];
     setupHook = setsRocmPath;
   };
-  composable_kernel = {
-    files = [
-      "include/ck"
-      "include/ck_tile"
-    ];
-    project = "composable_kernel";
-  };
+  composable_kernel.files = [
+    "include/ck"
+    "include/ck_tile"
+  ];
   half.files = [ "include/half" ];
   hip-common.files = [ "include/hip" ];
   hipblas = library "hipblas" // {
+    calls = [
+      "hipblaslt"
+      "rocblas"
+      "rocsolver"
+    ];
     setupHook = ../rocm/hipblas/setup-hook.sh;
   };
   hipblas-common = headers "hipblas-common";
-  hipblaslt = library "hipblaslt" // {
-    project = "hipblaslt";
-  };
+  hipblaslt = library "hipblaslt";
   hipcc = {
     programs = [
       "hipcc"
@@ -62,26 +62,36 @@ in
     setupHook = setsRocmPath;
   };
   hipcub = headers "hipcub";
-  hipfft = library "hipfft";
+  hipfft = library "hipfft" // {
+    calls = [ "rocfft" ];
+  };
   hipfile.files = [ "lib/libhipfile.so" ];
   hipify.programs = [
     "hipify-clang"
     "hipify-perl"
   ];
-  hiprand = library "hiprand";
-  hipsolver = library "hipsolver";
-  hipsparse = library "hipsparse";
-  hipsparselt = library "hipsparselt" // {
-    project = "hipsparselt";
+  hiprand = library "hiprand" // {
+    calls = [ "rocrand" ];
   };
+  hipsolver = library "hipsolver" // {
+    calls = [
+      "rocblas"
+      "rocsolver"
+      "rocsparse"
+    ];
+  };
+  hipsparse = library "hipsparse" // {
+    calls = [ "rocsparse" ];
+  };
+  hipsparselt = library "hipsparselt";
   miopen = {
     files = (headers "miopen").files ++ [ "lib/libMIOpen.so" ];
-    # It compiles its own kernels at run time, and works without these.
-    kernelsFrom = "composable_kernel";
+    calls = [
+      "hipblaslt"
+      "rocblas"
+    ];
   };
-  rccl = library "rccl" // {
-    project = "rccl";
-  };
+  rccl = library "rccl";
   rdc = {
     files = [
       "include/rdc"
@@ -92,8 +102,17 @@ in
       "rdcd"
     ];
   };
-  rocalution = library "rocalution";
-  rocblas.files = (library "rocblas").files ++ [ "lib/rocblas/library" ];
+  rocalution = library "rocalution" // {
+    calls = [
+      "rocblas"
+      "rocrand"
+      "rocsparse"
+    ];
+  };
+  rocblas = {
+    files = (library "rocblas").files ++ [ "lib/rocblas/library" ];
+    calls = [ "hipblaslt" ];
+  };
   rocdbgapi.files = [
     "include/amd-dbgapi"
     "lib/librocm-dbgapi.so"
@@ -131,8 +150,12 @@ in
   rocr-debug-agent.files = [ "lib/librocm-debug-agent.so" ];
   rocrand = library "rocrand";
   rocshmem = headers "rocshmem";
-  rocsolver = library "rocsolver";
-  rocsparse = library "rocsparse";
+  rocsolver = library "rocsolver" // {
+    calls = [ "rocblas" ];
+  };
+  rocsparse = library "rocsparse" // {
+    calls = [ "rocblas" ];
+  };
   rocthrust.files = [
     "include/thrust"
     "lib/cmake/rocthrust"
@@ -142,7 +165,5 @@ in
     "lib/libroctracer64.so"
     "lib/libroctx64.so"
   ];
-  rocwmma = headers "rocwmma" // {
-    project = "rocwmma";
-  };
+  rocwmma = headers "rocwmma";
 }

@@ -13,7 +13,7 @@ let
     self:
     let
       view = import ./view.nix {
-        inherit pkgs gpus components;
+        inherit pkgs gpus;
         inherit (self) checkLibraries sdk;
       };
       viewOf = name: attrs: view name (components.${name} // attrs);

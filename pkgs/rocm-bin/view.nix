@@ -1,26 +1,24 @@
-# A name for the SDK: a few links, made once the files of that name are found and its libraries load.
+# One component of the SDK: a few links into it, made once its files are found and its libraries load.
+# It reads only its own row of components.nix, so that a change to another row does not rebuild it.
 {
   pkgs,
   sdk,
   gpus,
-  components,
   checkLibraries,
 }:
 let
   inherit (pkgs) lib python3;
   table = import ../../nix/lib/gpu-table.nix;
-  gpusOf =
-    project:
-    if project == null then gpus else lib.intersectLists (table.supportedBy.${project} [ ]) gpus;
+  gpusOf = project: lib.intersectLists ((table.supportedBy.${project} or lib.id) gpus) gpus;
   librariesIn = lib.filter (lib.hasSuffix ".so");
 
-  # For which GPUs a library must have kernels, if it keeps them in packs.
-  kernelsWanted = lib.concatMapAttrs (
-    _: component:
-    lib.genAttrs (librariesIn component.files or [ ]) (
-      _: gpusOf component.kernelsFrom or component.project or null
-    )
-  ) components;
+  # The GPUs for which a library must have kernels, if it keeps them in packs.
+  gpusWithKernels =
+    file:
+    let
+      library = lib.toLower (lib.removePrefix "lib" (lib.removeSuffix ".so" (baseNameOf file)));
+    in
+    gpusOf table.kernelsFrom.${library} or library;
 
   # A link to one library would hide its neighbours from it, and cmake's files take any prefix for the root.
   wholeRoot = ''
@@ -42,13 +40,12 @@ pname:
 {
   files ? [ ],
   programs ? [ ],
-  project ? null,
+  calls ? [ ],
   setupHook ? null,
   advice ? "",
   # Shell code that fills $out from $root.
   layOut ? if files == [ ] then only programs else wholeRoot,
   passthru ? { },
-  ...
 }:
 pkgs.stdenvNoCC.mkDerivation {
   inherit pname;
@@ -64,7 +61,7 @@ pkgs.stdenvNoCC.mkDerivation {
       name = pname;
       files = files ++ map (program: "bin/${program}") programs;
       libraries = lib.optionals checkLibraries (librariesIn files);
-      kernels = kernelsWanted;
+      kernels = lib.genAttrs (librariesIn files ++ map (name: "lib/lib${name}.so") calls) gpusWithKernels;
     };
   };
   buildCommand = ''
@@ -80,7 +77,7 @@ pkgs.stdenvNoCC.mkDerivation {
 
   passthru = {
     inherit sdk;
-    supportsTargetArches = gpusOf project != [ ];
+    supportsTargetArches = gpusOf pname != [ ];
   }
   // passthru;
   meta = {

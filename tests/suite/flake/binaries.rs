@@ -16,6 +16,7 @@ tests! {
         each_name_is_there_or_says_what_to_use,
         consumers_find_what_they_read,
         a_program_is_one_download_and_one_compile,
+        a_new_component_rebuilds_no_program,
         the_overlay_gives_the_same_programs_and_leaves_the_rest,
         ollama_keeps_the_libraries_beside_their_packs,
     ],
@@ -196,6 +197,24 @@ fn a_program_is_one_download_and_one_compile() {
             "{compiles:?}"
         );
     }
+}
+
+fn a_new_component_rebuilds_no_program() {
+    let flake = Scope::flake();
+    crate::support::replace_in(
+        flake.top.path().join("pkgs/rocm-bin/components.nix"),
+        "  hipcub =",
+        "  hiptensor = library \"hiptensor\";\n  hipcub =",
+    );
+    let [before, after] = [PROJECT.as_ref(), flake.top.path()].map(|root| {
+        let body = format!(
+            r#"[ (import {}/pkgs/programs pkgs "gfx1151").llama-cpp.drvPath (pkgs.rocmPackages_10-bin.gfx1151 ? hiptensor) ]"#,
+            root.display()
+        );
+        nix::eval(&nix::with_overlay(root, &body))
+    });
+    assert_eq!(before[1], false);
+    assert_eq!(after, json!([before[0], true]));
 }
 
 fn the_overlay_gives_the_same_programs_and_leaves_the_rest() {
