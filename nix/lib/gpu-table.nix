@@ -22,6 +22,7 @@ let
     }) gpu.families
   ) document.gpus;
   families = mapAttrs (_: namesOf) (groupBy (membership: membership.family) memberships);
+  byName = mapAttrs (_: builtins.head) (groupBy (gpu: gpu.name) document.gpus);
   shipped = filter (gpu: gpu ? tarball) document.gpus;
 in
 if document.format != 1 then
@@ -40,6 +41,8 @@ else
     );
     # The GPUs of each of AMD's archives.
     tarballs = mapAttrs (_: namesOf) (groupBy (gpu: gpu.tarball) shipped);
+    # The generic target whose code runs on a GPU, or null.
+    genericOf = name: byName.${name}.generic or null;
     # A library whose packed kernels are another project's. MIOpen compiles its own at run time.
     kernelsFrom = document.kernels_from or { };
     # For a project that does not support every GPU: those of the table and of `others` that it does.

@@ -55,9 +55,10 @@ pkgs.stdenvNoCC.mkDerivation {
   nativeBuildInputs = [ python3 ];
   env = {
     root = sdk;
-    PYTHONPATH = "${pkgs.python3Packages.msgpack}/${python3.sitePackages}";
+    PYTHONPATH = import ./kernel-packs;
     wanted = builtins.toJSON {
-      inherit advice gpus;
+      inherit advice;
+      gpus = lib.genAttrs gpus table.genericOf;
       name = pname;
       files = files ++ map (program: "bin/${program}") programs;
       libraries = lib.optionals checkLibraries (librariesIn files);

@@ -238,10 +238,11 @@ fn describe(report: &SdkReport) -> String {
 }
 
 fn row(item: &sdk::Item) -> [String; 3] {
-    let (result, detail) = match (&item.problem, &item.sha256) {
-        (Some(problem), _) => ("FAILED", problem.clone()),
-        (None, Some(digest)) => ("ok", format!("{}  sha256 {digest}", item.path)),
-        (None, None) => ("ok", item.path.clone()),
+    let (result, detail) = match (&item.problem, &item.warning, &item.sha256) {
+        (Some(problem), ..) => ("FAILED", problem.clone()),
+        (None, Some(warning), _) => ("warning", format!("not checked: {warning}")),
+        (None, None, Some(digest)) => ("ok", format!("{}  sha256 {digest}", item.path)),
+        (None, None, None) => ("ok", item.path.clone()),
     };
     [result.to_owned(), item.name.clone(), detail]
 }

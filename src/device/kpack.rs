@@ -1,5 +1,8 @@
 //! Kernel packs, which hold the GPU code that AMD takes out of its libraries.
 //!
+//! `pkgs/rocm-bin/kernel-packs` has the same rules for the builds, and both are run on
+//! `tests/suite/cases/kernel-packs.toml`.
+//!
 //! Only the table and the frames' headers are read. No size in them is trusted with an allocation.
 
 use std::collections::BTreeMap;
@@ -22,6 +25,18 @@ const MAX_KERNEL_BYTES: u64 = 4 << 30;
 const LONGEST_ZSTD_HEADER: u64 = 18;
 /// A real table nests four deep.
 const MAX_NESTING: usize = 32;
+
+/// A later ROCm may have a new format, and brings the runtime that reads it. So this is only a warning.
+#[derive(Debug)]
+pub struct UnknownFormat(pub String);
+
+impl std::fmt::Display for UnknownFormat {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for UnknownFormat {}
 
 pub struct Pack {
     /// By the name that a library's marker has, and then by the number of the bundle in that library.
@@ -81,9 +96,12 @@ fn array<const BYTES: usize>(input: &mut impl Read) -> Result<[u8; BYTES]> {
 
 impl Pack {
     pub fn read(input: &mut (impl Read + Seek)) -> Result<Self> {
-        ensure!(array::<4>(input)? == MAGIC, "it is no kernel pack");
+        ensure!(array::<4>(input)? == MAGIC, "it is not a kernel pack");
         let version = u32::from_le_bytes(array(input)?);
-        ensure!(version == VERSION, "it has the unknown version {version}");
+        ensure!(
+            version == VERSION,
+            UnknownFormat(format!("it has the unknown version {version}"))
+        );
         let table_offset = u64::from_le_bytes(array(input)?);
         let table = Table::read(input, table_offset)?;
         let sizes = table.kernel_sizes(input, table_offset)?;
@@ -193,7 +211,9 @@ impl Table {
                     Span { offset, size }.end_before(table_offset)?,
                 )
             }
-            Some(other) => bail!("it is compressed with the unknown scheme `{other}`"),
+            Some(other) => bail!(UnknownFormat(format!(
+                "it is compressed with the unknown scheme `{other}`"
+            ))),
         }
     }
 }

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::DeviceCode;
 use super::elf::ElfFile;
-use super::kpack::{Pack, from_message_pack};
+use super::kpack::{Pack, UnknownFormat, from_message_pack};
 use crate::model::gpu::{TABLE, Target};
 use crate::text::normalized;
 
@@ -21,7 +22,7 @@ const WRAPPER_BYTES: usize = 24;
 const WRAPPER_MAGIC: &[u8] = b"HIPK";
 
 pub struct Marker {
-    /// From the folder of the real file, since the runtime resolves links.
+    /// From the directory of the real file, since the runtime resolves links.
     patterns: Vec<PathBuf>,
     name: String,
     /// The bundles that the library asks for. Empty if it does not say.
@@ -42,7 +43,14 @@ impl Packs {
     fn get(&mut self, path: &Path) -> Result<&Pack> {
         let read = || Pack::read(&mut File::open(path)?);
         let pack = self.0.entry(path.to_owned()).or_insert_with(read).as_ref();
-        pack.map_err(|error| anyhow!("cannot read {}: {error:#}", path.display()))
+        pack.map_err(|error| {
+            let message = format!("cannot read {}: {error:#}", path.display());
+            if error.is::<UnknownFormat>() {
+                anyhow!(UnknownFormat(message))
+            } else {
+                anyhow!(message)
+            }
+        })
     }
 
     /// Of those that were read.
@@ -61,11 +69,17 @@ impl Marker {
         let Some(section) = file.section(MARKER_SECTION)? else {
             return Ok(None);
         };
-        let stored: Stored = from_message_pack(section)
-            .with_context(|| format!("its {MARKER_SECTION} section cannot be read"))?;
+        let unreadable = || format!("its {MARKER_SECTION} section cannot be read");
+        let fields: BTreeMap<String, IgnoredAny> =
+            from_message_pack(section).with_context(unreadable)?;
+        ensure!(
+            fields.contains_key("kernel_name") && fields.contains_key("kpack_search_paths"),
+            UnknownFormat("it refers to its kernel packs in an unknown way".to_owned())
+        );
+        let stored: Stored = from_message_pack(section).with_context(unreadable)?;
         ensure!(
             !stored.kpack_search_paths.is_empty(),
-            "its {MARKER_SECTION} section names no kernel pack"
+            "its {MARKER_SECTION} section lists no kernel pack"
         );
         let (wrappers, _) = file
             .section(WRAPPER_SECTION)?
@@ -140,6 +154,14 @@ impl Marker {
         })
         .collect()
     }
+}
+
+/// Every archive has all libraries, also those that AMD does not build for its GPUs.
+pub fn needs_kernels(file_name: &str, gpu: &Target) -> bool {
+    let name = file_name.to_lowercase();
+    let name = name.strip_prefix("lib").unwrap_or(&name);
+    let library = name.split('.').next().unwrap_or_default();
+    TABLE.supports(TABLE.kernels_from(library), &gpu.processor)
 }
 
 fn has_own_pack(pattern: &Path, gpu: &Target) -> bool {

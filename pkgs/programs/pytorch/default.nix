@@ -13,6 +13,7 @@
   numpyAndPillow ? lib.importJSON ./numpy-and-pillow.json,
 }:
 let
+  inherit (import ../../../nix/lib/gpu-table.nix) genericOf;
   pins = callPackage ./pins.nix { inherit gpu manifest extraProjects; };
 
   interpreter =
@@ -44,7 +45,8 @@ let
     ];
     compilesAtRunTime = true;
     postInstall = ''
-      python3 ${./check_packs.py} "$site" ${gpu} ${lib.optionalString pins.hasTorchvision "--torchvision"}
+      PYTHONPATH=${import ../../rocm-bin/kernel-packs} python3 ${./check_packs.py} \
+        "$site" ${gpu} ${toString (genericOf gpu)} ${lib.optionalString pins.hasTorchvision "--torchvision"}
       bash ${../../rocm-bin/sdk/fix-host-headers.sh} "$site"
       # Unlike the scope's tools of these names, which they would hide, they cannot run on NixOS.
       { grep -rlZ '^from rocm_sdk' "$out/bin" || true; } | xargs -0 rm -f

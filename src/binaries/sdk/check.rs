@@ -26,7 +26,7 @@ pub struct SdkReport {
     pub ok: bool,
     pub root: String,
     pub items: Vec<Item>,
-    /// How many libraries, and programs with kernel packs, were checked. Only those with a problem are items.
+    /// How many libraries, and programs with kernel packs, were checked. Only those with a problem or a warning are items.
     pub libraries: usize,
     pub libraries_with_packs: usize,
     /// The GPUs whose packs were looked for.
@@ -39,18 +39,11 @@ pub struct Item {
     pub path: String,
     pub sha256: Option<String>,
     pub problem: Option<String>,
+    /// What could not be checked.
+    pub warning: Option<String>,
 }
 
 impl Item {
-    pub(super) fn failed(name: &str, path: &Path, problem: String) -> Self {
-        Self {
-            name: name.to_owned(),
-            path: path.display().to_string(),
-            sha256: None,
-            problem: Some(problem),
-        }
-    }
-
     fn new(name: &str, path: &Path, outcome: Result<Option<String>>) -> Self {
         let problem = outcome.as_ref().err().map(|error| format!("{error:#}"));
         Self {
@@ -58,6 +51,7 @@ impl Item {
             path: path.display().to_string(),
             sha256: outcome.ok().flatten(),
             problem,
+            warning: None,
         }
     }
 }

@@ -10,12 +10,13 @@ use walkdir::{DirEntry, WalkDir};
 use super::loader::Loader;
 use super::{Item, Sdk};
 use crate::device::elf::ElfFile;
-use crate::device::marker::{Marker, Packs};
-use crate::model::gpu::{TABLE, Target};
+use crate::device::kpack::UnknownFormat;
+use crate::device::marker::{Marker, Packs, needs_kernels};
+use crate::model::gpu::Target;
 
 #[derive(Default)]
 pub struct LibraryReport {
-    /// One for each file that has a problem.
+    /// One for each file that has a problem or a warning.
     pub items: Vec<Item>,
     pub checked: usize,
     pub with_packs: usize,
@@ -28,6 +29,7 @@ struct Binary {
     path: PathBuf,
     marker: Option<Marker>,
     problems: Vec<String>,
+    warnings: Vec<String>,
 }
 
 /// Without `targets`, the GPUs count that any library has a pack for.
@@ -53,13 +55,7 @@ pub fn check(sdk: &Sdk, targets: Option<Vec<Target>>) -> Result<LibraryReport> {
     let mut packs = Packs::default();
     for mut binary in binaries {
         binary.check_packs(&targets, &mut packs);
-        if !binary.problems.is_empty() {
-            report.items.push(Item::failed(
-                &file_name(&binary.path),
-                &binary.path,
-                binary.problems.join("; "),
-            ));
-        }
+        report.items.extend(binary.into_item());
     }
     Ok(LibraryReport { targets, ..report })
 }
@@ -109,6 +105,7 @@ impl Binary {
             path: path.to_owned(),
             marker: None,
             problems: Vec::new(),
+            warnings: Vec::new(),
         };
         match ElfFile::open(path) {
             Ok(file) if file.is_blank() => binary
@@ -135,7 +132,7 @@ impl Binary {
         }
         match Marker::of(file) {
             Ok(marker) => self.marker = marker,
-            Err(error) => self.problems.push(format!("{error:#}")),
+            Err(error) => self.note(&error),
         }
     }
 
@@ -145,20 +142,31 @@ impl Binary {
             self.problems
                 .push("its code is in kernel packs, and the SDK has none".to_owned());
         }
-        // Every tarball has all libraries, also those that AMD does not build for its GPUs.
-        let name = file_name(&self.path).to_lowercase();
-        let project = name
-            .trim_start_matches("lib")
-            .split('.')
-            .next()
-            .unwrap_or_default();
-        for target in targets
-            .iter()
-            .filter(|target| TABLE.supports(project, &target.processor))
-        {
-            if let Err(error) = marker.code_for(target, packs) {
-                self.problems.push(format!("{error:#}"));
-            }
-        }
+        let name = file_name(&self.path);
+        let needed = targets.iter().filter(|gpu| needs_kernels(&name, gpu));
+        let errors = Vec::from_iter(needed.filter_map(|gpu| marker.code_for(gpu, packs).err()));
+        errors.iter().for_each(|error| self.note(error));
+    }
+
+    fn note(&mut self, error: &anyhow::Error) {
+        let list = if error.is::<UnknownFormat>() {
+            &mut self.warnings
+        } else {
+            &mut self.problems
+        };
+        list.push(format!("{error:#}"));
+    }
+
+    /// `None` if there is nothing to tell.
+    fn into_item(self) -> Option<Item> {
+        let joined = |list: &[String]| (!list.is_empty()).then(|| list.join("; "));
+        let (problem, warning) = (joined(&self.problems), joined(&self.warnings));
+        (problem.is_some() || warning.is_some()).then(|| Item {
+            name: file_name(&self.path),
+            path: self.path.display().to_string(),
+            sha256: None,
+            problem,
+            warning,
+        })
     }
 }

@@ -15,6 +15,8 @@ pub struct GpuTable {
     gpus: Vec<Processor>,
     generic_targets: Vec<Processor>,
     family_scopes: Vec<String>,
+    #[serde(default)]
+    kernels_from: BTreeMap<String, String>,
     projects: BTreeMap<String, Support>,
 }
 
@@ -101,6 +103,13 @@ impl GpuTable {
         tarball.ok_or_else(|| {
             anyhow::anyhow!("AMD has no tarball for {gpu}; build rocmPackages_10.{gpu} from source")
         })
+    }
+
+    /// The project whose kernels a library keeps in packs: its own, unless the table has another.
+    pub fn kernels_from<'a>(&'a self, library: &'a str) -> &'a str {
+        self.kernels_from
+            .get(library)
+            .map_or(library, String::as_str)
     }
 
     /// A project that the table does not list supports every target.

@@ -137,7 +137,7 @@ let
 
     pytorch-failures = ''
       grep -F 'torch has no kernel pack for ${gpu}, which amd-torch-device-${gpu} should bring. Its packs: torch_gfx1150.kpack' \
-        ${logOf (smallWith "amd-torch-device-${gpu}" "put torch/.kpack/torch_gfx1150.kpack KPAK").wheels}
+        ${logOf (smallWith "amd-torch-device-${gpu}" "pack torch/.kpack/torch_gfx1150.kpack").wheels}
       grep -F '_rocm_sdk_libraries has no kernel pack for ${gpu}' ${logOf (smallWith "rocm-sdk-device-${gpu}" "").wheels}
       grep -F 'torch/.kpack/torch_${gpu}.kpack is not a kernel pack' \
         ${logOf (smallWith "amd-torch-device-${gpu}" "put torch/.kpack/torch_${gpu}.kpack html").wheels}

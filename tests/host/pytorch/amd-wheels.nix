@@ -1,4 +1,4 @@
-# Small files in the layout of those that only AMD has, by project. The packs have only their magic number.
+# Small files in the layout of those that only AMD has, by project. The packs have no real code.
 pkgs: gpu:
 let
   inherit (pkgs) lib;
@@ -6,6 +6,7 @@ let
     project: script:
     pkgs.runCommandCC "${project}.whl" { nativeBuildInputs = [ pkgs.zip ]; } ''
       put() { mkdir -p "$(dirname "$1")"; printf '%b' "$2" >"$1"; }
+      pack() { ${pkgs.python314.interpreter} ${./make_pack.py} "$1" ${gpu}; }
       mkdir wheel
       cd wheel
       info=${lib.replaceStrings [ "-" ] [ "_" ] project}-1.dist-info
@@ -36,15 +37,15 @@ lib.mapAttrs wheel {
   '';
   "rocm-sdk-device-${gpu}" = ''
     put _rocm_sdk_libraries/__init__.py ""
-    put _rocm_sdk_libraries/.kpack/blas_lib_${gpu}.kpack KPAK
+    pack _rocm_sdk_libraries/.kpack/blas_lib_${gpu}.kpack
   '';
   "amd-torch-device-${gpu}" = ''
-    put torch/.kpack/torch_${gpu}.kpack KPAK
+    pack torch/.kpack/torch_${gpu}.kpack
     # AMD has this in torch's own wheel. PyPI's torch runs it too.
     put torch/_rocm_init.py 'def initialize():\n    import rocm_sdk\n'
   '';
   amd-torch-device-gfx115x = "put torch/lib/aotriton.images/amd-gfx115x/flash/kernel.aks2 image";
-  "amd-torchvision-device-${gpu}" = "put torchvision/.kpack/torchvision_${gpu}.kpack KPAK";
+  "amd-torchvision-device-${gpu}" = "pack torchvision/.kpack/torchvision_${gpu}.kpack";
 }
 // {
   rocm = pkgs.runCommand "rocm.tar.gz" { } ''

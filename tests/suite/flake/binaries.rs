@@ -162,7 +162,7 @@ fn closure(paths: &Value) -> BTreeSet<String> {
 fn a_program_is_one_download_and_one_compile() {
     let view = with_flake(
         r#"let paths = map (package: package.drvPath); in {
-          cached = with plain; paths [ llama-cpp-rocm ollama-rocm patchelfUnstable makeWrapper unzip perl python3Packages.msgpack ];
+          cached = with plain; paths [ llama-cpp-rocm ollama-rocm patchelfUnstable makeWrapper unzip perl python3 ];
           llama-cpp = paths [ ours.gfx1201.llama-cpp ]; ollama = paths [ ours.gfx1201.ollama ]; compiling = "${plain.stdenv}";
           sameModules = ours.gfx1201.ollama.goModules.outPath == plain.ollama-rocm.goModules.outPath; }"#,
     );

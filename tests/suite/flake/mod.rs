@@ -9,6 +9,7 @@ pub mod fake_gpu;
 pub mod gpu_programs;
 pub mod gpus;
 pub mod host_builds;
+pub mod kernel_packs;
 pub mod kyojin;
 pub mod libraries;
 pub mod llvm;
@@ -34,6 +35,7 @@ modules! {
     gpu_programs,
     gpus,
     host_builds,
+    kernel_packs,
     kyojin,
     libraries,
     llvm,

@@ -72,6 +72,10 @@ fn c_section(variable: &str, section: &str, bytes: &[u8]) -> String {
 /// C for a library that asks the packs for `bundles` bundles, under `name`.
 pub fn split_source(name: &str, bundles: u64) -> String {
     let marker = json!({ "kpack_search_paths": ["../.kpack/blas_lib_@GFXARCH@.kpack"], "kernel_name": name });
+    marked_source(&marker, bundles)
+}
+
+pub fn marked_source(marker: &Value, bundles: u64) -> String {
     let mut wrappers = Vec::new();
     for number in 0..bundles {
         wrappers.extend(0x4B50_4948_u32.to_le_bytes());
@@ -82,7 +86,7 @@ pub fn split_source(name: &str, bundles: u64) -> String {
     c_section(
         "marker",
         ".rocm_kpack_ref",
-        &rmp_serde::to_vec(&marker).unwrap(),
+        &rmp_serde::to_vec(marker).unwrap(),
     ) + &c_section("wrappers", ".hipFatBinSegment", &wrappers)
 }
 
