@@ -1,5 +1,5 @@
 # Runs the unpack and patch phases of every package of `scope`, and compiles nothing.
-# `packages.NAME` and `packages.llvm.NAME` do it for one package; `unpinned` names those without a source.
+# `packages.NAME` and `packages.llvm.NAME` do it for one package; `unpinned` lists those without a source.
 { pkgs, scope }:
 let
   inherit (pkgs) lib;
@@ -34,7 +34,7 @@ let
   );
   warnOfUnpinned = lib.warnIf (
     unpinned != [ ]
-  ) "patched-sources leaves out these packages, whose source is not pinned: ${toString unpinned}";
+  ) "patched-sources skips these packages, whose source is not pinned: ${toString unpinned}";
 in
 pkgs.runCommandLocal "patched-sources"
   {

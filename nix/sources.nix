@@ -41,7 +41,7 @@ let
     in
     {
       github = pkgs.fetchFromGitHub ({ inherit (pin) owner repo; } // revision // options // common);
-      # By commit: the archive of a tag has another top folder, and so another hash.
+      # By commit: the archive of a tag has another top directory, and so another hash.
       github-archive = download "${repository}/archive/${pin.commit or unpinned}.tar.gz";
       github-asset = download "${repository}/releases/download/${pin.tag or unpinned}/${pin.asset}";
       url = download pin.url;

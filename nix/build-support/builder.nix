@@ -68,7 +68,7 @@ let
     map editCommand edits
     ++ lib.optional (scripts != [ ]) "patchShebangs --build ${lib.escapeShellArgs scripts}";
 
-  # The folder that unpacking makes. A path has no `name`, and a flake input is always `source`.
+  # The directory that unpacking makes. A path has no `name`, and a flake input is always `source`.
   unpackedName = src: src.name or (if builtins.isPath src then baseNameOf src else "source");
 
   refuseOptions = import ./refuse-options.nix lib;

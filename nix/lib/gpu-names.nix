@@ -29,7 +29,7 @@ let
         + lib.substring index 1 wanted
         + lib.substring (index + 2) (-1) wanted;
       swaps = lib.genList swappedAt (lib.stringLength wanted - 1);
-      # Two swapped letters are one slip, and a likelier one than a wrong letter.
+      # Two swapped letters are one typo, and a likelier one than a wrong letter.
       distance = name: if lib.elem name swaps then 0 else lib.strings.levenshtein wanted name;
       ranked = map (name: {
         inherit name;
@@ -52,7 +52,7 @@ let
       throw "`${word}` has the unknown feature `${lib.head unknownFeatures}`; there are ${lib.concatStringsSep ", " features}."
     else
       meanings.${name} or byLowerCase.${name}
-        or (throw "`${word}` is no known GPU target or family${suggestion name}");
+        or (throw "`${word}` is not a known GPU target or family${suggestion name}");
 
   # One spelling for each set of GPUs, so that equal sets give equal derivations.
   inScopeOrder =

@@ -1,5 +1,5 @@
 # pkgs/gpus.json, indexed. docs/gpus.md describes the file.
-# It needs no nixpkgs, so that the flake can name its overlays without one.
+# It needs no nixpkgs, so that the flake can list its overlays without one.
 let
   inherit (builtins)
     concatMap

@@ -1,14 +1,15 @@
-# The names of the source scope's packages, read from its data files. Learning them from the scope
-# would evaluate every recipe, and then a fault in one would break whatever needs the list.
+# The attributes of the source scope's packages, read from its data files. Learning them from the scope
+# would evaluate every recipe, and then an error in one would break whatever needs the list.
 lib:
 let
-  folder = ../../pkgs/rocm;
-  settings = lib.importTOML (folder + "/scope.toml");
-  inherit (lib.importJSON (folder + "/sources.json")) pins;
+  directory = ../../pkgs/rocm;
+  settings = lib.importTOML (directory + "/scope.toml");
+  inherit (lib.importJSON (directory + "/sources.json")) pins;
   aliases = settings.aliases or { };
 
-  isRecipe = name: type: type == "directory" && builtins.pathExists (folder + "/${name}/default.nix");
-  ownRecipes = lib.attrNames (lib.filterAttrs isRecipe (builtins.readDir folder));
+  isRecipe =
+    name: type: type == "directory" && builtins.pathExists (directory + "/${name}/default.nix");
+  ownRecipes = lib.attrNames (lib.filterAttrs isRecipe (builtins.readDir directory));
 
   # A variant, such as mivisionx-cpu, has no pin of its own and is named after the one that it shares.
   usesPin = name: pin: name == pin || (!pins ? ${name} && lib.hasPrefix "${pin}-" name);

@@ -39,7 +39,7 @@ in
 {
   config = lib.mkIf cfg.enable {
     networking.firewall.allowedTCPPorts = lib.mkIf cfg.openFirewall [ cfg.port ];
-    # Not DynamicUser: the model's folder can be given to a lasting user.
+    # Not DynamicUser: the model's directory can be given to a lasting user.
     users.users.kyojin = {
       isSystemUser = true;
       group = "kyojin";
@@ -126,7 +126,7 @@ in
         IPAddressDeny = "any";
         IPAddressAllow = [ "localhost" ] ++ cfg.allowedAddresses;
 
-        # Home folders are hidden, but for a model in one.
+        # Home directories are hidden, but for a model in one.
         ProtectHome = "tmpfs";
         BindReadOnlyPaths = lib.mkIf (cfg.model != null) quotedModel;
         AmbientCapabilities = capabilities;

@@ -48,7 +48,7 @@ in
       type = types.nullOr types.str;
       default = null;
       example = "/srv/models/qwen";
-      description = "The folder of the model pack, which the user `kyojin` must be able to read.";
+      description = "The directory of the model pack, which the user `kyojin` must be able to read.";
     };
     modelSizeGB = mkOption {
       type = types.numbers.positive;
@@ -109,7 +109,7 @@ in
     assertions = [
       {
         assertion = cfg.model != null && isAbsolute cfg.model;
-        message = "services.kyojin.model must be the absolute path of a model pack's folder, such as \"/srv/models/qwen\".";
+        message = "services.kyojin.model must be the absolute path of a model pack's directory, such as \"/srv/models/qwen\".";
       }
       {
         assertion = rocm.enable && rocm.gpus != [ ] -> lib.elem "gfx1151" rocm.gpus;

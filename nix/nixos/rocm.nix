@@ -20,7 +20,7 @@ let
   );
   fromBinaries = cfg.from == "binaries";
 
-  gpuFaults =
+  gpuErrors =
     lib.optional (gpus == [ ])
       ''hardware.rocm.gpus is empty. Name the host's GPUs, as in [ "gfx1151" ]; the flake's doctor prints them.''
     ++
@@ -33,7 +33,7 @@ let
       lib.optional (fromBinaries && lib.length archives > 1)
         ''No one archive of AMD's has all of ${toString gpus}: they are in ${toString archives}. Name those of one, or set hardware.rocm.from = "source".'';
   # With a wrong list nothing may ask for the scope, or its error would come before the assertion's.
-  hasScope = cfg.enable && gpuFaults == [ ];
+  hasScope = cfg.enable && gpuErrors == [ ];
 
   binaryScopeName = lib.head (if lib.length gpus == 1 then gpus else archives);
   replacement =
@@ -94,8 +94,8 @@ in
       type = types.raw;
       readOnly = true;
       default =
-        if gpuFaults != [ ] then
-          throw (lib.head gpuFaults)
+        if gpuErrors != [ ] then
+          throw (lib.head gpuErrors)
         else if fromBinaries then
           ours.rocmPackages_10-bin.${binaryScopeName}
         else
@@ -116,7 +116,7 @@ in
 
   config = lib.mkMerge [
     (mkIf cfg.enable {
-      assertions = map failing gpuFaults ++ [
+      assertions = map failing gpuErrors ++ [
         {
           assertion = pkgs.stdenv.hostPlatform.system == "x86_64-linux";
           message = "hardware.rocm is for x86_64-linux only.";
@@ -159,7 +159,7 @@ in
         # Only the entry: all of clr would put its libraries before those of every graphical program.
         extraPackages = [ cfg.packages.clr.icd ];
       };
-      # Not a rule of tmpfiles, which either deletes a folder that is in the way or keeps an outdated link.
+      # Not a rule of tmpfiles, which either deletes a directory that is in the way or keeps an outdated link.
       systemd.services.opt-rocm = mkIf cfg.optRocm.enable {
         description = "Link to ROCm at /opt/rocm";
         # Before the services that may want it.

@@ -1,5 +1,5 @@
-# An overlay on the scope: each member of nixpkgs' ROCm set that ROCm 10 lacks says what to use.
-# As in nixpkgs, the names are absent under `allowAliases = false`, so that a scope can be walked.
+# An overlay on the scope: each attribute of nixpkgs' ROCm set that ROCm 10 lacks throws, and says what to use.
+# As in nixpkgs, these attributes are absent under `allowAliases = false`, so that a scope can be evaluated whole.
 { lib, config }:
 let
   advice = {

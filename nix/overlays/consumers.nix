@@ -1,16 +1,18 @@
-# An overlay for the programs of nixpkgs whose recipes make a name from clr's version.
+# An overlay for the programs of nixpkgs whose recipes derive a file name or a backend from clr's version.
 final: prev:
 let
-  mend =
+  withHip7Version =
     program: program.override { rocmPackages = import ./named-as-rocm72.nix final.rocmPackages; };
-  mendOllama =
+  fixOllama =
     ollama:
-    import ../../pkgs/programs/ollama/on-integrated-gpus.nix final.lib final.rocmPackages (mend ollama);
+    import ../../pkgs/programs/ollama/on-integrated-gpus.nix final.lib final.rocmPackages (
+      withHip7Version ollama
+    );
 in
 {
   # Its recipe looks for `libamdhip64.so.<major>` in Blender's source.
-  blender = mend prev.blender;
+  blender = withHip7Version prev.blender;
   # Their recipe asks for the backend `rocm_v<major>_<minor>`.
-  ollama = mendOllama prev.ollama;
-  ollama-rocm = mendOllama prev.ollama-rocm;
+  ollama = fixOllama prev.ollama;
+  ollama-rocm = fixOllama prev.ollama-rocm;
 }

@@ -1,5 +1,5 @@
-# An overlay that also puts ROCm 10 in place of `rocmPackages`. `scope` names a GPU or a family,
-# is a list of those, or is null for all.
+# An overlay that also puts ROCm 10 in place of `rocmPackages`. `scope` is a GPU or a family,
+# a list of those, or null for all.
 #
 #   overlays = [ (import ./nix/overlays/replace-rocm.nix "gfx1151") ];
 scope: final: prev:

@@ -1,4 +1,4 @@
-# `.#<gpu>.<program>`: programs for one GPU, on AMD's binaries unless the name says otherwise.
+# `.#<gpu>.<program>`: programs for one GPU, on AMD's binaries unless the attribute ends in `-from-source`.
 pkgs: gpu:
 let
   rocmPackages = pkgs.rocmPackages_10-bin.${gpu};

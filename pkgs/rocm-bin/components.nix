@@ -1,4 +1,4 @@
-# The names of nixpkgs' ROCm set that AMD's archives have.
+# The attributes of nixpkgs' ROCm set that AMD's archives have.
 #
 #   files     must exist, and each `.so` among them must load
 #   programs  must be in `bin`; the first is the main one

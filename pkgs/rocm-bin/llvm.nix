@@ -1,4 +1,4 @@
-# AMD's LLVM under the names of nixpkgs' `rocmPackages.llvm`.
+# AMD's LLVM under the attributes of nixpkgs' `rocmPackages.llvm`.
 { pkgs, view }:
 let
   inLlvm = map (file: "lib/llvm/${file}");
@@ -30,7 +30,7 @@ rec {
       "lib/libomp.so"
       "lib/clang/*/include/omp.h"
     ];
-    # The header alone, since its folder has clang's own stddef.h.
+    # The header alone, since its directory has clang's own stddef.h.
     layOut = ''
       mkdir "$out/include"
       ln -s "$root"/lib/llvm/lib/clang/*/include/omp.h "$out/include"
@@ -45,7 +45,7 @@ rec {
     cc = clang-unwrapped;
     isClang = true;
     isGNU = false;
-    # The SDK's own settings name GCC's libraries.
+    # The SDK's own settings point at GCC's libraries.
     gccForLibs = null;
     extraBuildCommands = ''
       # clang reads those settings by itself only for its own spelling of the triple.

@@ -1,6 +1,6 @@
-# The releases of AMD's binaries that have a manifest, and the one that scope.toml names.
+# The releases of AMD's binaries that have a manifest, and the one that scope.toml chooses.
 let
-  folder = ../rocm/releases;
+  directory = ../rocm/releases;
   releasesIn =
     file:
     let
@@ -8,17 +8,17 @@ let
     in
     if found == null then [ ] else found;
   releases = builtins.sort (a: b: builtins.compareVersions a b < 0) (
-    builtins.concatMap releasesIn (builtins.attrNames (builtins.readDir folder))
+    builtins.concatMap releasesIn (builtins.attrNames (builtins.readDir directory))
   );
   settings = builtins.fromTOML (builtins.readFile ../rocm/scope.toml);
-  named = settings.binaries.release or (builtins.head releases);
+  chosen = settings.binaries.release or (builtins.head releases);
 in
 {
   inherit releases;
-  fileOf = release: folder + "/${release}.json";
+  fileOf = release: directory + "/${release}.json";
   current =
-    if builtins.elem named releases then
-      named
+    if builtins.elem chosen releases then
+      chosen
     else
-      throw "No binaries of ROCm ${named} are pinned. Pin them with: rocm-scope update binaries --target GPU --to ${named}.0";
+      throw "No binaries of ROCm ${chosen} are pinned. Pin them with: rocm-scope update binaries --target GPU --to ${chosen}.0";
 }

@@ -1,14 +1,14 @@
 # `rocmPackages_<major>_<minor>-bin` for each manifest, and `rocmPackages_10-bin`.
-# These names go into an overlay, so they are found without `pkgs`.
+# These attributes go into an overlay, so they are found without `pkgs`.
 pkgs:
 let
   manifests = import ./manifests.nix;
-  nameOf = release: "rocmPackages_${builtins.replaceStrings [ "." ] [ "_" ] release}-bin";
+  attributeOf = release: "rocmPackages_${builtins.replaceStrings [ "." ] [ "_" ] release}-bin";
   sourceRelease = pkgs.lib.versions.majorMinor pkgs.rocmPackages_10.sources.clr.pin.version;
 in
 builtins.listToAttrs (
   map (release: {
-    name = nameOf release;
+    name = attributeOf release;
     value = import ./. {
       inherit pkgs release sourceRelease;
       manifestFile = manifests.fileOf release;
@@ -16,5 +16,5 @@ builtins.listToAttrs (
   }) manifests.releases
 )
 // {
-  rocmPackages_10-bin = pkgs.${nameOf manifests.current};
+  rocmPackages_10-bin = pkgs.${attributeOf manifests.current};
 }

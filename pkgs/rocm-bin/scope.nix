@@ -1,4 +1,4 @@
-# One of AMD's archives under nixpkgs' names, for some of its GPUs.
+# One of AMD's archives under nixpkgs' attributes, for some of its GPUs.
 {
   pkgs,
   gpus,
@@ -90,13 +90,13 @@ let
     };
 
   # Whatever else the source scope has.
-  sourceNames =
+  sourceAttributes =
     (import ../../nix/lib/package-names.nix lib).recipes
     ++ lib.attrNames (lib.importTOML ../rocm/scope.toml).aliases or { };
   sourceScope =
     if lib.length gpus == 1 then "rocmPackages_10.${lib.head gpus}" else "rocmPackages_10";
   advice.aotriton = " For PyTorch, use `.#${lib.head gpus}.pytorch`, whose wheels hold it.";
-  unshipped = lib.genAttrs sourceNames (
+  unshipped = lib.genAttrs sourceAttributes (
     name:
     throw "AMD's binaries have no `${name}`. Use `${sourceScope}.${name}`, which is built from source.${advice.${name} or ""}"
   );

@@ -25,7 +25,7 @@ let
     for entry in "$root"/{.[!.],}*; do
       case ''${entry##*/} in
         nix-support | sdk) ;;
-        # symlinkJoin merges only real folders.
+        # symlinkJoin merges only real directories.
         bin | include | share) mkdir "$out/''${entry##*/}" && ln -s "$entry"/* "$out/''${entry##*/}" ;;
         *) ln -s "$entry" "$out" ;;
       esac

@@ -1,11 +1,11 @@
-# Shell code that writes the HTML pages of the Doxyfile in `folder` to the `doc` output.
+# Shell code that writes the HTML pages of the Doxyfile in `directory` to the `doc` output.
 #
 # The projects' own rules also make a PDF, which takes TeX, or use a theme that Sphinx downloads.
-{ name, folder }:
+{ name, directory }:
 ''
   mkdir -p "$doc/share/doc/${name}"
   (
-    cd ${folder}
+    cd ${directory}
     printf '%s\n' '@INCLUDE = Doxyfile' "OUTPUT_DIRECTORY = $doc/share/doc/${name}" 'HTML_OUTPUT = html' \
       GENERATE_{LATEX,RTF,XML}=NO GENERATE_TAGFILE= HTML_{HEADER,FOOTER,STYLESHEET,EXTRA_STYLESHEET}= |
       doxygen -

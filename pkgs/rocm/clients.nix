@@ -15,7 +15,7 @@
   ++ lib.optional buildSamples "sample";
 
   postInstall =
-    # Few projects install their samples, so these come from the build folder.
+    # Few projects install their samples, so these come from the build directory.
     lib.optionalString buildSamples ''
       for program in clients/staging/*; do
         if [[ -f $program && ! -L $program && $program != *-test && $program != *-bench ]] && isELF "$program"; then

@@ -1,5 +1,5 @@
 # For each check and scenario: what it shows, and a hash of all that it is made from but Debian's files and the emulator.
-# A recorded outcome is stale once that hash has changed. It depends on the store's folder, which must be /nix/store.
+# A recorded outcome is stale once that hash has changed. It depends on the store's directory, which must be /nix/store.
 { nixpkgs, smallCkPlan }:
 let
   lib = import (nixpkgs + "/lib");

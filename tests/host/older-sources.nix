@@ -5,7 +5,7 @@ let
   inherit (pkgs) lib;
   releases = lib.importJSON ./older-sources.json;
 
-  # The release's tree, below the folder that the pin's monorepo has it in.
+  # The release's tree, below the directory that the pin's monorepo has it in.
   older =
     name: source:
     pkgs.runCommand "source"

@@ -1,4 +1,4 @@
-# NixOS systems with the flake's module, for scenarios/systemd.sh: a folder with the module's units for each.
+# NixOS systems with the flake's module, for scenarios/systemd.sh: a directory with the module's units for each.
 pkgs: standIn: kyojin:
 let
   inherit (pkgs) lib;

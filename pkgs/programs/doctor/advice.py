@@ -41,7 +41,7 @@ def selftests(host: Host, demands: Demands, flake: str) -> list[str]:
 
 def commands(host: Host, demands: Demands, flake: str) -> list[str]:
     lines = [
-        f"{run_line(host, gpu, flake, program)} -- --model {'FOLDER' if program == 'kyojin' else 'FILE.gguf'}"
+        f"{run_line(host, gpu, flake, program)} -- --model {'DIR' if program == 'kyojin' else 'FILE.gguf'}"
         for gpu in demands.candidates(host)
         for program in programs(gpu, demands)
     ]

@@ -1,4 +1,4 @@
-"""Names this host's AMD GPUs, says what it lacks to use them and how to mend that, and what to run."""
+"""Lists this host's AMD GPUs, what is missing to use them, how to fix that, and what to run."""
 
 import argparse
 import json
@@ -30,7 +30,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_args()
     if not options.root.is_dir():
-        parser.error(f"--root: {options.root} is not a folder")
+        parser.error(f"--root: {options.root} is not a directory")
     if options.kyojin and options.model_gb is None:
         options.model_gb = KYOJINS_MODEL_GB
     return options
@@ -41,12 +41,19 @@ def print_report(findings: list[Finding], tests: list[str], lines: list[str], se
         status = finding.status.upper() if finding.status in ("lacking", "unknown") else finding.status
         print(f"{status:8}{finding.name}: {finding.found}")
         if finding.status != "ok":
-            print(f"{'':8}{finding.mend}")
+            print(f"{'':8}{finding.fix}")
     if lines:
         print("\nTo see that it computes right:", *tests, sep="\n  ")
         print("\nTo run a model:", *lines, sep="\n  ")
     if settings:
         print(f"\nOn NixOS, with this flake's nixosModules.default:\n{textwrap.indent(settings, '  ')}")
+
+
+def as_json(finding: Finding) -> dict[str, str | bool]:
+    fields = asdict(finding)
+    # The documented name of the field.
+    fields["mend"] = fields.pop("fix")
+    return {**fields, "ok": finding.status != "lacking"}
 
 
 def main() -> int:
@@ -57,7 +64,7 @@ def main() -> int:
     tests = selftests(host, demands, options.flake)
     ok = all(finding.status != "lacking" for finding in findings)
     if options.json:
-        listed = [{**asdict(finding), "ok": finding.status != "lacking"} for finding in findings]
+        listed = [as_json(finding) for finding in findings]
         gpus = [asdict(gpu) for gpu in host.gpus]
         report = {"ok": ok, "findings": listed, "gpus": gpus, "selftests": tests, "commands": lines, "nixos": settings}
         print(json.dumps(report, indent=2))

@@ -1,4 +1,4 @@
-"""What a host lacks, and how to mend it."""
+"""What a host lacks, and how to fix it."""
 
 import math
 import os
@@ -25,7 +25,7 @@ class Finding:
     name: str
     status: Status
     found: str
-    mend: str = ""
+    fix: str = ""
 
 
 @dataclass
@@ -49,23 +49,23 @@ def lacking_unless(sound: bool) -> Status:
 def device(host: Host, name: str) -> Finding:
     path = host.root / name.lstrip("/")
     if not path.exists():
-        mend = "Load the amdgpu driver (modprobe amdgpu). In a container, pass in /dev/kfd and /dev/dri."
-        return Finding(name, "lacking", "it does not exist", mend)
+        fix = "Load the amdgpu driver (modprobe amdgpu). In a container, pass in /dev/kfd and /dev/dri."
+        return Finding(name, "lacking", "it does not exist", fix)
     may_open = os.access(path, os.R_OK | os.W_OK)
     found = "readable and writable" if may_open else "this user may not read and write it"
-    mend = 'Join the groups render and video, and log in again. NixOS: users.users.NAME.extraGroups = [ "render" "video" ];'
-    return Finding(name, lacking_unless(may_open), found, mend)
+    fix = 'Join the groups render and video, and log in again. NixOS: users.users.NAME.extraGroups = [ "render" "video" ];'
+    return Finding(name, lacking_unless(may_open), found, fix)
 
 
 def any_gpu(host: Host, demands: Demands) -> Finding:
     found = ", ".join(gpu.name for gpu in host.gpus) or "the driver lists none"
     if demands.kyojin:
-        mend = "Kyojin runs only on Strix Halo (gfx1151). If this is one, update the kernel and linux-firmware."
+        fix = "Kyojin runs only on Strix Halo (gfx1151). If this is one, update the kernel and linux-firmware."
     elif host.gpus or host.unlisted:
-        mend = "No GPU here is ready for ROCm 10. The lines about each say why."
+        fix = "No GPU here is ready for ROCm 10. The lines about each say why."
     else:
-        mend = "No AMD GPU was found on the PCI bus either. To build for another machine, name its GPU: see docs/gpus.md."
-    return Finding("GPU", lacking_unless(bool(demands.candidates(host))), found, mend)
+        fix = "No AMD GPU was found on the PCI bus either. To build for another machine, name its GPU: see docs/gpus.md."
+    return Finding("GPU", lacking_unless(bool(demands.candidates(host))), found, fix)
 
 
 def support(gpu: Gpu) -> Finding:
@@ -83,7 +83,7 @@ def support(gpu: Gpu) -> Finding:
 
 
 def unlisted(card: UnlistedCard) -> Finding:
-    mends = {
+    fixes = {
         None: "Load the amdgpu driver (modprobe amdgpu), and drop nomodeset from the kernel's command line.",
         "amdgpu": "Update the kernel and linux-firmware; `dmesg | grep kfd` says why it is left out. "
         "In a container, pass in its render node.",
@@ -91,26 +91,26 @@ def unlisted(card: UnlistedCard) -> Finding:
     }
     identity = "an AMD GPU" if card.device_id is None else f"the AMD GPU 1002:{card.device_id:04x}"
     found = f"{identity}, which ROCm cannot see; " + (f"its driver is {card.driver}" if card.driver else "it has no driver")
-    return Finding(f"PCI {card.address}", "note", found, mends.get(card.driver, "To use it here, bind it to amdgpu."))
+    return Finding(f"PCI {card.address}", "note", found, fixes.get(card.driver, "To use it here, bind it to amdgpu."))
 
 
 def kernel(host: Host) -> Finding:
     oldest = ".".join(map(str, STRIX_HALO_KERNEL))
-    mend = (
+    fix = (
         f"Use Linux {oldest} or later; older ones are reported to be unstable on {STRIX_HALO}. "
         "NixOS: boot.kernelPackages = pkgs.linuxPackages_latest;"
     )
     # In 6.18-9 the 9 is the distribution's own count.
     if not (version := re.match(r"([0-9]+)\.([0-9]+)(?:\.([0-9]+))?", host.kernel)):
-        return Finding("kernel", "lacking", "its version cannot be read", mend)
-    return Finding("kernel", lacking_unless(tuple(map(int, version.groups("0"))) >= STRIX_HALO_KERNEL), host.kernel, mend)
+        return Finding("kernel", "lacking", "its version cannot be read", fix)
+    return Finding("kernel", lacking_unless(tuple(map(int, version.groups("0"))) >= STRIX_HALO_KERNEL), host.kernel, fix)
 
 
 def firmware(gpu: Gpu) -> Finding:
-    mend = "linux-firmware 20251125 (MES 0x83) hangs this GPU. Use 20260110 or later, and rebuild the initrd."
+    fix = "linux-firmware 20251125 (MES 0x83) hangs this GPU. Use 20260110 or later, and rebuild the initrd."
     if gpu.mes_firmware is None:
-        return Finding("firmware", "unknown", "the driver does not show the version of MES", mend)
-    return Finding("firmware", lacking_unless(gpu.mes_firmware != BAD_MES_FIRMWARE), f"MES {gpu.mes_firmware:#x}", mend)
+        return Finding("firmware", "unknown", "the driver does not show the version of MES", fix)
+    return Finding("firmware", lacking_unless(gpu.mes_firmware != BAD_MES_FIRMWARE), f"MES {gpu.mes_firmware:#x}", fix)
 
 
 def addressable_bytes(gpu: Gpu) -> int:
@@ -122,36 +122,36 @@ def gpu_memory(host: Host, gpu: Gpu, demands: Demands) -> Finding:
     needed = demands.model_gib() * GIB
     found = f"{addressable_bytes(gpu) / GIB:.1f} GiB; a model of {demands.model_gb:g} GB needs {demands.model_gib()} GiB"
     if not gpu.integrated:
-        mend = "Use a smaller model, or keep some of its layers on the CPU."
+        fix = "Use a smaller model, or keep some of its layers on the CPU."
     elif host.installed_bytes and host.installed_bytes + (gpu.vram_bytes or 0) < needed:
-        mend = "This machine has too little memory for that. Use a smaller model."
+        fix = "This machine has too little memory for that. Use a smaller model."
     else:
         option = f"ttm.pages_limit={needed // PAGE_BYTES}"
-        mend = (
+        fix = (
             f"Set the firmware's frame buffer to its smallest size, and boot with {option} and no amdgpu.gttsize. "
             f'NixOS: hardware.rocm.gpuMemoryGiB, or boot.kernelParams = [ "{option}" ];'
         )
-    return Finding("GPU memory", lacking_unless(addressable_bytes(gpu) >= needed), found, mend)
+    return Finding("GPU memory", lacking_unless(addressable_bytes(gpu) >= needed), found, fix)
 
 
 def free_memory(host: Host, demands: Demands) -> Finding:
-    mend = "The GPU takes the model's memory from the system. Stop other large programs, such as a running server."
+    fix = "The GPU takes the model's memory from the system. Stop other large programs, such as a running server."
     if host.available_bytes is None:
-        return Finding("free memory", "unknown", "/proc/meminfo has no MemAvailable", mend)
+        return Finding("free memory", "unknown", "/proc/meminfo has no MemAvailable", fix)
     found = f"{host.available_bytes / GIB:.1f} GiB available; the model needs {demands.model_gib()} GiB"
-    return Finding("free memory", lacking_unless(host.available_bytes >= demands.model_gib() * GIB), found, mend)
+    return Finding("free memory", lacking_unless(host.available_bytes >= demands.model_gib() * GIB), found, fix)
 
 
 def memory(host: Host, gpu: Gpu | None, demands: Demands) -> list[Finding]:
     if gpu is None:
-        return [Finding("GPU memory", "lacking", "unknown without the GPU", "Mend the GPU first.")]
+        return [Finding("GPU memory", "lacking", "unknown without the GPU", "Fix the GPU first.")]
     from_the_system = gpu.integrated and (gpu.vram_bytes or 0) < demands.model_gib() * GIB
     return [gpu_memory(host, gpu, demands)] + ([free_memory(host, demands)] if from_the_system else [])
 
 
 def gfx_override(host: Host) -> Finding:
-    mend = "Unset it: it makes the runtime pick the kernels of another GPU."
-    return Finding("HSA_OVERRIDE_GFX_VERSION", lacking_unless(not host.gfx_override), host.gfx_override or "not set", mend)
+    fix = "Unset it: it makes the runtime pick the kernels of another GPU."
+    return Finding("HSA_OVERRIDE_GFX_VERSION", lacking_unless(not host.gfx_override), host.gfx_override or "not set", fix)
 
 
 def examine(host: Host, demands: Demands) -> list[Finding]:

@@ -46,7 +46,7 @@ def require_loadable(library: Path) -> None:
 
 
 def emulator_environment(root: Path, gpu: str, work: Path) -> dict[str, str]:
-    """`work` is an empty folder that outlasts the program."""
+    """`work` is an empty directory that outlasts the program."""
     root = root.absolute()
     if not (root / LIBRARY).is_file():
         raise NoEmulator(f"There is no emulator in {root}: it has no {LIBRARY}.")

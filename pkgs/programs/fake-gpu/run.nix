@@ -1,4 +1,4 @@
-# `runWithoutGpu`: a derivation that runs a command on fake GPUs, or on the emulator that the caller names.
+# `runWithoutGpu`: a derivation that runs a command on fake GPUs, or on the emulator that the caller passes.
 # It holds the command's `log` and, from fake GPUs, their `dispatches`.
 {
   lib,

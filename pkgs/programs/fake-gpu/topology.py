@@ -27,21 +27,21 @@ def put(path: Path, text: object) -> None:
     path.write_text(f"{text}\n")
 
 
-def put_properties(folder: Path, **properties: int) -> None:
-    put(folder / "properties", "\n".join(f"{name} {value}" for name, value in properties.items()))
+def put_properties(directory: Path, **properties: int) -> None:
+    put(directory / "properties", "\n".join(f"{name} {value}" for name, value in properties.items()))
 
 
 def put_node(topology: Path, node: int, neighbours: list[int], **properties: int) -> None:
     """Node 0 is the CPU."""
-    folder = topology / f"nodes/{node}"
-    put(folder / "gpu_id", node)
-    put(folder / "name", "")
-    put_properties(folder, mem_banks_count=1, io_links_count=len(neighbours), **properties)
+    directory = topology / f"nodes/{node}"
+    put(directory / "gpu_id", node)
+    put(directory / "name", "")
+    put_properties(directory, mem_banks_count=1, io_links_count=len(neighbours), **properties)
     # A GPU's memory is of the kind that the CPU can address.
     heap_type = 1 if node else 0
-    put_properties(folder / "mem_banks/0", heap_type=heap_type, size_in_bytes=MEMORY_BYTES, width=256, mem_clk_max=1000)
+    put_properties(directory / "mem_banks/0", heap_type=heap_type, size_in_bytes=MEMORY_BYTES, width=256, mem_clk_max=1000)
     for link, neighbour in enumerate(neighbours):
-        put_properties(folder / f"io_links/{link}", type=2, node_from=node, node_to=neighbour, weight=20, flags=1)
+        put_properties(directory / f"io_links/{link}", type=2, node_from=node, node_to=neighbour, weight=20, flags=1)
 
 
 def put_gpu(root: Path, topology: Path, index: int, gpu: str) -> None:

@@ -9,7 +9,7 @@ in
   inherit (rocm) clr;
   modules = map (name: python3Packages.${name}) (import ./modules.nix);
 
-  # torch wants one root, and setup.py takes one further include folder.
+  # torch wants one root, and setup.py takes one further include directory.
   rocmHome = symlinkJoin {
     name = "kyojin-rocm-home";
     paths = with rocm; [

@@ -14,6 +14,6 @@ fi
 
 home=~
 if [[ ! -w $home && ! -w $home/.cache ]]; then
-  echo "kyojin: cannot write to $home/.cache, so no kernel or tuning result can be kept. Set HOME to a lasting folder." >&2
+  echo "kyojin: cannot write to $home/.cache, so no kernel or tuning result can be kept. Set HOME to a lasting directory." >&2
 fi
 exec @out@/bin/kyojin-python "$tools/$1/serve.py" "${@:2}"

@@ -18,8 +18,8 @@ plain.overrideAttrs (
     passthru = old.passthru or { } // {
       inherit selftest;
       tests = old.passthru.tests or { } // selftest.tests;
-      # nixpkgs names `llama`. That was a link to this program, and is now one that wants a subcommand.
-      # In `meta` itself the name would change the derivation, and an overlay's user would compile it again.
+      # nixpkgs' main program is `llama`. That was a link to this program, and is now one that wants a subcommand.
+      # In `meta` itself this would change the derivation, and an overlay's user would compile it again.
       meta = plain.meta // {
         mainProgram = "llama-cli";
       };

@@ -1,10 +1,10 @@
 # ollama drops every integrated GPU but gfx1151 unless it is told otherwise, and then runs on the CPU.
-# Whoever names such a GPU for `scope` wants to use it.
+# Whoever chooses such a GPU for `scope` wants to use it.
 lib: scope: ollama:
 let
-  named = scope.clr.localGpuTargets or [ ];
+  chosen = scope.clr.localGpuTargets or [ ];
   hasIntegratedGpu =
-    lib.intersectLists (import ../../../nix/lib/gpu-table.nix).families.igpu-all named != [ ];
+    lib.intersectLists (import ../../../nix/lib/gpu-table.nix).families.igpu-all chosen != [ ];
 in
 ollama.overrideAttrs (
   old:

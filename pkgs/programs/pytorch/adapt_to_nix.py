@@ -23,9 +23,9 @@ for library in {libraries!r}:
     ctypes.CDLL(library)
 for name, value in {defaults!r}.items():
     os.environ.setdefault(name, value)
-for folder in {path!r}:
-    if folder not in os.get_exec_path():
-        os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), folder])
+for directory in {path!r}:
+    if directory not in os.get_exec_path():
+        os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), directory])
 '''
 
 
@@ -40,11 +40,11 @@ def needed_by(library: Path) -> list[str]:
     return re.findall(r"\(NEEDED\).*\[(.+)\]", dynamic)
 
 
-def system_libraries(site: Path, folders: list[Path]) -> list[Path]:
+def system_libraries(site: Path, directories: list[Path]) -> list[Path]:
     """What is needed and found nowhere may belong to a tool or a plugin. The import check finds those that matter."""
     libraries = (file for file in site.rglob("*.so*") if file.is_file() and is_elf(file))
     needed = {name for library in libraries for name in needed_by(library)}
-    return [folder / name for folder in folders for name in sorted(needed) if (folder / name).exists()]
+    return [directory / name for directory in directories for name in sorted(needed) if (directory / name).exists()]
 
 
 def is_preamble(statement: ast.stmt) -> bool:
@@ -69,9 +69,9 @@ def run_first(package: Path, code: str) -> None:
     (package / f"{MODULE}.py").write_text(code)
 
 
-def start_through_loader(program: Path, loader: str, shell: str, folders: list[Path]) -> None:
+def start_through_loader(program: Path, loader: str, shell: str, directories: list[Path]) -> None:
     real = program.rename(program.with_name(f".{program.name}-wrapped"))
-    command = [loader, "--library-path", ":".join(dict.fromkeys(map(str, folders))), str(real)]
+    command = [loader, "--library-path", ":".join(dict.fromkeys(map(str, directories))), str(real)]
     program.write_text(f'#!{shell}\nexec {shlex.join(command)} "$@"\n')
     program.chmod(0o755)
 
@@ -80,15 +80,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("site", type=Path)
     parser.add_argument("packages", nargs="+")
-    parser.add_argument("--libraries", required=True, help="folders, with colons between them")
+    parser.add_argument("--libraries", required=True, help="directories, with colons between them")
     parser.add_argument("--loader", required=True)
     parser.add_argument("--shell", required=True)
     parser.add_argument("--default", action="append", default=[], metavar="VARIABLE=VALUE")
-    parser.add_argument("--path", action="append", default=[], help="a folder for the end of PATH")
+    parser.add_argument("--path", action="append", default=[], help="a directory for the end of PATH")
     options = parser.parse_args()
     site: Path = options.site
 
-    libraries = system_libraries(site, [Path(folder) for folder in options.libraries.split(":")])
+    libraries = system_libraries(site, [Path(directory) for directory in options.libraries.split(":")])
     print("from the system:", *(library.name for library in libraries))
     defaults = dict(setting.split("=", 1) for setting in options.default)
     code = RUNTIME.format(libraries=list(map(str, libraries)), defaults=defaults, path=options.path)
@@ -98,10 +98,10 @@ def main() -> None:
     # The one program of the wheels that torch starts. It links torch, and has no rocm_sdk to load ROCm for it.
     manager = site / "torch/bin/torch_shm_manager"
     if manager.exists():
-        folders = [library.parent for library in libraries] + [site / "torch/lib"]
+        directories = [library.parent for library in libraries] + [site / "torch/lib"]
         for pattern in ("lib", "lib/*/lib"):
-            folders += sorted(site.glob(f"_rocm_sdk_*/{pattern}"))
-        start_through_loader(manager, options.loader, options.shell, folders)
+            directories += sorted(site.glob(f"_rocm_sdk_*/{pattern}"))
+        start_through_loader(manager, options.loader, options.shell, directories)
 
 
 if __name__ == "__main__":

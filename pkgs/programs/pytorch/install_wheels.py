@@ -16,11 +16,11 @@ def destination(member: str, prefix: Path, site: Path) -> Path:
         raise ValueError(f"{member} is outside the archive")
     if not path.parts[0].endswith(".data"):
         return site / path
-    folders = {"purelib": site, "platlib": site, "scripts": prefix / "bin", "headers": prefix / "include", "data": prefix}
-    return folders[path.parts[1]].joinpath(*path.parts[2:])
+    places = {"purelib": site, "platlib": site, "scripts": prefix / "bin", "headers": prefix / "include", "data": prefix}
+    return places[path.parts[1]].joinpath(*path.parts[2:])
 
 
-def write_scripts(entry_points: str, folder: Path) -> None:
+def write_scripts(entry_points: str, directory: Path) -> None:
     sections = configparser.ConfigParser(delimiters=["="], interpolation=None)
     sections.optionxform = str  # type: ignore[assignment]
     sections.read_string(entry_points)
@@ -28,7 +28,7 @@ def write_scripts(entry_points: str, folder: Path) -> None:
         return
     for name, target in sections.items("console_scripts"):
         module, function = (word.strip() for word in target.partition("[")[0].split(":"))
-        script = folder / name
+        script = directory / name
         script.write_text(
             f"#!{sys.executable}\nimport sys\nfrom {module} import {function.partition('.')[0]}\n\n"
             f'if __name__ == "__main__":\n    sys.exit({function}())\n'

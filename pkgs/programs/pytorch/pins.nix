@@ -69,7 +69,7 @@ in
     if unpinned forTorch != [ ] then
       throw (whyNo "PyTorch" forTorch)
     else if unpinned extraProjects != [ ] then
-      throw "`extraProjects` names what ${baseNameOf manifest} has no hash for: ${toString (unpinned extraProjects)}."
+      throw "${baseNameOf manifest} has no hash for these `extraProjects`: ${toString (unpinned extraProjects)}."
     else if !lib.hasInfix "-${pythonTag}-" pytorch.files.torch.url then
       throw "${baseNameOf manifest} is for Python ${pytorch.python}, but its torch is not: ${baseNameOf pytorch.files.torch.url}."
     else

@@ -25,7 +25,7 @@ buildPythonPackage {
   installPhase = ''
     runHook preInstall
     mkdir -p "$out/${python.sitePackages}"
-    # Whole folders, so that each library stays beside its packs.
+    # Whole directories, so that each library stays beside its packs.
     find ${wheels}/${python.sitePackages} -mindepth 1 -maxdepth 1 ! -name __pycache__ \
       -exec ln -s -t "$out/${python.sitePackages}" {} +
     cp -r --no-preserve=ownership ${wheels}/bin "$out"

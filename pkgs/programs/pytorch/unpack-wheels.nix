@@ -57,6 +57,6 @@ runCommand name
     python3 ${./adapt_to_nix.py} "$site" ${toString entryPackages} ${toString toolOptions} \
       --libraries ${systemLibraries} --loader ${stdenv.cc.bintools.dynamicLinker} --shell ${runtimeShell}
     ${postInstall}
-    # As with pip, a file that this Python cannot parse is no fault: wheels have templates and tests.
+    # As with pip, a file that this Python cannot parse is not an error: wheels have templates and tests.
     python3 -m compileall -qq -j "$NIX_BUILD_CORES" --invalidation-mode unchecked-hash "$site" || true
   ''

@@ -54,11 +54,11 @@ def wait_for(process: "subprocess.Popen[bytes]", seconds: float) -> int | None:
 def run_step(command: list[str], environment: dict[str, str], seconds: float) -> Outcome:
     started = time.monotonic()
     # Files, since a pipe would stay open for as long as a hung process lives.
-    # The folder takes the dump of a crashed GPU.
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err, tempfile.TemporaryDirectory() as folder:
+    # The directory takes the dump of a crashed GPU.
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err, tempfile.TemporaryDirectory() as directory:
         try:
             process = subprocess.Popen(
-                command, env=environment, cwd=folder, start_new_session=True,
+                command, env=environment, cwd=directory, start_new_session=True,
                 stdin=subprocess.DEVNULL, stdout=out, stderr=err,
             )
         except OSError as error:

@@ -29,7 +29,7 @@ let
     };
   gpuTargets =
     gpusByTarget.${pin.target}
-      or (throw "The SDK's target `${pin.target}` is no GPU or family of pkgs/gpus.json. Add its GPUs there.");
+      or (throw "The SDK's target `${pin.target}` is not a GPU or family of pkgs/gpus.json. Add its GPUs there.");
 
   fetchExtra =
     file:

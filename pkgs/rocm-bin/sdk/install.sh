@@ -18,7 +18,7 @@ bash "$fixHostHeaders" "$tree"
 
 for root in "$tree"/{_rocm_sdk_devel,_rocm_sdk_core,.,*} ""; do
   if [[ -z $root ]]; then
-    echo "The archive has no bin/hipcc, so it is no SDK." >&2
+    echo "The archive has no bin/hipcc, so it is not an SDK." >&2
     exit 1
   fi
   if [[ -e $root/bin/hipcc ]]; then break; fi
@@ -29,17 +29,17 @@ bitcode=$llvm/amdgcn/bitcode
 loader=$libc/lib/ld-linux-x86-64.so.2
 
 # patchelf corrupts files whose device code was split into kernel packs, so no library is patched.
-# Each searches its own folder, and finds links to the system's libraries there.
-for folder in "$tree"/{,*/}lib{,/host-math/lib,/llvm/lib,/rocm_sysdeps/lib}; do
-  [[ -d $folder ]] || continue
+# Each searches its own directory, and finds links to the system's libraries there.
+for directory in "$tree"/{,*/}lib{,/host-math/lib,/llvm/lib,/rocm_sysdeps/lib}; do
+  [[ -d $directory ]] || continue
   for source in ${systemLibraryPath//:/ }; do
     for library in "$source"/lib{stdc++,gcc_s,gomp,atomic,quadmath,tinfo,xml2,z,zstd}.so.*; do
-      if [[ ! -e $folder/${library##*/} ]]; then ln -sf "$library" "$folder"; fi
+      if [[ ! -e $directory/${library##*/} ]]; then ln -sf "$library" "$directory"; fi
     done
   done
 done
 
-# The loader can start a program that names another. It stays in its folder, from which it finds its packs.
+# The loader can start a program that asks for another loader. It stays in its directory, from which it finds its packs.
 startThroughLoader() {
   local real=${1%/*}/.${1##*/}-wrapped
   mv "$1" "$real"
@@ -84,7 +84,7 @@ for settings in "$programs/$triple.cfg" "$programs/$triple"-*.cfg; do
   printf '\n@nix.cfg\n' >>"$settings"
 done
 
-# The output is laid out like the SDK's root, with a bin folder of its own.
+# The output is laid out like the SDK's root, with a bin directory of its own.
 find "$root" -mindepth 1 -maxdepth 1 ! -name bin -exec ln -s -t "$out" {} +
 [[ -e $out/amdgcn ]] || ln -s "$llvm/amdgcn" "$out"
 [[ -e $out/llvm ]] || ln -s "$llvm" "$out"

@@ -119,7 +119,7 @@ mkRocmPackage stdenv.mkDerivation {
     HIP_PLATFORM = "amd";
     HIP_COMMON_DIR = hip-common;
     HIPCC_BIN_DIR = "${hipcc}/bin";
-    # The precompiled headers are made with clang and llvm-mc from one folder.
+    # The precompiled headers are made with clang and llvm-mc from one directory.
     HIP_LLVM_ROOT = hipClang;
     ROCM_PATH = rocminfo;
     AMD_ICD_LIBRARY_DIR = khronos-ocl-icd-loader;

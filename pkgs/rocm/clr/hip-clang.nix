@@ -1,4 +1,4 @@
-# The folder of programs that HIP_CLANG_PATH names.
+# The directory of programs that HIP_CLANG_PATH names.
 {
   runCommand,
   lndir,

@@ -41,7 +41,7 @@ let
       clr
       workerMemoryMiB
       ;
-    folder = "tensilelite";
+    directory = "tensilelite";
   };
 in
 mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivation {

@@ -6,7 +6,7 @@
   boost,
   clr,
   # Where tensilelite is, from the recipe's source root.
-  folder,
+  directory,
   workerMemoryMiB,
 }:
 let
@@ -16,30 +16,30 @@ in
   edits = [
     {
       # Some stages would start a worker for every CPU, whatever the build may use.
-      file = "${folder}/Tensile/Common/Parallel.py";
+      file = "${directory}/Tensile/Common/Parallel.py";
       from = "len(os.sched_getaffinity(0))";
       to = ''int(os.environ["TENSILE_WORKERS"])'';
     }
     {
       # The parent process would keep the text of every kernel of every GPU, though it is already assembled.
-      file = "${folder}/Tensile/TensileCreateLibrary/Run.py";
+      file = "${directory}/Tensile/TensileCreateLibrary/Run.py";
       from = "return processed_kernel\n";
       to = "return processed_kernel._replace(src=None, header=None)\n";
     }
     {
-      file = "${folder}/Tensile/CustomYamlLoader.py";
+      file = "${directory}/Tensile/CustomYamlLoader.py";
       from = "from pathlib import Path\n";
       to = "from pathlib import Path\nfrom sys import intern\n";
     }
     {
       # Every solution repeats the same hundreds of keys, and each would be a string of its own.
-      file = "${folder}/Tensile/CustomYamlLoader.py";
+      file = "${directory}/Tensile/CustomYamlLoader.py";
       from = "return value\n\ndef load_yaml_stream(";
       to = "return intern(value)\n\ndef load_yaml_stream(";
     }
     {
       # One command compiles the helper kernels, for one GPU after another.
-      file = "${folder}/Tensile/Toolchain/Component.py";
+      file = "${directory}/Tensile/Toolchain/Component.py";
       from = ''"-x", "hip", "-O3",'';
       to = ''"-x", "hip", "-O3", "-parallel-jobs=" + environ["TENSILE_WORKERS"],'';
     }
@@ -60,7 +60,7 @@ in
     ROCM_PATH = clr;
     TENSILE_ROCM_ASSEMBLER_PATH = compiler;
     TENSILE_GEN_ASSEMBLY_TOOLCHAIN = compiler;
-    # The cache would be in the home folder.
+    # The cache would be in the home directory.
     TENSILE_DISABLE_HELPER_CACHE = "1";
   };
   preConfigure = ''
@@ -72,7 +72,7 @@ in
   '';
 
   cmakeOptions = {
-    # stinkytofu may include this module from the monorepo's cmake folder, which the pins leave out.
+    # stinkytofu may include this module from the monorepo's cmake directory, which the pins leave out.
     CMAKE_MODULE_PATH = writeTextDir "ClangTidy.cmake" ''
       function(add_clang_tidy_custom_target)
       endfunction()

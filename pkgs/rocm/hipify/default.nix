@@ -12,7 +12,7 @@ mkRocmPackage stdenv.mkDerivation {
 
   edits = [
     {
-      # That folder is LLVM's, which has no clang here.
+      # That directory is LLVM's, which has no clang here.
       file = "CMakeLists.txt";
       from = "\${LLVM_TOOLS_BINARY_DIR}/clang";
       to = "${llvm.rocm-toolchain}/bin/clang";

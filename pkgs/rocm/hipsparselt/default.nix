@@ -31,7 +31,7 @@ let
       clr
       workerMemoryMiB
       ;
-    folder = "../hipblaslt/tensilelite";
+    directory = "../hipblaslt/tensilelite";
   };
 in
 mkGpuPackage.override { inherit clr; } stdenv.mkDerivation {

@@ -1,4 +1,4 @@
-# What LLVM, clang and lld each need to be ROCm's. `cmakePackage` names the folder in lib/cmake of
+# What LLVM, clang and lld each need to be ROCm's. `cmakePackage` names the directory in lib/cmake of
 # a member whose static archives move to `dev`, out of every user's closure.
 {
   lib,

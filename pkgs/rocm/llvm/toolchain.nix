@@ -1,4 +1,4 @@
-# ROCm's compiler: a folder laid out like a sysroot, with a real copy of clang in it.
+# ROCm's compiler: a directory laid out like a sysroot, with a real copy of clang in it.
 #
 # It has no cc-wrapper, because hipcc, comgr and Tensile start clang in ways that a wrapper breaks.
 # clang finds its settings beside its own program, so a link to it would not do.

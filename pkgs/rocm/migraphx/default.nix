@@ -104,7 +104,7 @@ mkGpuPackage stdenv.mkDerivation {
     "tests"
   ];
 
-  # The tests are not installed, so they still name the build folder.
+  # The tests are not installed, so they still name the build directory.
   postInstall = lib.optionalString buildTests ''
     install -D -t "$test/bin" bin/test_*
     patchelf --shrink-rpath --allowed-rpath-prefixes "$NIX_STORE" "$test"/bin/*

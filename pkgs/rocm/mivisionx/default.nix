@@ -1,4 +1,4 @@
-# No source for ROCm 10 is known, so its pin is empty, and building it names the command that fills it.
+# No source for ROCm 10 is known, so its pin is empty, and it throws with the command that pins it.
 {
   lib,
   stdenv,

@@ -67,11 +67,11 @@ mkRocmPackage stdenv.mkDerivation {
   postInstall = lib.optionalString buildDocs (
     import ../api-docs.nix {
       name = "rdc";
-      folder = "../docs/doxygen";
+      directory = "../docs/doxygen";
     }
   );
 
-  # The programs' run paths name the build folder.
+  # The programs' run paths name the build directory.
   preFixup = ''
     for program in "$out"/bin/*; do
       if isELF "$program"; then patchelf --shrink-rpath --allowed-rpath-prefixes "$NIX_STORE:\$ORIGIN" "$program"; fi

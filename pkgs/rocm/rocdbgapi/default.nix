@@ -30,11 +30,11 @@ mkRocmPackage stdenv.mkDerivation {
   ];
   cmakeOptions.PCI_IDS_PATH = "${hwdata}/share/hwdata/pci.ids";
 
-  # cmake writes the Doxyfile to the build folder.
+  # cmake writes the Doxyfile to the build directory.
   postInstall = lib.optionalString buildDocs (
     import ../api-docs.nix {
       name = "amd-dbgapi";
-      folder = ".";
+      directory = ".";
     }
   );
 

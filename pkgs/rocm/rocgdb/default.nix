@@ -24,7 +24,7 @@ mkRocmPackage stdenv.mkDerivation {
   pname = "rocgdb";
   useCmake = false;
 
-  # The install runs the scripts of the top folder.
+  # The install runs the scripts of the top directory.
   postPatch = ''
     for file in *; do
       if [[ -f $file ]]; then patchShebangs --build "$file"; fi

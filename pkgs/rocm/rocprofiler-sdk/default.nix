@@ -32,9 +32,9 @@
 }:
 let
   omptEntry = "\nompt_start_tool(unsigned int omp_version, const char* runtime_version)\n{\n";
-  leaveOut = file: folder: {
+  leaveOut = file: directory: {
     inherit file;
-    from = "add_subdirectory(${folder})";
+    from = "add_subdirectory(${directory})";
     to = "";
   };
 in

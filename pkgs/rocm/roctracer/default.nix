@@ -45,11 +45,11 @@ mkRocmPackage stdenv.mkDerivation {
 
   cmakeOptions.CMAKE_MODULE_PATH = "${clr}/lib/cmake/hip";
 
-  # cmake writes the Doxyfile to the build folder.
+  # cmake writes the Doxyfile to the build directory.
   postInstall = lib.optionalString buildDocs (
     import ../api-docs.nix {
       name = "roctracer";
-      folder = ".";
+      directory = ".";
     }
   );
 

@@ -47,7 +47,7 @@ mkGpuPackage stdenv.mkDerivation {
     ROCWMMA_USE_SYSTEM_GOOGLETEST = true;
   };
 
-  # All programs land in one folder. Those that are neither benchmarks nor samples are tests.
+  # All programs land in one directory. Those that are neither benchmarks nor samples are tests.
   postInstall =
     lib.optionalString withTests ''
       moveToOutput bin "$test"

@@ -103,7 +103,7 @@ in
     (failsWith "lib/librocblas.so does not load: libroctx64.so.4" damaged.missing-dependency.rocblas)
     (failsWith "a kernel does not link with an empty environment" damaged.missing-runtime.sdk)
     (failsWith "archive has no include/rocsparse, lib/cmake/rocsparse, lib/librocsparse.so" scope.rocsparse)
-    # A fault stops only those who need that library.
+    # A problem stops only those who need that library.
     damaged.missing-pack.rocblas
     damaged.damaged-library.hipblas
     damaged.missing-dependency.clr

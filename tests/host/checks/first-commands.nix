@@ -38,7 +38,7 @@ in
       ''
         export HOME=$TMPDIR
         cp ${llama-cpp.selftest.models.q4_0} FILE.gguf
-        mkdir FOLDER && touch FOLDER/config.json
+        mkdir DIR && touch DIR/config.json
         printf '%s\n' ${lib.escapeShellArgs readmeLines} >of-readme
         without-gpu --gpu gfx1151 bash ${./first-commands.sh} <of-readme
 

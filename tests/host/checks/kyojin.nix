@@ -45,8 +45,8 @@ lib.mapAttrs check {
 
   kyojin-gcc = ''
     # What Kyojin takes where the launcher names none.
-    folder=$(dirname "$(${pkgs.stdenv.cc}/bin/gcc -print-libgcc-file-name)")
-    if env -i EXL3_GCC_INSTALL_DIR="$folder" ${later}/bin/kyojin-check >report; then exit 1; fi
+    directory=$(dirname "$(${pkgs.stdenv.cc}/bin/gcc -print-libgcc-file-name)")
+    if env -i EXL3_GCC_INSTALL_DIR="$directory" ${later}/bin/kyojin-check >report; then exit 1; fi
     grep "'features.h' file not found" report
 
     env -i EXL3_GCC_INSTALL_DIR= ${later}/bin/kyojin-check >report

@@ -13,7 +13,7 @@ pkgs: rec {
 
   # The scope with a small project of ours in place of one source.
   withProject =
-    pin: folder: scope:
+    pin: directory: scope:
     scope.overrideScope (
       _: prev: {
         sources = prev.sources // {
@@ -24,7 +24,7 @@ pkgs: rec {
                 root = null;
               };
             };
-          } "cp -r ${folder} $out";
+          } "cp -r ${directory} $out";
         };
       }
     );

@@ -13,7 +13,7 @@ let
     })
     packages
     ;
-  # LLVM's source is cut down to the folders of these two.
+  # LLVM's source is cut down to the directories of these two.
   names = lib.remove "llvm" (lib.attrNames releases) ++ [
     "hipcc"
     "rocblas_base"

@@ -8,7 +8,7 @@ let
   two = olderRocm.gfx12.rocblas;
   withClients = olderRocm.gfx1151.rocblas_base;
 
-  # Objects by the folder whose Makefile has them. One file of each folder's kinds of source.
+  # Objects by the directory whose Makefile has them. One file of each directory's kinds of source.
   library."library/src" = [
     "blas1/rocblas_scal_kernels"
     "handle"
@@ -28,7 +28,8 @@ let
         make rocblas_proto_templates
         ${lib.concatLines (
           lib.mapAttrsToList (
-            folder: names: "make -j $NIX_BUILD_CORES -C ${folder} ${toString (map (name: "${name}.o") names)}"
+            directory: names:
+            "make -j $NIX_BUILD_CORES -C ${directory} ${toString (map (name: "${name}.o") names)}"
           ) objects
         )}
         for gpu in ${toString package.gpuTargets}; do
@@ -57,7 +58,7 @@ in
     compiling (library // clients) withClients
   );
 
-  # rocBLAS's own cmake files make the target, and the folder, that a shard relies on.
+  # rocBLAS's own cmake files make the target, and the directory, that a shard relies on.
   rocblas-shard = checkWith pkgs.stdenv "rocblas-shard" [ ] ''
     test -f ${two.shards.gfx1201}/lib/rocblas/library/gfx1201/TensileLibrary_lazy_gfx1201.dat
   '';

@@ -60,7 +60,7 @@ in
     test -f ${rocblas.test}/bin/problems.yaml
   '';
 
-  # The library of the first target with the Tensile folders of all: GEMM works everywhere, axpy does not.
+  # The library of the first target with the Tensile directories of all: GEMM works everywhere, axpy does not.
   rocblas-first-target-only = check "rocblas-first-target-only" [ ] ''
     cp -r --no-preserve=mode ${rocblas.override { gpuTargets = lib.take 1 targets; }} merged
     for shard in ${toString (lib.attrValues rocblas.tensileShards)}; do

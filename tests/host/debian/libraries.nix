@@ -10,7 +10,7 @@ let
       {
         inherit pname debianPackages;
         version = "debian";
-        # The folder below lib and include in which Debian keeps one of several variants.
+        # The directory below lib and include in which Debian keeps one of several variants.
         subfolder = "none";
         dontUnpack = true;
         installPhase = ''

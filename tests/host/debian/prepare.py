@@ -23,11 +23,11 @@ class Root:
         self.whole = whole
         self.sealed = whole / "sealed"
 
-    def run(self, *command, folder="/", check=True):
+    def run(self, *command, directory="/", check=True):
         network = [word for file in ("/etc/resolv.conf", "/etc/hosts") for word in ("--ro-bind", file, file)]
         enter = ["bwrap", "--bind", self.whole, "/", "--dev", "/dev", "--proc", "/proc", "--cap-add", "ALL", *network]
         environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive", "TMPDIR": "/tmp", "LC_ALL": "C.UTF-8"}
-        done = subprocess.run([*enter, "--chdir", folder, *command], env=environment, capture_output=True, text=True)
+        done = subprocess.run([*enter, "--chdir", directory, *command], env=environment, capture_output=True, text=True)
         if check and done.returncode:
             raise SystemExit(f"{' '.join(command)} failed in {self.whole}:\n{done.stdout[-2000:]}{done.stderr}")
         return done.stdout
@@ -83,36 +83,36 @@ class Root:
         partial.rename(self.sealed)
 
     def download_sources(self):
-        folder = self.whole / "sources"
-        folder.mkdir(exist_ok=True)
+        directory = self.whole / "sources"
+        directory.mkdir(exist_ok=True)
         sources = json.loads((HERE.parent / "older-sources.json").read_text())
         builds = sum(PACKAGES["for-older-clr"].values(), [])
         for file in [source["file"] for source in sources.values()] + builds + OLDER_TARBALLS:
-            if not (folder / file).exists():
+            if not (directory / file).exists():
                 self.download(file)
-            if not (folder / file).exists():
+            if not (directory / file).exists():
                 raise SystemExit(f"Debian does not have {file} any more; move tests/host to the release that it has.")
 
     def download_from_pypi(self):
-        """Each list in tests/host/pypi fills the folder of its name below /sources."""
+        """Each list in tests/host/pypi fills the directory of its name below /sources."""
         python = self.run("python3", "-c", "import sys; print(*sys.version_info[:2], sep='.')").strip()
         tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(17, 40))]
         platforms = [f"--platform={tag}_x86_64" for tag in tags]
         for listing in sorted(HERE.parent.glob("pypi/*.txt")):
-            folder = self.whole / "sources" / listing.stem
-            receipt = folder / listing.name
+            directory = self.whole / "sources" / listing.stem
+            receipt = directory / listing.name
             if receipt.exists() and receipt.read_text() == listing.read_text():
                 continue
-            shutil.rmtree(folder, ignore_errors=True)
-            download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", folder]
+            shutil.rmtree(directory, ignore_errors=True)
+            download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", directory]
             subprocess.run([*download, "--python-version", python, *platforms, "--requirement", listing], check=True)
             shutil.copy(listing, receipt)
 
     def download_ollama(self):
-        folder = self.whole / "sources/ollama"
-        if not (folder / "bin/ollama").exists():
+        directory = self.whole / "sources/ollama"
+        if not (directory / "bin/ollama").exists():
             create = ["micromamba", "create", "--quiet", "--yes", "--no-deps", "--always-copy", "--channel", "conda-forge"]
-            subprocess.run([*create, "--prefix", folder, "ollama=0.24=cpu*"], check=True, stdout=subprocess.DEVNULL)
+            subprocess.run([*create, "--prefix", directory, "ollama=0.24=cpu*"], check=True, stdout=subprocess.DEVNULL)
 
     def download(self, file):
         package, release = re.match(r"([^_]+)_(.+?)(?:\.orig|-)", file).groups()
@@ -120,7 +120,7 @@ class Root:
         # apt keeps the upstream tarball even where another file of the source fails.
         fetch = ["download"] if file.endswith(".deb") else ["source", "--download-only"]
         for version in versions[:1]:
-            self.run("apt-get", *fetch, f"{package}={version}", folder="/sources", check=False)
+            self.run("apt-get", *fetch, f"{package}={version}", directory="/sources", check=False)
 
 
 def prepare(whole, mirror):

@@ -1,4 +1,4 @@
-# Makes checks of the cases in this folder. `dispatch-NAME` runs a case on fake GPUs, and its twin, which must fail.
+# Makes checks of the cases in this directory. `dispatch-NAME` runs a case on fake GPUs, and its twin, which must fail.
 # `values-NAME-GPU` runs it on the emulator.
 #
 #   shows     the packages that it tries

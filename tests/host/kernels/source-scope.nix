@@ -47,7 +47,7 @@ let
     twin = {
       inherit says;
       gpu = "gfx1100";
-      # comgr compiles in a temporary folder.
+      # comgr compiles in a temporary directory.
       command = "export TMPDIR=/nowhere; ${commandOn perGpu}";
     };
   };

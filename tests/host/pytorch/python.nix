@@ -1,5 +1,5 @@
 # Debian's interpreter in the shape of nixpkgs', with nixpkgs' own package set, hooks and `withPackages`.
-# As on NixOS, its loader looks in no folder of the system.
+# As on NixOS, its loader looks in no directory of the system.
 {
   lib,
   path,

@@ -13,7 +13,7 @@ tests! {
     [Python] => [
         a_sound_strix_halo_gets_its_commands_and_settings,
         a_small_host_gets_a_memory_limit_only_for_a_model_that_needs_one,
-        each_fault_is_named_with_its_mend,
+        each_problem_comes_with_its_fix,
         what_cannot_be_read_is_shown_as_unknown,
         a_discrete_gpu_comes_before_an_integrated_one,
         gpus_are_counted_as_the_runtime_counts_them,
@@ -152,7 +152,7 @@ To see that it computes right:
   nix run .#gfx1151.selftest
 
 To run a model:
-  nix run .#gfx1151.kyojin -- --model FOLDER
+  nix run .#gfx1151.kyojin -- --model DIR
 
 On NixOS, with this flake's nixosModules.default:
   hardware.rocm.enable = true;
@@ -172,7 +172,7 @@ fn a_small_host_gets_a_memory_limit_only_for_a_model_that_needs_one() {
         .prints(&["gpuMemoryGiB = 21;"]);
 }
 
-fn each_fault_is_named_with_its_mend() {
+fn each_problem_comes_with_its_fix() {
     let (sound, kernel) = (Host::strix_halo, "proc/sys/kernel/osrelease");
     let gtt = format!("{FIRST_GPU}/mem_info_gtt_total");
     let faults: [(Host, &[&str]); 12] = [

@@ -8,7 +8,7 @@ tests! {
     [Nixpkgs] => [
         every_gpu_has_its_selftests,
         no_package_waits_for_an_emulator_or_downloads_one,
-        llama_cpp_runs_its_chat_program_and_is_mended_on_any_scope,
+        llama_cpp_runs_its_chat_program_and_is_fixed_on_any_scope,
         ollama_takes_an_integrated_gpu_that_was_named,
     ],
 }
@@ -62,7 +62,7 @@ fn no_package_waits_for_an_emulator_or_downloads_one() {
     }
 }
 
-fn llama_cpp_runs_its_chat_program_and_is_mended_on_any_scope() {
+fn llama_cpp_runs_its_chat_program_and_is_fixed_on_any_scope() {
     assert_eq!(
         nix::eval_file("programs/llama-cpp"),
         json!({ "mainPrograms": ["llama-cli"], "lackingTheHook": [] })

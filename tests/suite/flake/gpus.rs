@@ -91,7 +91,7 @@ fn nix_refuses_a_mistyped_name() {
     for (body, message) in [
         (
             r#"rocm.forGpuTargets [ "gfx1115" ] ? clr"#,
-            "`gfx1115` is no known GPU target or family; did you mean `gfx1151`?",
+            "`gfx1115` is not a known GPU target or family; did you mean `gfx1151`?",
         ),
         (
             r#"rocm.forGpuTargets [ "gfx110x-al" ] ? clr"#,
@@ -103,7 +103,7 @@ fn nix_refuses_a_mistyped_name() {
         ),
         (
             r#"rocm.forGpuTargets [ "a radeon card" ] ? clr"#,
-            "is no known GPU target or family.",
+            "is not a known GPU target or family.",
         ),
         (
             r#"rocm.forGpuTargets [ "gfx90a:xnack" ] ? clr"#,

@@ -59,7 +59,7 @@ fn every_input_of_nixpkgs_recipes_is_here_or_has_a_reason() {
     }
     assert!(
         without_reason.is_empty() && needless_reasons.is_empty(),
-        "Mend the recipe, or tests/suite/cases/lacking-inputs.toml.\n\
+        "Fix the recipe, or tests/suite/cases/lacking-inputs.toml.\n\
          Lacking without a reason: {without_reason:#?}\nReasons that are not needed: {needless_reasons:#?}"
     );
 }

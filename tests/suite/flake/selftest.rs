@@ -33,7 +33,7 @@ impl Selftest {
     /// Each step is a name and a script.
     pub fn new(listing: &str, steps: &[(&str, &str)]) -> Self {
         let steps = steps.iter().map(|(name, script)| {
-            json!({ "name": name, "command": ["sh", "-c", script], "advice": format!("mending {name}.") })
+            json!({ "name": name, "command": ["sh", "-c", script], "advice": format!("fixing {name}.") })
         });
         let plan = json!({
             "subject": "ROCm 1.0", "attribute": "selftest", "gpus": ["gfx1100", "gfx1151"], "sdk": null, "seconds": 300,
@@ -144,7 +144,7 @@ fn each_kind_of_failure_is_named_and_the_next_step_runs() {
     );
     test.run(&[]).exits(1).prints(&[
         "WRONG     values: 2 of 9 are wrong\n          Try: `sudo dmesg",
-        "FAILED    call: hipMalloc: error\n          | no such \u{fffd} file\n          Try: mending call.\n",
+        "FAILED    call: hipMalloc: error\n          | no such \u{fffd} file\n          Try: fixing call.\n",
         "CRASHED   crash: it died of signal 11",
         "FAILED    silence: it ended without a result",
         "FAILED    absent: it does not start",

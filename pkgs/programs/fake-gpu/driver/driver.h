@@ -1,5 +1,5 @@
 // A stand-in for the amdgpu kernel driver, to be preloaded. It computes nothing.
-// $FAKE_GPU names the folder that topology.py has written.
+// $FAKE_GPU names the directory that topology.py has written.
 #pragma once
 #define _GNU_SOURCE
 #include <linux/kfd_ioctl.h>

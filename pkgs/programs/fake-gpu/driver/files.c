@@ -25,8 +25,8 @@ static unsigned gpu_count;
 
 static void read_gpus(void) {
   char path[PATH_MAX];
-  const char *folder = getenv("FAKE_GPU");
-  snprintf(path, sizeof path, "%s/gpus", folder ? folder : "$FAKE_GPU");
+  const char *directory = getenv("FAKE_GPU");
+  snprintf(path, sizeof path, "%s/gpus", directory ? directory : "$FAKE_GPU");
   FILE *list = REAL(fopen)(path, "re");
   if (!list) {
     fprintf(stderr, "fake GPU: cannot read %s: %m\n", path);
@@ -49,10 +49,10 @@ const struct gpu *fake_gpus(unsigned *count) {
 
 static const char *redirected(const char *path, char buffer[PATH_MAX]) {
   static const char *const prefixes[] = {"/sys/class/kfd", "/sys/devices/virtual/kfd", "/sys/module/amdgpu"};
-  const char *folder = getenv("FAKE_GPU");
-  for (size_t index = 0; folder && index < sizeof prefixes / sizeof *prefixes; index++) {
+  const char *directory = getenv("FAKE_GPU");
+  for (size_t index = 0; directory && index < sizeof prefixes / sizeof *prefixes; index++) {
     if (strncmp(path, prefixes[index], strlen(prefixes[index])) == 0) {
-      snprintf(buffer, PATH_MAX, "%s%s", folder, path);
+      snprintf(buffer, PATH_MAX, "%s%s", directory, path);
       return buffer;
     }
   }

@@ -98,7 +98,7 @@ def main() -> int:
     parser.add_argument("--no-kernels", action="store_true", help="compile no kernel")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
-        # Kyojin's cache is in the home folder, and a hit there would show nothing.
+        # Kyojin's cache is in the home directory, and a hit there would show nothing.
         os.environ["HOME"] = home
         results = [passes("HIP runtime", check_runtime)]
         if options.gpu:

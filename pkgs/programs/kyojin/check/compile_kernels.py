@@ -101,7 +101,7 @@ def loaders_command(kernel: Kernel) -> list[str]:
 
 def plain_command(source: Path) -> list[str]:
     hipcc = os.environ.get("EXL3_HIPCC") or f"{os.environ['EXL3_ROCM_SDK']}/bin/hipcc"
-    gcc = [f"--gcc-install-dir={folder}"] if (folder := os.environ.get("EXL3_GCC_INSTALL_DIR")) else []
+    gcc = [f"--gcc-install-dir={directory}"] if (directory := os.environ.get("EXL3_GCC_INSTALL_DIR")) else []
     output = Path.home() / f"{source.stem}.hsaco"
     return [hipcc, "--genco", f"--offload-arch={GPU}", "-O3", *gcc, "-o", str(output), str(source)]
 

@@ -24,11 +24,11 @@ def loaders_of(source: Path, import_root: Path) -> list[str]:
 
 
 def find_kernels(package: Path) -> list[Kernel]:
-    # Older releases keep one kernel beside the package, in a folder that is itself on the module path.
+    # Older releases keep one kernel beside the package, in a directory that is itself on the module path.
     beside = package.parent / "gr"
     return [
         Kernel(source, loaders_of(source, import_root))
-        for folder, import_root in ((package, package.parent), (beside, beside))
-        for source in sorted(folder.rglob("*.hip"))
+        for directory, import_root in ((package, package.parent), (beside, beside))
+        for source in sorted(directory.rglob("*.hip"))
         if not is_part_of_an_extension(source)
     ]
