@@ -150,6 +150,12 @@ in
     rocblas = pkgs.callPackage ./build-support/verify-rocblas.nix {
       inherit (rocmPackages_10) rocblas;
     };
+    nix-unit-tests =
+      pkgs.runCommand "nix-unit-tests" { failed = builtins.toJSON (import ./tests.nix lib); }
+        ''
+          echo "$failed" | tee "$out"
+          test "$failed" = []
+        '';
     generated-files =
       pkgs.runCommand "generated-files-are-current" { nativeBuildInputs = [ rocm-scope ]; }
         ''

@@ -25,7 +25,7 @@ fn plain_nixpkgs() -> String {
 fn on_binaries(program: &str) -> String {
     format!(
         "{}.legacyPackages.x86_64-linux.gfx1151.{program}",
-        nix::flake_outputs()
+        nix::outputs_of(PROJECT.as_ref())
     )
 }
 

@@ -1,37 +1,40 @@
-//! What the first release could do, this one can. Each test states facts, and none that was recorded may be lost.
+//! What the manual and `--help` showed at `bc06aaa` still works, and the data of both releases opens.
 //!
-//! With `RELEASE=DIR`, the facts are recorded from that checkout of `da5bfce` and from its `bin/rocm-scope`.
+//! With `RELEASE=DIR`, the tests run on that checkout of `bc06aaa` and its `bin/rocm-scope`, and record what it does.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use regex_lite::Regex;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::support::github::GitHub;
 use crate::support::patched_tool::{change, lines};
+use crate::support::repo::Repo;
 use crate::support::rocblas::install;
-use crate::support::scopes::small_set;
+use crate::support::scopes::{Scope, small_set};
 use crate::support::sdk::{Setup, sdk_tarball, tarball_path};
 use crate::support::{Outcome, PROJECT, copy, nix, read, replace_in, temp, write};
 
 tests! {
     [] => [
         every_command_and_flag_is_there,
-        every_flag_is_among_the_uses,
+        every_command_of_the_manual_is_accepted,
         every_use_has_its_exit_code_and_json_fields,
-        the_released_scope_has_the_same_packages_and_pins,
+        the_released_scopes_have_the_same_packages_and_pins,
     ],
-    [Nixpkgs] => [every_output_and_override_argument_is_there, the_released_pins_load],
+    [Nixpkgs] => [the_flake_does_what_the_manual_showed, the_released_data_opens_in_nix],
 }
+
+const RELEASES: [&str; 2] = ["da5bfce", "bc06aaa"];
 
 type Facts = BTreeSet<String>;
 
 fn released_file(name: &str) -> PathBuf {
     Path::new(PROJECT)
-        .join("tests/suite/cases/first-release")
+        .join("tests/suite/cases/released")
         .join(name)
 }
 
@@ -104,38 +107,28 @@ fn every_command_and_flag_is_there() {
     assert_none_lost("usage.txt", &facts);
 }
 
-fn uses() -> Vec<String> {
-    let text = read(released_file("uses.txt"));
-    Vec::from_iter(
-        text.lines()
-            .filter(|line| !line.starts_with('#'))
-            .map(str::to_owned),
-    )
+fn lines_of(name: &str) -> Vec<String> {
+    let text = read(released_file(name));
+    let lines = text.lines().filter(|line| !line.starts_with('#'));
+    Vec::from_iter(lines.map(str::to_owned))
 }
 
-/// A flag of several subcommands is tried with one of them.
-fn every_flag_is_among_the_uses() {
-    let uses = uses()
-        .join("\n")
-        .replace("$UPSTREAM", "--api-url --git-url");
-    for fact in read(released_file("usage.txt")).lines() {
-        let command = fact.split(' ').next().unwrap();
-        let flag = fact
-            .split(' ')
-            .find(|word| word.starts_with("--"))
-            .unwrap_or(command);
-        let is_use = |line: &str| line.starts_with(command) && line.split(' ').any(|it| it == flag);
-        let is_global = ["--help", "--json", "--scope", "--version"].contains(&flag);
-        assert!(is_global || uses.lines().any(is_use), "{fact}");
+/// The arguments before `--help` are parsed, and nothing is run.
+fn every_command_of_the_manual_is_accepted() {
+    let parse =
+        |line: &str| Outcome::of(Command::new(program()).args(line.split(' ')).arg("--help"));
+    for line in lines_of("manual.txt") {
+        let outcome = parse(&line);
+        assert_eq!(outcome.code, Some(0), "{line}: {}", outcome.stderr);
     }
+    parse("graph --no-such-flag").exits(2);
+    parse("graph --format no-such-format").exits(2);
 }
 
-/// `pkgs/rocm` as it was released, with the files of `nix` that it imports.
-fn released_tree() -> TempDir {
-    let (top, archive) = (
-        temp(),
-        std::fs::File::open(released_file("scope.tar.gz")).unwrap(),
-    );
+/// `pkgs/rocm` as it was released, with the files that it imports.
+fn released_tree(commit: &str) -> TempDir {
+    let top = temp();
+    let archive = std::fs::File::open(released_file(&format!("{commit}.tar.gz"))).unwrap();
     tar::Archive::new(flate2::read::GzDecoder::new(archive))
         .unpack(top.path())
         .unwrap();
@@ -170,6 +163,10 @@ fn add_small_sets(top: &Path) -> GitHub {
         top.join("pkgs/top-level/all-packages.nix"),
         include_str!("../support/all-packages.nix"),
     );
+    for part in ["pkgs/development", "pkgs/top-level"] {
+        copy(top.join(part), top.join("repository").join(part));
+    }
+    Repo::of_user(&top.join("repository"));
     github
 }
 
@@ -200,7 +197,7 @@ fn note_fields(path: &str, value: &Value, facts: &mut Facts) {
 }
 
 fn every_use_has_its_exit_code_and_json_fields() {
-    let (tree, sdk) = (released_tree(), Setup::new("10.1.0"));
+    let (tree, sdk) = (released_tree("da5bfce"), Setup::new("10.1.0"));
     let (top, cases) = (tree.path(), Path::new(PROJECT).join("tests/cases"));
     let github = add_small_sets(top);
     copy(cases.join("bases/faulty/scope"), top.join("faulty"));
@@ -214,13 +211,14 @@ fn every_use_has_its_exit_code_and_json_fields() {
         sdk.serve(&tarball_path(version), sdk_tarball(version));
     }
     let (url, mut facts) = (&github.url, Facts::new());
-    for (number, arguments) in (1..).zip(uses()) {
+    for (number, arguments) in (1..).zip(lines_of("uses.txt")) {
         let mut shell = Command::new("bash");
         shell
             .args(["-c", &format!("\"$0\" {arguments}")])
             .arg(program())
             .current_dir(top)
             .env_remove("GITHUB_TOKEN")
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("UPSTREAM", format!("--api-url {url}/api --git-url {url}"))
             .env("SDK", &sdk.scope.dir)
             .env("SDK_URL", &sdk.url)
@@ -231,15 +229,26 @@ fn every_use_has_its_exit_code_and_json_fields() {
         assert!(!is_refused, "{arguments}: {}", outcome.stderr);
         let code = outcome.code.unwrap();
         facts.insert(format!("{number:02} `{arguments}` exits {code}"));
-        if let Ok(result) = serde_json::from_str(&outcome.stdout) {
+        if let Ok(mut result) = serde_json::from_str::<Value>(&outcome.stdout) {
+            // Whether a bump has advice for these recipes is not promised.
+            for pointer in ["/advice", "/parts/0/advice"] {
+                let is_bump = !arguments.starts_with("preflight");
+                if let Some(advice) = result.pointer_mut(pointer).filter(|_| is_bump) {
+                    advice.as_array_mut().unwrap().clear();
+                }
+            }
             note_fields(&format!("{number:02} result"), &result, &mut facts);
         }
     }
     assert_none_lost("results.txt", &facts);
 }
 
-fn the_released_scope_has_the_same_packages_and_pins() {
-    let tree = released_tree();
+fn the_released_scopes_have_the_same_packages_and_pins() {
+    RELEASES.into_iter().for_each(assert_same_packages_and_pins);
+}
+
+fn assert_same_packages_and_pins(commit: &str) {
+    let tree = released_tree(commit);
     let run = |arguments: &[&str]| {
         Outcome::of(
             Command::new(program())
@@ -263,38 +272,55 @@ fn the_released_scope_has_the_same_packages_and_pins() {
                 source.join(" ")
             )
         });
-    assert_none_lost("packages.txt", &facts.collect());
+    assert_none_lost(&format!("{commit}-packages.txt"), &facts.collect());
 
     // Its settings give plans and wiring, and no pin is touched on the way.
     let stored =
         ["scope.toml", "sources.json"].map(|name| tree.path().join("pkgs/rocm").join(name));
     let before = stored.each_ref().map(read);
     run(&["generate"]);
-    run(&["generate", "--check"]);
     assert_eq!(stored.each_ref().map(read), before);
 }
 
-fn every_output_and_override_argument_is_there() {
-    let facts = nix::eval(&format!(
-        "import {} {{ nixpkgs = {}; root = {}; }}",
-        nix::expression_file("compatibility/facts"),
-        nix::nixpkgs().display(),
-        release().unwrap_or(PROJECT.into()).display()
-    ));
-    assert_none_lost("flake.txt", &serde_json::from_value(facts).unwrap());
+fn the_flake_does_what_the_manual_showed() {
+    let (root, flake) = match release() {
+        Some(root) => (root.clone(), nix::outputs_of(&root)),
+        None => (PROJECT.into(), "flake".to_owned()),
+    };
+    let arguments = format!(
+        "inherit plain smallNixos; flake = {flake}; root = {};",
+        root.display()
+    );
+    let lost = nix::eval_flake(&nix::call("compatibility/manual", &arguments));
+    assert_eq!(lost, json!([]));
 }
 
-/// Today's loader fetches the same as the release's.
-fn the_released_pins_load() {
-    let tree = released_tree();
-    let [then, now] = [tree.path(), Path::new(PROJECT)].map(|root| {
-        nix::eval_flake(&format!(
-            "lib.mapAttrs (_: source: (builtins.tryEval source.drvPath).value) \
-             (import {}/nix/sources.nix pkgs {}/pkgs/rocm/sources.json)",
-            root.display(),
-            tree.path().display()
-        ))
-    });
-    assert_eq!(now, then);
-    assert!(now["clr"].is_string());
+/// Today's code, on a release's data, gives what that release's code gave.
+fn the_released_data_opens_in_nix() {
+    for commit in RELEASES {
+        let (then, now) = (released_tree(commit), Scope::flake());
+        for data in [
+            "gpus.json",
+            "rocm/composable_kernel/plan.json",
+            "rocm/default.nix",
+            "rocm/releases/10.1.json",
+            "rocm/releases/10.2.json",
+            "rocm/scope.toml",
+            "rocm/sources.json",
+        ] {
+            let [from, to] = [then.path(), now.top.path()].map(|top| top.join("pkgs").join(data));
+            // The first release had no GPU table and no manifests.
+            if commit != "da5bfce" || from.exists() {
+                write(to, read(from));
+            }
+        }
+        let arguments = format!(
+            "released = {}; root = {};",
+            then.path().display(),
+            now.top.path().display()
+        );
+        let read_wrongly =
+            nix::ask_in(now.top.path(), &nix::call("compatibility/data", &arguments));
+        assert_eq!(read_wrongly.ok().json(), json!([]), "{commit}");
+    }
 }

@@ -151,7 +151,7 @@ fn the_tools_commands_run() {
 }
 
 fn the_flake_attributes_exist() {
-    assert_eq!(missing_attributes(&nix::flake_outputs()), json!([]));
+    assert_eq!(missing_attributes("flake"), json!([]));
 }
 
 /// Those of the manual's commands that the outputs `flake` lack.

@@ -31,7 +31,7 @@ fn whole_flake() -> Scope {
 fn releases(scope: &Scope) -> Value {
     let flake = nix::outputs_of(scope.top.path());
     assert_eq!(missing_attributes(&flake), json!([]));
-    nix::eval(&format!(
+    nix::eval_flake(&format!(
         "with {flake}; with legacyPackages.x86_64-linux; [ rocmPackages_10.sources.clr.pin.version rocmPackages_10-bin.gfx1201.sdk.version \
          packages.x86_64-linux.rocm-sdk.version gfx1151.pytorch.torch.version gfx1151.kyojin.torch.version ]"
     ))

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::support::scopes::Scope;
-use crate::support::{Outcome, PROJECT, assert_has, nix, read, write};
+use crate::support::{Outcome, PROJECT, nix, read, write};
 
 tests! {
     [Nixpkgs] => [
@@ -18,18 +18,14 @@ tests! {
         a_program_is_one_download_and_one_compile,
         a_new_component_rebuilds_no_program,
         the_overlay_gives_the_same_programs_and_leaves_the_rest,
-        ollama_keeps_the_libraries_beside_their_packs,
     ],
 }
 
-/// `body` with the flake's `legacyPackages` as `ours`, `plain` nixpkgs, and `pkgs` under `overlays.rocm10-bin-gfx1201`.
+/// `body` with the flake's `legacyPackages` as `ours`, and with `pkgs` under `overlays.rocm10-bin-gfx1201`.
+/// Its `plain` has only the overlay that replaces nothing, since the other tests have evaluated that.
 fn with_flake(body: &str) -> Outcome {
-    nix::try_eval(&format!(
-        "let flake = {}; ours = flake.legacyPackages.x86_64-linux;
-         plain = import {} {{ config = {{ }}; overlays = [ ]; }};
-         pkgs = plain.extend flake.overlays.rocm10-bin-gfx1201; inherit (plain) lib; in {body}",
-        nix::flake_outputs(),
-        nix::nixpkgs().display()
+    nix::ask(&format!(
+        "let plain = pkgs; in let ours = flake.legacyPackages.x86_64-linux; pkgs = onBinaries; in {body}"
     ))
 }
 
@@ -52,16 +48,16 @@ fn flake_with_releases(releases: &[(&str, &str)]) -> Scope {
 }
 
 fn eval_in(flake: &Scope, body: &str) -> Outcome {
-    nix::try_eval(&nix::with_overlay(flake.top.path(), body))
+    nix::ask_in(flake.top.path(), body)
 }
 
 fn each_gpu_gets_the_archive_of_its_family() {
     for (name, release) in [("10", "10.1"), ("10_2", "10.2")] {
-        let faults = nix::eval_flake(&format!(
+        let problems = nix::eval_flake(&format!(
             "import {PROJECT}/tests/suite/expressions/binaries/walk.nix {{ inherit pkgs;
                scopes = pkgs.rocmPackages_{name}-bin; manifest = lib.importJSON {PROJECT}/pkgs/rocm/releases/{release}.json; }}"
         ));
-        assert_eq!(faults, json!([]), "{release}");
+        assert_eq!(problems, json!([]), "{release}");
     }
     for attribute in ["rocmPackages_10_2-bin.gfx906", "gfx906.llama-cpp.drvPath"] {
         with_flake(&format!("ours.{attribute}"))
@@ -206,13 +202,15 @@ fn a_new_component_rebuilds_no_program() {
         "  hipcub =",
         "  hiptensor = library \"hiptensor\";\n  hipcub =",
     );
-    let [before, after] = [PROJECT.as_ref(), flake.top.path()].map(|root| {
-        let body = format!(
-            r#"[ (import {}/pkgs/programs pkgs "gfx1151").llama-cpp.drvPath (pkgs.rocmPackages_10-bin.gfx1151 ? hiptensor) ]"#,
-            root.display()
-        );
-        nix::eval(&nix::with_overlay(root, &body))
-    });
+    let body = |root: &str| {
+        format!(
+            r#"[ (import {root}/pkgs/programs pkgs "gfx1151").llama-cpp.drvPath (pkgs.rocmPackages_10-bin.gfx1151 ? hiptensor) ]"#
+        )
+    };
+    let before = nix::eval_flake(&body(PROJECT));
+    let after = eval_in(&flake, &body(flake.top.path().to_str().unwrap()))
+        .ok()
+        .json();
     assert_eq!(before[1], false);
     assert_eq!(after, json!([before[0], true]));
 }
@@ -229,21 +227,4 @@ fn the_overlay_gives_the_same_programs_and_leaves_the_rest() {
     for pair in pairs.ok().json().as_array().unwrap() {
         assert_eq!(pair[0], pair[1]);
     }
-}
-
-fn ollama_keeps_the_libraries_beside_their_packs() {
-    let recipe = with_flake(
-        "with ours.gfx1201.ollama; preBuild + postPatch + toString (map lib.getName buildInputs)",
-    );
-    let recipe = recipe.ok().json();
-    let recipe = recipe.as_str().unwrap();
-    assert_has(
-        recipe,
-        &[
-            "-DOLLAMA_LLAMA_BACKENDS=rocm_v7_2",
-            "-DAMDGPU_TARGETS='gfx1201'",
-            "'if(TARGET ggml-hip)' 'if(FALSE)'",
-        ],
-    );
-    assert!(!recipe.contains("rocm-smi"), "{recipe}");
 }

@@ -3,16 +3,16 @@
 use serde_json::json;
 
 use crate::flake::whole_set::paths;
-use crate::support::{PROJECT, assert_has, nix};
+use crate::support::{PROJECT, nix, read};
 
 tests! {
     [Nixpkgs] => [
+        the_unit_tests_of_nix_pass,
         each_package_has_its_stdenv,
         a_recipes_own_attributes_are_kept,
         a_recipe_with_its_own_source_needs_no_pin,
         edits_and_scripts_can_be_overridden,
         an_unsupported_option_throws_only_in_the_derivation,
-        the_gpu_builder_takes_what_is_supported_from_the_table,
         a_recipe_that_takes_clr_is_built_with_that_one,
         update_scripts_call_the_tool,
         overriding_a_member_changes_exactly_its_dependents,
@@ -61,18 +61,13 @@ fn a_recipes_own_attributes_are_kept() {
             4
         ])
     );
-    let without_cmake = r#"(rocm.mkRocmPackage rocm.stdenv.mkDerivation { pname = "half"; useCmake = false; cmakeOptions.A = 1; }).cmakeFlags"#;
-    assert_eq!(nix::eval_flake(without_cmake), json!(["-DA=1"]));
 }
 
 fn a_recipe_with_its_own_source_needs_no_pin() {
     let views = nix::eval_flake(&with_each_builder("builders/own-source"));
     assert_eq!(views, json!(vec![json!(["templates/hip", false]); 4]));
-    nix::try_eval(&nix::with_overlay(
-        PROJECT.as_ref(),
-        r#"(rocm.mkRocmPackage rocm.stdenv.mkDerivation { pname = "mine"; }).drvPath"#,
-    ))
-    .fails(&["sources.json has no pin `mine`"]);
+    nix::ask(r#"(rocm.mkRocmPackage rocm.stdenv.mkDerivation { pname = "mine"; }).drvPath"#)
+        .fails(&["sources.json has no pin `mine`"]);
 }
 
 fn edits_and_scripts_can_be_overridden() {
@@ -94,26 +89,8 @@ fn an_unsupported_option_throws_only_in_the_derivation() {
         views,
         json!(vec![json!(["Half", [], version, false, true]); 4])
     );
-    nix::try_eval(&nix::with_overlay(
-        PROJECT.as_ref(),
-        &format!("(lib.head ({with_options})).refused.drvPath"),
-    ))
-    .fails(&["half does not support `buildDocs`;"]);
-}
-
-fn the_gpu_builder_takes_what_is_supported_from_the_table() {
-    let views = nix::eval_file("builders/supported-gpus");
-    assert_eq!(
-        views,
-        json!([
-            [["gfx1030", "gfx1103"], true, "gfx1030 gfx1103"],
-            [["gfx1103"], true, "gfx1103"],
-            [["gfx1030"], true, "gfx1030"],
-            [["gfx1103"], true, "gfx1103"],
-            [[], false, "gfx942"],
-            [[], false, "gfx950"],
-        ])
-    );
+    nix::ask(&format!("(lib.head ({with_options})).refused.drvPath"))
+        .fails(&["half does not support `buildDocs`;"]);
 }
 
 fn a_recipe_that_takes_clr_is_built_with_that_one() {
@@ -142,25 +119,37 @@ fn update_scripts_call_the_tool() {
     ];
     let expected = pins.map(|pin| json!([found["tool"], "update", "--for", pin]));
     assert_eq!(found["scripts"], json!(expected));
-    assert_has(
-        found["install"].as_str().unwrap(),
-        &["installManPage", "installShellCompletion"],
-    );
 }
 
 fn overriding_a_member_changes_exactly_its_dependents() {
     let before = paths("rocm.gfx1151");
-    for member in ["rocm-core", "rocprim", "rocblas_base", "half"] {
-        let after = paths(&format!(
-            "(rocm.overrideScope (_: prev: {{ {member} = prev.{member}.overrideAttrs {{ changed = true; }}; }})).gfx1151"
-        ));
-        let old = before[member].as_str().unwrap();
-        assert_ne!(after[member], old);
-        let new_closure = nix::requisites(after.values().map(|path| path.as_str().unwrap()));
-        assert!(
-            !new_closure.iter().any(|path| path == old),
-            "something still uses the old {member}"
-        );
-        assert_eq!(after["rocm-toolchain"], before["rocm-toolchain"]);
+    // One scope has all the changes, and a dependent that ignores any of them shows.
+    let members = ["rocm-core", "rocprim", "rocblas_base", "half"];
+    let after = paths(&format!(
+        "(rocm.overrideScope (_: prev: lib.genAttrs (builtins.fromJSON ''{}'') (name: prev.${{name}}.overrideAttrs {{ changed = true; }}))).gfx1151",
+        json!(members)
+    ));
+    let closure = nix::requisites(after.values().map(|path| path.as_str().unwrap()));
+    for member in members {
+        let built = closure
+            .iter()
+            .filter(|path| name_of(path) == name_of(before[member].as_str().unwrap()));
+        assert!(built.clone().any(|path| after[member] == *path), "{member}");
+        for path in built {
+            assert!(
+                read(path).contains(r#"("changed","1")"#),
+                "something still uses {path}"
+            );
+        }
     }
+    assert_eq!(after["rocm-toolchain"], before["rocm-toolchain"]);
+}
+
+fn name_of(path: &str) -> &str {
+    &path.rsplit('/').next().unwrap()[33..]
+}
+
+fn the_unit_tests_of_nix_pass() {
+    let failed = nix::eval_flake(&format!("import {PROJECT}/nix/tests.nix lib"));
+    assert_eq!(failed, json!([]), "{failed:#}");
 }

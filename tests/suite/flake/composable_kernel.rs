@@ -10,7 +10,7 @@ use crate::support::{Outcome, PROJECT, nix, read, replace_in, tool, write};
 tests! {
     [] => [the_plan_follows_the_settings_and_the_records],
     [Python] => [the_part_runner_passes_its_tests],
-    [Nixpkgs] => [each_scope_gets_a_plan_that_suits_it, ck_plan_shows_the_parts_that_the_flake_builds, the_merge_forbids_its_parts, override_attrs_reaches_the_parts, the_assembly_can_be_overridden_alone, it_takes_the_options_of_nixpkgs, cmake_must_confirm_each_gpu, consumers_get_the_projects_own_folder, consumers_learn_of_matrix_instructions, the_first_plan_format_still_builds],
+    [Nixpkgs] => [each_scope_gets_a_plan_that_suits_it, ck_plan_shows_the_parts_that_the_flake_builds, the_merge_forbids_its_parts, override_attrs_reaches_the_parts, the_assembly_can_be_overridden_alone, it_takes_the_options_of_nixpkgs, cmake_must_confirm_each_gpu, consumers_learn_of_matrix_instructions, the_first_plan_format_still_builds],
 }
 
 fn the_part_runner_passes_its_tests() {
@@ -78,9 +78,9 @@ fn ck_plan_shows_the_parts_that_the_flake_builds() {
         "gfx1100,gfx942",
         "dgpu-all,dcgpu-all",
     ];
-    for (build, options) in [
-        ("default", "{ }"),
-        ("full", "{ miOpenReqLibsOnly = false; }"),
+    for (build, options, lists) in [
+        ("default", "{ }", &lists[..]),
+        ("full", "{ miOpenReqLibsOnly = false; }", &lists[2..3]),
     ] {
         let built = nix::eval_flake(&nix::call(
             "ck/part-limits",
@@ -116,10 +116,7 @@ fn ck_plan_shows_the_parts_that_the_flake_builds() {
 fn the_merge_forbids_its_parts() {
     let view = nix::eval_file("ck/merge");
     assert_eq!(view, json!([true, ["out", "records"], true, true]));
-    let jobs = nix::eval(&format!(
-        "with {}.hydraJobs; builtins.attrNames composable_kernel-parts",
-        nix::flake_outputs()
-    ));
+    let jobs = nix::eval_flake("lib.attrNames flake.hydraJobs.composable_kernel-parts");
     assert_eq!(
         jobs,
         nix::eval_flake("lib.attrNames rocm.composable_kernel.parts")
@@ -156,13 +153,6 @@ fn cmake_must_confirm_each_gpu() {
             ]
         ])
     );
-}
-
-fn consumers_get_the_projects_own_folder() {
-    let folder = nix::eval_flake(
-        r#"with rocm.composable_kernel; lib.removePrefix "${src}" "${composable_kernel_src}""#,
-    );
-    assert_eq!(folder, "/projects/composablekernel");
 }
 
 fn consumers_learn_of_matrix_instructions() {

@@ -7,6 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::flake::nixos::{failed_assertions, view};
 use crate::support::{Outcome, PROJECT, assert_has, nix, read, temp, write};
 
 tests! {
@@ -399,6 +400,9 @@ fn what_it_prints_for_each_gpu_instantiates() {
         (Host::new(32).gpu(90_006, 16), &["--json"]),
     ] {
         let settings = host.examine(arguments).json()["nixos"].take();
-        crate::flake::nixos::instantiate(&format!("{{ {} }}", settings.as_str().unwrap())).ok();
+        let settings = settings.as_str().unwrap();
+        assert_eq!(failed_assertions(settings), json!([]));
+        let installed = view(settings, "toString config.environment.systemPackages");
+        assert_has(installed.as_str().unwrap(), &["-rocminfo-"]);
     }
 }

@@ -13,7 +13,6 @@ tests! {
         clr_tells_consumers_the_targets,
         every_package_instantiates_in_every_scope_on_one_toolchain,
         each_gpu_that_amd_builds_for_has_a_scope,
-        families_expand_in_any_letter_case,
         nix_refuses_a_mistyped_name,
         a_gpu_scope_wins_over_an_earlier_override_of_clr,
         device_code_follows_the_scopes_targets,
@@ -77,16 +76,6 @@ fn each_gpu_that_amd_builds_for_has_a_scope() {
     );
 }
 
-fn families_expand_in_any_letter_case() {
-    let lists = nix::eval_flake(
-        r#"map (name: (rocm.forGpuTargets [ name ]).rocblas.gpuTargets) [ "gfx110X-all" "gfx110x-all" "GFX110X-ALL:xnack-" ]"#,
-    );
-    assert_eq!(
-        lists,
-        json!(vec![["gfx1100", "gfx1101", "gfx1102", "gfx1103"]; 3])
-    );
-}
-
 fn nix_refuses_a_mistyped_name() {
     for (body, message) in [
         (
@@ -123,7 +112,7 @@ fn nix_refuses_a_mistyped_name() {
             "did you mean `gfx942`?",
         ),
     ] {
-        nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), body)).fails(&[message]);
+        nix::ask(body).fails(&[message]);
     }
 }
 
@@ -210,7 +199,7 @@ fn settings_of_the_first_format_still_make_a_scope() {
     scope.run(&["generate"]).ok();
     let body = nix::call("gpus/own-families", "");
     assert_eq!(
-        nix::eval(&nix::with_overlay(scope.top.path(), &body)),
+        nix::ask_in(scope.top.path(), &body).ok().json(),
         json!([
             ["gfx1100", "gfx1151"],
             ["gfx1200", "gfx1201"],

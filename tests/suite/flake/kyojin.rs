@@ -12,6 +12,7 @@ tests! {
         swapping_the_jit_compiler_rebuilds_only_the_launchers,
         it_can_be_repinned,
         every_overlay_has_the_flakes_kyojin,
+        another_torch_gets_a_warning,
         on_rocm_10_it_has_only_amds_torch_and_sdk,
         on_rocm_10_torch_and_the_compiler_are_of_one_release,
     ],
@@ -40,7 +41,7 @@ fn swapping_the_jit_compiler_rebuilds_only_the_launchers() {
 }
 
 fn it_can_be_repinned() {
-    let (github, scope) = (GitHub::start(), Scope::flake());
+    let github = GitHub::start();
     github
         .repo("Yamz-Labs/kyojin")
         .releases(&["v1.3", "v1.99.0"]);
@@ -48,11 +49,14 @@ fn it_can_be_repinned() {
         (&["kyojin", "--to", "v1.3"][..], "1.3"),
         (&["kyojin"], "1.99.0"),
     ] {
+        let scope = Scope::flake();
         github.update(&scope.dir, arguments).ok();
-        let view = nix::eval(&nix::with_overlay(
+        let view = nix::ask_in(
             scope.top.path(),
             "with pkgs.kyojin; [ version engine.src.url ]",
-        ));
+        )
+        .ok()
+        .json();
         assert_eq!(view[0], version);
         assert_has(
             view[1].as_str().unwrap(),
@@ -64,21 +68,27 @@ fn it_can_be_repinned() {
 }
 
 fn every_overlay_has_the_flakes_kyojin() {
-    let outcome = nix::try_eval(&nix::with_overlay(
-        crate::support::PROJECT.as_ref(),
-        &nix::call("kyojin/in-overlays", ""),
-    ));
-    // The tests' nixpkgs stands for the input too.
-    assert_has(&outcome.stderr, &["Kyojin 1.3 on torch 2.11"]);
-    let paths = outcome.ok().json();
+    let paths = nix::eval_file("kyojin/in-overlays");
     assert_eq!(paths["overlays"], json!(vec![&paths["flake"]; 4]));
 }
 
-fn on_rocm_10_it_has_only_amds_torch_and_sdk() {
-    let programs = format!(
-        "{}.legacyPackages.x86_64-linux.gfx1151",
-        nix::flake_outputs()
+fn another_torch_gets_a_warning() {
+    let with_torch = |version: &str| {
+        let overlay = format!("{}/nix/overlay.nix", crate::support::PROJECT);
+        let set = format!(r#"pkgs // {{ python3Packages.torch.version = "{version}"; }}"#);
+        nix::ask(&format!("(import {overlay} ({set}) pkgs).kyojin.name"))
+            .ok()
+            .stderr
+    };
+    assert_has(
+        &with_torch("2.12.0"),
+        &["warning", "Kyojin 1.3 on torch 2.11"],
     );
+    assert!(!with_torch("2.11.0").contains("warning"));
+}
+
+fn on_rocm_10_it_has_only_amds_torch_and_sdk() {
+    let programs = "flake.legacyPackages.x86_64-linux.gfx1151";
     let closure = crate::flake::shards::closure(&format!("{programs}.kyojin"));
     let named = |prefix: &str| {
         Vec::from_iter(
@@ -107,18 +117,14 @@ fn on_rocm_10_it_has_only_amds_torch_and_sdk() {
     );
 
     let same = format!("with {programs}; kyojin.torch.drvPath == pytorch.torch.drvPath");
-    assert_eq!(nix::eval(&same), true);
-    nix::try_eval(&format!(
-        "{}.legacyPackages.x86_64-linux.gfx1201.kyojin",
-        nix::flake_outputs()
-    ))
-    .fails(&["only on Strix Halo", "gfx1201.llama-cpp"]);
+    assert_eq!(nix::eval_flake(&same), true);
+    nix::ask("flake.legacyPackages.x86_64-linux.gfx1201.kyojin")
+        .fails(&["only on Strix Halo", "gfx1201.llama-cpp"]);
 }
 
 fn on_rocm_10_torch_and_the_compiler_are_of_one_release() {
     let newer = "pkgs.extend (final: _: { rocmPackages_10-bin = final.rocmPackages_10_2-bin; })";
     let project = crate::support::PROJECT;
     let body = format!(r#"(import {project}/pkgs/programs ({newer}) "gfx1151").kyojin.drvPath"#);
-    nix::try_eval(&nix::with_overlay(project.as_ref(), &body))
-        .fails(&["+rocm10.1.0", "update binaries --to 10.2"]);
+    nix::ask(&body).fails(&["+rocm10.1.0", "update binaries --to 10.2"]);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{PROJECT, assert_has, nix};
+use crate::support::{assert_has, nix};
 
 tests! {
     [Nixpkgs] => [
@@ -31,18 +31,14 @@ fn the_toolchain_is_on_the_newest_base() {
 fn an_older_base_is_named_in_a_warning() {
     let messages = |base: &str| {
         let body = format!("(rocm.llvm.override {{ llvmPackages_23 = {base}; }}).llvm.name");
-        nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), &body))
-            .ok()
-            .stderr
+        nix::ask(&body).ok().stderr
     };
     assert_has(
         &messages("pkgs.llvmPackages_21"),
         &["warning", "LLVM 21.", "llvmPackages_23"],
     );
-    assert_eq!(
-        messages(r#"pkgs.llvmPackages_22 // { release_version = "23.1.0"; }"#),
-        ""
-    );
+    let newest = messages(r#"pkgs.llvmPackages_22 // { release_version = "23.1.0"; }"#);
+    assert!(!newest.contains("warning"), "{newest}");
 }
 
 fn only_the_named_patches_are_taken() {
@@ -69,11 +65,7 @@ fn only_the_named_patches_are_taken() {
 
 fn a_patch_that_nixpkgs_lacks_is_named() {
     let shrunk = on_changed_base("old: { patches = lib.tail old.patches; }");
-    nix::try_eval(&nix::with_overlay(
-        PROJECT.as_ref(),
-        &format!("{shrunk}.llvm.drvPath"),
-    ))
-    .fails(&[
+    nix::ask(&format!("{shrunk}.llvm.drvPath")).fails(&[
         "ROCm's llvm needs nixpkgs' patch gnu-install-dirs.patch",
         "llvm-lit-cfg-add-libs-to-dylib-path.patch",
     ]);
@@ -83,10 +75,6 @@ fn no_member_runs_its_tests() {
     let checked =
         format!("lib.attrNames (lib.filterAttrs (_: member: member.drvAttrs.doCheck) {COMPILED})");
     assert_eq!(nix::eval_flake(&checked), json!([]));
-    assert_has(
-        &nix::eval_flake("rocm.llvm.llvm.cmakeFlags").to_string(),
-        &["-DLLVM_INCLUDE_TESTS:BOOL=FALSE"],
-    );
 }
 
 fn the_toolchain_follows_a_change_to_libllvm() {

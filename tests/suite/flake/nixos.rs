@@ -1,4 +1,4 @@
-//! `nixosModules.default`, in whole systems of real nixpkgs. They are instantiated, and not built.
+//! `nixosModules.default`, alone and in whole systems of real nixpkgs. They are instantiated, and not built.
 
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
@@ -14,6 +14,7 @@ tests! {
         the_scope_can_serve_all_packages,
         the_service_is_closed_by_default,
         assertions_name_wrong_combinations,
+        a_whole_system_with_every_option_instantiates,
         the_manuals_systems_instantiate,
     ],
     [Nixpkgs, SystemdAnalyze] => [systemd_reads_the_unit_as_it_was_meant],
@@ -21,30 +22,25 @@ tests! {
 
 const SERVICE: &str = r#"services.kyojin = { enable = true; model = "/srv/qwen"; };"#;
 
-/// `body` with `flake`, and `systemOf`, which takes one module beside ours.
-fn with_systems(body: &str) -> Outcome {
-    nix::try_eval(&format!(
-        "let flake = {}; nixos = import {PROJECT}/tests/suite/support/nixos.nix {};
-           systemOf = module: nixos [ flake.nixosModules.default module ]; in {body}",
-        nix::flake_outputs(),
-        nix::nixpkgs().display(),
-    ))
-}
-
-pub fn instantiate(module: &str) -> Outcome {
-    with_systems(&format!(
-        "(systemOf ({module})).config.system.build.toplevel.drvPath"
-    ))
-}
-
-/// `body` with the system's `config` and `pkgs`.
 #[track_caller]
-fn view(settings: &str, body: &str) -> Value {
-    with_systems(&format!(
-        "let inherit (systemOf {{ {settings} }}) config pkgs; in {body}"
+fn view_with(nixos: &str, settings: &str, body: &str) -> Value {
+    nix::eval_flake(&format!(
+        "let inherit ({nixos} [ flake.nixosModules.default {{ {settings} }} ]) config pkgs; in {body}"
     ))
-    .ok()
-    .json()
+}
+
+/// `body` with the `config` and `pkgs` of a small system.
+#[track_caller]
+pub fn view(settings: &str, body: &str) -> Value {
+    view_with("smallNixos", settings, body)
+}
+
+#[track_caller]
+pub fn failed_assertions(settings: &str) -> Value {
+    view(
+        settings,
+        r#"lib.catAttrs "message" (lib.filter (entry: !entry.assertion) config.assertions)"#,
+    )
 }
 
 fn rocm(gpus: &str, more: &str) -> String {
@@ -52,12 +48,28 @@ fn rocm(gpus: &str, more: &str) -> String {
 }
 
 fn it_changes_nothing_until_it_is_enabled() {
-    let twice = "nixos [ flake.nixosModules.default flake.nixosModules.default ]";
-    let paths = format!(
-        "map (system: system.config.system.build.toplevel.drvPath) [ (nixos [ ]) ({twice}) ]"
+    let changed = |settings: &str| {
+        nix::eval_flake(&format!(
+            "let without = (smallNixos [ ]).config; twice = [ flake.nixosModules.default flake.nixosModules.default ];
+               paths = map (option: option.loc) (lib.collect lib.isOption (removeAttrs (smallNixos [ ]).options [ \"_module\" ]));
+               ours = (smallNixos (twice ++ [ {{ {settings} }} ])).config;
+             in map lib.showOption (lib.filter (path: lib.getAttrFromPath path ours != lib.getAttrFromPath path without)
+               (lib.remove [ \"boot\" \"kernelPackages\" ] paths))"
+        ))
+    };
+    assert_eq!(changed(""), json!([]));
+    assert_has(&changed(SERVICE).to_string(), &["systemd.services"]);
+}
+
+fn a_whole_system_with_every_option_instantiates() {
+    let all = r#"from = "source"; replaceRocmPackages = true; opencl.enable = true; optRocm.enable = true; gpuMemoryGiB = 112;"#;
+    let found = view_with(
+        "nixos",
+        &rocm(r#"[ "gfx1151" ]"#, all),
+        "[ config.system.build.toplevel.drvPath pkgs.rocmPackages.clr.drvPath ]",
     );
-    let paths = with_systems(&paths).ok().json();
-    assert_eq!(paths[0], paths[1]);
+    let closure = nix::requisites(found[0].as_str());
+    assert!(closure.iter().any(|path| found[1] == *path));
 }
 
 fn hardware_rocm_sets_up_the_scope() {
@@ -68,7 +80,7 @@ fn hardware_rocm_sets_up_the_scope() {
         (toString config.hardware.graphics.extraPackages)
         (toString config.boot.kernelParams)
         pkgs.rocmPackages.clr.version
-        config.system.build.toplevel.drvPath
+        (toString config.environment.systemPackages)
     ]"#;
     for (settings, gpus, root) in [
         (
@@ -97,6 +109,7 @@ fn hardware_rocm_sets_up_the_scope() {
             (2, "-icd"),
             (3, "ttm.pages_limit=29360128"),
             (4, "\"7."),
+            (5, "-rocminfo-"),
         ] {
             assert_has(&found[index].to_string(), &[part]);
         }
@@ -108,7 +121,6 @@ fn the_scope_can_serve_all_packages() {
         (pkgs.rocmPackages.rocblas.drvPath == config.hardware.rocm.packages.rocblas.drvPath)
         (pkgs.kyojin.drvPath == flake.packages.x86_64-linux.kyojin.drvPath)
         pkgs.rocmPackages.clr.localGpuTargets
-        (builtins.isString config.system.build.toplevel.drvPath)
     ]";
     for from in ["binaries", "source"] {
         let settings = rocm(
@@ -117,7 +129,7 @@ fn the_scope_can_serve_all_packages() {
         );
         assert_eq!(
             view(&settings, body),
-            json!([true, true, ["gfx1200", "gfx1201"], true])
+            json!([true, true, ["gfx1200", "gfx1201"]])
         );
     }
 
@@ -244,9 +256,13 @@ fn assertions_name_wrong_combinations() {
             "another GPU",
         ),
     ];
-    for (settings, message) in cases {
-        instantiate(&format!("{{ {settings} }}")).fails(&["Failed assertions", message]);
+    for (settings, message) in &cases {
+        assert_has(&failed_assertions(settings).to_string(), &[message]);
     }
+    assert_eq!(failed_assertions(&(strix("") + SERVICE)), json!([]));
+    // NixOS shows the assertion only if nothing asks for the scope before it.
+    let asked = "[ config.environment.systemPackages config.nixpkgs.overlays ]";
+    assert_eq!(view(&cases[0].0, asked), json!([[], []]));
 }
 
 fn the_manuals_systems_instantiate() {
@@ -263,19 +279,19 @@ fn the_manuals_systems_instantiate() {
         (kyojin, "kyojin", "kyojin-serve-qwen"),
         (llama, "llama-cpp", "llama-server"),
     ] {
-        let folder = temp();
+        let directory = temp();
         for (name, text) in [
             ("flake.nix", flake),
             ("configuration.nix", "{ }"),
             ("llm.nix", module),
         ] {
-            write(folder.path().join(name), text);
+            write(directory.path().join(name), text);
         }
         let outputs = format!(
             "(import {}/flake.nix).outputs {{ rocm-scope = flake; nixpkgs.lib.nixosSystem = {{ modules }}: nixos modules; }}",
-            folder.path().display()
+            directory.path().display()
         );
-        let found = with_systems(&format!(
+        let found = nix::ask(&format!(
             "with ({outputs}).nixosConfigurations.my-host.config;
              [ system.build.toplevel.drvPath systemd.services.{unit}.serviceConfig.ExecStart warnings services.{unit}.package.drvPath ]"
         ));
@@ -296,7 +312,8 @@ fn systemd_reads_the_unit_as_it_was_meant() {
         extraArgs = [ "two words" "%n" "$HOME" ";" "" "line\nbreak" ];
         environment.NOTE = "%n $HOME";
     };"#;
-    let found = view(
+    let found = view_with(
+        "nixos",
         settings,
         r#"with config.systemd.services.kyojin.serviceConfig;
            [ config.systemd.units."kyojin.service".text builtins.storeDir "${config.services.kyojin.package}/bin/kyojin-serve-qwen"
@@ -306,13 +323,13 @@ fn systemd_reads_the_unit_as_it_was_meant() {
         [0, 1, 2, 3, 4].map(|index| found[index].as_str().unwrap());
 
     // systemd wants the programs to exist, and they are not built.
-    let folder = temp();
-    let moved = |text: &str| text.replace(store, folder.path().to_str().unwrap());
+    let directory = temp();
+    let moved = |text: &str| text.replace(store, directory.path().to_str().unwrap());
     for program in [server, waiter, systemctl].map(moved) {
         write(&program, "#!/bin/sh\n");
         std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
     }
-    let file = folder.path().join("kyojin.service");
+    let file = directory.path().join("kyojin.service");
     let verify = |unit: &str, level| {
         write(&file, moved(unit));
         Outcome::of(

@@ -117,8 +117,8 @@ fn error_of(outcome: &Outcome) -> &str {
         .unwrap_or_default()
 }
 
-/// Each member has a process of its own, because `tryEval` neither catches an unknown argument nor gives a message.
-fn switch_faults(scope: &str, member: &str) -> Vec<String> {
+/// Each member has a question of its own, because `tryEval` neither catches an unknown argument nor gives a message.
+fn switch_problems(scope: &str, member: &str) -> Vec<String> {
     let evaluate = |attribute: &str| {
         let pairs = format!(
             "{} {{ inherit pkgs; scope = {scope}; }}",
@@ -128,22 +128,16 @@ fn switch_faults(scope: &str, member: &str) -> Vec<String> {
             "({} {{ inherit lib; }} ({pairs}).{member}).{attribute}",
             comparison("switches")
         );
-        let mut command = nix::eval_command(&nix::with_overlay(PROJECT.as_ref(), &body));
-        // Open MPI has a switch for CUDA.
-        Outcome::of(
-            command
-                .arg("--read-write-mode")
-                .env("NIXPKGS_ALLOW_UNFREE", "1"),
-        )
+        nix::ask(&body)
     };
     let outcome = evaluate("flips");
     if outcome.code != Some(0) {
         return vec![format!(
-            "{member}, at nixpkgs' defaults: {}",
+            "{member}, at nixpkgs' deproblems: {}",
             error_of(&outcome)
         )];
     }
-    let fault_of = |name: &str, flip: &Flip| {
+    let problem_of = |name: &str, flip: &Flip| {
         if flip.is_ignored {
             return Some("is ignored".to_owned());
         }
@@ -158,7 +152,7 @@ fn switch_faults(scope: &str, member: &str) -> Vec<String> {
     let flips: BTreeMap<String, Flip> = serde_json::from_value(outcome.json()).unwrap();
     flips
         .iter()
-        .filter_map(|(name, flip)| Some(format!("{member}: {name} {}", fault_of(name, flip)?)))
+        .filter_map(|(name, flip)| Some(format!("{member}: {name} {}", problem_of(name, flip)?)))
         .collect()
 }
 
@@ -173,30 +167,30 @@ fn every_switch_of_nixpkgs_recipes_is_obeyed_or_refused() {
     // Its default is no literal.
     assert_eq!(switches["openmpi"]["fabricSupport"], true);
 
-    let faults: Vec<_> = members
+    let problems: Vec<_> = members
         .keys()
-        .flat_map(|member| switch_faults("rocm", member))
+        .flat_map(|member| switch_problems("rocm", member))
         .collect();
-    assert!(faults.is_empty(), "{faults:#?}");
+    assert!(problems.is_empty(), "{problems:#?}");
 }
 
 fn a_switch_that_is_missing_or_ignored_is_noticed() {
-    let faults_with = |recipe: &str| {
+    let problems_with = |recipe: &str| {
         let scope = format!(
             "rocm.overrideScope (final: _: {{ rocdbgapi = final.callPackage ({recipe}) {{ }}; }})"
         );
-        switch_faults(&scope, "rocdbgapi").join("\n")
+        switch_problems(&scope, "rocdbgapi").join("\n")
     };
     assert_has(
-        &faults_with("{ half }: half"),
-        &["at nixpkgs' defaults", "unexpected argument 'buildDocs'"],
+        &problems_with("{ half }: half"),
+        &["at nixpkgs' deproblems", "unexpected argument 'buildDocs'"],
     );
     assert_eq!(
-        faults_with("{ half, buildDocs ? true }: half"),
+        problems_with("{ half, buildDocs ? true }: half"),
         "rocdbgapi: buildDocs is ignored"
     );
     assert_eq!(
-        faults_with(
+        problems_with(
             r#"{ half, buildDocs ? true }: half.overrideAttrs { a = lib.throwIfNot buildDocs "no" 1; }"#
         ),
         "rocdbgapi: buildDocs = false throws: no"

@@ -1,6 +1,5 @@
 //! The flake through Nix's own commands: its outputs are lazy, and `nix flake check` accepts them.
 
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use crate::support::scopes::Scope;
@@ -8,8 +7,7 @@ use crate::support::{Outcome, PROJECT, copy, nix, write};
 
 tests! {
     [Nixpkgs] => [
-        a_broken_recipe_breaks_only_its_dependents,
-        moved_recipes_of_nixpkgs_break_only_their_dependents,
+        what_is_broken_breaks_only_its_dependents,
         packages_has_every_member_that_can_be_built,
         nix_flake_check_passes,
         the_template_says_what_it_needs,
@@ -65,69 +63,44 @@ fn run_nix(flake: &Scope, nixpkgs: &Path, arguments: &[&str]) -> Outcome {
     Outcome::of(&mut command)
 }
 
-fn instantiate(flake: &Scope, nixpkgs: &Path, attribute: &str) -> Outcome {
-    run_nix(
-        flake,
-        nixpkgs,
-        &[
-            "eval",
-            "--impure",
-            "--raw",
-            &format!(".#{attribute}.drvPath"),
-        ],
-    )
+fn instantiate(flake: &Scope, nixpkgs: &Path, attributes: &str) -> Outcome {
+    nix::ask(&format!(
+        "let inherit (with import {}/flake.nix; outputs (lib.mapAttrs (_: _: {}) inputs)) packages hydraJobs; \
+         in with packages.x86_64-linux; map (package: package.drvPath) [ {attributes} ]",
+        flake.top.path().display(),
+        nixpkgs.display()
+    ))
 }
 
-fn assert_the_rest_instantiates(flake: &Scope, nixpkgs: &Path) {
-    for (attribute, name) in [
-        ("kyojin", "-kyojin-"),
-        ("rocm-sdk", "-rocm-sdk-"),
-        ("default", "-rocm-scope-"),
-        ("rocm-cmake", "-rocm-cmake-"),
-        ("hydraJobs.rocm-cmake.x86_64-linux", "-rocm-cmake-"),
-        ("hydraJobs.gfx1151.rocm-cmake.x86_64-linux", "-rocm-cmake-"),
-    ] {
-        instantiate(flake, nixpkgs, attribute).ok().prints(&[name]);
-    }
-}
-
-fn a_broken_recipe_breaks_only_its_dependents() {
-    let (flake, folder) = (whole_flake(), crate::support::temp());
-    let nixpkgs = forwarding_nixpkgs(folder.path(), "_: _: { }");
-    let faults = [
+fn what_is_broken_breaks_only_its_dependents() {
+    let (flake, directory) = (whole_flake(), crate::support::temp());
+    let broken = [
         ("rocrand", r#"{ }: throw "out of order""#, "out of order"),
         (
             "rocblas",
             "{ no-such-input }: no-such-input",
             "no-such-input",
         ),
-        ("composable_kernel", "{ lib }: {", "syntax error"),
+        ("composable_kernel", "{ lib }: { ; }", "syntax error"),
     ];
-    for (package, recipe, _) in faults {
+    for (package, recipe, _) in broken {
         write(flake.recipe(package), recipe);
     }
-    assert_the_rest_instantiates(&flake, &nixpkgs);
-    for (package, _, message) in faults {
+    // Only this flake's scope sees that nixpkgs' recipes are gone: nixpkgs' own set has relative paths.
+    let overlay = format!("_: _: {{ path = {}; }}", directory.path().display());
+    let nixpkgs = forwarding_nixpkgs(directory.path(), &overlay);
+
+    let rest = "kyojin rocm-sdk default rocm-cmake hydraJobs.rocm-cmake.x86_64-linux hydraJobs.gfx1151.rocm-cmake.x86_64-linux";
+    instantiate(&flake, &nixpkgs, rest).ok().prints(&[
+        "-kyojin-",
+        "-rocm-sdk-",
+        "-rocm-scope-",
+        "-rocm-cmake-",
+    ]);
+    for (package, _, message) in broken {
         instantiate(&flake, &nixpkgs, package).fails(&[message]);
     }
     instantiate(&flake, &nixpkgs, "hiprand").fails(&["out of order"]);
-}
-
-fn moved_recipes_of_nixpkgs_break_only_their_dependents() {
-    let (flake, folder) = (whole_flake(), crate::support::temp());
-    let moved = folder.path().join("moved");
-    let modules = moved.join("pkgs/development/rocm-modules");
-    std::fs::create_dir_all(&modules).unwrap();
-    symlink(
-        nix::nixpkgs().join("pkgs/development/rocm-modules"),
-        modules.join("7"),
-    )
-    .unwrap();
-    // Only this flake's scope sees the move: nixpkgs' own set names its files by relative paths.
-    let overlay = format!("_: _: {{ path = {}; }}", moved.display());
-    let nixpkgs = forwarding_nixpkgs(&folder.path().join("nixpkgs"), &overlay);
-
-    assert_the_rest_instantiates(&flake, &nixpkgs);
     instantiate(&flake, &nixpkgs, "aotriton").fails(&["rocm-modules/aotriton"]);
 }
 

@@ -15,22 +15,15 @@ tests! {
     ],
 }
 
-/// `body` with `flake`, `plain` nixpkgs, and `pkgs` under `overlays.rocm10-gfx1151`, in the default configuration.
+/// `body` with `pkgs` under `overlays.rocm10-gfx1151`, in the default configuration.
 fn under_overlay(body: &str) -> Outcome {
-    let plain = format!(
-        "import {} {{ config = {{ }}; overlays = [ ]; }}",
-        nix::nixpkgs().display()
-    );
-    let bindings = [
-        &format!("flake = {}; plain = {plain};", nix::flake_outputs()),
-        "pkgs = plain.extend flake.overlays.rocm10-gfx1151;",
-        "inherit (plain) lib; rocm = pkgs.rocmPackages_10;",
-    ];
-    nix::try_eval(&format!("let {} in {body}", bindings.concat()))
+    nix::ask(&format!(
+        "let pkgs = onSource; rocm = pkgs.rocmPackages_10; in {body}"
+    ))
 }
 
 fn every_gpu_scope_has_an_overlay() {
-    let names = nix::eval(&format!(
+    let names = nix::eval_flake(&format!(
         "import {}",
         nix::expression_file("flake/overlay-names")
     ));
@@ -80,7 +73,7 @@ fn blender_gets_the_name_of_the_library() {
 fn programs_without_rocm_stay_cached() {
     let paths = "set: map (package: package.drvPath) [ set.ollama set.python3Packages.torch ] ++ [ set.blender.postPatch ]";
     assert_eq!(
-        under_overlay(&format!("({paths}) pkgs == ({paths}) plain"))
+        nix::ask(&format!("({paths}) onSource == ({paths}) pkgs"))
             .ok()
             .json(),
         true
@@ -91,16 +84,16 @@ fn torch_is_refused_an_aotriton_that_is_too_old() {
     let with_versions = |torch: &str, aotriton: &str, attribute: &str| {
         let versions = format!(r#"torch = "{torch}"; aotriton = "{aotriton}";"#);
         let set = nix::call("flake/with-versions", &versions);
-        under_overlay(&format!("{set}.{attribute}.drvPath"))
+        under_overlay(&format!("{set}.{attribute}"))
     };
-    with_versions("2.13.0", "0.11.1b", "python3Packages.torchWithRocm").fails(&[
+    with_versions("2.13.0", "0.11.1b", "python3Packages.torchWithRocm.drvPath").fails(&[
         "torch 2.13.0",
         "aotriton 0.12",
         "0.11.1b",
     ]);
-    with_versions("2.13.0", "0.11.1b", "llama-cpp-rocm").ok();
-    with_versions("2.13.0", "0.12b", "python3Packages.torchWithRocm").ok();
-    with_versions("2.12.0", "0.11.1b", "python3Packages.torchWithRocm").ok();
+    with_versions("2.13.0", "0.11.1b", "llama-cpp-rocm.drvPath").ok();
+    with_versions("2.13.0", "0.12b", "rocmPackages.aotriton.name").ok();
+    with_versions("2.12.0", "0.11.1b", "rocmPackages.aotriton.name").ok();
 
     // Here torch itself depends on the package that asks for torch's version.
     let everywhere = format!(

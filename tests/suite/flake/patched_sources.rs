@@ -20,10 +20,7 @@ tests! {
 fn of_this_flake(body: &str) -> Outcome {
     let patched =
         format!("import {PROJECT}/nix/patched-sources.nix {{ inherit pkgs; scope = rocm; }}");
-    nix::try_eval(&nix::with_overlay(
-        PROJECT.as_ref(),
-        &format!("let patched = {patched}; in {body}"),
-    ))
+    nix::ask(&format!("let patched = {patched}; in {body}"))
 }
 
 fn it_needs_every_source_and_no_rocm_package() {
@@ -104,7 +101,7 @@ fn build_half(flake: &Scope) -> Outcome {
     );
     let expression = nix::with_overlay(flake.top.path(), &body);
     // A toolchain among the inputs would start downloads, so the plan is read first.
-    let derivation = nix::eval(&format!("({expression}).drvPath"));
+    let derivation = nix::eval_flake(&format!("({expression}).drvPath"));
     let closure = nix::requisites(derivation.as_str());
     let built = Vec::from_iter(
         closure

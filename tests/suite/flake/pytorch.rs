@@ -18,7 +18,7 @@ tests! {
 fn evaluate(body: &str) -> Outcome {
     let body =
         format!("with import {PROJECT}/tests/suite/expressions/pytorch/prelude.nix pkgs; {body}");
-    nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), &body))
+    nix::ask(&body)
 }
 
 /// The names of the derivations that building `package` needs, in order.

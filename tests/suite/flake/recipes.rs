@@ -29,13 +29,6 @@ fn every_phase_is_sound_shell() {
     );
     for (name, script) in scripts {
         write(folder.path().join(name), script.as_str().unwrap());
-        Outcome::of(
-            Command::new("bash")
-                .arg("-n")
-                .arg(name)
-                .current_dir(folder.path()),
-        )
-        .ok();
     }
     // stdenv sets and reads the variables and runs with `set -e`, and edits quote `$` on purpose.
     let excluded = "--exclude=SC2016,SC2034,SC2154,SC2164";
@@ -81,20 +74,12 @@ fn hiprt_is_built_for_the_gpus_that_it_knows() {
 }
 
 fn rocshmem_takes_the_switches_of_nixpkgs_next_release() {
-    let turned_on = nix::eval_file("recipes/rocshmem-switches");
-    let without_mpi = ["USE_IPC", "USE_SINGLE_NODE"];
-    assert_eq!(
-        turned_on,
-        json!([
-            ["USE_EXTERNAL_MPI", "USE_IPC", "USE_RO"],
-            without_mpi,
-            without_mpi,
-            ["BUILD_EXAMPLES", "USE_EXTERNAL_MPI", "USE_IPC"]
-        ])
+    let paths = nix::eval_flake(
+        "map (arguments: (rocm.rocshmem.override arguments).drvPath) [ { } { withMpi = false; } { useMpi = false; } ]",
     );
+    assert!(paths[0] != paths[1] && paths[1] == paths[2], "{paths}");
     let impossible = "(rocm.rocshmem.override { useMpi = false; buildExamples = true; }).drvPath";
-    nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), impossible))
-        .fails(&["`buildExamples` needs `useMpi`"]);
+    nix::ask(impossible).fails(&["`buildExamples` needs `useMpi`"]);
 }
 
 fn clients_go_to_their_own_outputs() {

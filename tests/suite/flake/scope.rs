@@ -124,7 +124,7 @@ fn an_unpinned_source_names_the_command() {
         "half",
         json!({ "kind": "github", "owner": "ROCm", "repo": "half", "tag": "rocm-10.1", "hash": null }),
     );
-    nix::try_eval(&nix::with_overlay(scope.top.path(), "rocm.half.drvPath"))
+    nix::ask_in(scope.top.path(), "rocm.half.drvPath")
         .fails(&["Pin it with: rocm-scope update half"]);
 }
 
@@ -132,7 +132,7 @@ fn an_unpinned_source_names_the_command() {
 fn no_package_depends_on_the_tool() {
     let (copy, body) = (Scope::flake(), format!("{} rocm", derivations()));
     assert_eq!(
-        nix::eval(&nix::with_overlay(copy.top.path(), &body)),
+        nix::ask_in(copy.top.path(), &body).ok().json(),
         nix::eval_flake(&body)
     );
 }

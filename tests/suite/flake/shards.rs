@@ -179,16 +179,12 @@ fn the_join_forbids_its_parts() {
     );
     assert_eq!(allowed, json!([]));
     let mismatched = "with rocm.gfx12.rocblas; (join { inherit host; shards = { inherit (shards) gfx1200; }; }).drvPath";
-    nix::try_eval(&nix::with_overlay(PROJECT.as_ref(), mismatched))
-        .fails(&["the shards are for gfx1200."]);
+    nix::ask(mismatched).fails(&["the shards are for gfx1200."]);
 }
 
 fn hydra_builds_the_shards_and_not_the_base() {
-    let jobs = nix::eval(&format!(
-        "let lib = import {}/lib; in map (job: job.drvPath) (lib.collect lib.isDerivation {}.hydraJobs)",
-        nix::nixpkgs().display(),
-        nix::flake_outputs(),
-    ));
+    let jobs =
+        nix::eval_flake("map (job: job.drvPath) (lib.collect lib.isDerivation flake.hydraJobs)");
     let parts = nix::eval_flake(
         "with rocm.rocblas; map (part: part.drvPath) ([ base host rocm.rocblas ] ++ lib.attrValues tensileShards)",
     );

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{PROJECT, nix};
+use crate::support::nix;
 
 tests! {
     [Nixpkgs] => [
@@ -57,7 +57,7 @@ fn no_older_rocm_is_in_any_closure() {
 }
 
 fn consumers_get_one_rocm() {
-    let consumers = nix::eval_file("whole-set/consumers");
+    let consumers = nix::eval_flake(&nix::call("whole-set/consumers", "inherit onSource;"));
     assert_eq!(consumers[0], consumers[3]);
     let closure = nix::requisites(
         consumers
@@ -71,16 +71,12 @@ fn consumers_get_one_rocm() {
 }
 
 fn an_unpinned_package_names_the_command() {
-    let attribute = format!(
-        "{}.legacyPackages.x86_64-linux.mivisionx.drvPath",
-        nix::flake_outputs()
-    );
-    nix::try_eval(&attribute).fails(&["rocm-scope update mivisionx --to TAG"]);
+    nix::ask("flake.legacyPackages.x86_64-linux.mivisionx.drvPath")
+        .fails(&["rocm-scope update mivisionx --to TAG"]);
     // All that it lacks is the source.
     let with_source = "(rocm.overrideScope (_: prev: { sources = prev.sources // { mivisionx = prev.sources.half; }; }))";
-    nix::try_eval(&nix::with_overlay(
-        PROJECT.as_ref(),
-        &format!("with {with_source}; [ mivisionx-hip.drvPath mivisionx-cpu.drvPath ]"),
+    nix::ask(&format!(
+        "with {with_source}; [ mivisionx-hip.drvPath mivisionx-cpu.drvPath ]"
     ))
     .ok();
 }

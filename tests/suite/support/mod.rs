@@ -1,6 +1,7 @@
 //! What the tests and the benchmarks share.
 
 pub mod ck;
+pub mod evaluator;
 pub mod github;
 pub mod needs;
 pub mod nix;

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
+pub use super::evaluator::ask;
 use super::{Outcome, PROJECT, read};
 
 const CONFIG: &str = "substituters =\nflake-registry =\nbuild-users-group =\nbuilders =\nsandbox = false\n\
@@ -115,14 +116,17 @@ pub fn eval(expression: &str) -> Value {
     try_eval(expression).ok().json()
 }
 
-/// `body` with `pkgs`, `lib` and `rocm` in scope: strict nixpkgs with the overlay of the flake at `flake`.
+/// `body` with `pkgs`, `lib`, `rocm` and `flake` in scope: strict nixpkgs with the overlay of the flake at `flake`.
 pub fn with_overlay(flake: &Path, body: &str) -> String {
     let set = format!(
         "import {PROJECT}/tests/suite/support/with-overlay.nix {{ nixpkgs = {}; root = {}; }}",
         nixpkgs().display(),
         flake.display(),
     );
-    format!("let inherit ({set}) pkgs lib rocm; in {body}")
+    format!(
+        "let inherit ({set}) pkgs lib rocm; flake = {}; in {body}",
+        outputs_of(flake)
+    )
 }
 
 /// The file `name` of `tests/suite/expressions`.
@@ -130,12 +134,11 @@ pub fn expression_file(name: &str) -> String {
     format!("{PROJECT}/tests/suite/expressions/{name}.nix")
 }
 
-/// A body for `with_overlay` that calls that file with the bindings in `arguments`,
+/// A body for `ask` or `with_overlay` that calls that file with the bindings in `arguments`,
 /// and with those of `pkgs`, `lib`, `rocm` and `flake` that it takes.
 pub fn call(name: &str, arguments: &str) -> String {
-    let available = format!("{{ inherit pkgs lib rocm; flake = {}; }}", flake_outputs());
     format!(
-        "(import {PROJECT}/tests/suite/support/call.nix {available} {} {{ {arguments} }})",
+        "(import {PROJECT}/tests/suite/support/call.nix {{ inherit pkgs lib rocm flake; }} {} {{ {arguments} }})",
         expression_file(name)
     )
 }
@@ -147,14 +150,15 @@ pub fn eval_file(name: &str) -> Value {
 
 #[track_caller]
 pub fn eval_flake(body: &str) -> Value {
-    eval(&with_overlay(Path::new(PROJECT), body))
+    ask(body).ok().json()
 }
 
-/// The flake's outputs, with the tests' nixpkgs for every input.
-pub fn flake_outputs() -> String {
-    outputs_of(Path::new(PROJECT))
+/// Asks about a copy of the flake, which may not change afterwards.
+pub fn ask_in(flake: &Path, body: &str) -> Outcome {
+    ask(&with_overlay(flake, body))
 }
 
+/// The outputs of a flake, with the tests' nixpkgs for every input.
 pub fn outputs_of(flake: &Path) -> String {
     format!(
         "(with import {}/flake.nix; outputs (builtins.mapAttrs (_: _: {}) inputs))",

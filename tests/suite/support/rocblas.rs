@@ -16,6 +16,8 @@ fn flags(target: &str) -> u32 {
         "gfx90a" => 0x53f,
         "gfx942" => 0x54c,
         "gfx11-generic" => 0x54,
+        "gfx12-generic" => 0x59,
+        "gfx90a:sramecc+:xnack-" => 0xe3f,
         "gfx90a:xnack+" => 0x73f,
         "gfx90a:xnack-" => 0x63f,
         _ => panic!("no flags for {target}"),

@@ -10,7 +10,7 @@ let
   works = value: (builtins.tryEval (builtins.seq value true)).success;
   expect = what: holds: lib.optional (!holds) what;
 
-  faultsOf =
+  problemsOf =
     gpu:
     let
       scope = scopes.${gpu.name};
@@ -35,4 +35,4 @@ let
         )
     );
 in
-lib.concatMap faultsOf gpus
+lib.concatMap problemsOf gpus

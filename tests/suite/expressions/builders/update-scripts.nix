@@ -5,7 +5,6 @@
 }:
 {
   tool = lib.getExe pkgs.rocm-scope;
-  install = pkgs.rocm-scope.postInstall;
   scripts = map (package: package.updateScript) [
     rocm.clr
     rocm.half

@@ -1,5 +1,5 @@
-{ pkgs, flake }:
-with pkgs.extend flake.overlays.rocm10-gfx1151;
+{ onSource, flake }:
+with onSource;
 map (package: package.drvPath) [
   llama-cpp-rocm
   python3Packages.torchWithRocm
