@@ -33,7 +33,7 @@ impl ElfFile {
         })
     }
 
-    pub fn folder(&self) -> &Path {
+    pub fn directory(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
 
@@ -167,10 +167,13 @@ impl ElfFile {
             run_path: Vec::new(),
         };
         if let Some(index) = values(elf::DT_RUNPATH).chain(values(elf::DT_RPATH)).next() {
-            let origin = self.folder().to_string_lossy();
-            for folder in text(index)?.split(':').filter(|folder| !folder.is_empty()) {
+            let origin = self.directory().to_string_lossy();
+            for directory in text(index)?
+                .split(':')
+                .filter(|directory| !directory.is_empty())
+            {
                 links.run_path.push(
-                    folder
+                    directory
                         .replace("${ORIGIN}", "$ORIGIN")
                         .replace("$ORIGIN", &origin)
                         .into(),

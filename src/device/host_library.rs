@@ -42,7 +42,7 @@ pub fn find(prefix: &Path) -> Result<PathBuf> {
     Ok(nearest.path().canonicalize()?)
 }
 
-/// The Tensile library folder: where rocBLAS looks, or below a version as Debian has it.
+/// The Tensile library directory: where rocBLAS looks, or below a version as Debian has it.
 pub fn kernels_beside(library: &Path) -> Option<PathBuf> {
     let beside = library.parent()?;
     let mut versions: Vec<PathBuf> = beside
@@ -54,12 +54,12 @@ pub fn kernels_beside(library: &Path) -> Option<PathBuf> {
         .map(|entry| entry.path().join("library"))
         .collect();
     versions.sort();
-    let usual =
-        ["rocblas/library", "library", "../rocblas/library"].map(|folder| beside.join(folder));
+    let usual = ["rocblas/library", "library", "../rocblas/library"]
+        .map(|directory| beside.join(directory));
     usual
         .into_iter()
         .chain(versions.into_iter().rev())
-        .find(|folder| folder.is_dir())
+        .find(|directory| directory.is_dir())
 }
 
 /// The code in each bundle.

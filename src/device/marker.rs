@@ -92,7 +92,7 @@ impl Marker {
             patterns: stored
                 .kpack_search_paths
                 .iter()
-                .map(|path| normalized(&file.folder().join(path)))
+                .map(|path| normalized(&file.directory().join(path)))
                 .collect(),
             name: stored.kernel_name,
             bundle_numbers: split

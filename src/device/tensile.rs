@@ -1,4 +1,4 @@
-//! Whether a Tensile library folder has all that rocBLAS would load for a GPU.
+//! Whether a Tensile library directory has all that rocBLAS would load for a GPU.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::threads::reader_pool;
 /// The index of a library that was built without one for each GPU.
 const SHARED_INDEX: &str = "TensileLibrary.dat";
 
-/// A library folder, with each file that matters for some targets read once.
+/// A library directory, with each file that matters for some targets read once.
 pub struct Library {
     /// By relative path.
     sizes: BTreeMap<PathBuf, u64>,
@@ -40,16 +40,16 @@ fn mode_suffix(xnack: Option<bool>) -> &'static str {
     xnack.map_or("", |on| if on { "-xnack+" } else { "-xnack-" })
 }
 
-/// The target that a file belongs to: that of its folder, else that of its name.
+/// The target that a file belongs to: that of its directory, else that of its name.
 pub fn owner(relative: &Path) -> Option<Target> {
     relative
         .iter()
         .find_map(|part| Target::named_in(&part.to_string_lossy()))
 }
 
-/// The processors that have any file in `folder`.
-pub fn targets_in(folder: &Path) -> Result<Vec<Target>> {
-    let targets: BTreeSet<Target> = entries_below(folder)?
+/// The processors that have any file in `directory`.
+pub fn targets_in(directory: &Path) -> Result<Vec<Target>> {
+    let targets: BTreeSet<Target> = entries_below(directory)?
         .iter()
         .filter_map(|path| owner(path))
         .map(|target| Target {
@@ -61,7 +61,7 @@ pub fn targets_in(folder: &Path) -> Result<Vec<Target>> {
 }
 
 /// `None` for a file that holds nothing for `targets`.
-fn needs_of(folder: &Path, path: &Path, targets: &[Target]) -> Option<Result<Needs>> {
+fn needs_of(directory: &Path, path: &Path, targets: &[Target]) -> Option<Result<Needs>> {
     let belongs_to = owner(path);
     if belongs_to.as_ref().is_some_and(|owner| {
         targets
@@ -71,31 +71,31 @@ fn needs_of(folder: &Path, path: &Path, targets: &[Target]) -> Option<Result<Nee
         return None;
     }
     if has_ending(path, &["dat"]) {
-        return Some(solutions::read(&folder.join(path)));
+        return Some(solutions::read(&directory.join(path)));
     }
     if !has_ending(path, &["co", "hsaco"]) {
         return None;
     }
     let named = Target::named_in(&path.file_name()?.to_string_lossy()).or(belongs_to)?;
-    Some(code_object::check(&folder.join(path), &named).map(|()| Needs::default()))
+    Some(code_object::check(&directory.join(path), &named).map(|()| Needs::default()))
 }
 
 impl Library {
-    pub fn read(folder: &Path, targets: &[Target]) -> Result<Self> {
+    pub fn read(directory: &Path, targets: &[Target]) -> Result<Self> {
         // Through links, so that one which leads nowhere counts as missing.
         let size = |path: PathBuf| {
-            folder
+            directory
                 .join(&path)
                 .metadata()
                 .ok()
                 .filter(|file| !file.is_dir())
                 .map(|file| (path, file.len()))
         };
-        let sizes: BTreeMap<PathBuf, u64> = entries_below(folder)?
+        let sizes: BTreeMap<PathBuf, u64> = entries_below(directory)?
             .into_iter()
             .filter_map(size)
             .collect();
-        let read_one = |path: &PathBuf| Some((path.clone(), needs_of(folder, path, targets)?));
+        let read_one = |path: &PathBuf| Some((path.clone(), needs_of(directory, path, targets)?));
         let read = reader_pool()?.install(|| {
             sizes
                 .par_iter()
@@ -118,15 +118,19 @@ impl Library {
             audit.bytes += size;
             audit.problems.extend(self.fault_of(path));
         }
-        // Where the target has a folder of its own, rocBLAS looks nowhere else.
-        let has_folder = self.sizes.keys().any(|path| path.starts_with(processor));
-        let folder = Path::new(if has_folder { processor.as_str() } else { "" });
+        // Where the target has a directory of its own, rocBLAS looks nowhere else.
+        let has_directory = self.sizes.keys().any(|path| path.starts_with(processor));
+        let directory = Path::new(if has_directory {
+            processor.as_str()
+        } else {
+            ""
+        });
         let indexes = [
             format!("TensileLibrary_lazy_{processor}.dat"),
             format!("TensileLibrary_{processor}.dat"),
             SHARED_INDEX.to_owned(),
         ]
-        .map(|name| folder.join(name));
+        .map(|name| directory.join(name));
         let Some((index, outcome)) = indexes
             .iter()
             .find_map(|index| self.read.get_key_value(index))
@@ -152,7 +156,7 @@ impl Library {
             }
         }
 
-        let helpers = folder.join(format!("Kernels.so-000-{processor}"));
+        let helpers = directory.join(format!("Kernels.so-000-{processor}"));
         let has_helpers = |xnack: &Option<bool>| self.has(&helpers, mode_suffix(*xnack), "hsaco");
         let built_modes: Vec<Option<bool>> = [None, Some(true), Some(false)]
             .into_iter()
@@ -176,10 +180,10 @@ impl Library {
         };
         let placeholders = outcome.iter().flat_map(|needs| &needs.placeholders);
         for name in placeholders.filter(|name| !is_for_another(name)) {
-            let solutions = folder.join(format!("{name}.dat"));
+            let solutions = directory.join(format!("{name}.dat"));
             let missing = match self.read.get(&solutions) {
                 None => vec![solutions],
-                Some(Ok(needs)) => self.missing_code(folder, name, needs, processor, &modes),
+                Some(Ok(needs)) => self.missing_code(directory, name, needs, processor, &modes),
                 Some(Err(_)) => {
                     audit
                         .problems
@@ -213,14 +217,14 @@ impl Library {
 
     fn missing_code(
         &self,
-        folder: &Path,
+        directory: &Path,
         name: &str,
         needs: &Needs,
         processor: &str,
         modes: &[Option<bool>],
     ) -> Vec<PathBuf> {
         // Before ROCm 10 the fallback solutions serve all targets, and only their code names one.
-        let stem = folder.join(if Target::named_in(name).is_some() {
+        let stem = directory.join(if Target::named_in(name).is_some() {
             name.to_owned()
         } else {
             format!("{name}_{processor}")

@@ -104,13 +104,13 @@ fn publish_wheels(setup: &Setup, scope: &Scope) {
             .next()
             .unwrap()
             .replace("10.1.0", "10.2.0");
-        let folder = format!("/whl-next/{project}/");
+        let directory = format!("/whl-next/{project}/");
         setup.serve(
-            &folder,
+            &directory,
             format!("<a href=\"{name}\">{name}</a>").into_bytes(),
         );
         setup.serve(
-            &(folder + &name),
+            &(directory + &name),
             wheel("a.dist-info", &[("METADATA", project.as_bytes())]),
         );
     }

@@ -32,8 +32,8 @@ fn with_flake(body: &str) -> Outcome {
 /// A copy of the flake whose only manifests are these, each with an archive for gfx120X-all alone.
 fn flake_with_releases(releases: &[(&str, &str)]) -> Scope {
     let flake = Scope::flake();
-    let folder = flake.top.path().join("pkgs/rocm/releases");
-    std::fs::remove_dir_all(&folder).unwrap();
+    let directory = flake.top.path().join("pkgs/rocm/releases");
+    std::fs::remove_dir_all(&directory).unwrap();
     for (release, version) in releases {
         let url = format!(
             "https://example.org/sdk-{}.tar.gz",
@@ -42,7 +42,10 @@ fn flake_with_releases(releases: &[(&str, &str)]) -> Scope {
         let hash = nix::hash("file", &flake.top.path().join("nix/overlay.nix"));
         let tarball = json!({"version": version, "url": url, "hash": hash});
         let manifest = json!({"format": 1, "tarballs": {"gfx120X-all": tarball}});
-        write(folder.join(format!("{release}.json")), manifest.to_string());
+        write(
+            directory.join(format!("{release}.json")),
+            manifest.to_string(),
+        );
     }
     flake
 }

@@ -338,7 +338,7 @@ fn a_wrong_option_is_wrong_usage() {
         ["--model-gb", "nan"],
         ["--model-gb", "1e999"],
         ["--model-gb", "big"],
-        ["--root", "/no/such/folder"],
+        ["--root", "/no/such/directory"],
     ] {
         assert_has(
             &Outcome::of(doctor().args(arguments)).exits(2).stderr,

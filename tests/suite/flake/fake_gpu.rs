@@ -15,12 +15,12 @@ tests! {
     [Python] => [the_doctor_reads_every_gpu_of_the_table_as_it_was_meant, the_commands_status_is_kept_and_bad_options_are_named],
 }
 
-/// The folder with `driver.so`, `gpus` and `hiprtc`. The programs have Debian 13's loader and libraries.
+/// The directory with `driver.so`, `gpus` and `hiprtc`. The programs have Debian 13's loader and libraries.
 static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fake-gpu");
-    std::fs::create_dir_all(&folder).unwrap();
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fake-gpu");
+    std::fs::create_dir_all(&directory).unwrap();
     let script = r#"
-        # Debian 12's kernel headers lack this folder.
+        # Debian 12's kernel headers lack this directory.
         ln -sfT "$usr/include/libdrm" drm
         flags="-Wall -Wextra -Werror -idirafter $usr/include -idirafter ." libraries=$usr/lib/x86_64-linux-gnu
         cc $flags -shared -fPIC -fvisibility=hidden "$pkgs"/fake-gpu/driver/*.c -o driver.so
@@ -30,14 +30,14 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
             -Wl,--allow-shlib-undefined,--disable-new-dtags,-rpath,"$libraries",--dynamic-linker,"$libraries/ld-linux-x86-64.so.2"
         done"#;
     let mut shell = Command::new("sh");
-    shell.args(["-ec", script]).current_dir(&folder);
+    shell.args(["-ec", script]).current_dir(&directory);
     Outcome::of(
         shell
             .env("usr", debian_hip())
             .env("pkgs", format!("{PROJECT}/pkgs/programs")),
     )
     .ok();
-    folder
+    directory
 });
 
 fn without_gpu(driver: &Path, gpus: &[&str]) -> Command {
@@ -62,8 +62,8 @@ fn real_selftest() -> Selftest {
 }
 
 fn a_kernel_is_dispatched_on_each_gpu_and_its_values_are_wrong() {
-    let (test, folder) = (real_selftest(), temp());
-    let dispatches = folder.path().join("dispatches");
+    let (test, directory) = (real_selftest(), temp());
+    let dispatches = directory.path().join("dispatches");
     let mut command = without_gpu(&BUILT.join("driver.so"), &["gfx1100", "gfx1030", "gfx90a"]);
     command
         .arg("--dispatches")
@@ -139,7 +139,7 @@ fn the_commands_status_is_kept_and_bad_options_are_named() {
     run(&["gfx1151"], &["--", "sh", "-c", "exit 7"]).exits(7);
     run(&["gfx1151"], &["sh", "-c", "kill -ABRT $$"]).exits(134);
     run(&["gfx1151"], &["no-such-program"]).fails(&["no-such-program"]);
-    run(&["gfx1151"], &["--dispatches=/no/folder", "true"]).fails(&["/no/folder"]);
+    run(&["gfx1151"], &["--dispatches=/no/directory", "true"]).fails(&["/no/directory"]);
     run(&["gfx1151"], &["--emulator=/", "true"]).fails(&["There is no emulator in /"]);
     for (gpus, words, message) in [
         (&["gfx1115"][..], &["true"][..], "invalid choice: 'gfx1115'"),

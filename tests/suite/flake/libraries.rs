@@ -39,7 +39,7 @@ fn cmake_option(package: &str, name: &str) -> String {
 }
 
 fn workers_fit_the_cores_and_the_memory() {
-    let folder = temp();
+    let directory = temp();
     for (cores, available_gib, limit, expected) in [
         (8, 64, "max", "8"),
         (64, 7, "max", "3"),
@@ -47,13 +47,13 @@ fn workers_fit_the_cores_and_the_memory() {
         (8, 1, "", "1"),
     ] {
         write(
-            folder.path().join("meminfo"),
+            directory.path().join("meminfo"),
             format!(
                 "MemTotal: 999999999 kB\nMemAvailable: {} kB\n",
                 available_gib << 20
             ),
         );
-        write(folder.path().join("limit"), limit);
+        write(directory.path().join("limit"), limit);
         let script = format!(
             "set -eu; source {PROJECT}/nix/build-support/worker-count.sh; workerCount 2048 meminfo limit"
         );
@@ -61,7 +61,7 @@ fn workers_fit_the_cores_and_the_memory() {
             Command::new("bash")
                 .args(["-c", &script])
                 .env("NIX_BUILD_CORES", cores.to_string())
-                .current_dir(folder.path()),
+                .current_dir(directory.path()),
         );
         assert_eq!(outcome.ok().stdout.trim(), expected);
     }

@@ -35,16 +35,16 @@ fn whole_flake() -> Scope {
 
 /// A flake that forwards to the tests' nixpkgs, which Nix would otherwise read whole on each call.
 /// `overlay` goes before the caller's.
-fn forwarding_nixpkgs(folder: &Path, overlay: &str) -> PathBuf {
-    write(folder.join("flake.nix"), "{ outputs = _: { }; }");
+fn forwarding_nixpkgs(directory: &Path, overlay: &str) -> PathBuf {
+    write(directory.join("flake.nix"), "{ outputs = _: { }; }");
     let real = nix::nixpkgs().display();
     write(
-        folder.join("default.nix"),
+        directory.join("default.nix"),
         format!(
             "args: import {real} (args // {{ overlays = [ ({overlay}) ] ++ args.overlays or [ ]; }})"
         ),
     );
-    folder.to_owned()
+    directory.to_owned()
 }
 
 fn run_nix(flake: &Scope, nixpkgs: &Path, arguments: &[&str]) -> Outcome {

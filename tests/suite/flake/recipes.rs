@@ -22,13 +22,13 @@ fn every_phase_is_sound_shell() {
     let scripts = nix::eval_flake(&format!(
         "import {PROJECT}/tests/suite/support/scripts-of.nix pkgs"
     ));
-    let (scripts, folder) = (scripts.as_object().unwrap(), temp());
+    let (scripts, directory) = (scripts.as_object().unwrap(), temp());
     assert!(
         scripts.contains_key("clr.postInstall")
             && scripts.contains_key("rocm-toolchain.buildCommand")
     );
     for (name, script) in scripts {
-        write(folder.path().join(name), script.as_str().unwrap());
+        write(directory.path().join(name), script.as_str().unwrap());
     }
     // stdenv sets and reads the variables and runs with `set -e`, and edits quote `$` on purpose.
     let excluded = "--exclude=SC2016,SC2034,SC2154,SC2164";
@@ -36,7 +36,7 @@ fn every_phase_is_sound_shell() {
         Command::new("shellcheck")
             .args(["--shell=bash", excluded])
             .args(scripts.keys())
-            .current_dir(folder.path()),
+            .current_dir(directory.path()),
     )
     .ok();
 }
@@ -89,10 +89,10 @@ fn clients_go_to_their_own_outputs() {
     let stdenv =
         "set -eu; shopt -s nullglob; isELF() { grep -q ELF \"$1\"; }; patchelf() { (($# > 3)); }";
     let install = |files: &[&str]| {
-        let folder = temp();
+        let directory = temp();
         for file in files {
             write(
-                folder.path().join(file),
+                directory.path().join(file),
                 if file.ends_with(".yaml") {
                     "data"
                 } else {
@@ -103,10 +103,10 @@ fn clients_go_to_their_own_outputs() {
         let mut bash = Command::new("bash");
         bash.arg("-c")
             .arg(format!("{stdenv}\n{}", script.as_str().unwrap()))
-            .current_dir(folder.path());
+            .current_dir(directory.path());
         bash.envs(["out", "test", "benchmark", "sample", "NIX_STORE"].map(|name| (name, name)));
         let outcome = Outcome::of(&mut bash);
-        let left = snapshot(folder.path())
+        let left = snapshot(directory.path())
             .into_keys()
             .map(|path| path.display().to_string());
         (outcome.code == Some(0)).then(|| {

@@ -25,7 +25,7 @@ tests! {
 const ONE_GPU: &str = r"printf 'GPU\tgfx1151:xnack-\tA Radeon\n'";
 
 pub struct Selftest {
-    folder: TempDir,
+    directory: TempDir,
     pub plan: Value,
 }
 
@@ -40,14 +40,14 @@ impl Selftest {
             "listGpus": ["sh", "-c", listing], "steps": Vec::from_iter(steps),
         });
         Self {
-            folder: temp(),
+            directory: temp(),
             plan,
         }
     }
 
     /// The words that start it.
     pub fn words(&self) -> Vec<String> {
-        let plan = self.folder.path().join("plan.json");
+        let plan = self.directory.path().join("plan.json");
         write(&plan, self.plan.to_string());
         Vec::from([
             "env".to_owned(),
@@ -64,7 +64,7 @@ impl Selftest {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).args(arguments).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap());
-        command.env("FOLDER", self.folder.path());
+        command.env("DIR", self.directory.path());
         command
     }
 
@@ -159,7 +159,7 @@ fn each_kind_of_failure_is_named_and_the_next_step_runs() {
 fn hung_steps_end_within_the_limit_with_their_children() {
     let hang = (
         "hang",
-        "trap '' TERM; sleep 600 & echo $! >$FOLDER/child; wait",
+        "trap '' TERM; sleep 600 & echo $! >$DIR/child; wait",
     );
     let test = Selftest::new(ONE_GPU, &[hang, ("next", "echo fine"), hang, hang, hang]);
     let statuses = of_steps(
@@ -170,7 +170,7 @@ fn hung_steps_end_within_the_limit_with_their_children() {
         [0, 1, 4].map(|step| &statuses[0][step]),
         ["timed_out", "ok", "not_run"]
     );
-    assert!(ends(&test.folder.path().join("child")));
+    assert!(ends(&test.directory.path().join("child")));
     for wrong in ["0", "nan", "-1", "soon"] {
         test.run(&["--timeout", wrong]).exits(2);
     }
@@ -181,11 +181,11 @@ fn an_interrupt_ends_the_running_step() {
         ONE_GPU,
         &[(
             "hang",
-            "sleep 600 & echo $! >$FOLDER/new; mv $FOLDER/new $FOLDER/child; wait",
+            "sleep 600 & echo $! >$DIR/new; mv $DIR/new $DIR/child; wait",
         )],
     );
     let mut runner = test.command(&[]).stderr(Stdio::null()).spawn().unwrap();
-    let child = test.folder.path().join("child");
+    let child = test.directory.path().join("child");
     assert!(eventually(|| child.exists()));
     Outcome::of(Command::new("sh").args(["-c", &format!("kill -INT {}", runner.id())])).ok();
     assert_eq!(runner.wait().unwrap().code(), Some(130));
@@ -256,7 +256,7 @@ fn configure(sdk: &Path, name: &str, version: u32, gpus: u32) {
 
 fn a_missing_emulator_is_said_plainly() {
     let mut test = Selftest::new(ONE_GPU, &[("kernel", "echo fine")]);
-    let sdk = test.folder.path().join("sdk");
+    let sdk = test.directory.path().join("sdk");
     let says = |test: &Selftest, words: &str| {
         let report = test.run(&["--emulated", "--json"]).exits(1).json();
         assert_has(report["problems"][0]["found"].as_str().unwrap(), &[words]);
@@ -282,7 +282,7 @@ fn the_emulator_gets_the_configuration_of_the_gpu() {
             "grep -q librocjitsu /proc/$$/maps && cat $ROCJITSU_RUNTIME_DIR/config_path",
         )],
     );
-    let sdk = test.folder.path().join("sdk");
+    let sdk = test.directory.path().join("sdk");
     write(sdk.join("lib/empty.c"), "");
     Outcome::of(
         Command::new("cc")

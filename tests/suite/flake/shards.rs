@@ -38,7 +38,7 @@ fn same(packages: &[&str]) -> bool {
 }
 
 fn the_printed_join_is_the_overridden_package() {
-    let folder = temp();
+    let directory = temp();
     for (list, in_nix) in [
         ("", "clr.gpuTargets"),
         ("gfx1151", r#"[ "gfx1151" ]"#),
@@ -56,8 +56,8 @@ fn the_printed_join_is_the_overridden_package() {
         .ok()
         .stdout;
         assert_eq!(nixfmt_rs::format(&printed).unwrap(), printed);
-        write(folder.path().join("join.nix"), printed);
-        let called = format!("callPackage {}/join.nix {{ }}", folder.path().display());
+        write(directory.path().join("join.nix"), printed);
+        let called = format!("callPackage {}/join.nix {{ }}", directory.path().display());
         assert!(
             same(&[
                 &called,

@@ -2,16 +2,16 @@
 nixpkgs: modules:
 let
   lib = import (nixpkgs + "/lib");
-  folder = nixpkgs + "/nixos/modules";
+  directory = nixpkgs + "/nixos/modules";
   # A slimmed nixpkgs has lines of this list commented out, without which no system evaluates.
-  lines = lib.splitString "\n" (lib.readFile (folder + "/module-list.nix"));
+  lines = lib.splitString "\n" (lib.readFile (directory + "/module-list.nix"));
   commentedOut = lib.concatMap (line: lib.defaultTo [ ] (lib.match " *#\\.(/[^ ]+)" line)) lines;
 in
 import (nixpkgs + "/nixos/lib/eval-config.nix") {
   system = null;
   baseModules =
-    import (folder + "/module-list.nix")
-    ++ lib.filter lib.pathExists (map (file: folder + file) commentedOut);
+    import (directory + "/module-list.nix")
+    ++ lib.filter lib.pathExists (map (file: directory + file) commentedOut);
   modules = modules ++ [
     {
       nixpkgs.hostPlatform = lib.mkDefault "x86_64-linux";

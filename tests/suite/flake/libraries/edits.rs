@@ -21,11 +21,11 @@ fn edited(package: &str, file: &str, text: &str) -> String {
 
 /// Both packages that run tensilelite must make `program` print `expected`, with three workers.
 fn assert_tensilelite_prints(file: &str, program: &str, expected: &str) {
-    for (package, folder) in [
+    for (package, directory) in [
         ("hipblaslt", "tensilelite"),
         ("hipsparselt", "../hipblaslt/tensilelite"),
     ] {
-        let program = edited(package, &format!("{folder}/Tensile/{file}"), program);
+        let program = edited(package, &format!("{directory}/Tensile/{file}"), program);
         let outcome = Outcome::of(
             Command::new("python3")
                 .args(["-c", &program])
@@ -97,9 +97,9 @@ int main(int, char** arguments) {
     std::puts(tool ? tool : "declined");
 }
 "#;
-    let folder = temp();
+    let directory = temp();
     write(
-        folder.path().join("ompt.cpp"),
+        directory.path().join("ompt.cpp"),
         edited(
             "rocprofiler-sdk",
             "source/lib/rocprofiler-sdk/ompt.cpp",
@@ -109,7 +109,7 @@ int main(int, char** arguments) {
     Outcome::of(
         Command::new("cc")
             .args(["ompt.cpp", "-o", "ompt"])
-            .current_dir(folder.path()),
+            .current_dir(directory.path()),
     )
     .ok();
     // The SDK's status is 0 before it has loaded its clients, -1 meanwhile, and 1 afterwards.
@@ -120,7 +120,7 @@ int main(int, char** arguments) {
         ("-1", None, "started"),
         ("1", None, "started"),
     ] {
-        let mut command = Command::new(folder.path().join("ompt"));
+        let mut command = Command::new(directory.path().join("ompt"));
         command
             .arg(status)
             .env_clear()
