@@ -10,10 +10,10 @@ use anyhow::{Context, Result};
 
 use crate::disk::{TemporaryFolder, place_inside};
 use crate::read::references::paths_outside;
-use crate::text::Change;
+use crate::text::{COPY_TOP, Change, original_path};
 
 pub struct ScopeCopy {
-    top: TemporaryFolder,
+    temporary: TemporaryFolder,
     root: PathBuf,
     /// With the paths of the copy.
     written: Vec<Change>,
@@ -23,7 +23,7 @@ impl ScopeCopy {
     /// `root` is canonical.
     pub fn of(root: &Path) -> Result<Self> {
         let scope_copy = Self {
-            top: TemporaryFolder::new()?,
+            temporary: TemporaryFolder::new()?,
             written: Vec::new(),
             root: root.to_owned(),
         };
@@ -64,8 +64,13 @@ impl ScopeCopy {
         Ok(symlink(git_folder, link)?)
     }
 
+    /// What stands for `/`.
+    fn top(&self) -> PathBuf {
+        self.temporary.path().join(COPY_TOP)
+    }
+
     fn place_of(&self, path: &Path) -> PathBuf {
-        self.top.path().join(path.strip_prefix("/").unwrap_or(path))
+        self.top().join(path.strip_prefix("/").unwrap_or(path))
     }
 
     pub fn root(&self) -> PathBuf {
@@ -74,7 +79,7 @@ impl ScopeCopy {
 
     /// Nix's messages, as if it had read the scope itself.
     pub fn with_real_paths(&self, text: &str) -> String {
-        text.replace(&*self.top.path().to_string_lossy(), "")
+        text.replace(&*self.top().to_string_lossy(), "")
     }
 
     fn copy(&self, folder: &Path) -> Result<()> {
@@ -87,7 +92,7 @@ impl ScopeCopy {
                 symlink(path.read_link()?, self.place_of(&path))?;
             } else if kind.is_file() {
                 fs::copy(&path, self.place_of(&path))?;
-            } else if kind.is_dir() && !is_hidden && !self.top.path().starts_with(&path) {
+            } else if kind.is_dir() && !is_hidden && !self.top().starts_with(&path) {
                 self.copy(&path)?;
             }
         }
@@ -134,14 +139,12 @@ impl ScopeCopy {
 
     /// All that was written since the last call, as changes of the scope's own files.
     pub fn take_written(&mut self) -> Vec<Change> {
-        let real =
-            |path: &Path| Path::new("/").join(path.strip_prefix(self.top.path()).unwrap_or(path));
         let changes = self
             .written
             .drain(..)
             .filter(|change| change.old != change.new);
         let mut changes = Vec::from_iter(changes.map(|change| Change {
-            path: real(&change.path),
+            path: original_path(&change.path),
             ..change
         }));
         changes.sort_by(|a, b| a.path.cmp(&b.path));
@@ -154,7 +157,7 @@ impl ScopeCopy {
             let place = self.place_of(&change.path);
             let folder = place.parent().unwrap_or(&place).canonicalize()?;
             anyhow::ensure!(
-                folder.starts_with(self.top.path().canonicalize()?),
+                folder.starts_with(self.top().canonicalize()?),
                 "{} is outside the scope",
                 change.path.display()
             );

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Location, relative_path, short_digest};
+use super::{Location, original_path, relative_path, short_digest};
 
 /// The gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -50,7 +50,8 @@ impl Span {
         let Location { file, range } = place;
         let column = |offset| file.line_before(offset).chars().count() + 1;
         Self {
-            file: relative_path(root, &file.path),
+            // A copy of the scope links to the real files outside it.
+            file: relative_path(&original_path(root), &original_path(&file.path)),
             line: place.line(),
             column: column(range.start),
             end_line: file.at(range.end..range.end).line(),
@@ -116,14 +117,33 @@ fn without_origin(word: &str) -> &str {
 pub fn with_relative_paths(text: &str, root: &Path) -> String {
     /// As far as the top of nixpkgs from `pkgs/development/rocm-modules/10`.
     const LEVELS: usize = 5;
+    let original = original_path(root);
     // A folder such as /opt or /usr may be upstream's word.
-    let folders = root
-        .ancestors()
-        .take(LEVELS)
-        .filter(|folder| folder.iter().count() > 2);
-    folders
-        .enumerate()
-        .fold(text.to_owned(), |text, (level, folder)| {
-            text.replace(&format!("{}/", folder.display()), &"../".repeat(level))
-        })
+    let folders = [root, &original].into_iter().flat_map(|root| {
+        let above = root.ancestors().take(LEVELS);
+        above.filter(|folder| folder.iter().count() > 2).enumerate()
+    });
+    folders.fold(text.to_owned(), |text, (level, folder)| {
+        text.replace(&format!("{}/", folder.display()), &"../".repeat(level))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::{COPY_TOP, SourceFile};
+
+    #[test]
+    fn a_copy_of_the_scope_gives_the_same_diagnostics() {
+        let root = "/home/user/flake/pkgs/rocm";
+        let copy = format!("/tmp/a/{COPY_TOP}{root}");
+        let outside = "/home/user/flake/nix/builder.nix";
+        let place = SourceFile::new(outside, "{ }").first_line();
+        let [real, copied] = [root, &copy].map(|root| {
+            let kind = (Severity::Error, "edit-fails");
+            Diagnostic::new(Path::new(root), kind, None, &place, outside)
+        });
+        assert_eq!(real.span.to_string(), "../../nix/builder.nix:1");
+        assert_eq!(copied, real);
+    }
 }

@@ -17,7 +17,7 @@ pub use digest::{hex, short_digest};
 pub use edit::{Change, Edit, changes_from_edits, diff_of};
 pub use fault::{Fault, Faults};
 pub use file::{Location, SourceFile};
-pub use paths::{is_plain_path, normalized, relative_path};
+pub use paths::{COPY_TOP, is_plain_path, normalized, original_path, relative_path};
 pub use quote::{markdown_block, markdown_code, nix_attr, nix_list, nix_string, shell_word};
 pub use removal::{joined_removals, removal_of};
 pub use table::read_rows;

@@ -2,6 +2,16 @@
 
 use std::path::{Component, Path, PathBuf};
 
+/// The name of the directory that stands for `/` in a temporary copy of a scope.
+pub const COPY_TOP: &str = "rocm-scope-copy-of-root";
+
+/// For a path in such a copy, the one that it is a copy of.
+pub fn original_path(path: &Path) -> PathBuf {
+    let top = path.ancestors().find(|top| top.ends_with(COPY_TOP));
+    let below = top.and_then(|top| path.strip_prefix(top).ok());
+    below.map_or_else(|| path.to_owned(), |below| Path::new("/").join(below))
+}
+
 /// Resolves `.` and `..` by their spelling alone, as Nix does.
 pub fn normalized(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
