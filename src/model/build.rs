@@ -17,6 +17,8 @@ const FIRST_TREE_MARK: u32 = 0x10_0000;
 pub struct Build {
     /// Its attribute in the package, where that is a set of derivations.
     pub member: Option<String>,
+    /// A builder outside the scope may write the commands, from what a recipe inside it says.
+    pub scope_root: PathBuf,
     pub source_root: Known<Option<Traced>>,
     pub patches: Vec<Known<Patch>>,
     pub patch_flags: Known<Vec<String>>,

@@ -1,6 +1,7 @@
 //! Strings that know where they are written.
 
 use std::ops::Range;
+use std::path::Path;
 
 use crate::text::Location;
 
@@ -28,12 +29,19 @@ impl Traced {
         })
     }
 
-    /// From the first to the last of the bytes `range` that are written in one file, interpolations between them included.
-    pub fn span_of(&self, range: Range<usize>) -> Option<Location> {
-        let part = self.slice(range);
-        let first = part.first_place()?;
+    /// Only with the literals of that directory's files.
+    pub fn written_in(&self, directory: &Path) -> Self {
+        let mut part = self.clone();
+        part.literals
+            .retain(|(_, place)| place.file.path.starts_with(directory));
+        part
+    }
+
+    /// From the first to the last of the bytes that are written in one file, interpolations between them included.
+    pub fn span(&self) -> Option<Location> {
+        let first = self.first_place()?;
         // An interpolated value may be written inside its braces, or after the string.
-        let end = part.places().fold(first.range.end, |end, next| {
+        let end = self.places().fold(first.range.end, |end, next| {
             let between = next
                 .file
                 .text

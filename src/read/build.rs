@@ -110,6 +110,7 @@ fn read<'a>(machine: &Machine<'a>, derivation: Attrs<'a>, member: Option<&str>) 
             .map_or(Ok(Vec::new()), |flags| strings(machine, flags))
             .map_err(fault),
         member: member.map(str::to_owned),
+        scope_root: std::path::PathBuf::new(),
         scripts,
         named_files: named.files,
         named_trees: named.trees,

@@ -49,7 +49,7 @@ pub fn read<'a>(
         .collect();
     if detail.builds {
         for (package, member) in packages.iter_mut().zip(&members) {
-            add_builds(machine, package, &member.content);
+            add_builds(machine, root, package, &member.content);
         }
     }
     let hashes = if detail.hashes {
@@ -271,7 +271,12 @@ fn derivations_of<'a>(content: &Content<'a>) -> Vec<Attrs<'a>> {
     }
 }
 
-fn add_builds<'a>(machine: &Machine<'a>, package: &mut Package, content: &Content<'a>) {
+fn add_builds<'a>(
+    machine: &Machine<'a>,
+    root: &Path,
+    package: &mut Package,
+    content: &Content<'a>,
+) {
     let (called, derivations) = match content {
         Content::Unknown(_) => return,
         Content::Derivation(attrs) => (*attrs, vec![(None, *attrs)]),
@@ -294,6 +299,9 @@ fn add_builds<'a>(machine: &Machine<'a>, package: &mut Package, content: &Conten
         package
             .passthru_patches
             .extend(super::build::patches_in_passthru(machine, attrs));
+    }
+    for build in &mut package.builds {
+        root.clone_into(&mut build.scope_root);
     }
     package.arguments = arguments(machine, called).unwrap_or_default();
 }

@@ -8,8 +8,8 @@ use super::shell::{Command, Joint};
 use super::trial::{Consequence, Trial};
 use super::unknown_effects::UnknownEffects;
 use super::{Action, Files, Judgement, Status, StepKind};
-use crate::model::Method;
 use crate::model::build::{Build, Patch};
+use crate::model::{Method, Traced};
 use crate::text::Location;
 
 pub type PatchBytes<'p> = &'p dyn Fn(&Patch) -> Result<Vec<u8>, Judgement>;
@@ -138,7 +138,15 @@ impl<'s> Replay<'s> {
     fn place_of(&self, action: &Action<'s>, trial: &Trial) -> Option<Location> {
         match (action, &self.build.source_root) {
             (Action::Run(command, script), _) => {
-                script.span_of(trial.span.clone().unwrap_or(command.span()))
+                let span = trial.span.clone().unwrap_or(command.span());
+                let own = script.written_in(&self.build.scope_root);
+                [
+                    own.slice(span.clone()),
+                    own.slice(command.span()),
+                    script.slice(span),
+                ]
+                .iter()
+                .find_map(Traced::span)
             }
             (Action::Apply(Err(fault)), _) | (Action::EnterSource, Err(fault)) => {
                 Some(fault.location.clone())

@@ -126,11 +126,12 @@ impl<'a> Machine<'a> {
                     .ok_or_else(|| self.outside("the substring cuts a character in two"))?;
                 pieces.push(Piece::Known {
                     text,
-                    origin: origin
-                        .filter(|origin| origin.is_verbatim)
-                        .and_then(|origin| {
-                            LiteralStart::verbatim(origin.file, origin.start() + start)
-                        }),
+                    // Past an escape, the text's offsets are not the file's.
+                    origin: origin.and_then(|origin| match (start, origin.is_verbatim) {
+                        (0, _) => Some(origin),
+                        (_, true) => LiteralStart::verbatim(origin.file, origin.start() + start),
+                        (_, false) => None,
+                    }),
                 });
             }
         }

@@ -27,6 +27,10 @@ fn roots(source: &Value) -> Vec<&str> {
 /// Gives the stand-in for upstream the files and the texts that the recipes edit.
 fn add_edited_texts(scope: &Scope, github: &GitHub) {
     let report = Outcome::of(&mut github.command("preflight", &scope.dir, &["--json"])).json();
+    // The builder writes the commands, but each edit is found in its recipe.
+    for item in report["diagnostics"].as_array().unwrap() {
+        assert!(!item["file"].as_str().unwrap().starts_with(".."), "{item}");
+    }
     let (packages, steps) = (scope.packages(), report["results"].as_array().unwrap());
     for step in steps
         .iter()
@@ -74,10 +78,10 @@ fn nothing_is_left_to_fix_when_only_the_tag_is_new() {
     assert_eq!(first["by_hand"], json!([]));
     assert_eq!(first["to"], "therock-10.2");
     assert!(first["fitting"].as_u64().unwrap() > 30);
-    let warnings = first["advice"]
-        .as_array()
-        .unwrap()
-        .iter()
+    // The stand-in lacks some scripts, at both releases.
+    let warnings = first["diagnostics"].as_array().unwrap().iter();
+    let warnings = warnings
+        .filter(|item| item["severity"] == "warning" && item["preexisting"] == false)
         .map(|item| &item["code"]);
     assert_eq!(Vec::from_iter(warnings), ["binaries-stay"]);
 

@@ -161,10 +161,10 @@ impl Scope {
                 .iter()
                 .flat_map(|source| source["sparse_checkout"].as_array().unwrap())
             {
-                repo.file(
-                    &format!("{}/CMakeLists.txt", path.as_str().unwrap()),
-                    path.to_string(),
-                );
+                let file = format!("{}/CMakeLists.txt", path.as_str().unwrap());
+                if !repo.0.join(&file).exists() {
+                    repo.file(&file, path.to_string());
+                }
             }
             if name.ends_with("/llvm-project") {
                 repo.file("cmake/Modules/LLVMVersion.cmake", LLVM_VERSION_FILE);

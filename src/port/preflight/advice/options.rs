@@ -87,7 +87,7 @@ pub(super) fn unmentioned(
                 .is_some_and(|rest| rest.starts_with([':', '=']))
         });
         Some(Advice {
-            place: setting.and_then(|setting| setting.span_of(2..flag.len())),
+            place: setting.and_then(|setting| setting.slice(2..flag.len()).span()),
             attribute: Some("cmakeFlags"),
             is_preexisting: always.contains(&option)
                 && step.is_some_and(|step| was_set(option, step)),
