@@ -25,7 +25,7 @@ debian_mirror() {
   apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$'
 }
 
-# unpack_from_debian13 PACKAGE,… FOLDER: the /usr of those packages and of what they need. FOLDER appears whole or not at all.
+# unpack_from_debian13 PACKAGE,… DIRECTORY: the /usr of those packages and of what they need. DIRECTORY appears whole or not at all.
 unpack_from_debian13() {
   need_packages mmdebstrap=mmdebstrap
   echo "Unpacking $1 from Debian 13 into $2" >&2

@@ -77,10 +77,10 @@ mod tests {
             .into_iter()
             .zip(readers)
         {
-            let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
+            let directory = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
                 .join("tests/fuzz/seeds")
                 .join(name);
-            for seed in folder.read_dir().unwrap().map(Result::unwrap) {
+            for seed in directory.read_dir().unwrap().map(Result::unwrap) {
                 let is_sound = !seed.file_name().to_string_lossy().starts_with("refused");
                 assert_eq!(
                     read(&std::fs::read(seed.path()).unwrap()),

@@ -41,8 +41,11 @@ fn sources() -> BTreeMap<String, String> {
 
 fn is_allowed(file: &str, layer: &str, module: &str) -> bool {
     let height = |name| LAYERS.iter().position(|layer| *layer == name);
-    let mut folders = file.split('/');
-    let (own_layer, own_module) = (folders.next().unwrap(), folders.next().unwrap_or(""));
+    let mut directories = file.split('/');
+    let (own_layer, own_module) = (
+        directories.next().unwrap(),
+        directories.next().unwrap_or(""),
+    );
     match (own_layer, layer) {
         ("model", "nix") => false,
         ("release", "disk") => false,
@@ -109,19 +112,19 @@ fn each_kind_of_wrong_import_is_noticed() {
 #[test]
 fn no_shared_type_name_means_two_things() {
     let definition = Regex::new(r"(?m)^pub (?:struct|enum|trait|type) (\w+)").unwrap();
-    let mut homes: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    let mut files_by_name: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (file, text) in sources()
         .iter()
         .filter(|(file, _)| !file.starts_with("cli/"))
     {
         for found in definition.captures_iter(text) {
-            homes
+            files_by_name
                 .entry(found[1].to_owned())
                 .or_default()
                 .push(file.clone());
         }
     }
-    assert!(homes.contains_key("Pin"));
-    homes.retain(|_, files| files.len() > 1);
-    assert_eq!(homes, BTreeMap::new());
+    assert!(files_by_name.contains_key("Pin"));
+    files_by_name.retain(|_, files| files.len() > 1);
+    assert_eq!(files_by_name, BTreeMap::new());
 }

@@ -69,11 +69,11 @@ impl Work for Run {
 
     /// `None` without GNU time.
     fn peak_mib(&mut self) -> Option<u64> {
-        let (_cache, folder) = (self.prepare(), temp());
+        let (_cache, directory) = (self.prepare(), temp());
         let mut watched = Command::new("time");
         watched
             .args(["--quiet", "--format=%M", "--output"])
-            .arg(folder.path().join("kib"))
+            .arg(directory.path().join("kib"))
             .arg(self.command.get_program())
             .args(self.command.get_args());
         for (name, value) in self.command.get_envs() {
@@ -84,7 +84,7 @@ impl Work for Run {
         }
         assert_eq!(watched.output().ok()?.status.code(), Some(self.exit_code));
         Some(
-            read(folder.path().join("kib"))
+            read(directory.path().join("kib"))
                 .trim()
                 .parse::<u64>()
                 .unwrap()

@@ -16,7 +16,7 @@ const FILE_KIB: usize = 16;
 pub struct Shape {
     pub projects: usize,
     pub files_each: usize,
-    /// In a folder that each package takes. As many are in one that none takes.
+    /// In a directory that each package takes. As many are in one that none takes.
     pub shared_files: usize,
 }
 
@@ -36,7 +36,7 @@ impl Shape {
         }
     }
 
-    pub fn folders_of(self, name: &str) -> Vec<String> {
+    pub fn directories_of(self, name: &str) -> Vec<String> {
         let shared = (self.shared_files > 0).then(|| "shared".to_owned());
         Vec::from_iter([format!("projects/{name}")].into_iter().chain(shared))
     }
@@ -46,7 +46,7 @@ impl std::fmt::Display for Shape {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mib = ((self.projects * self.files_each + 2 * self.shared_files) * FILE_KIB) >> 10;
         let shared = if self.shared_files > 0 {
-            "a folder"
+            "a directory"
         } else {
             "nothing"
         };
@@ -80,20 +80,23 @@ impl Monorepo {
             .iter()
             .map(|name| (format!("projects/{name}"), shape.files_each));
         let others = ["shared", "unused"].map(|name| (name.to_owned(), shape.shared_files));
-        for (folder, files) in own.chain(others).filter(|(_, files)| *files > 0) {
+        for (directory, files) in own.chain(others).filter(|(_, files)| *files > 0) {
             for index in 0..files {
-                let path = format!("{folder}/d{}/f{index}.cpp", index / 50);
+                let path = format!("{directory}/d{}/f{index}.cpp", index / 50);
                 repo.file(&path, texts.next().unwrap());
             }
-            repo.file(&format!("{folder}/CMakeLists.txt"), texts.next().unwrap());
+            repo.file(
+                &format!("{directory}/CMakeLists.txt"),
+                texts.next().unwrap(),
+            );
         }
         repo.releases(&[OLD_TAG, TAG]).git(&["repack", "-adq"]);
         let recipe_of = |name| {
-            let folders = shape.folders_of(name).join("\" \"");
+            let directories = shape.directories_of(name).join("\" \"");
             recipe(
                 "mono",
                 "7.2.3",
-                &format!(r#"sparseCheckout = [ "{folders}" ];"#),
+                &format!(r#"sparseCheckout = [ "{directories}" ];"#),
             )
         };
         let scope = Scope::inline(&Vec::from_iter(

@@ -11,14 +11,17 @@ use crate::support::ck::{
 use crate::support::{Outcome, temp};
 
 pub fn ck_plan(report: &mut Report) {
-    let (folders, real) = (SCALES.map(|scale| (scale, temp())), real_inventory());
-    let [mut usual, mut large] = folders.each_ref().map(|(scale, folder)| {
+    let (directories, real) = (SCALES.map(|scale| (scale, temp())), real_inventory());
+    let [mut usual, mut large] = directories.each_ref().map(|(scale, directory)| {
         let copy = |index| {
             real.iter().map(move |(target, object)| {
                 (target.clone(), format!("{}{object}", "x".repeat(index)))
             })
         };
-        let inventory = write_inventory(folder.path(), &Vec::from_iter((0..*scale).flat_map(copy)));
+        let inventory = write_inventory(
+            directory.path(),
+            &Vec::from_iter((0..*scale).flat_map(copy)),
+        );
         Run::of(plan_command(&inventory, &HYDRA))
     });
     let times = measure(11, [&mut usual, &mut large]);

@@ -57,13 +57,13 @@ pub fn list(report: &mut Report) {
             format!("{nixpkgs}.callPackage {} {{ }}", copies.dir.display()),
         ),
     ];
-    let times = sets.map(|(title, folder, in_nix)| {
-        let known = packages_in(&folder)
+    let times = sets.map(|(title, directory, in_nix)| {
+        let known = packages_in(&directory)
             .into_values()
             .filter(|package| package["source"]["hash"].is_string())
             .count();
         let mut theirs = Run::of(nix::eval_command(&nix::sources_of(&in_nix)));
-        let [ours, theirs] = measure(41, [&mut Run::of(list_command(&folder)), &mut theirs]);
+        let [ours, theirs] = measure(41, [&mut Run::of(list_command(&directory)), &mut theirs]);
         report.speed_up(
             &format!("`list`, {title}: {known} sources"),
             ours,
@@ -91,7 +91,7 @@ fn verify_command(prefix: &Path) -> Command {
     command
 }
 
-/// The library and the kernel folder that `shards verify` finds, and how many bytes they hold.
+/// The library and the kernel directory that `shards verify` finds, and how many bytes they hold.
 fn found_in(prefix: &Path) -> ([PathBuf; 2], u64) {
     let found = Outcome::of(&mut verify_command(prefix)).ok().json();
     let paths = ["library", "library_dir"].map(|key| PathBuf::from(found[key].as_str().unwrap()));
@@ -121,10 +121,10 @@ fn enlarge([library, kernels]: &[PathBuf; 2], times: usize, prefix: &Path) {
             times
         ]),
     );
-    let folder = prefix.join("lib/rocblas/library");
-    copy(kernels, &folder);
+    let directory = prefix.join("lib/rocblas/library");
+    copy(kernels, &directory);
     for path in Vec::from_iter(
-        folder
+        directory
             .read_dir()
             .unwrap()
             .map(|entry| entry.unwrap().path()),

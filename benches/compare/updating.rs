@@ -15,14 +15,14 @@ use crate::support::{Outcome, nix, temp};
 
 fn fetch_and_hash_each(monorepo: &Monorepo) -> Duration {
     let one = |name: &String| {
-        let (tree, folders) = (temp(), monorepo.shape.folders_of(name));
-        let folders = Vec::from_iter(folders.iter().map(String::as_str));
+        let (tree, directories) = (temp(), monorepo.shape.directories_of(name));
+        let directories = Vec::from_iter(directories.iter().map(String::as_str));
         timed(|| {
             fetch_like_nixpkgs(
                 &monorepo.github.url,
                 REPO,
                 TAG,
-                &folders,
+                &directories,
                 false,
                 tree.path(),
             );
@@ -35,7 +35,7 @@ fn fetch_and_hash_each(monorepo: &Monorepo) -> Duration {
 /// One bare shallow clone. Then each file that a package takes is unpacked once, and goes through SHA-256 for each taker.
 pub fn clone_and_digest(monorepo: &Monorepo, tag: &str) -> Duration {
     let (clone, url) = (temp(), format!("{}/{REPO}.git", monorepo.github.url));
-    let of_package = |name: &String| (monorepo.shape.folders_of(name), Sha256::new());
+    let of_package = |name: &String| (monorepo.shape.directories_of(name), Sha256::new());
     let mut packages = Vec::from_iter(monorepo.names.iter().map(of_package));
     timed(|| {
         let mut cloning = git(clone.path());
@@ -52,7 +52,7 @@ pub fn clone_and_digest(monorepo: &Monorepo, tag: &str) -> Duration {
         Outcome::of(cloning.env("NO_PROXY", "127.0.0.1")).ok();
         let mut archive = git(clone.path())
             .args(["archive", tag])
-            .args(packages.iter().flat_map(|(folders, _)| folders))
+            .args(packages.iter().flat_map(|(directories, _)| directories))
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
@@ -62,8 +62,11 @@ pub fn clone_and_digest(monorepo: &Monorepo, tag: &str) -> Duration {
             bytes.clear();
             entry.read_to_end(&mut bytes).unwrap();
             let path = entry.path().unwrap();
-            for (folders, digest) in &mut packages {
-                if folders.iter().any(|folder| path.starts_with(folder)) {
+            for (directories, digest) in &mut packages {
+                if directories
+                    .iter()
+                    .any(|directory| path.starts_with(directory))
+                {
                     digest.update(&bytes);
                 }
             }

@@ -31,6 +31,7 @@ let
     exit 1
   '';
 
+  wants = [ "modprobe@amdgpu.service" ] ++ lib.optional (!isLoopback) "network-online.target";
   withoutSpecifiers = lib.replaceStrings [ "%" ] [ "%%" ];
   # For settings that take a list of paths.
   quotedModel = ''"${lib.escape [ "\\" "\"" ] (withoutSpecifiers cfg.model)}"'';
@@ -70,8 +71,8 @@ in
       description = "Kyojin's ${cfg.server} server";
       # kyojin-start starts and restarts it.
       restartIfChanged = false;
-      wants = [ "modprobe@amdgpu.service" ] ++ lib.optional (!isLoopback) "network-online.target";
-      after = config.systemd.services.kyojin.wants ++ [ "network.target" ];
+      inherit wants;
+      after = wants ++ [ "network.target" ];
       environment = {
         HOME = home;
         PYTHONUNBUFFERED = "1";

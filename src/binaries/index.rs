@@ -17,7 +17,7 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// The releases of one file, whose names differ only in the version.
 pub struct FileNamePattern {
-    pub folder: String,
+    pub directory: String,
     before: String,
     after: String,
 }
@@ -25,7 +25,7 @@ pub struct FileNamePattern {
 impl FileNamePattern {
     pub fn of_tarballs(base: &str, family: &str) -> Self {
         Self {
-            folder: format!("{base}/core/tarball"),
+            directory: format!("{base}/core/tarball"),
             before: format!("therock-dist-linux-{family}-"),
             after: ".tar.gz".to_owned(),
         }
@@ -33,13 +33,13 @@ impl FileNamePattern {
 
     /// With `base`, in AMD's layout below that; else beside the pinned file.
     pub fn of_pinned(url: &str, version: &str, base: Option<&str>) -> Result<Self> {
-        let (own_folder, name) = url.rsplit_once('/').unwrap_or(("", url));
+        let (own_directory, name) = url.rsplit_once('/').unwrap_or(("", url));
         let name = name.replace("%2B", "+");
         let (before, after) = name.rsplit_once(version).with_context(|| {
             format!("the name of {url} does not hold the pin's version, {version}")
         })?;
-        let folder = match base {
-            None => own_folder.to_owned(),
+        let directory = match base {
+            None => own_directory.to_owned(),
             Some(base) if name.ends_with(".whl") => format!(
                 "{base}/core/whl-next/{}",
                 before.trim_end_matches('-').replace('_', "-")
@@ -47,7 +47,7 @@ impl FileNamePattern {
             Some(base) => format!("{base}/core/tarball"),
         };
         Ok(Self {
-            folder,
+            directory,
             before: before.to_owned(),
             after: after.to_owned(),
         })
@@ -56,7 +56,7 @@ impl FileNamePattern {
     pub fn url(&self, version: &str) -> String {
         format!(
             "{}/{}{}{}",
-            self.folder,
+            self.directory,
             self.before,
             version.replace('+', "%2B"),
             self.after
@@ -77,13 +77,13 @@ pub struct Index {
 }
 
 impl Upstream<'_> {
-    pub fn index(&self, folder: &str) -> Result<Index> {
-        let (address, page) = self.page(&Url::parse(&format!("{folder}/"))?)?;
+    pub fn index(&self, directory: &str) -> Result<Index> {
+        let (address, page) = self.page(&Url::parse(&format!("{directory}/"))?)?;
         Ok(Index { address, page })
     }
 
-    pub fn index_if_present(&self, folder: &str) -> Result<Option<Index>> {
-        match self.index(folder) {
+    pub fn index_if_present(&self, directory: &str) -> Result<Option<Index>> {
+        match self.index(directory) {
             Err(error) if error.is::<Absent>() => Ok(None),
             other => other.map(Some),
         }

@@ -13,13 +13,13 @@ use crate::model::MinorRelease;
 use crate::model::config::{Config, unreadable_format};
 use crate::text::{Change, Fault, SourceFile};
 
-pub const FOLDER: &str = "releases";
+pub const DIRECTORY: &str = "releases";
 const FORMAT: u32 = 1;
 static BUNDLED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/pkgs/rocm/releases");
 
 impl MinorRelease {
     pub fn path_in(self, scope: &Path) -> PathBuf {
-        scope.join(FOLDER).join(format!("{self}.json"))
+        scope.join(DIRECTORY).join(format!("{self}.json"))
     }
 
     fn of_file(path: &Path) -> Option<Self> {
@@ -163,12 +163,12 @@ impl Manifests {
     }
 
     pub fn files_in(scope: &Path) -> Result<BTreeMap<MinorRelease, PathBuf>> {
-        let folder = scope.join(FOLDER);
+        let directory = scope.join(DIRECTORY);
         let mut files = BTreeMap::new();
-        if folder.is_dir() {
-            for entry in folder
+        if directory.is_dir() {
+            for entry in directory
                 .read_dir()
-                .with_context(|| format!("cannot read {}", folder.display()))?
+                .with_context(|| format!("cannot read {}", directory.display()))?
             {
                 let path = entry?.path();
                 files.extend(MinorRelease::of_file(&path).map(|minor| (minor, path)));

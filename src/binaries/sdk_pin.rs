@@ -127,7 +127,7 @@ impl SdkPin {
     }
 
     /// Differs for any two pins with different contents.
-    pub fn folder_name(&self) -> Result<String> {
+    pub fn directory_name(&self) -> Result<String> {
         let digest = short_digest(&self.hashes()?.join(" "));
         let plain = |c: char| {
             if c.is_ascii_alphanumeric() || "-_.".contains(c) {

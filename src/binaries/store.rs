@@ -1,4 +1,4 @@
-//! The folder of unpacked SDKs. A tree appears there whole or not at all, under a name that only its pin gives.
+//! The directory of unpacked SDKs. A tree appears there whole or not at all, under a name that only its pin gives.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use reqwest::Url;
 use super::SdkPin;
 use super::unpack::unpack;
 use crate::disk::{
-    Algorithm, check_whole, file_name_for, is_archive, lock_folder, remove_if_present,
+    Algorithm, check_whole, file_name_for, is_archive, lock_directory, remove_if_present,
 };
 use crate::http::resume::PartialDownload;
 use crate::model::BINARIES;
@@ -19,14 +19,14 @@ use crate::upstream::Upstream;
 
 /// Holds the tree's own name, so that a copy which the user made is not taken for ours.
 const RECEIPT: &str = ".rocm-scope-sdk";
-/// A folder in the tree, with a file for each project that has fetched it.
+/// A directory in the tree, with a file for each project that has fetched it.
 const USERS: &str = ".rocm-scope-users";
 /// Starts the names of downloads, and of trees that are being unpacked or removed.
 const WORK: &str = ".rocm-scope-work-";
 
 pub struct SdkStore(pub PathBuf);
 
-/// A scope, or this program's own pins where there is none. Several may share the folder.
+/// A scope, or this program's own pins where there is none. Several may share the directory.
 pub struct Project<'p> {
     pub scope: Option<&'p Path>,
     /// All that it pins now. With `None`, no tree is given up.
@@ -54,7 +54,7 @@ impl Project<'_> {
     }
 
     fn has_left(&self, tree: &Path) -> bool {
-        let is_of = |pin: &SdkPin| pin.folder_name().is_ok_and(|name| tree.ends_with(name));
+        let is_of = |pin: &SdkPin| pin.directory_name().is_ok_and(|name| tree.ends_with(name));
         self.claim_on(tree).exists()
             && self
                 .pins
@@ -71,10 +71,10 @@ pub struct Installation {
 }
 
 fn is_ours(tree: &Path) -> bool {
-    let is_folder = tree
+    let is_directory = tree
         .symlink_metadata()
         .is_ok_and(|metadata| metadata.is_dir());
-    is_folder
+    is_directory
         && fs::read_to_string(tree.join(RECEIPT))
             .is_ok_and(|name| tree.file_name() == Some(name.trim_end().as_ref()))
 }
@@ -85,7 +85,7 @@ fn remove(path: &Path) -> Result<()> {
 
 impl SdkStore {
     pub fn installed(&self, pin: &SdkPin) -> Result<PathBuf> {
-        let tree = self.0.join(pin.folder_name()?);
+        let tree = self.0.join(pin.directory_name()?);
         ensure!(
             is_ours(&tree),
             "the pinned SDK, {} for {}, is not in {}; run `rocm-scope sdk fetch{}`",
@@ -103,7 +103,7 @@ impl SdkStore {
 
     fn lock(&self, progress: &dyn Progress) -> Result<File> {
         fs::create_dir_all(&self.0).with_context(|| format!("cannot make {}", self.0.display()))?;
-        lock_folder(&self.0, progress)
+        lock_directory(&self.0, progress)
     }
 
     /// Downloads `url`, of which no hash is known, and returns its hash. The file stays at `download_path`.
@@ -139,7 +139,7 @@ impl SdkStore {
         upstream: &Upstream<'_>,
         project: &Project<'_>,
     ) -> Result<Installation> {
-        let name = pin.folder_name()?;
+        let name = pin.directory_name()?;
         let (tree, _lock) = (self.0.join(&name), self.lock(upstream.progress)?);
         let is_new = !is_ours(&tree);
         if is_new {

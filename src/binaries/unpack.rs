@@ -26,25 +26,25 @@ struct Link {
     target: PathBuf,
 }
 
-pub fn unpack(archives: &[PathBuf], folder: &Path, task: &dyn Task) -> Result<()> {
-    let mut extractor = Extractor::new(folder, Strictness::SelfContained, task);
+pub fn unpack(archives: &[PathBuf], directory: &Path, task: &dyn Task) -> Result<()> {
+    let mut extractor = Extractor::new(directory, Strictness::SelfContained, task);
     for archive in archives {
         extractor.add(archive)?;
     }
     if let Some(inner) = DEVEL_ARCHIVES
         .iter()
-        .map(|name| folder.join(name))
+        .map(|name| directory.join(name))
         .find(|inner| inner.is_file())
     {
         extractor.add(&inner)?;
         fs::remove_file(inner)?;
-        link_kernels(folder, &mut extractor)?;
+        link_kernels(directory, &mut extractor)?;
     }
     extractor.finish()
 }
 
-fn link_kernels(folder: &Path, extractor: &mut Extractor<'_>) -> Result<()> {
-    for entry in folder.join(LINK_LISTS).read_dir().into_iter().flatten() {
+fn link_kernels(directory: &Path, extractor: &mut Extractor<'_>) -> Result<()> {
+    for entry in directory.join(LINK_LISTS).read_dir().into_iter().flatten() {
         let entry = entry?;
         let list: LinkList = serde_json::from_slice(&fs::read(entry.path())?)
             .with_context(|| format!("cannot read {LINK_LISTS}/{}", entry.file_name().display()))?;

@@ -47,15 +47,17 @@ impl Offer {
             .iter()
             .filter_map(|version| MinorRelease::of(version).ok())
             .collect();
-        wanted.extend(self.newest().map(series_of));
-        let newest = wanted
-            .into_iter()
-            .filter_map(|minor| self.eligible.iter().rfind(|tag| series_of(tag) == minor));
+        wanted.extend(self.newest().map(minor_release_of));
+        let newest = wanted.into_iter().filter_map(|minor| {
+            self.eligible
+                .iter()
+                .rfind(|tag| minor_release_of(tag) == minor)
+        });
         let pinned = Vec::from_iter(pinned.iter().filter_map(|version| Tag::parse(version)));
         let is_behind = |tag: &Tag| {
-            pinned
-                .iter()
-                .any(|own| series_of(own) == series_of(tag) && own.version >= tag.version)
+            pinned.iter().any(|own| {
+                minor_release_of(own) == minor_release_of(tag) && own.version >= tag.version
+            })
         };
         newest
             .filter(|tag| !is_behind(tag))
@@ -64,7 +66,7 @@ impl Offer {
     }
 }
 
-fn series_of(tag: &Tag) -> MinorRelease {
+fn minor_release_of(tag: &Tag) -> MinorRelease {
     MinorRelease {
         major: tag.version.major,
         minor: tag.version.minor,

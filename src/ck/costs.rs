@@ -217,7 +217,7 @@ impl Costs {
         self.estimate(target).per_gpu
     }
 
-    /// For one GPU: the measured objects of `target`, by their path below its folder.
+    /// For one GPU: the measured objects of `target`, by their path below its directory.
     pub fn measured_in(&self, target: &str) -> impl Iterator<Item = (&str, Cost)> {
         self.objects
             .get(target)

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::{Fault, SourceFile, read_rows};
 
-/// Below the build folder. Objects are named from here on.
+/// Below the build directory. Objects are named from here on.
 const INSTANCES: &str = "tensor_operation_instance/gpu/";
 /// A command line takes several KiB, and there are thousands.
 const MAX_FILE_MIB: u64 = 512;
@@ -42,7 +42,7 @@ struct Command {
     arguments: Option<Vec<String>>,
 }
 
-/// The cmake target of an object's path, and the path below that target's folder.
+/// The cmake target of an object's path, and the path below that target's directory.
 pub fn split_path(path: &str) -> Option<(&str, &str)> {
     path.split_once("CMakeFiles/")?.1.split_once(".dir/")
 }

@@ -10,7 +10,7 @@ use crate::text::{SourceFile, read_rows};
 
 pub struct Record {
     pub target: String,
-    /// Below the target's folder, so that it matches however the rest of the path is written.
+    /// Below the target's directory, so that it matches however the rest of the path is written.
     pub file: String,
     pub seconds: f64,
     pub mib: f64,
@@ -24,7 +24,7 @@ pub fn file_of(object: &str) -> &str {
     split_path(object).map_or(object, |(_, file)| file)
 }
 
-/// Each path is a file, or a folder of `.csv` files. With none, the bundled figures.
+/// Each path is a file, or a directory of `.csv` files. With none, the bundled figures.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<Record>> {
     if paths.is_empty() {
         return parse(&SourceFile::new(

@@ -105,7 +105,9 @@ fn describe(finding: &Finding) -> String {
 }
 
 fn repository_top(file: &Path) -> Option<PathBuf> {
-    let top = file.ancestors().find(|folder| folder.join(".git").exists());
+    let top = file
+        .ancestors()
+        .find(|directory| directory.join(".git").exists());
     top.map(Path::to_owned)
         .or_else(|| std::env::current_dir().ok())
 }

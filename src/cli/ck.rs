@@ -31,7 +31,7 @@ pub struct PlanArgs {
     /// compile_commands.json, or a CSV file of target and object [default: ROCm 10.1's targets]
     #[arg(long, value_name = "FILE")]
     inventory: Option<PathBuf>,
-    /// A CSV file of measured compiles, or a folder of them [default: the bundled figures]
+    /// A CSV file of measured compiles, or a directory of them [default: the bundled figures]
     #[arg(long, value_name = "FILE")]
     profile: Vec<PathBuf>,
     /// Which objects to plan [default: full with --inventory, and else default]

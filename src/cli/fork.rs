@@ -17,7 +17,7 @@ pub struct Args {
     /// Packages to copy, with those that they need [default: all that are on the set's release]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// The new major version, which names the folder and the set
+    /// The new major version, which names the directory and the set
     #[arg(long, value_name = "N", default_value = "10")]
     major: u64,
     /// Also add the set to all-packages.nix of this nixpkgs, which holds the scope
@@ -33,7 +33,8 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Json<'f> {
-    folder: &'f str,
+    #[serde(rename = "folder")]
+    directory: &'f str,
     attribute: &'f str,
     copied: &'f [String],
     shared: &'f [String],
@@ -71,10 +72,10 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
         .map(|top| top.join(PACKAGE_LIST))
         .find(|list| list.exists())
         .unwrap_or_else(|| root.clone());
-    let (folder, line) = (fork.folder.to_string_lossy(), fork.registration(&list));
+    let (directory, line) = (fork.directory.to_string_lossy(), fork.registration(&list));
     if common.json {
         output::json(&Json {
-            folder: &folder,
+            directory: &directory,
             attribute: &fork.attribute,
             copied: &fork.copied,
             shared: &fork.shared,
@@ -97,7 +98,7 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
             names.join(" ")
         )
     });
-    output::result(&format!("{folder}\n{}", String::from_iter(lists)))?;
+    output::result(&format!("{directory}\n{}", String::from_iter(lists)))?;
     if fork.changes.is_empty() {
         output::message("\nnothing to add");
     } else if args.dry_run {
@@ -110,7 +111,7 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
         };
         output::message(format_args!(
             "{registration}\nNext: rocm-scope bump --scope {} --tag-prefix therock --max-major {}",
-            shell_word(&folder),
+            shell_word(&directory),
             args.major
         ));
     }

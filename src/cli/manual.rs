@@ -10,16 +10,16 @@ use super::{Cli, Verdict, output};
 
 #[derive(clap::Args)]
 pub struct ManArgs {
-    /// Write a page for every command into this folder [default: print the main page]
+    /// Write a page for every command into this directory [default: print the main page]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
 pub fn man(args: &ManArgs) -> Result<Verdict> {
     match &args.out {
-        Some(folder) => std::fs::create_dir_all(folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), folder))
-            .with_context(|| format!("cannot write to {}", folder.display()))?,
+        Some(directory) => std::fs::create_dir_all(directory)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), directory))
+            .with_context(|| format!("cannot write to {}", directory.display()))?,
         None => {
             let mut page = Vec::new();
             clap_mangen::Man::new(Cli::command()).render(&mut page)?;

@@ -51,7 +51,7 @@ struct Cli {
 
 #[derive(clap::Args)]
 struct Common {
-    /// The folder that holds the scope's default.nix [default: the nearest pkgs/rocm upward]
+    /// The directory that holds the scope's default.nix [default: the nearest pkgs/rocm upward]
     #[arg(long, global = true, value_name = "DIR")]
     scope: Option<PathBuf>,
     /// Print the result as JSON
@@ -180,7 +180,7 @@ enum Command {
     #[command(
         after_help = "Example:\n  rocm-scope series --scope pkgs/development/rocm-modules --major 10 --out ../texts"
     )]
-    MinorRelease(Box<series::Args>),
+    Series(Box<series::Args>),
     /// Report the ways in which the scope has gone wrong
     #[command(after_help = "Example:\n  rocm-scope check --format github")]
     Check(check::Args),
@@ -251,7 +251,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Preflight(args) => preflight::run(&common, *args),
         Command::Rebase(args) => rebase::run(&common, *args),
         Command::Bump(args) => bump::run(&common, *args),
-        Command::MinorRelease(args) => series::run(&common, *args),
+        Command::Series(args) => series::run(&common, *args),
         Command::Check(args) => check::run(&common, &args),
         Command::Graph(args) => graph::run(&common, &args),
         Command::Fork(args) => fork::run(&common, &args),

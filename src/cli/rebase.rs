@@ -48,11 +48,11 @@ struct Json<'r> {
 }
 
 pub fn run(common: &Common, args: Args) -> Result<Verdict> {
-    if let Some(folder) = &args.resolved {
+    if let Some(directory) = &args.resolved {
         ensure!(
-            folder.is_dir(),
-            "{} is not a folder; `rebase --work-tree DIR` makes the one for --resolved",
-            folder.display()
+            directory.is_dir(),
+            "{} is not a directory; `rebase --work-tree DIR` makes the one for --resolved",
+            directory.display()
         );
     }
     let work_trees = WorkTrees {
@@ -66,7 +66,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         is_whole_set: args.names.is_empty(),
         names: args.names,
         from: args.from,
-        nixpkgs: args.nixpkgs.folder(),
+        nixpkgs: args.nixpkgs.directory(),
         ..Comparison::default()
     };
     let scope = read_scope(&tree, &upstream, &comparison)?;
@@ -172,7 +172,7 @@ fn notes(patch: &CarriedPatch) -> Vec<String> {
         patch
             .work_tree
             .iter()
-            .map(|folder| format!("its work tree is {}", folder.display())),
+            .map(|directory| format!("its work tree is {}", directory.display())),
     );
     notes.extend(patch.to_fix.iter().map(|task| format!("to do: {task}")));
     notes

@@ -12,11 +12,11 @@ use crate::binaries::sdk::{self, Catalogue, Environment, Sdk, SdkReport};
 use crate::binaries::{Project, SdkPin, SdkStore, expiry_warning};
 use crate::model::gpu::{self, Generics, Target};
 use crate::text::shell_word;
-use crate::upstream::SDK_FOLDER;
+use crate::upstream::SDK_DIRECTORY;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder of unpacked SDKs [default: sdk in the cache]
+    /// The directory of unpacked SDKs [default: sdk in the cache]
     #[arg(long, global = true, value_name = "DIR", env = "ROCM_SCOPE_SDK_DIR")]
     dir: Option<PathBuf>,
     /// The pin in sources.json. Outside a scope, the pins that this program was built with count
@@ -50,7 +50,7 @@ enum Action {
         /// Also compile a kernel, with an empty environment
         #[arg(long)]
         compile: bool,
-        /// Check the unpacked SDK in this folder, in place of a pinned one
+        /// Check the unpacked SDK in this directory, in place of a pinned one
         #[arg(long, value_name = "DIR")]
         root: Option<PathBuf>,
         /// The GPUs whose kernels must be there [default: the pin's; with --root, those that have a pack]
@@ -111,17 +111,17 @@ impl Args {
     }
 
     fn store(&self) -> Result<SdkStore> {
-        let folder = match &self.dir {
+        let directory = match &self.dir {
             Some(dir) => std::path::absolute(dir)?,
-            None => upstream::cache_folder()?.join(SDK_FOLDER),
+            None => upstream::cache_directory()?.join(SDK_DIRECTORY),
         };
         // The paths are printed for other programs to use.
         anyhow::ensure!(
-            folder.to_str().is_some(),
+            directory.to_str().is_some(),
             "{} is not UTF-8",
-            folder.display()
+            directory.display()
         );
-        Ok(SdkStore(folder))
+        Ok(SdkStore(directory))
     }
 }
 
@@ -175,7 +175,7 @@ fn check(
             ));
         }
         Some(root) => {
-            anyhow::ensure!(root.is_dir(), "{} is not a folder", root.display());
+            anyhow::ensure!(root.is_dir(), "{} is not a directory", root.display());
             Sdk::in_tree(&std::path::absolute(root)?)
         }
         None => {

@@ -10,20 +10,20 @@ use super::terminal::Terminal;
 use super::update::MoveArgs;
 use super::{Common, Verdict, diagnostics, output, upstream};
 use crate::commands::bump::Bumper;
-use crate::commands::series::{self, SeriesPart, SeriesReport, branch_folder};
+use crate::commands::series::{self, SeriesPart, SeriesReport, branch_directory};
 use crate::disk::Writer;
 use crate::git::commits::titled;
 use crate::git::work_tree::WorkTree;
-use crate::nix_cli::nix::nixpkgs_folder;
+use crate::nix_cli::nix::nixpkgs_directory;
 use crate::release::version_of;
 use crate::text::{Change, SourceFile, count, markdown_code, printable};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The new major version, which names the folder, the set and the branches
+    /// The new major version, which names the directory, the set and the branches
     #[arg(long, value_name = "N")]
     major: u64,
-    /// The folder for the texts of the pull requests
+    /// The directory for the texts of the pull requests
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     #[command(flatten)]
@@ -49,22 +49,22 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     let is_dry_run = args.moving.dry_run;
     // The scope does not change, but two runs must not make the branches at once.
     let (tree, _lock) = common.tree_to_change(is_dry_run)?;
-    let (work_tree, folder) = (
+    let (work_tree, directory) = (
         WorkTree::for_commits(&tree.root)?,
-        branch_folder(args.major),
+        branch_directory(args.major),
     );
     ensure!(
         args.out.canonicalize().ok().as_ref() != Some(&tree.root),
-        "--out is the scope itself; name another folder for the texts"
+        "--out is the scope itself; name another directory for the texts"
     );
     work_tree.ensure_clean(&tree.root, Some(&std::path::absolute(&args.out)?))?;
-    let earlier = work_tree.replaceable_branches(&folder)?;
+    let earlier = work_tree.replaceable_branches(&directory)?;
 
     let terminal = Terminal::new();
     let upstream = args.upstream.connect(&terminal)?;
     let (request, mut options) = args.moving.into_request(Some(&tree))?;
     options.nix.nixpkgs =
-        nixpkgs_folder(&tree.root, options.nix.nixpkgs.as_ref()).or(options.nix.nixpkgs);
+        nixpkgs_directory(&tree.root, options.nix.nixpkgs.as_ref()).or(options.nix.nixpkgs);
     let bumper = Bumper {
         upstream: &upstream,
         options: &options,
@@ -75,7 +75,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     let report = series::prepare(&tree, &work_tree, &bumper, args.major, request, &earlier)?;
     if !is_dry_run {
         write_texts(&args.out, &report, &terminal)?;
-        work_tree.replace_branches(&folder, &earlier, &report.branches())?;
+        work_tree.replace_branches(&directory, &earlier, &report.branches())?;
     }
 
     if common.json {
@@ -167,7 +167,7 @@ fn text_of(series: &SeriesReport, part: &SeriesPart) -> String {
     [
         format!("# {}: init at {}\n\n", titled(set, &part.packages), version_of(&series.release)),
         format!("This is part {} of {total} of {}. It is stacked on {base}.\n", part.number, markdown_code(set)),
-        format!("Files are named from {}.\n", markdown_code(&series.folder.to_string_lossy())),
+        format!("Files are named from {}.\n", markdown_code(&series.directory.to_string_lossy())),
         format!("\n## How to review\n\nRead it commit by commit. {copy}One that moves a source has a diff against the old release.\n"),
         if part.edited { "Some commits were made or changed by hand.\n\n" } else { "No file of the old set changes.\n\n" }.to_owned(),
         part.commits.iter().map(|title| format!("1. {}\n", markdown_code(title))).collect(),
@@ -208,6 +208,6 @@ fn summary(series: &SeriesReport) -> String {
         .sum();
     text + &format!(
         "\nLeft to fix: {left}. Files are named from {}.\n",
-        series.folder.display()
+        series.directory.display()
     )
 }

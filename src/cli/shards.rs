@@ -27,24 +27,24 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Copy a Tensile library folder into one folder for each target
+    /// Copy a Tensile library directory into one directory for each target
     #[command(
         after_help = "Example:\n  rocm-scope shards split result/lib/rocblas/library --out shards"
     )]
     Split {
         library_dir: PathBuf,
-        /// A new or empty folder
+        /// A new or empty directory
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
-    /// Merge Tensile library folders, overwriting nothing
+    /// Merge Tensile library directories, overwriting nothing
     #[command(
         after_help = "Example:\n  rocm-scope shards join shards/gfx1100 shards/gfx1151 --out library"
     )]
     Join {
         #[arg(required = true, value_name = "SHARD_DIR")]
         shard_dirs: Vec<PathBuf>,
-        /// A new or empty folder
+        /// A new or empty directory
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
@@ -55,7 +55,8 @@ enum Action {
 
 #[derive(Serialize)]
 struct WrittenJson {
-    folders: Vec<Written>,
+    #[serde(rename = "folders")]
+    directories: Vec<Written>,
 }
 
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
@@ -86,15 +87,17 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
         }
     };
     if common.json {
-        output::json(&WrittenJson { folders: written })?;
+        output::json(&WrittenJson {
+            directories: written,
+        })?;
     } else {
         let rows: Vec<_> = written
             .into_iter()
-            .map(|folder| {
+            .map(|directory| {
                 [
-                    folder.name,
-                    count(folder.files, "file"),
-                    HumanBytes(folder.bytes).to_string(),
+                    directory.name,
+                    count(directory.files, "file"),
+                    HumanBytes(directory.bytes).to_string(),
                 ]
             })
             .collect();

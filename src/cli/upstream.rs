@@ -16,7 +16,7 @@ pub struct Args {
     /// GitHub's API. $GITHUB_TOKEN is sent to this origin, and to no other
     #[arg(long, value_name = "URL", default_value = crate::upstream::GITHUB_API, value_parser = web_url)]
     api_url: Url,
-    /// Where repositories, archives and release assets are. A folder of mirrors needs no API
+    /// Where repositories, archives and release assets are. A directory of mirrors needs no API
     #[arg(long, value_name = "URL", default_value = crate::upstream::GITHUB, value_parser = git_url)]
     git_url: Url,
     /// How long a server may stay silent
@@ -32,7 +32,7 @@ pub struct NixpkgsArg {
 }
 
 impl NixpkgsArg {
-    pub fn folder(self) -> Option<PathBuf> {
+    pub fn directory(self) -> Option<PathBuf> {
         self.nixpkgs
             .filter(|path| !path.is_empty())
             .map(PathBuf::from)
@@ -48,15 +48,15 @@ pub fn web_url(text: &str) -> Result<Url, String> {
     }
 }
 
-/// A URL, or a local folder.
+/// A URL, or a local directory.
 fn git_url(text: &str) -> Result<Url, String> {
-    let folder = || Url::from_directory_path(std::path::absolute(text).ok()?).ok();
+    let directory = || Url::from_directory_path(std::path::absolute(text).ok()?).ok();
     let url = if text.contains("://") {
         Url::parse(text).ok()
     } else {
-        folder()
+        directory()
     };
-    url.ok_or_else(|| "it is neither a URL nor a folder".to_owned())
+    url.ok_or_else(|| "it is neither a URL nor a directory".to_owned())
 }
 
 pub fn timeout(text: &str) -> Result<Duration, String> {
@@ -68,7 +68,7 @@ pub fn timeout(text: &str) -> Result<Duration, String> {
     }
 }
 
-pub fn cache_folder() -> Result<PathBuf> {
+pub fn cache_directory() -> Result<PathBuf> {
     let absolute = |name| {
         std::env::var_os(name)
             .map(PathBuf::from)
@@ -80,7 +80,7 @@ pub fn cache_folder() -> Result<PathBuf> {
         .join("rocm-scope"))
 }
 
-/// Absolute, since git runs in other folders.
+/// Absolute, since git runs in other directories.
 fn certificates() -> Option<PathBuf> {
     std::path::absolute(std::env::var_os("NIX_SSL_CERT_FILE")?).ok()
 }
@@ -122,7 +122,7 @@ impl Args {
                 git_url,
                 token,
                 timeout,
-                cache: cache_folder()?,
+                cache: cache_directory()?,
                 certificates: certificates(),
             },
             progress,

@@ -1,4 +1,4 @@
-//! One folder for each command. Each works out a result, and prints nothing.
+//! One directory for each command. Each works out a result, and prints nothing.
 
 pub mod bump;
 pub mod check;

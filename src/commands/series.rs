@@ -46,7 +46,8 @@ pub struct SeriesReport {
     /// The commit that the first part starts from.
     pub base: String,
     /// The new scope, from the top of the repository.
-    pub folder: PathBuf,
+    #[serde(rename = "folder")]
+    pub directory: PathBuf,
     pub parts: Vec<SeriesPart>,
 }
 
@@ -64,7 +65,7 @@ impl SeriesReport {
     }
 }
 
-pub fn branch_folder(major: u64) -> String {
+pub fn branch_directory(major: u64) -> String {
     format!("rocm{major}")
 }
 
@@ -125,7 +126,7 @@ pub fn prepare(
         Some(work_tree.top.join(PACKAGE_LIST)).filter(|list| list.is_file()),
     );
     let scope_copy = ScopeCopy::of(&tree.root)?;
-    scope_copy.use_git_folder(&work_tree.top, chain.own_git_folder())?;
+    scope_copy.use_git_directory(&work_tree.top, chain.own_git_directory())?;
     let mut stack = Stack {
         tree,
         scope: &scope,
@@ -164,21 +165,21 @@ pub fn prepare(
         );
         parts.push(part);
     }
-    let folder = tree
+    let directory = tree
         .root
         .strip_prefix(&work_tree.top)?
         .join(major.to_string());
     Ok(SeriesReport {
         release,
         base,
-        folder,
+        directory,
         parts,
     })
 }
 
 impl<'s> Stack<'s> {
     fn branch_name(&self, number: usize) -> String {
-        format!("{}/{number:02}", branch_folder(self.major))
+        format!("{}/{number:02}", branch_directory(self.major))
     }
 
     fn edited_branch(&self, number: usize) -> Option<&'s Branch> {
@@ -198,9 +199,9 @@ impl<'s> Stack<'s> {
                 count(tiers.len(), "part")
             );
         }
-        let folder = self.tree.root.join(self.major.to_string());
-        let copied = if folder.join(ENTRY_FILE).exists() {
-            Tree::open(folder)?.read_scope()?
+        let directory = self.tree.root.join(self.major.to_string());
+        let copied = if directory.join(ENTRY_FILE).exists() {
+            Tree::open(directory)?.read_scope()?
         } else {
             Scope::default()
         };
@@ -245,7 +246,7 @@ impl<'s> Stack<'s> {
             &self.ignored,
         )?;
         self.scope_copy.write(&fork.changes)?;
-        (fork.folder, fork.changes) = (
+        (fork.directory, fork.changes) = (
             self.tree.root.join(self.major.to_string()),
             self.scope_copy.take_written(),
         );

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use crate::binaries::update::{Site, sdk};
+use crate::binaries::update::{DownloadSite, sdk};
 use crate::model::Scope;
 use crate::port::pins::{Mover, NixOptions, Update, nix_check};
 use crate::read::Tree;
@@ -13,7 +13,7 @@ use crate::upstream::Upstream;
 #[derive(Clone)]
 pub struct UpdateOptions {
     pub nix: NixOptions,
-    pub site: Site,
+    pub site: DownloadSite,
 }
 
 /// What must be named to move `name`: nothing if it moves with the set.
@@ -69,7 +69,7 @@ pub fn move_pins(
     scope: &Scope,
     mover: &Mover<'_>,
     request: &Request,
-    site: &Site,
+    site: &DownloadSite,
 ) -> Result<Update> {
     let mut tagged = request.clone();
     tagged.names.retain(|name| !sdk::is_sdk(tree, name));

@@ -16,7 +16,7 @@ const SECTION: &str = ".hip_fatbin";
 
 /// The real file, since rocBLAS looks for its kernels beside that.
 pub fn find(prefix: &Path) -> Result<PathBuf> {
-    ensure!(prefix.is_dir(), "{} is not a folder", prefix.display());
+    ensure!(prefix.is_dir(), "{} is not a directory", prefix.display());
     let may_lead_there =
         |name: &str| name.starts_with("lib") || name == "usr" || name.contains("-linux-");
     let walk = WalkDir::new(prefix)

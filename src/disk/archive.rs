@@ -1,4 +1,4 @@
-//! Extracts tar and zip files into one folder, and nothing outside it.
+//! Extracts tar and zip files into one directory, and nothing outside it.
 //!
 //! Symbolic links are made last, so that no file can be written through one.
 
@@ -100,16 +100,16 @@ pub fn wheel_metadata(wheel: &Path) -> Result<Option<String>> {
 }
 
 pub struct Extractor<'e> {
-    folder: &'e Path,
+    directory: &'e Path,
     strictness: Strictness,
     links: BTreeMap<PathBuf, PathBuf>,
     task: &'e dyn Task,
 }
 
 impl<'e> Extractor<'e> {
-    pub fn new(folder: &'e Path, strictness: Strictness, task: &'e dyn Task) -> Self {
+    pub fn new(directory: &'e Path, strictness: Strictness, task: &'e dyn Task) -> Self {
         Self {
-            folder,
+            directory,
             strictness,
             links: BTreeMap::new(),
             task,
@@ -160,7 +160,7 @@ impl<'e> Extractor<'e> {
             let path = self.inside(&entry.path()?)?;
             let target = entry.link_name()?.unwrap_or_default().into_owned();
             match entry.header().entry_type() {
-                EntryType::Directory => fs::create_dir_all(self.folder.join(path))?,
+                EntryType::Directory => fs::create_dir_all(self.directory.join(path))?,
                 EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
                     self.file(&path, entry.header().mode()?, &mut entry)?
                 }
@@ -168,7 +168,7 @@ impl<'e> Extractor<'e> {
                 EntryType::Link => self.hard_link(&path, &self.inside(&target)?)?,
                 EntryType::XGlobalHeader => {}
                 _ => bail!(
-                    "its entry {} is neither a file, a folder nor a link",
+                    "its entry {} is neither a file, a directory nor a link",
                     path.display()
                 ),
             }
@@ -184,7 +184,7 @@ impl<'e> Extractor<'e> {
             let mut entry = archive.by_index(index)?;
             let path = self.inside(Path::new(&*String::from_utf8_lossy(entry.name_raw())))?;
             if entry.is_dir() {
-                fs::create_dir_all(self.folder.join(path))?;
+                fs::create_dir_all(self.directory.join(path))?;
             } else if entry.is_symlink() {
                 self.links
                     .insert(path, io::read_to_string(entry.take(4096))?.into());
@@ -198,8 +198,8 @@ impl<'e> Extractor<'e> {
     /// A free place for `path`. Of two entries with one name the later counts.
     fn make_room(&mut self, path: &Path) -> io::Result<PathBuf> {
         self.links.remove(path);
-        let place = self.folder.join(path);
-        fs::create_dir_all(place.parent().unwrap_or(self.folder))?;
+        let place = self.directory.join(path);
+        fs::create_dir_all(place.parent().unwrap_or(self.directory))?;
         if place.is_file() {
             fs::remove_file(&place)?;
         }
@@ -227,13 +227,13 @@ impl<'e> Extractor<'e> {
         match self.links.get(original).cloned() {
             Some(target) => drop(self.links.insert(path.to_owned(), target)),
             None if path == original => {}
-            None => fs::hard_link(self.folder.join(original), self.make_room(path)?)
+            None => fs::hard_link(self.directory.join(original), self.make_room(path)?)
                 .with_context(|| format!("cannot link {}", path.display()))?,
         }
         Ok(())
     }
 
-    /// Follows `path` through the links as the kernel would. `None` if that leaves the folder, or never ends.
+    /// Follows `path` through the links as the kernel would. `None` if that leaves the directory, or never ends.
     fn resolve(&self, mut at: PathBuf, path: &Path, followed: &mut usize) -> Option<PathBuf> {
         for part in path.components() {
             match part {
@@ -255,7 +255,7 @@ impl<'e> Extractor<'e> {
 
     pub fn finish(self) -> Result<()> {
         for (path, target) in &self.links {
-            let (shown, place) = (path.display(), self.folder.join(path));
+            let (shown, place) = (path.display(), self.directory.join(path));
             ensure!(
                 self.strictness == Strictness::AsFetchzip
                     || self.resolve(PathBuf::new(), path, &mut 0).is_some(),
@@ -265,12 +265,12 @@ impl<'e> Extractor<'e> {
             let below_link = path
                 .ancestors()
                 .skip(1)
-                .any(|folder| self.links.contains_key(folder));
+                .any(|directory| self.links.contains_key(directory));
             ensure!(
                 !below_link && !place.is_dir(),
                 "it has entries that would be written through the link {shown}"
             );
-            fs::create_dir_all(place.parent().unwrap_or(self.folder))?;
+            fs::create_dir_all(place.parent().unwrap_or(self.directory))?;
             if place.is_file() {
                 fs::remove_file(&place)?;
             }

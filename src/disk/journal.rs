@@ -1,6 +1,6 @@
 //! The one place that changes a scope's files: all of them, or none.
 //!
-//! Old and new texts go to a journal folder first. While its manifest exists the change is
+//! Old and new texts go to a journal directory first. While its manifest exists the change is
 //! unfinished, and whoever finds it puts the old texts back. That takes only renames, so it also
 //! works on a full disk. A file that is younger than the manifest is someone else's, and stays.
 
@@ -14,7 +14,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{lock_folder, place_inside};
+use super::{lock_directory, place_inside};
 use crate::progress::Progress;
 use crate::text::{Change, is_plain_path};
 
@@ -28,9 +28,9 @@ struct Entry {
     existed: bool,
     /// `None` for a file that is removed.
     new_sha256: Option<Vec<u8>>,
-    /// Folders that are made for it, the outermost first.
+    /// Directories that are made for it, the outermost first.
     #[serde(default)]
-    new_folders: Vec<PathBuf>,
+    new_directories: Vec<PathBuf>,
 }
 
 /// What a file of an unfinished change holds now.
@@ -62,7 +62,7 @@ impl Writer {
         let writer = Self {
             root: root.to_owned(),
             journal: root.join(JOURNAL),
-            _lock: lock_folder(root, progress)?,
+            _lock: lock_directory(root, progress)?,
         };
         if unfinished_change(root).is_some() {
             progress.note("undoing the unfinished change of an interrupted run");
@@ -80,7 +80,7 @@ impl Writer {
         let outcome = self
             .stage(changes)
             .and_then(|entries| self.commit(&entries));
-        // After a commit only the folder is left to remove.
+        // After a commit only the directory is left to remove.
         self.roll_back()?;
         outcome.context("nothing was written")
     }
@@ -113,18 +113,18 @@ impl Writer {
                     write_synced(&self.staged(index, side), bytes, mode.clone())
                 })?;
             }
-            let mut new_folders: Vec<PathBuf> = path
+            let mut new_directories: Vec<PathBuf> = path
                 .ancestors()
                 .skip(1)
-                .take_while(|folder| !self.root.join(folder).exists())
+                .take_while(|directory| !self.root.join(directory).exists())
                 .map(Path::to_owned)
                 .collect();
-            new_folders.reverse();
+            new_directories.reverse();
             entries.push(Entry {
                 path,
                 existed: change.old.is_some(),
                 new_sha256: change.new.as_ref().map(|new| Sha256::digest(new).to_vec()),
-                new_folders,
+                new_directories,
             });
         }
         let pending = self.journal.join("manifest.pending");
@@ -147,9 +147,9 @@ impl Writer {
             let target = self.root.join(&entry.path);
             let put = || {
                 entry
-                    .new_folders
+                    .new_directories
                     .iter()
-                    .try_for_each(|folder| fs::create_dir_all(self.root.join(folder)))?;
+                    .try_for_each(|directory| fs::create_dir_all(self.root.join(directory)))?;
                 if entry.new_sha256.is_some() {
                     fs::rename(self.staged(index, "new"), &target)
                 } else {
@@ -220,14 +220,14 @@ impl Writer {
                 fs::remove_file(target)?
             }
         }
-        for folder in entry
-            .new_folders
+        for directory in entry
+            .new_directories
             .iter()
             .rev()
-            .filter(|folder| plain && entry.path.starts_with(folder))
+            .filter(|directory| plain && entry.path.starts_with(directory))
         {
             // One that still holds something stays.
-            let _ = fs::remove_dir(self.root.join(folder));
+            let _ = fs::remove_dir(self.root.join(directory));
         }
         Ok(())
     }
@@ -251,8 +251,8 @@ mod tests {
     use crate::text::SourceFile;
 
     fn setup() -> (tempfile::TempDir, Writer, Vec<Change>) {
-        let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let directory = tempfile::tempdir().unwrap();
+        let root = directory.path().canonicalize().unwrap();
         let changes = ["a", "b", "c"].map(|name| {
             let path = root.join(name);
             fs::write(&path, "old").unwrap();
@@ -263,7 +263,7 @@ mod tests {
             _lock: File::open(&root).unwrap(),
             root,
         };
-        (folder, writer, changes.into())
+        (directory, writer, changes.into())
     }
 
     fn texts(changes: &[Change]) -> Vec<String> {
@@ -275,7 +275,7 @@ mod tests {
 
     #[test]
     fn a_half_done_change_is_undone_but_later_edits_stay() {
-        let (_folder, writer, changes) = setup();
+        let (_directory, writer, changes) = setup();
         writer.stage(&changes).unwrap();
         for (index, change) in changes[..2].iter().enumerate() {
             fs::rename(writer.staged(index, "new"), &change.path).unwrap();
@@ -288,7 +288,7 @@ mod tests {
 
     #[test]
     fn a_file_edited_meanwhile_stops_the_whole_change() {
-        let (_folder, writer, changes) = setup();
+        let (_directory, writer, changes) = setup();
         fs::write(&changes[2].path, "by hand").unwrap();
         let error = writer.apply(&changes).unwrap_err();
         assert!(

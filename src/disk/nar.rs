@@ -15,7 +15,7 @@ use super::sri;
 
 pub const CHUNK_BYTES: usize = 128 << 10;
 
-/// A folder that is being hashed. Entries come in the order of `Path`; the folders above them are implied.
+/// A directory that is being hashed. Entries come in the order of `Path`; the directories above them are implied.
 pub struct Nar {
     digest: Sha256,
     /// The entry that was begun last.
@@ -70,7 +70,7 @@ impl Nar {
         }
     }
 
-    pub fn folder(&mut self, path: &Path) {
+    pub fn directory(&mut self, path: &Path) {
         self.begin(path, "directory");
     }
 
@@ -118,19 +118,19 @@ pub fn fill(archives: &mut [&mut Nar], content: &mut dyn BufRead, length: u64) -
 
 pub fn hash_tree(root: &Path) -> Result<String> {
     let mut nar = Nar::new();
-    add_folder_from_disk(&mut [&mut nar], root, Path::new(""), None)
+    add_directory_from_disk(&mut [&mut nar], root, Path::new(""), None)
         .with_context(|| format!("cannot hash {}", root.display()))?;
     Ok(nar.finish())
 }
 
 /// Adds all that is in `folder` below `root`, but for entries with the name `skipped`.
-pub fn add_folder_from_disk(
+pub fn add_directory_from_disk(
     archives: &mut [&mut Nar],
     root: &Path,
-    folder: &Path,
+    directory: &Path,
     skipped: Option<&str>,
 ) -> Result<()> {
-    let entries = WalkDir::new(root.join(folder))
+    let entries = WalkDir::new(root.join(directory))
         .min_depth(1)
         .sort_by_file_name();
     let is_taken = |entry: &DirEntry| skipped.is_none_or(|name| entry.file_name() != name);
@@ -138,7 +138,7 @@ pub fn add_folder_from_disk(
         let entry = entry?;
         let path = entry.path().strip_prefix(root)?;
         if entry.file_type().is_dir() {
-            archives.iter_mut().for_each(|nar| nar.folder(path));
+            archives.iter_mut().for_each(|nar| nar.directory(path));
         } else {
             add_from_disk(archives, root, path).with_context(|| path.display().to_string())?;
         }
@@ -157,7 +157,7 @@ pub fn add_from_disk(archives: &mut [&mut Nar], root: &Path, path: &Path) -> Res
         archives.iter_mut().for_each(|nar| nar.link(path, length));
         return Ok(fill(archives, &mut target, length)?);
     }
-    ensure!(metadata.is_file(), "it is no file, folder or link");
+    ensure!(metadata.is_file(), "it is no file, directory or link");
     let (is_executable, length) = (metadata.permissions().mode() & 0o100 != 0, metadata.len());
     for nar in archives.iter_mut() {
         nar.file(path, is_executable, length);

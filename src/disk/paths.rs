@@ -29,7 +29,7 @@ pub fn file_name_for(text: &str) -> String {
     format!("{}-{readable}", short_digest(text))
 }
 
-/// Removes a file, a link or a whole folder.
+/// Removes a file, a link or a whole directory.
 pub fn remove_if_present(path: &Path) -> std::io::Result<()> {
     match path.symlink_metadata() {
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
@@ -39,12 +39,16 @@ pub fn remove_if_present(path: &Path) -> std::io::Result<()> {
 }
 
 /// Everything below `folder`, parents first, as relative paths.
-pub fn entries_below(folder: &Path) -> Result<Vec<PathBuf>> {
-    ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+pub fn entries_below(directory: &Path) -> Result<Vec<PathBuf>> {
+    ensure!(
+        directory.is_dir(),
+        "{} is not a directory",
+        directory.display()
+    );
     let mut entries = Vec::new();
-    for entry in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
-        let entry = entry.with_context(|| format!("cannot read {}", folder.display()))?;
-        entries.push(entry.path().strip_prefix(folder)?.to_owned());
+    for entry in WalkDir::new(directory).min_depth(1).sort_by_file_name() {
+        let entry = entry.with_context(|| format!("cannot read {}", directory.display()))?;
+        entries.push(entry.path().strip_prefix(directory)?.to_owned());
     }
     Ok(entries)
 }

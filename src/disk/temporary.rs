@@ -1,4 +1,4 @@
-//! Temporary folders. One that a killed run has left is removed by the next.
+//! Temporary directories. One that a killed run has left is removed by the next.
 
 use std::fs::{self, File};
 use std::io;
@@ -8,28 +8,28 @@ use std::sync::Once;
 use tempfile::TempDir;
 
 const PREFIX: &str = "rocm-scope-temporary-";
-/// Made once the folder around it is locked.
+/// Made once the directory around it is locked.
 const CONTENT: &str = "content";
 
-pub struct TemporaryFolder {
+pub struct TemporaryDirectory {
     content: PathBuf,
-    _folder: TempDir,
+    _directory: TempDir,
     _lock: File,
 }
 
-impl TemporaryFolder {
+impl TemporaryDirectory {
     pub fn new() -> io::Result<Self> {
         static SWEEP: Once = Once::new();
         let parent = std::env::temp_dir().canonicalize()?;
         SWEEP.call_once(|| remove_abandoned(&parent));
-        let folder = TempDir::with_prefix_in(PREFIX, parent)?;
-        let (lock, content) = (File::open(&folder)?, folder.path().join(CONTENT));
+        let directory = TempDir::with_prefix_in(PREFIX, parent)?;
+        let (lock, content) = (File::open(&directory)?, directory.path().join(CONTENT));
         // Where a file system has no locks, no other run gets one either.
         let _ = lock.lock();
         fs::create_dir(&content)?;
         Ok(Self {
             content,
-            _folder: folder,
+            _directory: directory,
             _lock: lock,
         })
     }
@@ -44,7 +44,7 @@ fn remove_abandoned(parent: &Path) {
     for entry in parent.read_dir().into_iter().flatten().flatten() {
         let is_ours = entry.file_name().to_string_lossy().starts_with(PREFIX)
             && entry.path().join(CONTENT).is_dir();
-        if is_ours && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
+        if is_ours && File::open(entry.path()).is_ok_and(|directory| directory.try_lock().is_ok()) {
             // It may be another user's.
             let _ = fs::remove_dir_all(entry.path());
         }

@@ -17,8 +17,12 @@ pub struct Branch {
 }
 
 impl WorkTree {
-    fn refs_below(&self, folder: &str) -> Result<Vec<Branch>> {
-        let listing = self.ask(["for-each-ref", "--format=%(objectname) %(refname)", folder])?;
+    fn refs_below(&self, directory: &str) -> Result<Vec<Branch>> {
+        let listing = self.ask([
+            "for-each-ref",
+            "--format=%(objectname) %(refname)",
+            directory,
+        ])?;
         let refs = listing.lines().filter_map(|line| line.split_once(' '));
         Ok(refs
             .map(|(commit, name)| Branch {
@@ -32,21 +36,21 @@ impl WorkTree {
 
     /// Their work trees have a detached `HEAD` meanwhile.
     fn branches_in_use_detached(&self) -> Result<Vec<String>> {
-        let common = self.git_folder("--git-common-dir")?;
+        let common = self.git_directory("--git-common-dir")?;
         let linked = common
             .join("worktrees")
             .read_dir()
             .into_iter()
             .flatten()
             .flatten();
-        let folders = linked.map(|entry| entry.path()).chain([common.clone()]);
-        let files = folders.flat_map(|folder| {
+        let directories = linked.map(|entry| entry.path()).chain([common.clone()]);
+        let files = directories.flat_map(|directory| {
             [
                 "rebase-merge/head-name",
                 "rebase-apply/head-name",
                 "BISECT_START",
             ]
-            .map(|file| folder.join(file))
+            .map(|file| directory.join(file))
         });
         let names = files.filter_map(|file| std::fs::read_to_string(file).ok());
         Ok(names
@@ -55,7 +59,7 @@ impl WorkTree {
     }
 
     /// Whether a branch or a tag that is not below `folder` has the commit. A detached `HEAD` keeps nothing.
-    fn is_kept_outside(&self, folder: &str, commit: &str) -> Result<bool> {
+    fn is_kept_outside(&self, directory: &str, commit: &str) -> Result<bool> {
         let kinds = ["refs/heads", "refs/remotes", "refs/tags"];
         let holders = self.ask(
             ["for-each-ref", "--format=%(refname)", "--contains", commit]
@@ -64,18 +68,18 @@ impl WorkTree {
         )?;
         Ok(holders
             .lines()
-            .any(|name| !name.starts_with(&format!("refs/heads/{folder}/"))))
+            .any(|name| !name.starts_with(&format!("refs/heads/{directory}/"))))
     }
 
-    /// The numbered branches `folder/01` and so on. It is an error if one may not be replaced.
-    pub fn replaceable_branches(&self, folder: &str) -> Result<Vec<Branch>> {
+    /// The numbered branches `directory/01` and so on. It is an error if one may not be replaced.
+    pub fn replaceable_branches(&self, directory: &str) -> Result<Vec<Branch>> {
         ensure!(
-            self.commit_of(&format!("refs/heads/{folder}")).is_none(),
-            "the branch {folder} is in the way of {folder}/01; rename it"
+            self.commit_of(&format!("refs/heads/{directory}")).is_none(),
+            "the branch {directory} is in the way of {directory}/01; rename it"
         );
-        let mut branches = self.refs_below(&format!("refs/heads/{folder}/"))?;
+        let mut branches = self.refs_below(&format!("refs/heads/{directory}/"))?;
         branches.retain(|branch| {
-            branch.name[folder.len() + 1..]
+            branch.name[directory.len() + 1..]
                 .bytes()
                 .all(|byte| byte.is_ascii_digit())
         });
@@ -99,11 +103,11 @@ impl WorkTree {
                 "{name} is checked out; switch to the branch that the series starts from"
             );
             let is_ours = self
-                .commit_of(&format!("{MADE}/{folder}/{commit}"))
+                .commit_of(&format!("{MADE}/{directory}/{commit}"))
                 .is_some();
             let is_merged = self.is_ancestor(commit, "HEAD");
             ensure!(
-                is_ours || !is_merged || self.is_kept_outside(folder, commit)?,
+                is_ours || !is_merged || self.is_kept_outside(directory, commit)?,
                 "nothing was written, because HEAD is on {name}, which has a commit that rocm-scope did not make ({commit:.12}); switch to the branch that the series starts from"
             );
             (*base, *is_edited) = (
@@ -115,7 +119,7 @@ impl WorkTree {
     }
 
     /// From `old` to `new`, unless one of them has moved meanwhile.
-    pub fn replace_branches(&self, folder: &str, old: &[Branch], new: &[Branch]) -> Result<()> {
+    pub fn replace_branches(&self, directory: &str, old: &[Branch], new: &[Branch]) -> Result<()> {
         let transaction = |lines: String| {
             output_of(
                 &mut git_command(
@@ -128,7 +132,7 @@ impl WorkTree {
         transaction(
             new.iter()
                 .filter(|branch| !branch.is_edited)
-                .map(|branch| format!("update {MADE}/{folder}/{0} {0}\n", branch.commit))
+                .map(|branch| format!("update {MADE}/{directory}/{0} {0}\n", branch.commit))
                 .collect(),
         )?;
 
@@ -153,7 +157,7 @@ impl WorkTree {
         });
         transaction(set.chain(gone).chain(bases).collect())?;
 
-        let mut stale = self.refs_below(&format!("{MADE}/{folder}/"))?;
+        let mut stale = self.refs_below(&format!("{MADE}/{directory}/"))?;
         stale.retain(|made| new.iter().all(|branch| branch.commit != made.commit));
         transaction(
             stale

@@ -9,13 +9,13 @@ use anyhow::{Context, Result};
 
 use super::commits::{PlannedCommit, TRAILER, trimmed};
 use super::work_tree::{WorkTree, git_command, output_of};
-use crate::disk::TemporaryFolder;
+use crate::disk::TemporaryDirectory;
 use crate::text::Change;
 
 pub struct CommitChain<'w> {
     pub(super) work_tree: &'w WorkTree,
-    git_folder: PathBuf,
-    folder: TemporaryFolder,
+    git_directory: PathBuf,
+    directory: TemporaryDirectory,
     pub tip: String,
     /// Earlier commits by their tree, parent and message, so that a second run makes no new ones.
     reusable: HashMap<String, String>,
@@ -44,14 +44,14 @@ impl WorkTree {
             .collect();
         let mut chain = CommitChain {
             work_tree: self,
-            git_folder: self.git_folder("--git-dir")?,
-            folder: TemporaryFolder::new()?,
+            git_directory: self.git_directory("--git-dir")?,
+            directory: TemporaryDirectory::new()?,
             tip,
             reusable,
         };
-        let common = self.git_folder("--git-common-dir")?;
+        let common = self.git_directory("--git-common-dir")?;
         std::fs::write(
-            chain.folder.path().join("commondir"),
+            chain.directory.path().join("commondir"),
             common.as_os_str().as_bytes(),
         )?;
         chain.reset(chain.tip.clone())?;
@@ -67,14 +67,14 @@ impl CommitChain<'_> {
     ) -> Result<String> {
         let mut git = git_command(&self.work_tree.top, arguments);
         Ok(trimmed(&output_of(
-            git.env("GIT_INDEX_FILE", self.folder.path().join("index")),
+            git.env("GIT_INDEX_FILE", self.directory.path().join("index")),
             input,
         )?))
     }
 
     /// Puts the changes into the index as `git add` would, which knows that a file has kept its CRs so far.
     fn stage(&self, changes: &[Change]) -> Result<()> {
-        let files = tempfile::tempdir_in(self.folder.path())?;
+        let files = tempfile::tempdir_in(self.directory.path())?;
         let (mut names, mut executables, mut unconverted) = (Vec::new(), Vec::new(), Vec::new());
         for change in changes {
             let path = change.path.strip_prefix(&self.work_tree.top);
@@ -109,10 +109,10 @@ impl CommitChain<'_> {
                     "-z",
                 ];
                 let mut git = git_command(files.path(), start.iter().chain(options));
-                git.env("GIT_DIR", &self.git_folder)
+                git.env("GIT_DIR", &self.git_directory)
                     .env("GIT_WORK_TREE", files.path());
                 output_of(
-                    git.env("GIT_INDEX_FILE", self.folder.path().join("index")),
+                    git.env("GIT_INDEX_FILE", self.directory.path().join("index")),
                     &input,
                 )?;
             }
@@ -160,7 +160,7 @@ impl CommitChain<'_> {
     }
 
     pub(super) fn set_tip(&mut self, tip: String) -> Result<()> {
-        std::fs::write(self.folder.path().join("HEAD"), format!("{tip}\n"))?;
+        std::fs::write(self.directory.path().join("HEAD"), format!("{tip}\n"))?;
         self.tip = tip;
         Ok(())
     }
@@ -171,7 +171,7 @@ impl CommitChain<'_> {
     }
 
     /// As that of a linked work tree, whose `HEAD` is the tip. The repository does not know of it.
-    pub fn own_git_folder(&self) -> &Path {
-        self.folder.path()
+    pub fn own_git_directory(&self) -> &Path {
+        self.directory.path()
     }
 }

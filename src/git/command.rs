@@ -86,7 +86,7 @@ impl GitRunner {
     }
 
     /// `folder` is a checkout's top. Git never looks above it for a repository.
-    pub fn git<'t>(&self, folder: Option<&Path>) -> Git<'t> {
+    pub fn git<'t>(&self, directory: Option<&Path>) -> Git<'t> {
         let mut command = Command::new("git");
         for (name, _) in std::env::vars_os() {
             let text = name.to_string_lossy();
@@ -95,10 +95,13 @@ impl GitRunner {
                 command.env_remove(&name);
             }
         }
-        let folder = folder.unwrap_or(Path::new("/"));
+        let directory = directory.unwrap_or(Path::new("/"));
         command
-            .current_dir(folder)
-            .env("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder))
+            .current_dir(directory)
+            .env(
+                "GIT_CEILING_DIRECTORIES",
+                directory.parent().unwrap_or(directory),
+            )
             .env_remove("GITHUB_TOKEN")
             .envs([
                 ("GIT_CONFIG_GLOBAL", "/dev/null"),
@@ -191,7 +194,7 @@ impl<'t> Git<'t> {
         self
     }
 
-    /// Keeps the next run out of the folder that `lock` guards for as long as this git lives.
+    /// Keeps the next run out of the directory that `lock` guards for as long as this git lives.
     pub fn holding(self, lock: &'t File) -> Self {
         Self {
             lock: Some(lock),
@@ -306,13 +309,13 @@ fn read_text(mut stdout: ChildStdout) -> Result<String> {
 }
 
 /// Git often says only that it could not write.
-fn lack_of_space(folder: &Path) -> Option<String> {
-    let error = tempfile::tempfile_in(folder)
+fn lack_of_space(directory: &Path) -> Option<String> {
+    let error = tempfile::tempfile_in(directory)
         .and_then(|mut file| file.write_all(&[0; 64 << 10]))
         .err()?;
     let is_full = matches!(
         error.kind(),
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded
     );
-    is_full.then(|| format!("; in {}: {error}", folder.display()))
+    is_full.then(|| format!("; in {}: {error}", directory.display()))
 }

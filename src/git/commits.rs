@@ -15,7 +15,7 @@ const PENDING: &str = "refs/worktree/rocm-scope-pending";
 /// nixpkgs asks that automation be disclosed in each commit.
 pub const TRAILER: &str = "Generated-by: rocm-scope";
 const CHANGES_SHOWN: usize = 5;
-/// What a command of git's leaves in its folder while it waits for the user.
+/// What a command of git's leaves in its directory while it waits for the user.
 const UNFINISHED: [(&str, &str); 8] = [
     ("rebase-merge", "rebase"),
     ("rebase-apply/applying", "am"),
@@ -52,11 +52,11 @@ pub(super) fn trimmed(bytes: &[u8]) -> String {
 }
 
 impl WorkTree {
-    pub fn for_commits(folder: &Path) -> Result<Self> {
-        let work_tree = Self::around(folder).with_context(|| {
+    pub fn for_commits(directory: &Path) -> Result<Self> {
+        let work_tree = Self::around(directory).with_context(|| {
             format!(
                 "{} is in no git repository that has a commit",
-                folder.display()
+                directory.display()
             )
         })?;
         work_tree
@@ -74,7 +74,7 @@ impl WorkTree {
     }
 
     /// `option` is `--git-dir` for this work tree's, or `--git-common-dir` for that of all.
-    pub(super) fn git_folder(&self, option: &str) -> Result<PathBuf> {
+    pub(super) fn git_directory(&self, option: &str) -> Result<PathBuf> {
         let answer = git_in(&self.top, ["rev-parse", "--path-format=absolute", option])?;
         Ok(OsStr::from_bytes(answer.strip_suffix(b"\n").unwrap_or(&answer)).into())
     }
@@ -111,10 +111,10 @@ impl WorkTree {
 
     /// A file that git does not track counts only below `scope`, and not below `output`.
     pub fn ensure_clean(&self, scope: &Path, output: Option<&Path>) -> Result<()> {
-        let git_folder = self.git_folder("--git-dir")?;
+        let git_directory = self.git_directory("--git-dir")?;
         if let Some((_, command)) = UNFINISHED
             .iter()
-            .find(|(file, _)| git_folder.join(file).exists())
+            .find(|(file, _)| git_directory.join(file).exists())
         {
             bail!("`git {command}` is under way in this repository; finish or abort that first");
         }

@@ -39,7 +39,7 @@ pub enum Winner {
 
 pub struct Scratch<'u> {
     runner: &'u GitRunner,
-    pub folder: PathBuf,
+    pub directory: PathBuf,
 }
 
 fn quoted(path: &Path) -> String {
@@ -53,17 +53,17 @@ fn quoted(path: &Path) -> String {
 
 impl GitRunner {
     /// `folder` is absolute.
-    pub fn scratch(&self, folder: &Path) -> Scratch<'_> {
+    pub fn scratch(&self, directory: &Path) -> Scratch<'_> {
         Scratch {
             runner: self,
-            folder: folder.to_owned(),
+            directory: directory.to_owned(),
         }
     }
 }
 
 impl Scratch<'_> {
     fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Git<'_> {
-        self.runner.git(Some(&self.folder)).args(arguments)
+        self.runner.git(Some(&self.directory)).args(arguments)
     }
 
     fn paths<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Result<Vec<PathBuf>> {
@@ -81,9 +81,9 @@ impl Scratch<'_> {
         patched: &Snapshot<'_>,
         winner: Winner,
     ) -> Result<Vec<PathBuf>> {
-        let info = self.folder.join(".git/info");
+        let info = self.directory.join(".git/info");
         std::fs::create_dir_all(&info)
-            .with_context(|| format!("cannot make {}", self.folder.display()))?;
+            .with_context(|| format!("cannot make {}", self.directory.display()))?;
         std::fs::write(info.join("attributes"), ATTRIBUTES)?;
         std::fs::write(info.join("exclude"), LEFTOVERS_OF_EDITORS)?;
         self.git([

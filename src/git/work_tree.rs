@@ -16,17 +16,17 @@ pub struct WorkTree {
 
 pub struct StepBack {
     pub commit: String,
-    /// What gives the folder's Nix and JSON files the text that they have there.
+    /// What gives the directory's Nix and JSON files the text that they have there.
     pub changes: Vec<Change>,
 }
 
 pub(super) fn git_command(
-    folder: &Path,
+    directory: &Path,
     arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
 ) -> Command {
     let mut git = Command::new("git");
     // A run that is killed while it only reads then leaves no lock.
-    git.current_dir(folder)
+    git.current_dir(directory)
         .args(arguments)
         .env("GIT_LITERAL_PATHSPECS", "1")
         .env("GIT_OPTIONAL_LOCKS", "0");
@@ -51,18 +51,22 @@ fn stdout_of(git: &mut Command) -> Result<Vec<u8>> {
 }
 
 pub(super) fn git_in(
-    folder: &Path,
+    directory: &Path,
     arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
 ) -> Result<Vec<u8>> {
-    stdout_of(git_command(folder, arguments).stdin(Stdio::null()))
+    stdout_of(git_command(directory, arguments).stdin(Stdio::null()))
 }
 
 const CHANGED_PATHS: [&str; 5] = ["diff", "--name-only", "--no-renames", "--no-relative", "-z"];
 
 impl WorkTree {
     /// `None` outside a repository, and in one without a commit.
-    pub fn around(folder: &Path) -> Option<Self> {
-        let answer = git_in(folder, ["rev-parse", "--show-toplevel", "--verify", "HEAD"]).ok()?;
+    pub fn around(directory: &Path) -> Option<Self> {
+        let answer = git_in(
+            directory,
+            ["rev-parse", "--show-toplevel", "--verify", "HEAD"],
+        )
+        .ok()?;
         let top = Path::new(OsStr::from_bytes(
             answer.split(|byte| *byte == b'\n').next()?,
         ));
@@ -83,9 +87,9 @@ impl WorkTree {
     }
 
     /// The paths that a git command lists, from the top and each ended by a zero, for `folder`.
-    pub(super) fn paths_below(&self, folder: &Path, arguments: &[&str]) -> Result<Vec<PathBuf>> {
+    pub(super) fn paths_below(&self, directory: &Path, arguments: &[&str]) -> Result<Vec<PathBuf>> {
         let arguments = arguments.iter().chain(&["--"]).map(OsStr::new);
-        let listing = git_in(&self.top, arguments.chain([folder.as_os_str()]))?;
+        let listing = git_in(&self.top, arguments.chain([directory.as_os_str()]))?;
         let names = listing
             .split(|byte| *byte == 0)
             .filter(|name| !name.is_empty());
@@ -107,8 +111,8 @@ impl WorkTree {
     }
 
     /// What gives the tracked files below `folder` the bytes that they have in `commit`.
-    pub fn changes_back_to(&self, commit: &str, folder: &Path) -> Result<Vec<Change>> {
-        let paths = self.paths_below(folder, &[CHANGED_PATHS.as_slice(), &[commit]].concat())?;
+    pub fn changes_back_to(&self, commit: &str, directory: &Path) -> Result<Vec<Change>> {
+        let paths = self.paths_below(directory, &[CHANGED_PATHS.as_slice(), &[commit]].concat())?;
         Ok(paths
             .into_iter()
             .map(|path| self.change_to(commit, path))
@@ -124,10 +128,10 @@ impl WorkTree {
         }
     }
 
-    /// The files and folders that git ignores.
-    pub fn ignored_below(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+    /// The files and directories that git ignores.
+    pub fn ignored_below(&self, directory: &Path) -> Result<Vec<PathBuf>> {
         self.paths_below(
-            folder,
+            directory,
             &[
                 "ls-files",
                 "-z",
@@ -140,7 +144,7 @@ impl WorkTree {
     }
 
     /// One step back in the history of `folder`, along first parents. It starts from `commit`, or else from the files on disk.
-    pub fn step_back(&self, folder: &Path, commit: Option<&str>) -> Result<Option<StepBack>> {
+    pub fn step_back(&self, directory: &Path, commit: Option<&str>) -> Result<Option<StepBack>> {
         let later = match commit {
             None => None,
             Some(commit) => {
@@ -148,7 +152,7 @@ impl WorkTree {
                     ["rev-list", "--first-parent", "--max-count=1", commit, "--"].map(OsStr::new);
                 let listing = git_in(
                     &self.top,
-                    last_change.into_iter().chain([folder.as_os_str()]),
+                    last_change.into_iter().chain([directory.as_os_str()]),
                 )?;
                 Some(String::from_utf8_lossy(&listing).trim().to_owned())
             }
@@ -165,7 +169,7 @@ impl WorkTree {
             .into_iter()
             .chain([commit.as_str()])
             .chain(later.as_deref());
-        let mut paths = self.paths_below(folder, &Vec::from_iter(difference))?;
+        let mut paths = self.paths_below(directory, &Vec::from_iter(difference))?;
         paths.retain(|path| {
             path.extension()
                 .is_some_and(|extension| extension == "nix" || extension == "json")

@@ -77,7 +77,7 @@ impl Patch {
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
                 let is_in_store = path
                     .parent()
-                    .is_some_and(|folder| folder.ends_with("store"));
+                    .is_some_and(|directory| directory.ends_with("store"));
                 let after_hash = name
                     .split_once('-')
                     .filter(|(hash, _)| is_in_store && hash.len() == 32);
@@ -148,7 +148,7 @@ impl Build {
             .collect()
     }
 
-    /// The folder that it starts in, below the top of its source. The error says why that is not known.
+    /// The directory that it starts in, below the top of its source. The error says why that is not known.
     pub fn root(&self) -> Result<PathBuf, String> {
         let root = match &self.source_root {
             Ok(None) => return Ok(PathBuf::new()),

@@ -20,7 +20,7 @@ pub struct Nix {
 
 struct Nixpkgs {
     expression: String,
-    folder: Option<PathBuf>,
+    directory: Option<PathBuf>,
     download_hash: Option<String>,
 }
 
@@ -28,7 +28,7 @@ impl Nixpkgs {
     fn at(path: &Path) -> Result<Self> {
         Ok(Self {
             expression: nix_path(path)?,
-            folder: Some(path.to_owned()),
+            directory: Some(path.to_owned()),
             download_hash: None,
         })
     }
@@ -83,18 +83,18 @@ fn locked_nixpkgs(flake: &Path) -> Option<Nixpkgs> {
             "(fetchTarball {{ url = {url}; sha256 = {}; }})",
             nix_string(&nar_hash)
         ),
-        folder: None,
+        directory: None,
         download_hash: Some(nar_hash),
     })
 }
 
 /// The nixpkgs that holds `scope`, or else the one that the nearest flake has locked.
 fn nixpkgs_around(scope: &Path) -> Option<Result<Nixpkgs>> {
-    scope.ancestors().find_map(|folder| {
-        if folder.join("pkgs/top-level/all-packages.nix").is_file() {
-            return Some(Nixpkgs::at(folder));
+    scope.ancestors().find_map(|directory| {
+        if directory.join("pkgs/top-level/all-packages.nix").is_file() {
+            return Some(Nixpkgs::at(directory));
         }
-        locked_nixpkgs(folder).map(Ok)
+        locked_nixpkgs(directory).map(Ok)
     })
 }
 
@@ -113,7 +113,7 @@ fn store_path_of(nar_hash: &str) -> Result<String> {
 }
 
 /// The nixpkgs that `Nix::find` would take, if its files are on this machine.
-pub fn nixpkgs_folder(scope: &Path, named: Option<&PathBuf>) -> Option<PathBuf> {
+pub fn nixpkgs_directory(scope: &Path, named: Option<&PathBuf>) -> Option<PathBuf> {
     let nixpkgs = named
         .map(|path| Nixpkgs::at(path))
         .or_else(|| nixpkgs_around(scope))?
@@ -124,10 +124,10 @@ pub fn nixpkgs_folder(scope: &Path, named: Option<&PathBuf>) -> Option<PathBuf> 
             .map(PathBuf::from)
     };
     nixpkgs
-        .folder
+        .directory
         .clone()
         .or_else(in_store)
-        .filter(|folder| folder.join("pkgs").is_dir())
+        .filter(|directory| directory.join("pkgs").is_dir())
 }
 
 pub(super) fn run(program: &str, arguments: &[&str]) -> Result<Output> {
@@ -183,17 +183,17 @@ impl Nix {
     }
 
     /// An expression for the members of the scope in `folder`.
-    pub(super) fn scope_in(&self, folder: &Path) -> Result<String> {
-        self.scope_under("[ ]", folder)
+    pub(super) fn scope_in(&self, directory: &Path) -> Result<String> {
+        self.scope_under("[ ]", directory)
     }
 
     /// The same, with a list of overlays on nixpkgs.
-    pub(super) fn scope_under(&self, overlays: &str, folder: &Path) -> Result<String> {
+    pub(super) fn scope_under(&self, overlays: &str, directory: &Path) -> Result<String> {
         Ok(format!(
             "(({}) {} {overlays} {})",
             include_str!("scope.nix"),
             self.nixpkgs.expression,
-            nix_path(folder)?
+            nix_path(directory)?
         ))
     }
 

@@ -1,7 +1,7 @@
 # The members of the scope in `folder`, which may be an overlay. `overlays` come before it.
-nixpkgs: overlays: folder:
+nixpkgs: overlays: directory:
 let
-  value = import folder;
+  value = import directory;
   isOverlay =
     builtins.isFunction value && builtins.functionArgs value == { } && builtins.isFunction (value { });
   overlaid = import nixpkgs { overlays = overlays ++ [ value ]; };
@@ -11,7 +11,7 @@ let
   );
 in
 if !isOverlay then
-  (import nixpkgs (if overlays == [ ] then { } else { inherit overlays; })).callPackage folder { }
+  (import nixpkgs (if overlays == [ ] then { } else { inherit overlays; })).callPackage directory { }
 else if builtins.length scopes == 1 then
   added // builtins.head scopes
 else

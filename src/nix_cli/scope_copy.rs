@@ -1,6 +1,6 @@
 //! A copy of a scope in which edits can be read before they are written.
 //!
-//! Each folder above the scope is there too, with links to its other entries, so that `../` leads where it did.
+//! Each directory above the scope is there too, with links to its other entries, so that `../` leads where it did.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::disk::{TemporaryFolder, place_inside};
+use crate::disk::{TemporaryDirectory, place_inside};
 use crate::read::references::paths_outside;
-use crate::text::{COPY_TOP, Change, original_path};
+use crate::text::{COPY_TOP, Change};
 
 pub struct ScopeCopy {
-    temporary: TemporaryFolder,
+    temporary: TemporaryDirectory,
     root: PathBuf,
     /// With the paths of the copy.
     written: Vec<Change>,
@@ -23,33 +23,33 @@ impl ScopeCopy {
     /// `root` is canonical.
     pub fn of(root: &Path) -> Result<Self> {
         let scope_copy = Self {
-            temporary: TemporaryFolder::new()?,
+            temporary: TemporaryDirectory::new()?,
             written: Vec::new(),
             root: root.to_owned(),
         };
         scope_copy
             .copy(root)
             .with_context(|| format!("cannot copy {} for Nix", root.display()))?;
-        for folder in root.ancestors().skip(1) {
-            scope_copy.link_entries(folder)?;
+        for directory in root.ancestors().skip(1) {
+            scope_copy.link_entries(directory)?;
         }
-        // Nix refuses to copy a file to its store through a linked folder.
+        // Nix refuses to copy a file to its store through a linked directory.
         for path in paths_outside(root)? {
-            for folder in Vec::from_iter(path.ancestors().skip(1)).into_iter().rev() {
-                let place = scope_copy.place_of(folder);
-                if folder.is_dir() && place.read_link().is_ok_and(|target| target == folder) {
+            for directory in Vec::from_iter(path.ancestors().skip(1)).into_iter().rev() {
+                let place = scope_copy.place_of(directory);
+                if directory.is_dir() && place.read_link().is_ok_and(|target| target == directory) {
                     fs::remove_file(&place)?;
                     fs::create_dir(&place)?;
-                    scope_copy.link_entries(folder)?;
+                    scope_copy.link_entries(directory)?;
                 }
             }
         }
         Ok(scope_copy)
     }
 
-    fn link_entries(&self, folder: &Path) -> Result<()> {
-        // A folder that cannot be listed holds nothing that the scope is likely to import.
-        for entry in folder.read_dir().into_iter().flatten().flatten() {
+    fn link_entries(&self, directory: &Path) -> Result<()> {
+        // A directory that cannot be listed holds nothing that the scope is likely to import.
+        for entry in directory.read_dir().into_iter().flatten().flatten() {
             if !self.root.starts_with(entry.path()) {
                 symlink(entry.path(), self.place_of(&entry.path()))?;
             }
@@ -57,11 +57,11 @@ impl ScopeCopy {
         Ok(())
     }
 
-    /// From now on git takes the copy for a work tree of the repository at `top`, with this folder of its own.
-    pub fn use_git_folder(&self, top: &Path, git_folder: &Path) -> Result<()> {
+    /// From now on git takes the copy for a work tree of the repository at `top`, with this directory of its own.
+    pub fn use_git_directory(&self, top: &Path, git_directory: &Path) -> Result<()> {
         let link = self.place_of(&top.join(".git"));
         crate::disk::remove_if_present(&link)?;
-        Ok(symlink(git_folder, link)?)
+        Ok(symlink(git_directory, link)?)
     }
 
     /// What stands for `/`.
@@ -82,9 +82,9 @@ impl ScopeCopy {
         text.replace(&*self.top().to_string_lossy(), "")
     }
 
-    fn copy(&self, folder: &Path) -> Result<()> {
-        fs::create_dir_all(self.place_of(folder))?;
-        for entry in folder.read_dir()? {
+    fn copy(&self, directory: &Path) -> Result<()> {
+        fs::create_dir_all(self.place_of(directory))?;
+        for entry in directory.read_dir()? {
             let entry = entry?;
             let (path, kind) = (entry.path(), entry.file_type()?);
             let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
@@ -139,12 +139,14 @@ impl ScopeCopy {
 
     /// All that was written since the last call, as changes of the scope's own files.
     pub fn take_written(&mut self) -> Vec<Change> {
+        let top = self.top();
+        let real = |path: &Path| Path::new("/").join(path.strip_prefix(&top).unwrap_or(path));
         let changes = self
             .written
             .drain(..)
             .filter(|change| change.old != change.new);
         let mut changes = Vec::from_iter(changes.map(|change| Change {
-            path: original_path(&change.path),
+            path: real(&change.path),
             ..change
         }));
         changes.sort_by(|a, b| a.path.cmp(&b.path));
@@ -155,9 +157,9 @@ impl ScopeCopy {
     pub fn apply(&self, changes: &[Change]) -> Result<()> {
         for change in changes {
             let place = self.place_of(&change.path);
-            let folder = place.parent().unwrap_or(&place).canonicalize()?;
+            let directory = place.parent().unwrap_or(&place).canonicalize()?;
             anyhow::ensure!(
-                folder.starts_with(self.top().canonicalize()?),
+                directory.starts_with(self.top().canonicalize()?),
                 "{} is outside the scope",
                 change.path.display()
             );

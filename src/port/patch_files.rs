@@ -59,7 +59,7 @@ pub fn with_nixpkgs_patches(
     );
     let lists = Nix::find(&tree.root, comparison.nixpkgs.as_ref()).and_then(|nix| {
         let _task = upstream.progress.start("listing nixpkgs' patches with Nix");
-        nix.patches_of(&paths, &upstream.store_copies_folder())
+        nix.patches_of(&paths, &upstream.store_copies_directory())
     });
     for (index, (_, build)) in incomplete.into_iter().enumerate() {
         let list = lists

@@ -100,7 +100,7 @@ fn read_site<'a>(
     })
 }
 
-/// The package that reads it; else the one whose recipe, attribute or folder it is written in.
+/// The package that reads it; else the one whose recipe, attribute or directory it is written in.
 fn owner(
     packages: &[Package],
     root: &Path,
@@ -116,17 +116,17 @@ fn owner(
     let is_recipe = |package: &Package| package.file.as_ref() == Some(file);
     let is_attribute =
         |package: &Package| package.file.is_none() && fetch.path.contains(&package.name.as_str());
-    let is_folder = |package: &Package| {
-        let folder = package
+    let is_directory = |package: &Package| {
+        let directory = package
             .file
             .as_deref()
             .and_then(Path::parent)
-            .filter(|folder| *folder != root);
-        folder.is_some_and(|folder| file.starts_with(folder))
+            .filter(|directory| *directory != root);
+        directory.is_some_and(|directory| file.starts_with(directory))
             || file.starts_with(root.join(&package.name))
             || *file == root.join(format!("{}.nix", package.name))
     };
-    let tests: [&dyn Fn(&Package) -> bool; 4] = [&is_recipe, &reads, &is_attribute, &is_folder];
+    let tests: [&dyn Fn(&Package) -> bool; 4] = [&is_recipe, &reads, &is_attribute, &is_directory];
     tests.into_iter().find_map(|test| {
         let fitting = packages
             .iter()

@@ -30,9 +30,9 @@ pub use locator::{Locator, start_of_file};
 use packages::Detail;
 
 pub const ENTRY_FILE: &str = "default.nix";
-const DEFAULT_FOLDER: &str = "pkgs/rocm";
+const DEFAULT_DIRECTORY: &str = "pkgs/rocm";
 
-/// A scope's folder, with the data files that it has.
+/// A scope's directory, with the data files that it has.
 pub struct Tree {
     /// Canonical.
     pub root: PathBuf,
@@ -42,31 +42,31 @@ pub struct Tree {
     unsaved: Unsaved,
 }
 
-/// The canonical form of the folder that was named, or else of the nearest `pkgs/rocm` upward.
+/// The canonical form of the directory that was named, or else of the nearest `pkgs/rocm` upward.
 pub fn locate(named: Option<&Path>) -> Result<PathBuf> {
-    let folder = match named {
-        Some(folder) => folder.to_owned(),
+    let directory = match named {
+        Some(directory) => directory.to_owned(),
         None => {
-            let here = std::env::current_dir().context("cannot read the current folder")?;
+            let here = std::env::current_dir().context("cannot read the current directory")?;
             let nearest = here
                 .ancestors()
-                .map(|folder| folder.join(DEFAULT_FOLDER))
-                .find(|folder| folder.is_dir());
+                .map(|directory| directory.join(DEFAULT_DIRECTORY))
+                .find(|directory| directory.is_dir());
             nearest.with_context(|| {
                 format!(
-                    "there is no {DEFAULT_FOLDER} in or above {}; name a scope with --scope DIR",
+                    "there is no {DEFAULT_DIRECTORY} in or above {}; name a scope with --scope DIR",
                     here.display()
                 )
             })?
         }
     };
-    let root = folder
+    let root = directory
         .canonicalize()
-        .with_context(|| format!("cannot open the scope {}", folder.display()))?;
+        .with_context(|| format!("cannot open the scope {}", directory.display()))?;
     if !root.is_dir() {
         bail!(
-            "{} is not a folder; --scope names the folder that holds {ENTRY_FILE}",
-            folder.display()
+            "{} is not a directory; --scope names the directory that holds {ENTRY_FILE}",
+            directory.display()
         );
     }
     Ok(root)

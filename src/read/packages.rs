@@ -12,7 +12,7 @@ use crate::nix::eval::{Attrs, Cause, Lazy, Machine, Outcome, Unknown, Value};
 use crate::text::Fault;
 
 const FUNCTION_IN_PLACE_OF_SET: &str = "after callPackage this is still a function, as `{ lib }: { metadata }: …` is, \
-    and not a set of packages; name a folder whose default.nix calls it with its last argument";
+    and not a set of packages; name a directory whose default.nix calls it with its last argument";
 
 /// What is read besides versions, sources and dependencies.
 #[derive(Clone, Copy, Default)]

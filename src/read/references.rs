@@ -45,12 +45,12 @@ impl NixFile {
 }
 
 /// Each file below `folder`, without hidden ones.
-pub fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn files_below(directory: &Path) -> Result<Vec<PathBuf>> {
     let is_visible = |entry: &DirEntry| {
         entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
     };
     let mut files = Vec::new();
-    for entry in WalkDir::new(folder)
+    for entry in WalkDir::new(directory)
         .sort_by_file_name()
         .into_iter()
         .filter_entry(is_visible)
@@ -69,16 +69,16 @@ pub fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Like `files_below`, without the scopes that `fork` has put into the scope at `root`.
-pub fn own_files_below(root: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = files_below(folder)?;
+pub fn own_files_below(root: &Path, directory: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = files_below(directory)?;
     files.retain(|file| top_entry(root, file).and_then(major_of_fork).is_none());
     Ok(files)
 }
 
-/// A fork's folder is named after its major version.
-pub fn major_of_fork(folder: &Path) -> Option<u64> {
-    let major = folder.file_name()?.to_str()?.parse().ok();
-    major.filter(|_| folder.join(ENTRY_FILE).is_file())
+/// A fork's directory is named after its major version.
+pub fn major_of_fork(directory: &Path) -> Option<u64> {
+    let major = directory.file_name()?.to_str()?.parse().ok();
+    major.filter(|_| directory.join(ENTRY_FILE).is_file())
 }
 
 /// The first group of each match in a Nix file or a shell script, outside of its lines of comment.
@@ -131,7 +131,7 @@ pub fn paths_outside(root: &Path) -> Result<BTreeSet<PathBuf>> {
         .collect())
 }
 
-/// The file or folder directly in `root` that is, or holds, `path`.
+/// The file or directory directly in `root` that is, or holds, `path`.
 pub fn top_entry<'p>(root: &Path, path: &'p Path) -> Option<&'p Path> {
     path.ancestors().find(|entry| entry.parent() == Some(root))
 }

@@ -35,12 +35,12 @@ fn tree_with(top: &str) -> (TempDir, Tree) {
       old-name = self.base;
       top = self.callPackage ./top.nix { };
     })";
-    let folder = tempfile::tempdir().unwrap();
-    let root = folder.path().canonicalize().unwrap();
+    let directory = tempfile::tempdir().unwrap();
+    let root = directory.path().canonicalize().unwrap();
     fs::write(root.join("default.nix"), entry).unwrap();
     fs::write(root.join("base.nix"), recipe(r#""7.2.3""#, "")).unwrap();
     fs::write(root.join("top.nix"), top).unwrap();
-    (folder, Tree::open(root).unwrap())
+    (directory, Tree::open(root).unwrap())
 }
 
 fn version_of<'s>(scope: &'s Scope, package: &str) -> Option<&'s str> {
@@ -49,7 +49,7 @@ fn version_of<'s>(scope: &'s Scope, package: &str) -> Option<&'s str> {
 
 #[test]
 fn a_revision_leads_back_to_the_version_that_it_is_made_from() {
-    let (_folder, tree) = tree_with(&recipe(r#""7.3.0""#, ""));
+    let (_directory, tree) = tree_with(&recipe(r#""7.3.0""#, ""));
     let scope = tree.read_sound_scope().unwrap();
     let source = scope.package("top").unwrap().known_source().unwrap();
     let Ok(Origin::GitHub { repo, rev, method }) = &source.origin else {
@@ -66,7 +66,7 @@ fn a_revision_leads_back_to_the_version_that_it_is_made_from() {
 #[test]
 fn only_arguments_that_a_build_uses_are_dependencies() {
     for (more, expected) in [("buildInputs = [ base zlib ];", &["base"][..]), ("", &[])] {
-        let (_folder, tree) = tree_with(&recipe(r#""1""#, more));
+        let (_directory, tree) = tree_with(&recipe(r#""1""#, more));
         let scope = tree.read_sound_scope().unwrap();
         assert_eq!(scope.package("top").unwrap().deps, expected, "{more}");
         assert_eq!(scope.owner_of("old-name").unwrap(), "base");
@@ -75,7 +75,7 @@ fn only_arguments_that_a_build_uses_are_dependencies() {
 
 #[test]
 fn a_broken_recipe_hides_no_other_package() {
-    let (_folder, tree) = tree_with("{ stdenv }: {");
+    let (_directory, tree) = tree_with("{ stdenv }: {");
     let scope = tree.read_scope().unwrap();
     assert_eq!(version_of(&scope, "base"), Some("7.2.3"));
     let places = Vec::from_iter(scope.faults.iter().map(|fault| tree.place(fault)));
@@ -85,14 +85,14 @@ fn a_broken_recipe_hides_no_other_package() {
 
 #[test]
 fn a_version_from_nixpkgs_is_unknown_and_no_error() {
-    let (_folder, tree) = tree_with(&recipe("zlib.version", ""));
+    let (_directory, tree) = tree_with(&recipe("zlib.version", ""));
     let scope = tree.read_sound_scope().unwrap();
     assert!(scope.package("top").unwrap().version.is_err());
 }
 
 #[test]
 fn an_unknown_patch_keeps_its_place_in_the_list() {
-    let (_folder, tree) = tree_with(&recipe(r#""1""#, "patches = [ zlib.fix ./a.patch ];"));
+    let (_directory, tree) = tree_with(&recipe(r#""1""#, "patches = [ zlib.fix ./a.patch ];"));
     let scope = tree.read_builds().unwrap();
     let patches = &scope.package("top").unwrap().builds[0].patches;
     let known = Vec::from_iter(patches.iter().map(|patch| patch.as_ref().ok()));
@@ -102,7 +102,7 @@ fn an_unknown_patch_keeps_its_place_in_the_list() {
 
 #[test]
 fn changes_are_read_before_they_are_written() {
-    let (_folder, tree) = tree_with(&recipe(r#""1""#, ""));
+    let (_directory, tree) = tree_with(&recipe(r#""1""#, ""));
     let change = Change::between(&tree.root.join("top.nix"), None, recipe(r#""2""#, ""));
     let after = tree.after(&[change.unwrap()]).unwrap();
     assert_eq!(version_of(&after.read_scope().unwrap(), "top"), Some("2"));

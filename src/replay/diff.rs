@@ -136,7 +136,7 @@ impl std::fmt::Display for Hunk {
     }
 }
 
-/// `name` without its first `count` folders, as `patch -p` takes it.
+/// `name` without its first `count` directories, as `patch -p` takes it.
 pub fn stripped(name: &str, count: usize) -> Option<&str> {
     (0..count).try_fold(name, |rest, _| {
         Some(rest.split_once('/')?.1.trim_start_matches('/'))

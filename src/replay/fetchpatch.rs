@@ -19,9 +19,12 @@ pub fn filtered(
         files = files.into_iter().filter_map(without_git_header).collect();
     }
     files.retain(|file| !file.is_binary);
-    if let Some(folder) = &options.relative {
+    if let Some(directory) = &options.relative {
         files.retain(|file| {
-            glob_matches(&format!("{folder}/*"), without_folders(main_name(file), 1))
+            glob_matches(
+                &format!("{directory}/*"),
+                without_directories(main_name(file), 1),
+            )
         });
     }
     files.sort_by_cached_key(|file| main_name(file).to_owned());
@@ -34,7 +37,7 @@ pub fn filtered(
         let is_in = |patterns: &[String]| {
             patterns
                 .iter()
-                .any(|pattern| glob_matches(pattern, without_folders(main_name(file), 1)))
+                .any(|pattern| glob_matches(pattern, without_directories(main_name(file), 1)))
         };
         (options.includes.is_empty() || is_in(&options.includes)) && !is_in(&options.excludes)
     });
@@ -67,7 +70,7 @@ fn main_name(file: &FileDiff) -> &str {
 }
 
 /// Unlike GNU patch, patchutils always keeps the file's own name.
-fn without_folders(name: &str, count: usize) -> &str {
+fn without_directories(name: &str, count: usize) -> &str {
     stripped(name, count)
         .or(name.rsplit('/').next())
         .unwrap_or(name)
@@ -78,8 +81,8 @@ fn new_name(name: &str, side: &str, options: &RemotePatch) -> String {
     let depth = options
         .relative
         .as_ref()
-        .map_or(0, |folder| 1 + folder.split('/').count());
-    let below = without_folders(name, depth.saturating_add(options.strip));
+        .map_or(0, |directory| 1 + directory.split('/').count());
+    let below = without_directories(name, depth.saturating_add(options.strip));
     match (&options.relative, &options.prefix) {
         (None, None) => below.to_owned(),
         (_, prefix) => format!("{side}{}{below}", prefix.as_deref().unwrap_or("")),

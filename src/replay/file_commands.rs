@@ -5,7 +5,7 @@ use super::steps::{Replay, Stage, unchecked};
 use super::substitution::Substitution;
 use super::trial::{Consequence, Trial};
 use super::unknown_effects::names_that_find_acts_on;
-use super::words::{PathOrigin, must_be_file, must_be_folder, must_exist};
+use super::words::{PathOrigin, must_be_directory, must_be_file, must_exist};
 use super::{Status, StepKind};
 use crate::model::build::{HOLE, with_ellipses};
 
@@ -58,9 +58,9 @@ pub(super) fn has_option(command: &Command, letters: &str, long: &str) -> bool {
 
 impl Replay<'_> {
     pub(super) fn run(&mut self, command: &Command) {
-        let changes_folder = matches!(command.name(), "cd" | "pushd" | "popd");
+        let changes_directory = matches!(command.name(), "cd" | "pushd" | "popd");
         match self.stage {
-            Stage::Later(_) if changes_folder => return self.change_folder(command),
+            Stage::Later(_) if changes_directory => return self.change_directory(command),
             Stage::Later(phase) => return self.run_later(command, phase),
             Stage::AboveSource | Stage::InSource => {}
         }
@@ -70,8 +70,8 @@ impl Replay<'_> {
         let Some(command) = &self.expanded(command) else {
             return;
         };
-        if changes_folder {
-            return self.change_folder(command);
+        if changes_directory {
+            return self.change_directory(command);
         }
         if let Some(word) = &command.input {
             self.try_each(command, word, must_be_file);
@@ -101,7 +101,7 @@ impl Replay<'_> {
             }
             ("mkdir", _) if !has_option(command, "m", "mode") => operands
                 .iter()
-                .for_each(|word| self.make_folder(command, word)),
+                .for_each(|word| self.make_directory(command, word)),
             ("touch", _) if operands.len() == command.arguments().len() => operands
                 .iter()
                 .for_each(|word| self.create(command, word, "`touch`")),
@@ -218,7 +218,7 @@ impl Replay<'_> {
         }
     }
 
-    fn change_folder(&mut self, command: &Command) {
+    fn change_directory(&mut self, command: &Command) {
         if command.name() == "popd" {
             self.cwd = self.pushed.pop().unwrap_or_else(|| self.cwd.clone());
             return;
@@ -227,17 +227,17 @@ impl Replay<'_> {
             self.pushed.push(self.cwd.clone());
         }
         let word = operands(command).first().copied();
-        let folders = word
+        let directories = word
             .and_then(|word| self.paths(command, word).ok())
             .unwrap_or_default();
-        if let ([_], Some(word)) = (folders.as_slice(), word) {
+        if let ([_], Some(word)) = (directories.as_slice(), word) {
             let is_later = matches!(self.stage, Stage::Later(_));
-            for trial in self.trials_of(|this| this.try_each(command, word, must_be_folder)) {
+            for trial in self.trials_of(|this| this.try_each(command, word, must_be_directory)) {
                 trial.is_guess = is_later;
             }
         }
-        self.cwd = match folders.as_slice() {
-            [folder] => Ok(folder.path.clone()),
+        self.cwd = match directories.as_slice() {
+            [directory] => Ok(directory.path.clone()),
             _ => self.cwd.clone().and(Err(format!(
                 "it comes after a `{}` that cannot be followed",
                 command.name()

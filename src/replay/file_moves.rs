@@ -6,10 +6,10 @@ use super::file_commands::has_option;
 use super::shell::{Command, Word};
 use super::steps::Replay;
 use super::trial::Consequence;
-use super::words::{NamedPath, applies, fails, must_be_file, must_exist, must_have_folder};
+use super::words::{NamedPath, applies, fails, must_be_file, must_exist, must_have_directory};
 use super::{Files, Status};
 
-/// A larger folder is not copied in memory.
+/// A larger directory is not copied in memory.
 pub(super) const MOST_COPIED_BYTES: u64 = 64 << 20;
 
 impl Replay<'_> {
@@ -38,7 +38,7 @@ impl Replay<'_> {
     }
 
     pub(super) fn copy(&mut self, command: &Command, sources: &[&Word], target: &Word) {
-        let takes_folders = command.name() == "mv"
+        let takes_directories = command.name() == "mv"
             || has_option(command, "rRa", "recursive")
             || has_option(command, "", "archive");
         let mut found = Vec::new();
@@ -46,7 +46,7 @@ impl Replay<'_> {
             found.extend(self.try_each(
                 command,
                 word,
-                if takes_folders {
+                if takes_directories {
                     must_exist
                 } else {
                     must_be_file
@@ -60,11 +60,11 @@ impl Replay<'_> {
             let has_several = found.len() > 1;
             let mut is_followed = true;
             self.try_each(command, target, |files, named| {
-                let is_into = files.is_folder(&named.path);
+                let is_into = files.is_directory(&named.path);
                 let mut judgement = if has_several && !is_into {
-                    fails(format!("{} is not a folder", named.shown))
+                    fails(format!("{} is not a directory", named.shown))
                 } else {
-                    must_have_folder(files, named)
+                    must_have_directory(files, named)
                 };
                 for source in &found {
                     let name = Path::new(&source.shown)
@@ -106,11 +106,11 @@ impl Replay<'_> {
         }
     }
 
-    pub(super) fn make_folder(&mut self, command: &Command, word: &Word) {
+    pub(super) fn make_directory(&mut self, command: &Command, word: &Word) {
         let makes_parents = has_option(command, "p", "parents");
         let start = self.trials.len();
         self.try_each(command, word, |files, named| {
-            let is_file = |path: &Path| files.exists(path) && !files.is_folder(path);
+            let is_file = |path: &Path| files.exists(path) && !files.is_directory(path);
             let plain = NamedPath {
                 shown: named.shown.trim_end_matches('/').to_owned(),
                 path: named.path.clone(),
@@ -123,9 +123,9 @@ impl Replay<'_> {
                 false if files.exists(&named.path) => {
                     fails(format!("{} already exists", named.shown))
                 }
-                false => must_have_folder(files, &plain),
+                false => must_have_directory(files, &plain),
             };
-            files.make_folder(&named.path);
+            files.make_directory(&named.path);
             judgement
         });
         // That needs nothing of the source.
@@ -137,10 +137,10 @@ impl Replay<'_> {
     }
 
     pub(super) fn redirect(&mut self, command: &Command, word: &Word) {
-        let is_folder = |named: &NamedPath| {
+        let is_directory = |named: &NamedPath| {
             self.files
                 .as_ref()
-                .is_ok_and(|files| files.is_folder(&named.path))
+                .is_ok_and(|files| files.is_directory(&named.path))
         };
         let is_ambiguous = self
             .matches(command, word)
@@ -148,7 +148,7 @@ impl Replay<'_> {
         if is_ambiguous
             || self
                 .paths(command, word)
-                .is_ok_and(|paths| paths.iter().any(is_folder))
+                .is_ok_and(|paths| paths.iter().any(is_directory))
         {
             self.try_each(command, word, |_, _| {
                 fails(format!("{} is not one file", word.text))
@@ -161,7 +161,7 @@ impl Replay<'_> {
     /// The command writes to `word` what is not known.
     pub(super) fn create(&mut self, command: &Command, word: &Word, by: &str) {
         self.try_each(command, word, |files, named| {
-            let judgement = must_have_folder(files, named);
+            let judgement = must_have_directory(files, named);
             if !files.exists(&named.path) && command.name() != "cp" {
                 files.write(&named.path, Vec::new());
             }
@@ -173,13 +173,13 @@ impl Replay<'_> {
 
 /// Why `source` cannot be copied or moved to `place`.
 fn obstacle(files: &Files<'_>, source: &NamedPath, place: &Path, is_moved: bool) -> Option<String> {
-    let is_folder = files.is_folder(&source.path);
+    let is_directory = files.is_directory(&source.path);
     let problem = if place.starts_with(&source.path) {
         "would be put into itself"
-    } else if files.exists(place) && files.is_folder(place) != is_folder {
-        "and what it would replace are a file and a folder"
-    } else if is_moved && is_folder && !files.sizes_below(place).is_empty() {
-        "would replace a folder that is not empty"
+    } else if files.exists(place) && files.is_directory(place) != is_directory {
+        "and what it would replace are a file and a directory"
+    } else if is_moved && is_directory && !files.sizes_below(place).is_empty() {
+        "would replace a directory that is not empty"
     } else {
         return None;
     };
@@ -188,14 +188,14 @@ fn obstacle(files: &Files<'_>, source: &NamedPath, place: &Path, is_moved: bool)
 
 /// Whether it was small enough.
 fn copy_in_memory(files: &mut Files<'_>, from: &Path, to: &Path) -> bool {
-    if !files.is_folder(from) {
+    if !files.is_directory(from) {
         files
             .read(from)
             .into_iter()
             .for_each(|bytes| files.write(to, bytes.to_vec()));
         return true;
     }
-    files.make_folder(to);
+    files.make_directory(to);
     let sizes = files.sizes_below(from);
     let is_small = sizes.values().sum::<u64>() <= MOST_COPIED_BYTES;
     for name in sizes.keys().filter(|_| is_small) {

@@ -57,14 +57,14 @@ impl FileEntry {
 #[derive(Clone)]
 enum Node {
     File(FileEntry),
-    Folder,
+    Directory,
     Gone,
 }
 
 /// Paths are relative to the top of the source.
 #[derive(Clone)]
 pub struct Files<'t> {
-    /// Canonical. It may be a checkout that also holds other packages' folders.
+    /// Canonical. It may be a checkout that also holds other packages' directories.
     top: &'t Path,
     cone: &'t Cone,
     changed: BTreeMap<PathBuf, Node>,
@@ -94,12 +94,12 @@ impl<'t> Files<'t> {
         }
         let real = self.top.join(path).canonicalize().ok()?;
         let inside = real.strip_prefix(self.top).ok()?;
-        let folder = if real.is_dir() {
+        let directory = if real.is_dir() {
             inside
         } else {
             inside.parent()?
         };
-        (self.cone.has_files_of(folder) && !inside.starts_with(".git")).then_some(real)
+        (self.cone.has_files_of(directory) && !inside.starts_with(".git")).then_some(real)
     }
 
     /// Like `on_disk`, but a link at its end stays one.
@@ -109,11 +109,11 @@ impl<'t> Files<'t> {
 
     fn changed_below<'s>(
         &'s self,
-        folder: &'s Path,
+        directory: &'s Path,
     ) -> impl Iterator<Item = (&'s PathBuf, &'s Node)> {
-        let from_there = self.changed.range(folder.to_owned()..);
+        let from_there = self.changed.range(directory.to_owned()..);
         from_there
-            .take_while(move |(path, _)| path.starts_with(folder))
+            .take_while(move |(path, _)| path.starts_with(directory))
             .filter(|(_, node)| !matches!(node, Node::Gone))
     }
 
@@ -158,9 +158,9 @@ impl<'t> Files<'t> {
         self.changed.insert(path, Node::Gone);
     }
 
-    pub fn make_folder(&mut self, path: &Path) {
+    pub fn make_directory(&mut self, path: &Path) {
         if !self.exists(path) {
-            self.changed.insert(normalized(path), Node::Folder);
+            self.changed.insert(normalized(path), Node::Directory);
         }
     }
 
@@ -168,7 +168,7 @@ impl<'t> Files<'t> {
         self.changed_below(&normalized(path)).next().is_some() || self.on_disk(path).is_some()
     }
 
-    pub fn is_folder(&self, path: &Path) -> bool {
+    pub fn is_directory(&self, path: &Path) -> bool {
         let path = normalized(path);
         match self.changed.get(&path) {
             Some(Node::File(_)) => false,
@@ -180,10 +180,10 @@ impl<'t> Files<'t> {
     }
 
     /// The files and links below `folder` with their sizes, as paths from there.
-    pub fn sizes_below(&self, folder: &Path) -> BTreeMap<PathBuf, u64> {
-        let folder = normalized(folder);
+    pub fn sizes_below(&self, directory: &Path) -> BTreeMap<PathBuf, u64> {
+        let directory = normalized(directory);
         let mut sizes = BTreeMap::new();
-        if let Some(real) = self.on_disk(&folder) {
+        if let Some(real) = self.on_disk(&directory) {
             let below = |entry: &walkdir::DirEntry| {
                 entry
                     .path()
@@ -192,7 +192,7 @@ impl<'t> Files<'t> {
                     .to_owned()
             };
             let is_taken = |entry: &walkdir::DirEntry| {
-                let path = folder.join(below(entry));
+                let path = directory.join(below(entry));
                 entry.file_name() != ".git"
                     && !self.changed.contains_key(&path)
                     && (!entry.file_type().is_dir() || self.cone.has_files_of(&path))
@@ -209,8 +209,8 @@ impl<'t> Files<'t> {
                 );
             }
         }
-        for (path, node) in self.changed_below(&folder) {
-            if let (Node::File(entry), Ok(below)) = (node, path.strip_prefix(&folder)) {
+        for (path, node) in self.changed_below(&directory) {
+            if let (Node::File(entry), Ok(below)) = (node, path.strip_prefix(&directory)) {
                 sizes.insert(below.to_owned(), entry.bytes.len() as u64);
             }
         }
@@ -223,18 +223,18 @@ impl<'t> Files<'t> {
         for part in pattern.split('/') {
             found = found
                 .iter()
-                .flat_map(|folder| self.matches_in(cwd, folder, part))
+                .flat_map(|directory| self.matches_in(cwd, directory, part))
                 .collect();
             found.retain(|path| self.exists(&cwd.join(path)));
         }
         found
     }
 
-    fn matches_in(&self, cwd: &Path, folder: &Path, pattern: &str) -> Vec<PathBuf> {
+    fn matches_in(&self, cwd: &Path, directory: &Path, pattern: &str) -> Vec<PathBuf> {
         if !pattern.contains(['*', '?', '[']) {
-            return vec![folder.join(pattern)];
+            return vec![directory.join(pattern)];
         }
-        let place = normalized(&cwd.join(folder));
+        let place = normalized(&cwd.join(directory));
         let entries = self.on_disk(&place).and_then(|real| real.read_dir().ok());
         let stored = entries
             .into_iter()
@@ -255,7 +255,7 @@ impl<'t> Files<'t> {
         names
             .iter()
             .filter(is_match)
-            .map(|name| folder.join(name))
+            .map(|name| directory.join(name))
             .collect()
     }
 }

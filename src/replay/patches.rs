@@ -18,7 +18,7 @@ const SHORTEST_BLOB_NAME: usize = 7;
 pub struct Flags {
     pub strip: usize,
     pub fuzz: usize,
-    folder: PathBuf,
+    directory: PathBuf,
 }
 
 impl Flags {
@@ -27,7 +27,7 @@ impl Flags {
         let mut parsed = Self {
             strip: 1,
             fuzz: 2,
-            folder: PathBuf::new(),
+            directory: PathBuf::new(),
         };
         let mut words = flags.iter().flat_map(|flag| flag.split_whitespace());
         while let Some(word) = words.next() {
@@ -46,8 +46,8 @@ impl Flags {
                 parsed.strip = number.parse().map_err(|_| refusal())?;
             } else if let Some(number) = value("-F", "--fuzz") {
                 parsed.fuzz = number.parse().map_err(|_| refusal())?;
-            } else if let Some(folder) = value("-d", "--directory") {
-                parsed.folder = folder.into();
+            } else if let Some(directory) = value("-d", "--directory") {
+                parsed.directory = directory.into();
             } else if ![
                 "--no-backup-if-mismatch",
                 "--verbose",
@@ -81,7 +81,7 @@ pub struct Application {
     pub diffs: Vec<FileDiff>,
     pub flags: Flags,
     /// Below the top of the source.
-    pub folder: PathBuf,
+    pub directory: PathBuf,
 }
 
 impl Application {
@@ -113,7 +113,7 @@ impl Application {
         Ok(Self {
             diffs,
             flags: flags.clone(),
-            folder: normalized(&cwd.join(&flags.folder)),
+            directory: normalized(&cwd.join(&flags.directory)),
         })
     }
 
@@ -135,7 +135,7 @@ impl Application {
                 ..self.flags.clone()
             },
         );
-        attempt(&mut patched, &self.folder, &self.diffs, &flags, true)
+        attempt(&mut patched, &self.directory, &self.diffs, &flags, true)
             .problems
             .is_empty()
             .then_some(patched)
@@ -146,12 +146,12 @@ impl Application {
         &self,
         files: &Files<'_>,
         others: &Files<'_>,
-        other_folder: &Path,
+        other_directory: &Path,
     ) -> bool {
         self.diffs.iter().any(|diff| {
-            let has_it = |files: &Files<'_>, folder: &Path| {
+            let has_it = |files: &Files<'_>, directory: &Path| {
                 let bytes = usable_name(&diff.old, &self.flags)
-                    .and_then(|name| files.read(&folder.join(name)));
+                    .and_then(|name| files.read(&directory.join(name)));
                 let blob = diff
                     .old_blob
                     .as_ref()
@@ -159,7 +159,7 @@ impl Application {
                 blob.zip(bytes)
                     .is_some_and(|(blob, bytes)| git_blob_name(&bytes).starts_with(blob))
             };
-            has_it(files, &self.folder) && !has_it(others, other_folder)
+            has_it(files, &self.directory) && !has_it(others, other_directory)
         })
     }
 
@@ -167,7 +167,7 @@ impl Application {
     pub fn fits_one_place(&self, files: &Files<'_>) -> bool {
         self.diffs.iter().all(|diff| {
             let text = usable_name(&diff.old, &self.flags)
-                .and_then(|name| files.read(&self.folder.join(name)));
+                .and_then(|name| files.read(&self.directory.join(name)));
             let lines = Vec::from_iter(
                 text.iter()
                     .flat_map(|text| text.split_inclusive(|byte| *byte == b'\n')),
@@ -188,7 +188,7 @@ impl Application {
     /// `later` gives the rest of its series, which upstream may have taken too.
     pub fn try_on(&self, files: &mut Files<'_>, later: impl FnOnce() -> Vec<Self>) -> Judgement {
         let before = files.clone();
-        let forward = attempt(files, &self.folder, &self.diffs, &self.flags, true);
+        let forward = attempt(files, &self.directory, &self.diffs, &self.flags, true);
         if forward.problems.is_empty() {
             return match (forward.offset, forward.fuzz) {
                 (0, 0) => Judgement::new(Status::Applies, ""),
@@ -222,7 +222,7 @@ impl Application {
     fn surviving_line(&self, files: &Files<'_>) -> Option<String> {
         self.diffs
             .iter()
-            .find_map(|diff| surviving_line(files, &self.folder, diff, &self.flags))
+            .find_map(|diff| surviving_line(files, &self.directory, diff, &self.flags))
     }
 
     /// Without fuzz, with which any `endif()` and a blank line would do as proof.
@@ -240,7 +240,7 @@ impl Application {
             },
         );
         let fits = !backwards.iter().any(fits_anywhere)
-            && attempt(&mut undone, &self.folder, &backwards, &exact, false)
+            && attempt(&mut undone, &self.directory, &backwards, &exact, false)
                 .problems
                 .is_empty();
         fits.then_some(undone)
@@ -309,7 +309,7 @@ fn attempt(
     attempt
 }
 
-/// GNU patch refuses a name that leads out of its folder.
+/// GNU patch refuses a name that leads out of its directory.
 fn usable_name(side: &Option<String>, flags: &Flags) -> Option<String> {
     let name = stripped(side.as_ref()?, flags.strip)?;
     let mut parts = Path::new(name).components();

@@ -63,7 +63,7 @@ pub fn copied_trees(build: &Build) -> Vec<usize> {
 impl Replay<'_> {
     /// Runs the command if it does, and that source is at hand.
     pub(super) fn copies_second_source(&mut self, command: &Command) -> bool {
-        let (folder, name) = match (self.stage, &self.cwd) {
+        let (directory, name) = match (self.stage, &self.cwd) {
             (Stage::AboveSource, _) => {
                 (PathBuf::from(MOUNT_POINT), format!("source/{MOUNT_POINT}"))
             }
@@ -77,7 +77,7 @@ impl Replay<'_> {
         };
         for (path, bytes, mode) in &tree.0 {
             files.put(
-                &folder.join(path),
+                &directory.join(path),
                 FileEntry::new(bytes.clone(), Some(*mode)),
             );
         }
@@ -92,7 +92,7 @@ impl Replay<'_> {
             trial.judgement.detail = trial.judgement.detail.replace(MOUNT_POINT, "…");
         }
         if let Ok(files) = &mut self.files {
-            files.remove(&folder);
+            files.remove(&directory);
         }
         true
     }

@@ -18,7 +18,7 @@ pub type PatchBytes<'p> = &'p dyn Fn(&Patch) -> Result<Vec<u8>, Judgement>;
 pub struct Unpacked<'s> {
     pub files: Files<'s>,
     pub method: &'s Method,
-    /// The folder that the build starts in, or why that is not known.
+    /// The directory that the build starts in, or why that is not known.
     pub root: Result<PathBuf, String>,
 }
 
@@ -89,7 +89,7 @@ impl<'s> Replay<'s> {
         }
     }
 
-    /// The files as they are now, and the folder that the build is in.
+    /// The files as they are now, and the directory that the build is in.
     pub fn project(&self) -> Option<(&Files<'s>, &Path)> {
         Some((self.files.as_ref().ok()?, self.root.as_deref().ok()?))
     }
@@ -185,13 +185,13 @@ impl<'s> Replay<'s> {
 
     fn enter_later_phase(&mut self, name: &'s str) {
         self.stage = Stage::Later(name);
-        // nixpkgs' hook for CMake stays in the folder that it makes.
-        let folder = if self.build.cmake_options().is_empty() {
+        // nixpkgs' hook for CMake stays in the directory that it makes.
+        let directory = if self.build.cmake_options().is_empty() {
             ""
         } else {
             "build"
         };
-        self.cwd = self.root.clone().map(|root| root.join(folder));
+        self.cwd = self.root.clone().map(|root| root.join(directory));
     }
 
     pub fn patch_call(&self, action: &Action<'s>) -> Option<PatchCall<'s>> {
@@ -269,10 +269,10 @@ impl<'s> Replay<'s> {
                         .collect()
                 };
                 let judgement = application.try_on(&mut files, series);
-                unknown_effect = application
-                    .names()
-                    .iter()
-                    .find_map(|name| self.unknown_effects.culprit(&application.folder.join(name)));
+                unknown_effect = application.names().iter().find_map(|name| {
+                    self.unknown_effects
+                        .culprit(&application.directory.join(name))
+                });
                 self.files = Ok(files);
                 judgement
             }

@@ -5,7 +5,7 @@ use super::shell::{Command, Word};
 use super::steps::{Replay, Stage, unchecked};
 use super::substitution::{Replacement, Substitution};
 use super::trial::{Consequence, Trial};
-use super::words::{NamedPath, PathOrigin, applies, fails, must_be_file, must_have_folder};
+use super::words::{NamedPath, PathOrigin, applies, fails, must_be_file, must_have_directory};
 use super::{Files, Judgement, StepKind};
 use crate::model::build::{HOLE, with_ellipses};
 
@@ -68,10 +68,10 @@ impl Replay<'_> {
             };
             let has_more_files = files.len() > 2;
             self.try_each(command, output, |files, named| {
-                if has_more_files || files.is_folder(&named.path) {
+                if has_more_files || files.is_directory(&named.path) {
                     return fails("it takes one file to read, and one to write".to_owned());
                 }
-                let judgement = must_have_folder(files, named);
+                let judgement = must_have_directory(files, named);
                 files.write(&named.path, edited.to_vec());
                 judgement
             });

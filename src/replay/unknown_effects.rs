@@ -107,13 +107,13 @@ impl UnknownEffects {
     }
 }
 
-/// The path, or the folder before the first part of it that only the shell knows.
+/// The path, or the directory before the first part of it that only the shell knows.
 pub fn fixed_part(text: &str) -> PathBuf {
     let end = text.find([HOLE, '*', '?', '[']);
     end.map_or(text, |end| {
         text[..end]
             .rsplit_once('/')
-            .map_or("", |(folder, _)| folder)
+            .map_or("", |(directory, _)| directory)
     })
     .into()
 }

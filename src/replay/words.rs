@@ -10,13 +10,13 @@ use super::{Files, Judgement, Status, StepKind};
 use crate::model::build::HOLE;
 use crate::text::normalized;
 
-/// Variables whose folders are no part of the source.
+/// Variables whose directories are no part of the source.
 const ELSEWHERE: [&str; 9] = [
     "out", "bin", "dev", "doc", "lib", "man", "HOME", "TMP", "TMPDIR",
 ];
 
 pub enum PathOrigin {
-    /// A name or a pattern, and the folder that it starts from.
+    /// A name or a pattern, and the directory that it starts from.
     Source {
         base: PathBuf,
         name: String,
@@ -25,7 +25,7 @@ pub enum PathOrigin {
     Unknown(String),
 }
 
-/// A file or a folder that a word names.
+/// A file or a directory that a word names.
 pub struct NamedPath {
     /// As the command spells it.
     pub shown: String,
@@ -166,30 +166,30 @@ pub fn must_exist(files: &mut Files<'_>, named: &NamedPath) -> Judgement {
 }
 
 pub fn must_be_file(files: &mut Files<'_>, named: &NamedPath) -> Judgement {
-    if files.is_folder(&named.path) {
+    if files.is_directory(&named.path) {
         fails(format!("{} is not a file", named.shown))
     } else {
         must_exist(files, named)
     }
 }
 
-pub fn must_be_folder(files: &mut Files<'_>, named: &NamedPath) -> Judgement {
-    if files.exists(&named.path) && !files.is_folder(&named.path) {
-        fails(format!("{} is not a folder", named.shown))
+pub fn must_be_directory(files: &mut Files<'_>, named: &NamedPath) -> Judgement {
+    if files.exists(&named.path) && !files.is_directory(&named.path) {
+        fails(format!("{} is not a directory", named.shown))
     } else {
         must_exist(files, named)
     }
 }
 
-pub fn must_have_folder(files: &mut Files<'_>, named: &NamedPath) -> Judgement {
-    let folder = if named.shown.ends_with('/') {
+pub fn must_have_directory(files: &mut Files<'_>, named: &NamedPath) -> Judgement {
+    let directory = if named.shown.ends_with('/') {
         Some(named.path.as_path())
     } else {
         named.path.parent()
     };
-    if folder.is_none_or(|folder| files.is_folder(folder)) {
+    if directory.is_none_or(|directory| files.is_directory(directory)) {
         applies()
     } else {
-        fails(format!("the folder for {} does not exist", named.shown))
+        fails(format!("the directory for {} does not exist", named.shown))
     }
 }

@@ -21,8 +21,8 @@ pub enum Severity {
 
 /// Lines and columns count from 1, columns in characters. The end is just after the last one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Span {
-    /// From the scope's folder.
+pub struct FileSpan {
+    /// From the scope's directory.
     pub file: PathBuf,
     pub line: usize,
     column: usize,
@@ -38,14 +38,14 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub package: Option<String>,
     #[serde(flatten)]
-    pub span: Span,
+    pub span: FileSpan,
     pub message: String,
     pub fix: Option<String>,
     /// Whether it was already so at the old release.
     pub preexisting: bool,
 }
 
-impl Span {
+impl FileSpan {
     pub fn new(root: &Path, place: &Location) -> Self {
         let Location { file, range } = place;
         let column = |offset| file.line_before(offset).chars().count() + 1;
@@ -60,14 +60,14 @@ impl Span {
     }
 }
 
-impl std::fmt::Display for Span {
+impl std::fmt::Display for FileSpan {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}:{}", self.file.display(), self.line)
     }
 }
 
 impl Diagnostic {
-    /// `root` is the scope's folder.
+    /// `root` is the scope's directory.
     pub fn new(
         root: &Path,
         (severity, code): (Severity, &'static str),
@@ -75,7 +75,10 @@ impl Diagnostic {
         place: &Location,
         message: &str,
     ) -> Self {
-        let (span, message) = (Span::new(root, place), with_relative_paths(message, root));
+        let (span, message) = (
+            FileSpan::new(root, place),
+            with_relative_paths(message, root),
+        );
         // A mirror must give the same ids.
         let words = Vec::from_iter(message.split(' ').map(without_origin)).join(" ");
         let identity = format!("{code} {package:?} {} {words}", span.file.display());
@@ -118,13 +121,15 @@ pub fn with_relative_paths(text: &str, root: &Path) -> String {
     /// As far as the top of nixpkgs from `pkgs/development/rocm-modules/10`.
     const LEVELS: usize = 5;
     let original = original_path(root);
-    // A folder such as /opt or /usr may be upstream's word.
-    let folders = [root, &original].into_iter().flat_map(|root| {
+    // A directory such as /opt or /usr may be upstream's word.
+    let directories = [root, &original].into_iter().flat_map(|root| {
         let above = root.ancestors().take(LEVELS);
-        above.filter(|folder| folder.iter().count() > 2).enumerate()
+        above
+            .filter(|directory| directory.iter().count() > 2)
+            .enumerate()
     });
-    folders.fold(text.to_owned(), |text, (level, folder)| {
-        text.replace(&format!("{}/", folder.display()), &"../".repeat(level))
+    directories.fold(text.to_owned(), |text, (level, directory)| {
+        text.replace(&format!("{}/", directory.display()), &"../".repeat(level))
     })
 }
 

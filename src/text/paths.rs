@@ -34,13 +34,13 @@ pub fn is_plain_path(path: &Path) -> bool {
 }
 
 /// The way from `folder` to `to`, with `..` where it leads up.
-pub fn relative_path(folder: &Path, to: &Path) -> PathBuf {
-    let common = folder
+pub fn relative_path(directory: &Path, to: &Path) -> PathBuf {
+    let common = directory
         .components()
         .zip(to.components())
         .take_while(|(a, b)| a == b)
         .count();
-    let up = folder
+    let up = directory
         .components()
         .skip(common)
         .map(|_| Component::ParentDir);

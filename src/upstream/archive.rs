@@ -39,9 +39,9 @@ impl Upstream<'_> {
         let task = self
             .progress
             .start(&format!("getting the archive of {revision}"));
-        let file = slot.folder.join(file_name_for(url.path()));
+        let file = slot.directory.join(file_name_for(url.path()));
         let receipt = slot
-            .folder
+            .directory
             .join(format!("receipt-{}", file_name_for(url.path())));
         // An asset can be replaced without its tag moving, so only an archive is reused by a later run.
         let commit = revision
@@ -81,7 +81,7 @@ impl Upstream<'_> {
         })
     }
 
-    /// A folder of mirrors has no archives, but git makes the same tree. `None` where that does not apply.
+    /// A directory of mirrors has no archives, but git makes the same tree. `None` where that does not apply.
     fn archive_from_local_repo(
         &self,
         revision: &Revision,
@@ -130,17 +130,17 @@ fn listing_digest(tree: &Path) -> Result<Vec<u8>> {
 impl Download {
     /// Unpacks as `fetchzip` does, and hands the tree to `read`.
     pub fn unpacked<T>(&self, read: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-        let folder = self.slot.fresh(UNPACKED)?;
+        let directory = self.slot.fresh(UNPACKED)?;
         let outcome = self
-            .unpack_into(&folder)
+            .unpack_into(&directory)
             .context("cannot unpack the archive")
             .and_then(|root| read(&root));
         if outcome.is_err() {
             // The next run downloads it again.
             fs::remove_file(&self.receipt)?;
         }
-        fs::remove_dir_all(&folder)
-            .with_context(|| format!("cannot remove {}", folder.display()))?;
+        fs::remove_dir_all(&directory)
+            .with_context(|| format!("cannot remove {}", directory.display()))?;
         outcome
     }
 
@@ -148,8 +148,8 @@ impl Download {
     pub fn kept_tree(&self) -> Result<PathBuf> {
         let name = format!("tree-{}", file_name_for(&self.hash));
         let (tree, receipt) = (
-            self.slot.folder.join(&name),
-            self.slot.folder.join(format!("receipt-{name}")),
+            self.slot.directory.join(&name),
+            self.slot.directory.join(format!("receipt-{name}")),
         );
         if fs::read(&receipt)
             .ok()
@@ -164,17 +164,17 @@ impl Download {
         Ok(tree)
     }
 
-    fn unpack_into(&self, folder: &Path) -> Result<PathBuf> {
-        let mut extractor = Extractor::new(folder, Strictness::AsFetchzip, &*self.task);
+    fn unpack_into(&self, directory: &Path) -> Result<PathBuf> {
+        let mut extractor = Extractor::new(directory, Strictness::AsFetchzip, &*self.task);
         extractor.add(&self.file)?;
         extractor.finish()?;
-        match folder
+        match directory
             .read_dir()?
             .collect::<io::Result<Vec<_>>>()?
             .as_slice()
         {
             [only] if only.file_type()?.is_dir() => Ok(only.path()),
-            _ => bail!("it does not hold exactly one top folder"),
+            _ => bail!("it does not hold exactly one top directory"),
         }
     }
 }

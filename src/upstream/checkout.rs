@@ -16,7 +16,7 @@ use crate::git::command::Git;
 use crate::model::Revision;
 use crate::progress::Task;
 
-const FOLDER: &str = "checkout";
+const DIRECTORY: &str = "checkout";
 /// Version 0.1 used another name, and git's own sparse checkout. Its caches are thus fetched again.
 pub(super) const FETCHED_REF: &str = "refs/rocm-scope/revision";
 
@@ -31,7 +31,7 @@ pub struct Checkout<'u> {
 }
 
 impl Upstream<'_> {
-    /// Brings the revision's commit and folder listings, but no file yet.
+    /// Brings the revision's commit and directory listings, but no file yet.
     pub fn checkout(&self, revision: &Revision) -> Result<Checkout<'_>> {
         self.git_runner.require_recent_version()?;
         let mut checkout = Checkout {
@@ -52,7 +52,7 @@ impl Upstream<'_> {
 
 impl Checkout<'_> {
     pub fn root(&self) -> PathBuf {
-        self.slot.folder.join(FOLDER)
+        self.slot.directory.join(DIRECTORY)
     }
 
     pub(super) fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Git<'_> {
@@ -90,7 +90,7 @@ impl Checkout<'_> {
 
     fn fetch(&mut self) -> Result<()> {
         self.from_cache = false;
-        self.slot.fresh(FOLDER)?;
+        self.slot.fresh(DIRECTORY)?;
         let task = self.start("fetching");
         self.commit = self
             .fetch_into_empty(&*task)
@@ -142,18 +142,18 @@ impl Checkout<'_> {
         })
     }
 
-    /// The folders near the top, where a monorepo keeps its projects.
-    pub fn top_folders(&mut self) -> Result<Vec<String>> {
+    /// The directories near the top, where a monorepo keeps its projects.
+    pub fn top_directories(&mut self) -> Result<Vec<String>> {
         const DEPTH: usize = 3;
         self.refetching_on_error(|this| {
-            let mut folders = Vec::new();
+            let mut directories = Vec::new();
             this.git(["ls-tree", "-z", "-r", "-d", "--name-only", FETCHED_REF])
                 .records(|path| {
                     if path.split(|byte| *byte == b'/').count() <= DEPTH {
-                        folders.push(String::from_utf8_lossy(path).into_owned());
+                        directories.push(String::from_utf8_lossy(path).into_owned());
                     }
                 })?;
-            Ok(folders)
+            Ok(directories)
         })
     }
 

@@ -60,10 +60,10 @@ impl Upstream<'_> {
 
 fn marked_files(checkout: &Checkout<'_>) -> Result<Vec<String>> {
     checkout.point_at_upstream()?;
-    let folder = tempfile::tempdir_in(&checkout.slot.folder)?;
+    let directory = tempfile::tempdir_in(&checkout.slot.directory)?;
     let git = |arguments: &[&str]| {
-        let index = folder.path().join("index");
-        (checkout.git([]).writing_to(folder.path(), &index)).args(arguments)
+        let index = directory.path().join("index");
+        (checkout.git([]).writing_to(directory.path(), &index)).args(arguments)
     };
     git(&["read-tree", FETCHED_REF]).output()?;
     let answers = git(&["check-attr", "--cached", "--stdin", "-z", ATTRIBUTE])

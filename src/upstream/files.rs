@@ -31,8 +31,8 @@ impl Upstream<'_> {
 
     /// A file that is cached for as long as its recipe gives the same `hash`. GitHub's are taken from `--git-url`.
     pub fn small_file(&self, url: &str, hash: &str) -> Result<Vec<u8>> {
-        let folder = self.settings.cache.join("files");
-        let place = folder.join(file_name_for(&format!("{hash} {url}")));
+        let directory = self.settings.cache.join("files");
+        let place = directory.join(file_name_for(&format!("{hash} {url}")));
         // Each copy starts with its own digest, so that a damaged one is fetched again.
         if let Some((digest, bytes)) = fs::read(&place)
             .ok()
@@ -64,7 +64,7 @@ impl Upstream<'_> {
             "{} is HTML",
             shown(&url)
         );
-        let kept = fs::create_dir_all(&folder)
+        let kept = fs::create_dir_all(&directory)
             .and_then(|()| fs::write(&place, [&Sha256::digest(&bytes)[..], &bytes].concat()));
         kept.with_context(|| format!("cannot write {}", place.display()))?;
         Ok(bytes)

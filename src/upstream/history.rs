@@ -26,7 +26,7 @@ pub struct UpstreamCommit {
 
 pub struct History<'u> {
     upstream: &'u Upstream<'u>,
-    folder: PathBuf,
+    directory: PathBuf,
     lock: Arc<File>,
 }
 
@@ -101,19 +101,19 @@ impl Upstream<'_> {
 
     fn history(&self, repo: &Repo, kind: &str) -> Result<History<'_>> {
         check_name(repo)?;
-        let folder = self
+        let directory = self
             .settings
             .cache
             .join("history")
             .join(&repo.owner)
             .join(&repo.name)
             .join(kind);
-        std::fs::create_dir_all(&folder)
-            .with_context(|| format!("cannot use the cache folder {}", folder.display()))?;
+        std::fs::create_dir_all(&directory)
+            .with_context(|| format!("cannot use the cache directory {}", directory.display()))?;
         let history = History {
             upstream: self,
-            lock: self.lock(&folder)?,
-            folder,
+            lock: self.lock(&directory)?,
+            directory,
         };
         history
             .git(["init", "--quiet", "--bare", "--template="])
@@ -132,7 +132,7 @@ impl Upstream<'_> {
 impl History<'_> {
     fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Git<'_> {
         self.upstream
-            .git(Some(&self.folder))
+            .git(Some(&self.directory))
             .holding(&self.lock)
             .args(arguments)
     }
@@ -163,7 +163,7 @@ impl History<'_> {
             None => log.args(["--"]).args([file]),
         };
         // Where the fetch ends, a commit seems to have made every file.
-        let ends = std::fs::read_to_string(self.folder.join("shallow")).unwrap_or_default();
+        let ends = std::fs::read_to_string(self.directory.join("shallow")).unwrap_or_default();
         let (ends, listing) = (BTreeSet::from_iter(ends.lines()), listing.output()?);
         let commits = listing
             .lines()

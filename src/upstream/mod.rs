@@ -36,7 +36,7 @@ pub const GITHUB: &str = "https://github.com";
 pub const GITHUB_API: &str = "https://api.github.com";
 
 /// Below the cache.
-pub const SDK_FOLDER: &str = "sdk";
+pub const SDK_DIRECTORY: &str = "sdk";
 
 pub struct UpstreamSettings {
     pub api_url: Url,
@@ -132,22 +132,22 @@ impl<'p> Upstream<'p> {
         })
     }
 
-    pub fn sdk_folder(&self) -> PathBuf {
-        self.settings.cache.join(SDK_FOLDER)
+    pub fn sdk_directory(&self) -> PathBuf {
+        self.settings.cache.join(SDK_DIRECTORY)
     }
 
     /// For files that are copied out of a Nix store.
-    pub fn store_copies_folder(&self) -> PathBuf {
+    pub fn store_copies_directory(&self) -> PathBuf {
         self.settings.cache.join("copied")
     }
 
-    fn git<'t>(&self, folder: Option<&Path>) -> Git<'t> {
-        self.git_runner.git(folder)
+    fn git<'t>(&self, directory: Option<&Path>) -> Git<'t> {
+        self.git_runner.git(directory)
     }
 
     /// `folder` is absolute.
-    pub fn scratch(&self, folder: &Path) -> Scratch<'_> {
-        self.git_runner.scratch(folder)
+    pub fn scratch(&self, directory: &Path) -> Scratch<'_> {
+        self.git_runner.scratch(directory)
     }
 
     pub fn clone_url(&self, repo: &Repo) -> Result<Url> {

@@ -8,12 +8,12 @@ const LEAST_SIMILARITY: f64 = 0.75;
 /// A shorter name is inside too many others.
 const SHORTEST_NESTED_NAME: usize = 4;
 
-/// The folders of some revisions.
-pub struct ProjectFolders(Vec<ProjectFolder>);
+/// The directories of some revisions.
+pub struct ProjectDirectories(Vec<ProjectDirectory>);
 
-struct ProjectFolder {
+struct ProjectDirectory {
     repo: Repo,
-    folder: String,
+    directory: String,
 }
 
 fn squeezed(name: &str) -> String {
@@ -34,9 +34,9 @@ fn similarity(a: &str, b: &str) -> f64 {
     })
 }
 
-impl ProjectFolder {
+impl ProjectDirectory {
     fn score(&self, names: &[&str]) -> f64 {
-        let own = self.folder.rsplit('/').next().unwrap_or(&self.folder);
+        let own = self.directory.rsplit('/').next().unwrap_or(&self.directory);
         names
             .iter()
             .map(|name| similarity(name, own))
@@ -44,11 +44,11 @@ impl ProjectFolder {
     }
 
     fn depth(&self) -> usize {
-        self.folder.matches('/').count()
+        self.directory.matches('/').count()
     }
 }
 
-impl ProjectFolders {
+impl ProjectDirectories {
     /// A revision that cannot be read costs only the hint.
     pub fn among<'r>(
         upstream: &Upstream<'_>,
@@ -58,12 +58,14 @@ impl ProjectFolders {
         for revision in revisions {
             match upstream
                 .checkout(revision)
-                .and_then(|mut checkout| checkout.top_folders())
+                .and_then(|mut checkout| checkout.top_directories())
             {
-                Ok(folders) => projects.extend(folders.into_iter().map(|folder| ProjectFolder {
-                    repo: revision.repo.clone(),
-                    folder,
-                })),
+                Ok(directories) => {
+                    projects.extend(directories.into_iter().map(|directory| ProjectDirectory {
+                        repo: revision.repo.clone(),
+                        directory,
+                    }))
+                }
                 Err(error) => upstream
                     .progress
                     .note(&format!("cannot look for moved projects: {error:#}")),
@@ -72,7 +74,7 @@ impl ProjectFolders {
         Self(projects)
     }
 
-    /// The folder such as `projects/x` that has one of these names, if there is no second.
+    /// The directory such as `projects/x` that has one of these names, if there is no second.
     pub fn only_project_called(&self, names: &[&str]) -> Option<(&Repo, &str)> {
         match Vec::from_iter(
             self.0
@@ -80,12 +82,12 @@ impl ProjectFolders {
                 .filter(|project| project.depth() == 1 && project.score(names) >= 1.0),
         )[..]
         {
-            [only] => Some((&only.repo, &only.folder)),
+            [only] => Some((&only.repo, &only.directory)),
             _ => None,
         }
     }
 
-    /// "; it may now be …", or nothing. Of equally good folders the shallowest, then the first, wins.
+    /// "; it may now be …", or nothing. Of equally good directories the shallowest, then the first, wins.
     pub fn hint(&self, pin: &str, names: &[&str]) -> String {
         let likely = self
             .0
@@ -96,8 +98,8 @@ impl ProjectFolders {
                 .total_cmp(&a.score(names))
                 .then(a.depth().cmp(&b.depth()))
         }) {
-            Some(ProjectFolder { repo, folder }) => {
-                format!("; it may now be {folder} in {repo} (--move {pin}={repo}:{folder})")
+            Some(ProjectDirectory { repo, directory }) => {
+                format!("; it may now be {directory} in {repo} (--move {pin}={repo}:{directory})")
             }
             None => String::new(),
         }
@@ -108,7 +110,7 @@ pub fn explain_missing_tags(upstream: &Upstream<'_>, plan: &MovePlan<'_>) -> Vec
     if plan.untagged.is_empty() {
         return Vec::new();
     }
-    let projects = ProjectFolders::among(upstream, &plan.anchors);
+    let projects = ProjectDirectories::among(upstream, &plan.anchors);
     let mut refusals = Vec::new();
     for lack in &plan.untagged {
         let (pin, tag) = (lack.pin, &lack.tag);

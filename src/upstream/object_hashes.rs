@@ -10,7 +10,7 @@ use crate::disk::nar::{self, Nar};
 use crate::model::Cone;
 use crate::threads::reader_count;
 
-/// Entries that follow each other in one folder, which a cone takes all or none of.
+/// Entries that follow each other in one directory, which a cone takes all or none of.
 struct Stretch<'t> {
     entries: &'t [Entry],
     /// For each cone.
@@ -41,14 +41,14 @@ fn shares(stretches: &[Stretch<'_>], cones: usize) -> Vec<Vec<usize>> {
 }
 
 impl StoredTree<'_> {
-    /// Each of `cones` lies within the fetched one. Submodules are empty folders, unless
+    /// Each of `cones` lies within the fetched one. Submodules are empty directories, unless
     /// `with_submodules`, which needs a tree that was populated with them.
     pub fn hashes(&self, cones: &[Cone], with_submodules: bool) -> Result<Vec<String>> {
         let is_in_all = |entry: &Entry| entry.comes_with_any_cone(with_submodules);
         let takes =
-            |cone: &Cone, entry: &Entry| is_in_all(entry) || cone.has_files_of(entry.folder());
+            |cone: &Cone, entry: &Entry| is_in_all(entry) || cone.has_files_of(entry.directory());
         let go_together =
-            |a: &Entry, b: &Entry| a.folder() == b.folder() && is_in_all(a) == is_in_all(b);
+            |a: &Entry, b: &Entry| a.directory() == b.directory() && is_in_all(a) == is_in_all(b);
         let stretches = Vec::from_iter(self.entries.chunk_by(go_together).map(|entries| Stretch {
             entries,
             is_taken: Vec::from_iter(cones.iter().map(|cone| takes(cone, &entries[0]))),
@@ -80,7 +80,7 @@ impl StoredTree<'_> {
                 for entry in stretch.entries {
                     self.add(entry, blobs, &mut takers)?;
                     if with_submodules && entry.mode == Mode::Submodule {
-                        nar::add_folder_from_disk(
+                        nar::add_directory_from_disk(
                             &mut takers,
                             &self.on_disk,
                             &entry.path,
@@ -103,7 +103,7 @@ impl StoredTree<'_> {
         }
         for nar in takers.iter_mut() {
             match entry.mode {
-                Mode::Submodule => nar.folder(&entry.path),
+                Mode::Submodule => nar.directory(&entry.path),
                 Mode::Link => nar.link(&entry.path, entry.size),
                 mode => nar.file(&entry.path, mode == Mode::Executable, entry.size),
             }

@@ -15,7 +15,7 @@ use crate::model::Cone;
 use crate::progress::Task;
 
 const FEWEST_WORTH_A_REQUEST: usize = 500;
-const CONVERTED_FOLDER: &str = "converted";
+const CONVERTED_DIRECTORY: &str = "converted";
 /// Without configuration, only these make git write other bytes than it stores.
 const CONVERTING_ATTRIBUTES: [&str; 3] = ["eol", "ident", "working-tree-encoding"];
 
@@ -60,7 +60,7 @@ impl Entry {
         with_submodules && self.mode == Mode::Submodule
     }
 
-    pub fn folder(&self) -> &Path {
+    pub fn directory(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
 }
@@ -97,7 +97,7 @@ impl Checkout<'_> {
     ) -> Result<T> {
         self.refetching_on_error(|this| {
             let mut entries = this.entries_in(cone, false)?;
-            let converted = this.slot.fresh(CONVERTED_FOLDER)?;
+            let converted = this.slot.fresh(CONVERTED_DIRECTORY)?;
             this.fetch_files(&mut entries, &*this.start("getting the files of"))?;
             this.write_converted(&mut entries, &converted)?;
             let outcome = read(&StoredTree {
@@ -117,9 +117,12 @@ impl Checkout<'_> {
             let (mut entries, mut last) = (Vec::new(), (PathBuf::new(), true));
             for record in BufReader::new(stdout).split(0) {
                 let entry = Entry::parse(&record?).context("git lists a file in an unknown way")?;
-                // Neighbours mostly share their folder.
-                if entry.folder().as_os_str() != last.0.as_os_str() {
-                    last = (entry.folder().into(), cone.has_files_of(entry.folder()));
+                // Neighbours mostly share their directory.
+                if entry.directory().as_os_str() != last.0.as_os_str() {
+                    last = (
+                        entry.directory().into(),
+                        cone.has_files_of(entry.directory()),
+                    );
                 }
                 let is_taken = last.1 || entry.comes_with_any_cone(with_submodules);
                 entries.extend(is_taken.then_some(entry));
@@ -185,15 +188,17 @@ impl Checkout<'_> {
     }
 
     /// Has git write the files that an attribute converts into `folder`, with an index of its own.
-    fn write_converted(&self, entries: &mut [Entry], folder: &Path) -> Result<()> {
+    fn write_converted(&self, entries: &mut [Entry], directory: &Path) -> Result<()> {
         let is_file = |entry: &&Entry| matches!(entry.mode, Mode::Plain | Mode::Executable);
         let files = || entries.iter().filter(is_file).map(|entry| &*entry.path);
         if !files().any(|path| path.ends_with(".gitattributes")) {
             return Ok(());
         }
-        let index = tempfile::tempdir_in(folder)?;
+        let index = tempfile::tempdir_in(directory)?;
         let git = |arguments: &[&str]| {
-            let git = self.git([]).writing_to(folder, &index.path().join("index"));
+            let git = self
+                .git([])
+                .writing_to(directory, &index.path().join("index"));
             git.args(arguments)
         };
         git(&["update-index", "-z", "--index-info"])

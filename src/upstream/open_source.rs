@@ -49,12 +49,12 @@ impl Upstream<'_> {
 impl OpenSource<'_> {
     /// The hash of what `method` takes, if it is not `stated`. An agreement is remembered.
     pub fn other_hash(&self, method: &Method, stated: &str) -> Result<Option<String>> {
-        let (folder, content) = match &self.origin {
-            Origin::Checkout(checkout) => (&checkout.slot.folder, &checkout.commit),
-            Origin::Archive(download) => (&download.slot.folder, &download.hash),
+        let (directory, content) = match &self.origin {
+            Origin::Checkout(checkout) => (&checkout.slot.directory, &checkout.commit),
+            Origin::Archive(download) => (&download.slot.directory, &download.hash),
         };
         let claim = format!("{content} {:?} {stated}", method.transport);
-        let receipt = folder.join(format!("hash-{}", short_digest(&claim)));
+        let receipt = directory.join(format!("hash-{}", short_digest(&claim)));
         if std::fs::read_to_string(&receipt).is_ok_and(|kept| kept == claim) {
             return Ok(None);
         }

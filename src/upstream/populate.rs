@@ -15,11 +15,11 @@ impl Checkout<'_> {
     pub fn populate(&mut self, cone: &Cone, with_submodules: bool) -> Result<()> {
         let stamp_file = self.root().join(".git/rocm-scope-populated");
         let stamp = format!("{} {cone:?} {with_submodules}", self.upstream.run_id);
-        let task = self.start("checking out");
         self.written = self.refetching_on_error(|this| {
             let mut entries = this.entries_in(cone, with_submodules)?;
             // Another run may have had the checkout between two steps of this one.
             if !fs::read_to_string(&stamp_file).is_ok_and(|kept| kept == stamp) {
+                let task = this.start("checking out");
                 remove_if_present(&stamp_file)?;
                 this.fetch_files(&mut entries, &*task)?;
                 this.write_files(&entries)?;

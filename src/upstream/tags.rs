@@ -59,7 +59,7 @@ impl Upstream<'_> {
     fn list_tags(&self, repo: &Repo) -> Result<Tags> {
         check_name(repo)?;
         let failed = || format!("cannot list the tags of {repo}");
-        // GitHub could name tags that a folder of mirrors lacks.
+        // GitHub could name tags that a directory of mirrors lacks.
         if self.settings.git_url.scheme() == "file"
             && self.settings.api_url.as_str().trim_end_matches('/') == GITHUB_API
         {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::{Sdk, libraries};
-use crate::disk::TemporaryFolder;
+use crate::disk::TemporaryDirectory;
 use crate::model::gpu::Target;
 use crate::process;
 use crate::text::hex;
@@ -132,12 +132,12 @@ fn sha256(path: &Path) -> Result<String> {
 }
 
 fn compile(sdk: &Sdk, gpu: &str) -> Result<()> {
-    let folder = TemporaryFolder::new()?;
-    fs::write(folder.path().join("kernel.hip"), KERNEL)?;
+    let directory = TemporaryDirectory::new()?;
+    fs::write(directory.path().join("kernel.hip"), KERNEL)?;
     let mut command = Command::new(&sdk.compiler);
     command
         .env_clear()
-        .current_dir(folder.path())
+        .current_dir(directory.path())
         .args(sdk.compile_flags())
         .arg(format!("--offload-arch={gpu}"));
     command.args([
@@ -156,7 +156,7 @@ fn compile(sdk: &Sdk, gpu: &str) -> Result<()> {
         output.status,
         String::from_utf8_lossy(&output.stderr).trim_end()
     );
-    let code = fs::read(folder.path().join("kernel")).unwrap_or_default();
+    let code = fs::read(directory.path().join("kernel")).unwrap_or_default();
     ensure!(
         CODE_OBJECT_MAGICS
             .iter()

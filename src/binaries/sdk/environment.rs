@@ -76,12 +76,12 @@ fn flag_line(sdk: &Sdk) -> String {
 }
 
 fn variables(sdk: &Sdk) -> Vec<Setting> {
-    let compiler_folder: &Path = sdk.compiler.parent().unwrap_or(&sdk.root);
+    let compiler_directory: &Path = sdk.compiler.parent().unwrap_or(&sdk.root);
     vec![
         setting("ROCM_PATH", sdk.root.display()),
         setting("HIP_PATH", sdk.root.display()),
         setting("HIP_PLATFORM", "amd"),
-        setting("HIP_CLANG_PATH", compiler_folder.display()),
+        setting("HIP_CLANG_PATH", compiler_directory.display()),
         setting("HIP_DEVICE_LIB_PATH", sdk.device_lib.display()),
         setting("HIPCXX", sdk.compiler.display()),
         setting("HIPFLAGS", flag_line(sdk)),

@@ -17,10 +17,10 @@ pub struct Sdk {
 }
 
 fn root_in(tree: &Path) -> Option<PathBuf> {
-    let is_root = |folder: &PathBuf| {
+    let is_root = |directory: &PathBuf| {
         ["include/hip/hip_runtime.h", "bin/hipcc"]
             .iter()
-            .any(|mark| folder.join(mark).exists())
+            .any(|mark| directory.join(mark).exists())
     };
     WHEEL_ROOTS
         .iter()
@@ -29,8 +29,8 @@ fn root_in(tree: &Path) -> Option<PathBuf> {
         .find(is_root)
 }
 
-fn only_folder_in(tree: &Path) -> Option<PathBuf> {
-    let folders: Vec<PathBuf> = tree
+fn only_directory_in(tree: &Path) -> Option<PathBuf> {
+    let directories: Vec<PathBuf> = tree
         .read_dir()
         .ok()?
         .flatten()
@@ -38,13 +38,15 @@ fn only_folder_in(tree: &Path) -> Option<PathBuf> {
         .map(|entry| entry.path())
         .filter(|path| path.is_dir())
         .collect();
-    <[PathBuf; 1]>::try_from(folders).ok().map(|[only]| only)
+    <[PathBuf; 1]>::try_from(directories)
+        .ok()
+        .map(|[only]| only)
 }
 
 impl Sdk {
     pub fn in_tree(tree: &Path) -> Self {
         let root = root_in(tree)
-            .or_else(|| root_in(&only_folder_in(tree)?))
+            .or_else(|| root_in(&only_directory_in(tree)?))
             .unwrap_or_else(|| tree.to_owned());
         let first = |places: &[&str]| {
             root.join(

@@ -78,7 +78,7 @@ fn is_candidate(entry: &DirEntry) -> bool {
     entry.file_type().is_file() && (is_named_as_library(entry.path()) || is_executable())
 }
 
-/// Each real file once. A tree that only links to the SDK's folders leads to them through `lib`.
+/// Each real file once. A tree that only links to the SDK's directories leads to them through `lib`.
 fn candidates(sdk: &Sdk) -> Result<BTreeSet<PathBuf>> {
     let real_root = sdk
         .root

@@ -27,16 +27,16 @@ const ROCM: [&str; 8] = [
     "libroc",
     "libtensile",
 ];
-const USUAL_FOLDERS: [&str; 4] = ["/lib64", "/usr/lib64", "/lib", "/usr/lib"];
+const USUAL_DIRECTORIES: [&str; 4] = ["/lib64", "/usr/lib64", "/lib", "/usr/lib"];
 
-/// The folders in which this machine's loader looks after a library's own run path.
+/// The directories in which this machine's loader looks after a library's own run path.
 pub struct Loader(Vec<PathBuf>);
 
 impl Loader {
     pub fn of_this_machine() -> Self {
-        let mut folders = Vec::new();
+        let mut directories = Vec::new();
         for variable in ["LD_LIBRARY_PATH", "NIX_LD_LIBRARY_PATH"] {
-            folders.extend(
+            directories.extend(
                 std::env::var_os(variable)
                     .iter()
                     .flat_map(std::env::split_paths),
@@ -48,16 +48,16 @@ impl Loader {
             .flatten()
             .map(|entry| entry.path());
         for file in included.chain(["/etc/ld.so.conf".into()]) {
-            folders.extend(
+            directories.extend(
                 fs::read_to_string(file)
                     .unwrap_or_default()
                     .lines()
                     .map(|line| PathBuf::from(line.trim())),
             );
         }
-        folders.extend(USUAL_FOLDERS.map(PathBuf::from));
-        folders.retain(|folder| folder.is_absolute());
-        Self(folders)
+        directories.extend(USUAL_DIRECTORIES.map(PathBuf::from));
+        directories.retain(|directory| directory.is_absolute());
+        Self(directories)
     }
 
     pub fn unresolved<'l>(&self, links: &'l Links) -> Vec<&'l str> {
@@ -71,8 +71,11 @@ impl Loader {
 
     fn finds(&self, name: &str, links: &Links) -> bool {
         let is_among = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-        let is_in =
-            |folders: &[PathBuf]| folders.iter().any(|folder| is_library(&folder.join(name)));
+        let is_in = |directories: &[PathBuf]| {
+            directories
+                .iter()
+                .any(|directory| is_library(&directory.join(name)))
+        };
         is_among(&GLIBC) || is_in(&links.run_path) || (!is_among(&ROCM) && is_in(&self.0))
     }
 }

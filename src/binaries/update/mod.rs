@@ -7,4 +7,4 @@ mod report;
 pub mod sdk;
 pub mod tarballs;
 
-pub use query::Site;
+pub use query::DownloadSite;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::query::{DownloadQuery, Site};
+use super::query::{DownloadQuery, DownloadSite};
 use crate::binaries::manifest::{ManifestFile, Manifests, ReleaseFile, WheelSet};
 use crate::binaries::wheels::{self, WheelName};
 use crate::binaries::{Channel, SdkStore};
@@ -35,7 +35,7 @@ pub enum WheelHome {
 pub fn prepare(
     upstream: &Upstream<'_>,
     request: &Request,
-    site: &Site,
+    site: &DownloadSite,
     asked: &WheelRequest,
 ) -> Result<Update> {
     let query = DownloadQuery::new(None, request, site)?;
@@ -149,8 +149,8 @@ impl Pinning<'_> {
             return Ok(());
         }
         let old = set.files.remove(&project);
-        let folder = format!("{}/whl-next/{project}", self.base);
-        let links = match self.upstream.index_if_present(&folder)? {
+        let directory = format!("{}/whl-next/{project}", self.base);
+        let links = match self.upstream.index_if_present(&directory)? {
             Some(index) => index.links()?,
             None => Vec::new(),
         };
@@ -159,7 +159,7 @@ impl Pinning<'_> {
             wheels::choose(&project, set, links.iter().map(reqwest::Url::as_str))
         else {
             let lack = format!(
-                "{folder}/ has no file for ROCm {} and Python {} on Linux",
+                "{directory}/ has no file for ROCm {} and Python {} on Linux",
                 set.version, set.python
             );
             if !wheels::is_optional(&project) {
@@ -178,7 +178,7 @@ impl Pinning<'_> {
 
     /// Returns its hash, which AMD's index does not give.
     fn download(&mut self, project: &str, url: &str) -> Result<String> {
-        let store = SdkStore(self.upstream.sdk_folder());
+        let store = SdkStore(self.upstream.sdk_directory());
         let hash = store.first_download(url, self.upstream)?;
         if url.ends_with(".whl") {
             let metadata = wheel_metadata(&store.download_path(url))

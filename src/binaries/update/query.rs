@@ -8,7 +8,7 @@ use crate::release::Request;
 
 /// Which of AMD's download pages to read.
 #[derive(Clone, Default)]
-pub struct Site {
+pub struct DownloadSite {
     pub channel: Option<Channel>,
     pub mirror: Option<reqwest::Url>,
 }
@@ -25,7 +25,7 @@ pub struct DownloadQuery {
 }
 
 impl DownloadQuery {
-    pub fn new(tree: Option<&Tree>, request: &Request, site: &Site) -> Result<Self> {
+    pub fn new(tree: Option<&Tree>, request: &Request, site: &DownloadSite) -> Result<Self> {
         let version = request
             .to
             .as_deref()

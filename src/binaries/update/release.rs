@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::query::{DownloadQuery, Site};
+use super::query::{DownloadQuery, DownloadSite};
 use super::{pytorch, sdk};
 use crate::binaries::manifest::{Manifest, ManifestFile, Manifests, ReleaseFile, WheelSet};
 use crate::binaries::{Channel, FileNamePattern, SdkPin, SdkStore};
@@ -18,7 +18,7 @@ pub fn prepare(
     tree: &Tree,
     upstream: &Upstream<'_>,
     request: &Request,
-    site: &Site,
+    site: &DownloadSite,
 ) -> Result<Update> {
     let config = tree
         .config
@@ -92,7 +92,7 @@ fn pin_tarballs(
     report: &mut UpdateReport,
 ) -> Result<()> {
     let (store, base) = (
-        SdkStore(upstream.sdk_folder()),
+        SdkStore(upstream.sdk_directory()),
         query.base_url(Channel::of(version)),
     );
     for (family, before) in &old.tarballs {

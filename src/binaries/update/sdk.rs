@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::query::{DownloadQuery, Site};
+use super::query::{DownloadQuery, DownloadSite};
 use crate::binaries::manifest::ReleaseFile;
 use crate::binaries::versions::Offer;
 use crate::binaries::{Channel, FileNamePattern, SdkPin, SdkStore};
@@ -33,11 +33,11 @@ pub fn edits(
     tree: &Tree,
     upstream: &Upstream<'_>,
     request: &Request,
-    site: &Site,
+    site: &DownloadSite,
     known: &[&ReleaseFile],
     report: &mut UpdateReport,
 ) -> Result<Vec<Edit>> {
-    let store = SdkStore(upstream.sdk_folder());
+    let store = SdkStore(upstream.sdk_directory());
     let mut edits = Vec::new();
     for (name, stored) in tree.pins.iter().flat_map(|file| &file.pins) {
         let is_asked = request.names.contains(name) && !request.hold.contains(name);
@@ -77,7 +77,7 @@ pub fn edits(
     Ok(edits)
 }
 
-/// On its own channel, and without a mirror, a pin stays in its own folders.
+/// On its own channel, and without a mirror, a pin stays in its own directories.
 fn series_of(pin: &SdkPin, query: &DownloadQuery) -> Result<Vec<FileNamePattern>> {
     let other_channel = query
         .channel
@@ -107,11 +107,11 @@ fn next_version(
     }
 
     let first = &series[0];
-    let index = upstream.index(&first.folder)?;
+    let index = upstream.index(&first.directory)?;
     report.add_remark(&pin.name, index.standstill_warning(channel)?);
     let mut complete: BTreeSet<String> = index.versions(first)?;
     for other in &series[1..] {
-        let listed = upstream.index(&other.folder)?.versions(other)?;
+        let listed = upstream.index(&other.directory)?.versions(other)?;
         complete.retain(|version| listed.contains(version));
     }
     let own = Tag::parse(&pin.version);
@@ -126,7 +126,7 @@ fn next_version(
     let newest = offer.newest().with_context(|| {
         format!(
             "{}/ lists no {channel} release of {first} that has all of the pin's files",
-            first.folder
+            first.directory
         )
     })?;
     let is_up_to_date =

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 
-use super::query::{DownloadQuery, Site};
+use super::query::{DownloadQuery, DownloadSite};
 use crate::binaries::manifest::{ManifestFile, Manifests, ReleaseFile};
 use crate::binaries::versions::Offer;
 use crate::binaries::{Channel, FileNamePattern, SdkStore};
@@ -26,7 +26,7 @@ pub fn prepare(
     tree: &Tree,
     upstream: &Upstream<'_>,
     request: &Request,
-    site: &Site,
+    site: &DownloadSite,
     gpus: &[Target],
 ) -> Result<Update> {
     let mut report = UpdateReport::default();
@@ -40,7 +40,7 @@ pub fn prepare(
         &mut report,
     )?;
 
-    let store = SdkStore(upstream.sdk_folder());
+    let store = SdkStore(upstream.sdk_directory());
     let mut files: BTreeMap<MinorRelease, ManifestFile> = BTreeMap::new();
     let is_the_only_one = wanted.len() == 1;
     for WantedTarball {
@@ -113,7 +113,7 @@ fn wanted_tarballs(
             .collect());
     }
 
-    let index = upstream.index(&FileNamePattern::of_tarballs(&base, "").folder)?;
+    let index = upstream.index(&FileNamePattern::of_tarballs(&base, "").directory)?;
     report.add_remark(BINARIES, index.standstill_warning(channel)?);
     let max_major = query
         .max_major
@@ -125,7 +125,7 @@ fn wanted_tarballs(
         ensure!(
             offer.newest().is_some() || offer.skipped_tags.is_some(),
             "{}/ lists no {channel} release of {minor}",
-            minor.folder
+            minor.directory
         );
         let pinned = Vec::from_iter(
             manifests

@@ -41,7 +41,7 @@ fn done(report: &BumpReport) -> Vec<String> {
     let mut lines = Vec::from_iter(report.followed.iter().map(|home| {
         format!(
             "{}: followed to {} in {}",
-            home.name, home.folder, home.repo
+            home.name, home.directory, home.repo
         )
     }));
     lines.extend(report.edits_made.iter().map(diagnostics::place_and_message));

@@ -56,7 +56,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         names: args.names,
         from: args.from,
         to: args.to,
-        nixpkgs: args.nixpkgs.folder(),
+        nixpkgs: args.nixpkgs.directory(),
         ..Comparison::default()
     };
     let scope = read_scope(&tree, &upstream, &comparison)?;

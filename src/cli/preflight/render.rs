@@ -6,7 +6,7 @@ use crate::model::build::Patch;
 use crate::port::preflight::{Advice, PreflightReport, diagnostics, is_open};
 use crate::read::Locator;
 use crate::replay::{CheckedStep, Judgement, Status};
-use crate::text::{Span, markdown_block, markdown_code};
+use crate::text::{FileSpan, markdown_block, markdown_code};
 
 fn summary(report: &PreflightReport) -> String {
     let with = |status| {
@@ -61,7 +61,7 @@ pub fn text(report: &PreflightReport, locator: &Locator<'_>, moves: bool) -> Str
             step.package,
             step.subject(str::to_owned),
             earlier_failure(step, moves),
-            Span::new(&locator.tree.root, &diagnostics::place_of(step, locator))
+            FileSpan::new(&locator.tree.root, &diagnostics::place_of(step, locator))
         );
         for line in excerpt.iter().flat_map(|excerpt| excerpt.lines()) {
             text += &format!("{INDENT}| {line}\n");

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream, usage};
 use crate::binaries::update::pytorch::{self, PYTORCH, WheelHome, WheelRequest};
-use crate::binaries::update::{Site, release, tarballs};
+use crate::binaries::update::{DownloadSite, release, tarballs};
 use crate::binaries::{Channel, manifest};
 use crate::commands::update::{self, UpdateOptions};
 use crate::disk::Writer;
@@ -72,7 +72,7 @@ pub struct Args {
     /// For `pytorch`: the Python to pin wheels for, such as 3.13 [default: the manifest's]
     #[arg(long, value_name = "VERSION", requires = "targets", value_parser = python_version)]
     python: Option<String>,
-    /// For `pytorch`: write this file, in any folder, in place of the scope's manifest
+    /// For `pytorch`: write this file, in any directory, in place of the scope's manifest
     #[arg(long, value_name = "FILE", requires = "targets")]
     manifest: Option<PathBuf>,
     #[command(flatten)]
@@ -139,10 +139,10 @@ impl MoveArgs {
         };
         let options = UpdateOptions {
             nix: NixOptions {
-                nixpkgs: self.nixpkgs.folder(),
+                nixpkgs: self.nixpkgs.directory(),
                 checks_with_nix: !self.no_nix_check,
             },
-            site: Site {
+            site: DownloadSite {
                 channel: self.channel.map(Channel::from),
                 mirror: self.sdk_url,
             },
@@ -165,7 +165,7 @@ impl Args {
             // In a scope without manifests, a package may have such a name.
             let is_scope_without = common
                 .root()
-                .is_ok_and(|root| !root.join(manifest::FOLDER).is_dir());
+                .is_ok_and(|root| !root.join(manifest::DIRECTORY).is_dir());
             return match only_name {
                 BINARIES if !is_scope_without && self.moving.to.is_some() => Ok(Subject::Binaries),
                 BINARIES | PYTORCH if !is_scope_without => Err(usage(format!(
@@ -193,22 +193,22 @@ impl Args {
         }
     }
 
-    /// The folder that may change, and where the wheels' pins go if there are any.
+    /// The directory that may change, and where the wheels' pins go if there are any.
     fn place(&self, common: &Common) -> Result<(PathBuf, WheelHome)> {
         let Some(named) = &self.manifest else {
             let root = common.root()?;
             return Ok((root.clone(), WheelHome::Scope(root)));
         };
         let file = std::path::absolute(named)?;
-        let (folder, name) = file
+        let (directory, name) = file
             .parent()
             .zip(file.file_name())
             .context("--manifest names a file")?;
-        let folder = folder
+        let directory = directory
             .canonicalize()
-            .with_context(|| format!("cannot open {}", folder.display()))?;
-        let home = WheelHome::OwnFile(folder.join(name));
-        Ok((folder, home))
+            .with_context(|| format!("cannot open {}", directory.display()))?;
+        let home = WheelHome::OwnFile(directory.join(name));
+        Ok((directory, home))
     }
 }
 

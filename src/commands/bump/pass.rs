@@ -5,16 +5,18 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, ensure};
 
 use super::{Acceptance, Bumper, checks};
+use crate::binaries::SdkPin;
 use crate::commands::generate;
 use crate::model::Scope;
 use crate::model::accepted::Acceptances;
-use crate::nix_cli::nix::nixpkgs_folder;
+use crate::nix_cli::nix::nixpkgs_directory;
 use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::port::bump::draft::Draft;
 use crate::port::bump::{BumpReport, history, inputs};
 use crate::port::failed_fetch::FailedFetch;
 use crate::port::jobs::{Comparison, Route};
 use crate::port::old_pins::{OldPins, Start};
+use crate::port::pins::UpdateReport;
 use crate::port::pins::nix_check::CheckInputs;
 use crate::port::preflight::{self, Advice, AutoFix, PreflightReport, diagnostics};
 use crate::port::rebase::{self, WorkTrees};
@@ -86,6 +88,7 @@ impl Pass<'_> {
             &items,
             &locator,
         ));
+        items.extend(sdk_warnings(&self.report.update, &locator));
         items.extend(checks::diagnostics(
             &locator,
             self.bumper.allowances,
@@ -138,7 +141,7 @@ impl Pass<'_> {
         (!names.is_empty()).then(|| Comparison {
             names: names.into_iter().collect(),
             is_whole_set,
-            nixpkgs: nixpkgs_folder(
+            nixpkgs: nixpkgs_directory(
                 &self.start.tree.root,
                 self.bumper.options.nix.nixpkgs.as_ref(),
             ),
@@ -293,6 +296,15 @@ impl Pass<'_> {
         }
         Ok(acceptances)
     }
+}
+
+fn sdk_warnings(update: &UpdateReport, locator: &Locator<'_>) -> Vec<Diagnostic> {
+    let warnings = update.to_check.iter().filter_map(|remark| {
+        let sdk = SdkPin::of(&remark.name, locator.tree.stored_pin(&remark.name)?)?;
+        let (kind, place) = ((Severity::Warning, "sdk"), locator.pin(&sdk.name));
+        Some(locator.diagnostic(kind, Some(&sdk.name), &place, &remark.reason))
+    });
+    warnings.collect()
 }
 
 fn edits_made(padded: &[String], attempts: &[Attempt], locator: &Locator<'_>) -> Vec<Diagnostic> {

@@ -32,13 +32,13 @@ impl<'s> HashedFetch<'s> {
             Origin::Url(url) => return Some(Self::of_url(package, url, hash)),
             Origin::GitHub { repo, rev, method } => (repo, &rev.text, method),
         };
-        let mut folders = method.cone().folders().to_vec();
-        folders.sort();
+        let mut directories = method.cone().directories().to_vec();
+        directories.sort();
         Some(Self {
             package,
             unknown_fetcher: None,
             key: format!(
-                "{} {rev} {folders:?} {:?}",
+                "{} {rev} {directories:?} {:?}",
                 repo.to_string().to_lowercase(),
                 method.asset()
             ),

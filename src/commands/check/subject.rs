@@ -79,7 +79,7 @@ impl<'t> Subject<'t> {
         self.files.get(package.file.as_ref()?)
     }
 
-    /// The package whose recipe is `file`, or else lies in a folder around it.
+    /// The package whose recipe is `file`, or else lies in a directory around it.
     pub fn owner_of(&self, file: &Path) -> Option<&Package> {
         let claims = self
             .packages()
@@ -91,13 +91,13 @@ impl<'t> Subject<'t> {
 
     fn distance(&self, package: &Package, file: &Path) -> Option<Distance> {
         let recipe = package.file.as_deref()?;
-        let folder = recipe
+        let directory = recipe
             .parent()
-            .filter(|folder| *folder != self.tree.root && file.starts_with(folder));
-        (recipe == file || folder.is_some()).then(|| Distance {
+            .filter(|directory| *directory != self.tree.root && file.starts_with(directory));
+        (recipe == file || directory.is_some()).then(|| Distance {
             is_other_file: recipe != file,
-            has_other_name_than_folder: !folder
-                .is_some_and(|folder| folder.ends_with(&package.name)),
+            has_other_name_than_directory: !directory
+                .is_some_and(|directory| directory.ends_with(&package.name)),
             name_length: package.name.len(),
         })
     }
@@ -131,7 +131,7 @@ impl<'t> Subject<'t> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Distance {
     is_other_file: bool,
-    has_other_name_than_folder: bool,
+    has_other_name_than_directory: bool,
     name_length: usize,
 }
 

@@ -62,7 +62,7 @@ pub fn warnings(tree: &Tree) -> Vec<Fault> {
         .collect()
 }
 
-/// Each folder that holds a `default.nix` is a recipe.
+/// Each directory that holds a `default.nix` is a recipe.
 fn recipes(root: &Path) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in root
@@ -77,7 +77,7 @@ fn recipes(root: &Path) -> Result<Vec<String>> {
                 entry
                     .file_name()
                     .into_string()
-                    .map_err(|name| anyhow!("the folder name {name:?} is not UTF-8"))?,
+                    .map_err(|name| anyhow!("the directory name {name:?} is not UTF-8"))?,
             );
         }
     }

@@ -48,10 +48,10 @@ fn text(name: &SpannedText) -> &str {
 fn unknown_names(config: &Config, recipes: &Names<'_>) -> Vec<Fault> {
     let settings = &config.settings;
     let mut faults = Vec::new();
-    let mut require = |name: &SpannedText, word: &str, known: &Names<'_>, complaint: &str| {
+    let mut require = |name: &SpannedText, word: &str, known: &Names<'_>, problem: &str| {
         if !known.contains(word) {
             let hint = did_you_mean(word, known.iter().copied());
-            faults.push(config.fault(name, format!("`{word}` {complaint}{hint}")));
+            faults.push(config.fault(name, format!("`{word}` {problem}{hint}")));
         }
     };
     for name in settings.packages.keys() {
@@ -59,7 +59,7 @@ fn unknown_names(config: &Config, recipes: &Names<'_>) -> Vec<Fault> {
             name,
             text(name),
             recipes,
-            "has no folder with a default.nix",
+            "has no directory with a default.nix",
         );
     }
     let targets = settings
@@ -114,7 +114,8 @@ fn taken_names(config: &Config, recipes: &Names<'_>) -> Vec<Fault> {
         }
     }
     for name in recipes.iter().filter(|name| RESERVED.contains(name)) {
-        let message = format!("the recipe folder `{name}` has a name that every scope uses itself");
+        let message =
+            format!("the recipe directory `{name}` has a name that every scope uses itself");
         faults.push(Fault::new(config.file.at(0..0), message));
     }
     faults

@@ -3,7 +3,7 @@
 use crate::model::config::{Settings, SpannedText, Stdenv};
 use crate::text::{nix_attr, nix_list, nix_string};
 
-/// What the file imports, from the scope's folder.
+/// What the file imports, from the scope's directory.
 pub const SCOPE_LIBRARY: &str = "../../nix/scope.nix";
 
 fn list(names: &[SpannedText]) -> String {
@@ -20,7 +20,7 @@ fn caller(stdenv: Stdenv) -> &'static str {
     }
 }
 
-fn folder_path(name: &str) -> String {
+fn directory_path(name: &str) -> String {
     if name
         .chars()
         .all(|c| c.is_ascii_alphanumeric() || "-_+.".contains(c))
@@ -52,16 +52,18 @@ pub fn render(settings: &Settings, recipes: &[String]) -> String {
             .unwrap_or_default();
         (
             name.clone(),
-            format!("{} {}", caller(stdenv), folder_path(name)),
+            format!("{} {}", caller(stdenv), directory_path(name)),
         )
     });
     let reused = settings.reused.iter().map(|(name, reused)| {
         let file = nix_string(reused.file.as_ref().unwrap_or(name.get_ref()));
         let package = format!("{} (call.olderRecipe {file})", caller(reused.stdenv));
-        let adjusted = reused
-            .adjust
-            .as_ref()
-            .map(|adjust| format!("({package}).overrideAttrs (import {})", folder_path(adjust)));
+        let adjusted = reused.adjust.as_ref().map(|adjust| {
+            format!(
+                "({package}).overrideAttrs (import {})",
+                directory_path(adjust)
+            )
+        });
         (name.get_ref().clone(), adjusted.unwrap_or(package))
     });
     let aliases = settings.aliases.iter().map(|(name, target)| {

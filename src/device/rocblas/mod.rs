@@ -1,8 +1,8 @@
-//! An installed rocBLAS: its Tensile folders, split and joined by target, and whether it has code for a GPU.
+//! An installed rocBLAS: its Tensile directories, split and joined by target, and whether it has code for a GPU.
 
-mod folders;
+mod directories;
 mod library_code;
 mod verify;
 
-pub use folders::{Written, join, split};
+pub use directories::{Written, join, split};
 pub use verify::{Verification, verify};

@@ -19,7 +19,7 @@ pub struct Verification {
     pub library: String,
     pub library_dir: Option<String>,
     pub bundles: usize,
-    /// Of the library, the kernel packs that were read, and the Tensile folder together.
+    /// Of the library, the kernel packs that were read, and the Tensile directory together.
     pub bytes: u64,
     pub targets: Vec<TargetReport>,
     pub warnings: Vec<String>,
@@ -72,9 +72,9 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
     let library = host_library::find(prefix)?;
     let mut code = LibraryCode::read(&library)
         .with_context(|| format!("cannot read {}", library.display()))?;
-    let folder = host_library::kernels_beside(&library);
-    let targets = match (targets, &folder) {
-        (None, Some(folder)) => tensile::targets_in(folder)?,
+    let directory = host_library::kernels_beside(&library);
+    let targets = match (targets, &directory) {
+        (None, Some(directory)) => tensile::targets_in(directory)?,
         (targets, _) => targets.unwrap_or_default(),
     };
     ensure!(
@@ -82,9 +82,9 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
         "there is no Tensile file for any GPU beside {}; name the GPUs with --targets",
         library.display()
     );
-    let kernels = folder
+    let kernels = directory
         .as_deref()
-        .map(|folder| tensile::Library::read(folder, &targets))
+        .map(|directory| tensile::Library::read(directory, &targets))
         .transpose()?;
 
     let (mut rows, mut warnings) = (Vec::new(), Vec::new());
@@ -94,7 +94,7 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
             Some(kernels) => kernels.check(target),
             None => Audit {
                 problems: vec![format!(
-                    "there is no rocblas/library folder beside {}",
+                    "there is no rocblas/library directory beside {}",
                     library.display()
                 )],
                 ..Audit::default()
@@ -121,7 +121,7 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
     }
     Ok(Verification {
         library: library.display().to_string(),
-        library_dir: folder.map(|folder| folder.display().to_string()),
+        library_dir: directory.map(|directory| directory.display().to_string()),
         bundles,
         bytes,
         ok: rows.iter().all(|row| row.problems.is_empty()),

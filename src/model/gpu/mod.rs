@@ -78,7 +78,7 @@ impl Target {
         }
     }
 
-    /// The last target that `text` names: a file name, a folder name or a bundle's entry.
+    /// The last target that `text` names: a file name, a directory name or a bundle's entry.
     pub fn named_in(text: &str) -> Option<Self> {
         text.rmatch_indices("gfx").find_map(|(start, _)| {
             let rest = &text[start..];

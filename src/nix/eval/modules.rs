@@ -69,7 +69,7 @@ impl<'a> Modules<'a> {
     }
 }
 
-/// As in Nix, a link among the folders on the way stays.
+/// As in Nix, a link among the directories on the way stays.
 fn behind_links(path: &Path) -> PathBuf {
     let next = |link: &PathBuf| Some(normalized(&link.parent()?.join(link.read_link().ok()?)));
     let chain = std::iter::successors(Some(path.to_owned()), next);

@@ -7,8 +7,8 @@ fn with_value<T: Send>(
     expression: &str,
     read: impl for<'a> FnOnce(&Machine<'a>, Outcome<'a>) -> T + Send,
 ) -> T {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("default.nix");
+    let directory = tempfile::tempdir().unwrap();
+    let file = directory.path().join("default.nix");
     let text = format!("{{ lib, outside }}: {{ value = {expression}; }}");
     std::fs::write(&file, text).unwrap();
     let outcome = evaluate(&file, &Unsaved::new(), |machine, set| {

@@ -26,7 +26,7 @@ pub struct Places {
 
 pub struct PathLiteral {
     pub span: Span,
-    /// With an interpolation, the folder before it.
+    /// With an interpolation, the directory before it.
     pub target: PathBuf,
     /// The part of the span that `target` stands for.
     pub known: Span,
@@ -109,7 +109,9 @@ impl Places {
             SyntaxKind::NODE_PATH_REL => {
                 let (text, span) = (node.to_string(), span(node));
                 let known = text.split_once("${").map_or(&*text, |(before, _)| {
-                    before.rsplit_once('/').map_or(".", |(folder, _)| folder)
+                    before
+                        .rsplit_once('/')
+                        .map_or(".", |(directory, _)| directory)
                 });
                 let is_added_to = node
                     .parent()

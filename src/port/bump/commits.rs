@@ -19,7 +19,7 @@ use crate::text::{Change, Diagnostic};
 struct FileOwners {
     /// The first line of each pin of a file, with `None` for one that stays.
     pins: HashMap<PathBuf, BTreeMap<usize, Option<usize>>>,
-    /// Recipes, and their folders.
+    /// Recipes, and their directories.
     paths: HashMap<PathBuf, usize>,
 }
 
@@ -129,10 +129,10 @@ impl FileOwners {
 
 /// Sentences on what was done to the packages beside moving their source.
 fn edits(report: &BumpReport, is_own: &dyn Fn(&String) -> bool) -> Vec<(String, String)> {
-    let homes = report.followed.iter().map(|home| {
+    let followed = report.followed.iter().map(|home| {
         (
             &home.name,
-            format!("The source is now {} in {}.", home.folder, home.repo),
+            format!("The source is now {} in {}.", home.directory, home.repo),
         )
     });
     let edits_made = report.edits_made.iter().filter_map(|item| {
@@ -154,7 +154,7 @@ fn edits(report: &BumpReport, is_own: &dyn Fn(&String) -> bool) -> Vec<(String, 
             }
             _ => None,
         });
-    let all = homes.chain(edits_made).chain(patches);
+    let all = followed.chain(edits_made).chain(patches);
     all.filter(|(package, _)| is_own(package))
         .map(|(package, line)| (package.clone(), line))
         .collect()

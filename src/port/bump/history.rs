@@ -1,13 +1,12 @@
 //! What `update` says of a move, worked out from the package before it. So a later run says it too.
 
-use crate::binaries::SdkPin;
 use crate::model::{Origin, Package, Source};
 use crate::port::old_pins::{OldPackage, OldPins};
 use crate::port::pins::report::{BINARIES_CODE, MOVED_TAG_CODE, UNKNOWN_SOURCE_CODE};
 use crate::port::pins::{UpdateReport, other_systems, unmoved};
 use crate::read::Locator;
 use crate::release::version_of;
-use crate::text::{Diagnostic, Severity, Span};
+use crate::text::{Diagnostic, FileSpan, Severity};
 
 /// `others` are the items so far.
 pub fn diagnostics(
@@ -28,20 +27,6 @@ pub fn diagnostics(
         let is_told = items.iter().any(|told| told.id == item.id);
         items.extend(from_update(item, locator).filter(|_| !is_told));
     }
-    for remark in &update.to_check {
-        let sdk = locator
-            .tree
-            .stored_pin(&remark.name)
-            .and_then(|pin| SdkPin::of(&remark.name, pin));
-        items.extend(sdk.map(|sdk| {
-            locator.diagnostic(
-                (Severity::Warning, "sdk"),
-                Some(&sdk.name),
-                &locator.pin(&sdk.name),
-                &remark.reason,
-            )
-        }));
-    }
     items
 }
 
@@ -61,7 +46,7 @@ fn from_update(item: &Diagnostic, locator: &Locator<'_>) -> Option<Diagnostic> {
         _ => return None,
     };
     Some(Diagnostic {
-        span: Span::new(&locator.tree.root, &place),
+        span: FileSpan::new(&locator.tree.root, &place),
         ..item.clone()
     })
 }

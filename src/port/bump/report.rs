@@ -41,7 +41,8 @@ pub struct BumpReport {
 pub struct Followed {
     pub name: String,
     pub repo: String,
-    pub folder: String,
+    #[serde(rename = "folder")]
+    pub directory: String,
 }
 
 #[derive(Serialize)]
@@ -66,7 +67,7 @@ impl Followed {
         Self {
             name: relocation.name.clone(),
             repo: owner + &relocation.repo,
-            folder: relocation.path.clone(),
+            directory: relocation.path.clone(),
         }
     }
 }

@@ -18,14 +18,14 @@ use crate::text::{
 
 pub struct Copier<'c> {
     pub tree: &'c Tree,
-    pub folder: &'c Path,
+    pub directory: &'c Path,
     pub major: u64,
     pub attribute: &'c str,
 }
 
 /// `to` as a path literal in a file of `folder`.
-pub fn relative(folder: &Path, to: &Path) -> String {
-    match relative_path(folder, to).display().to_string() {
+pub fn relative(directory: &Path, to: &Path) -> String {
+    match relative_path(directory, to).display().to_string() {
         text if text.is_empty() || text == ".." => {
             format!("{}/.", if text.is_empty() { "." } else { ".." })
         }
@@ -46,7 +46,7 @@ fn edited(file: &Path, edits: &[Edit]) -> Result<Vec<u8>> {
 
 impl Copier<'_> {
     pub fn place_of(&self, file: &Path) -> PathBuf {
-        self.folder.join(self.tree.relative(file))
+        self.directory.join(self.tree.relative(file))
     }
 
     /// Paths to what is not copied must still lead to it from the copy.
@@ -132,7 +132,7 @@ impl Copier<'_> {
         units: &Units,
     ) -> Result<Option<Change>> {
         let (path, wanted) = (
-            self.folder.join(ENTRY_FILE),
+            self.directory.join(ENTRY_FILE),
             self.entry(units, Some(&set.members_with(units)))?,
         );
         let Some(file) = SourceFile::read_if_present(&path)? else {

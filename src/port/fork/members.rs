@@ -12,7 +12,7 @@ use crate::read::references::top_entry;
 use crate::read::{ENTRY_FILE, Tree};
 use crate::release::membership::{off_release_pins, packages_on_release};
 
-/// Files and folders directly in the scope.
+/// Files and directories directly in the scope.
 pub type Units = BTreeSet<PathBuf>;
 
 pub struct OldSet<'s> {

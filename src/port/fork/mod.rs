@@ -23,7 +23,7 @@ use members::Units;
 pub const PACKAGE_LIST: &str = "pkgs/top-level/all-packages.nix";
 
 pub struct Fork {
-    pub folder: PathBuf,
+    pub directory: PathBuf,
     /// Its name in nixpkgs.
     pub attribute: String,
     /// By this run.
@@ -43,7 +43,7 @@ pub fn read_old_scope(tree: &Tree) -> Result<Scope> {
     tree.read_sound_builds()
 }
 
-/// What git ignores in the scope, from its folder. Such a file may hold a secret, and is no part of a recipe.
+/// What git ignores in the scope, from its directory. Such a file may hold a secret, and is no part of a recipe.
 pub fn ignored_files(tree: &Tree) -> Result<Vec<PathBuf>> {
     let Some(work_tree) = WorkTree::around(&tree.root) else {
         return Ok(Vec::new());
@@ -59,20 +59,20 @@ pub fn ignored_files(tree: &Tree) -> Result<Vec<PathBuf>> {
 
 pub fn plan(tree: &Tree, major: u64, names: &[String], ignored: &[PathBuf]) -> Result<Fork> {
     let scope = read_old_scope(tree)?;
-    let (folder, attribute) = (
+    let (directory, attribute) = (
         tree.root.join(major.to_string()),
         format!("rocmPackages_{major}"),
     );
     ensure!(
-        folder.symlink_metadata().is_err() || folder.join(ENTRY_FILE).is_file(),
+        directory.symlink_metadata().is_err() || directory.join(ENTRY_FILE).is_file(),
         "{} already exists, and is no scope",
-        folder.display()
+        directory.display()
     );
     let (set, copier) = (
         OldSet::new(tree, &scope),
         Copier {
             tree,
-            folder: &folder,
+            directory: &directory,
             major,
             attribute: &attribute,
         },
@@ -121,7 +121,7 @@ pub fn plan(tree: &Tree, major: u64, names: &[String], ignored: &[PathBuf]) -> R
         }),
         shared: names_of(&|package| !set.is_copied(package, &units) && !is_absent(package)),
         absent: names_of(&is_absent),
-        folder,
+        directory,
         attribute,
         changes,
     })
@@ -155,7 +155,7 @@ impl Fork {
         format!(
             "{} = callPackage {} {{ }};",
             self.attribute,
-            relative(list.parent().unwrap_or(list), &self.folder)
+            relative(list.parent().unwrap_or(list), &self.directory)
         )
     }
 
@@ -165,7 +165,7 @@ impl Fork {
         if places
             .paths
             .iter()
-            .any(|literal| literal.target == self.folder)
+            .any(|literal| literal.target == self.directory)
         {
             return Ok(());
         }
@@ -179,7 +179,7 @@ impl Fork {
         let call = places
             .paths
             .iter()
-            .find(|literal| Some(&*literal.target) == self.folder.parent());
+            .find(|literal| Some(&*literal.target) == self.directory.parent());
         let Some(old) = call
             .and_then(|call| bindings().rfind(|binding| binding.span.contains(&call.span.start)))
         else {

@@ -13,7 +13,7 @@ use crate::nix_cli::nix::Nix;
 use crate::release::{Move, MovePlan, Refusal};
 use crate::text::count;
 use crate::upstream::Upstream;
-use crate::upstream::moved_projects::ProjectFolders;
+use crate::upstream::moved_projects::ProjectDirectories;
 
 /// More would multiply git's memory, and gain little on one connection's worth of bandwidth.
 const REPOS_AT_ONCE: usize = 2;
@@ -67,7 +67,7 @@ pub fn lacking_nix(moves: &[Move<'_>], nix: &Result<Nix>) -> Vec<Refusal> {
     moves.iter().filter_map(refusal).collect()
 }
 
-/// Sparse paths that the new tag lacks. Only folder listings are fetched for this.
+/// Sparse paths that the new tag lacks. Only directory listings are fetched for this.
 pub fn missing_paths(upstream: &Upstream<'_>, plan: &MovePlan<'_>) -> Result<Vec<Refusal>> {
     // Outside cone mode the entries are patterns.
     let with_paths = plan.moves.iter().filter(|step| {
@@ -79,14 +79,18 @@ pub fn missing_paths(upstream: &Upstream<'_>, plan: &MovePlan<'_>) -> Result<Vec
         cones.iter().try_for_each(Cone::check_names)?;
         let missing = upstream
             .checkout(revision)?
-            .missing(Cone::union(&cones).folders())?;
+            .missing(Cone::union(&cones).directories())?;
         if missing.is_empty() {
             continue;
         }
         let others = plan.anchors.iter().filter(|anchor| *anchor != revision);
-        let projects = ProjectFolders::among(upstream, [revision].into_iter().chain(others));
+        let projects = ProjectDirectories::among(upstream, [revision].into_iter().chain(others));
         for (step, cone) in moves.iter().zip(&cones) {
-            for path in cone.folders().iter().filter(|path| missing.contains(path)) {
+            for path in cone
+                .directories()
+                .iter()
+                .filter(|path| missing.contains(path))
+            {
                 let hint = projects.hint(
                     &step.pin.name,
                     &[&path.file_name().unwrap_or_default().to_string_lossy()],

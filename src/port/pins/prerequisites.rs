@@ -8,7 +8,7 @@ use crate::read::references::NixFile;
 use crate::release::{MovePlan, Pin, Planner, Relocation, Request, Tag};
 use crate::text::Edit;
 use crate::upstream::Upstream;
-use crate::upstream::moved_projects::ProjectFolders;
+use crate::upstream::moved_projects::ProjectDirectories;
 
 /// For the projects whose own repository lacks the tag.
 pub fn relocations(
@@ -69,25 +69,25 @@ fn certain_home(
                 .then(|| Revision::listed(repo, tag, &tags)),
         );
     }
-    let homes = ProjectFolders::among(upstream, &revisions);
-    let is_free = |(repo, folder): &(&Repo, &str)| {
+    let homes = ProjectDirectories::among(upstream, &revisions);
+    let is_free = |(repo, directory): &(&Repo, &str)| {
         !pins.iter().any(|other| {
             other.repo == *repo
                 && other
                     .method
                     .sparse_checkout()
                     .iter()
-                    .any(|taken| taken == folder)
+                    .any(|taken| taken == directory)
         })
     };
     let home = homes
         .only_project_called(&[&pin.name, &pin.repo.name])
         .filter(|_| pin.method.is_tree_of_repository() && !pin.packages.is_empty());
-    Ok(home.filter(is_free).map(|(repo, folder)| Relocation {
+    Ok(home.filter(is_free).map(|(repo, directory)| Relocation {
         name: pin.name.clone(),
         owner: Some(repo.owner.clone()),
         repo: repo.name.clone(),
-        path: folder.to_owned(),
+        path: directory.to_owned(),
     }))
 }
 

@@ -14,7 +14,7 @@ use crate::text::{Edit, SourceFile, nix_list, nix_string};
 
 struct NewHome<'h> {
     repo: Repo,
-    folder: &'h str,
+    directory: &'h str,
     sparse_checkout: Vec<&'h str>,
     had_own_repository: bool,
 }
@@ -28,21 +28,21 @@ impl<'h> NewHome<'h> {
                 .unwrap_or_else(|| pin.repo.owner.clone()),
             name: relocation.repo.clone(),
         };
-        let folder = relocation.path.as_str();
+        let directory = relocation.path.as_str();
         Self {
-            sparse_checkout: [vec![folder], shared_folders(pins, &repo)].concat(),
+            sparse_checkout: [vec![directory], shared_directories(pins, &repo)].concat(),
             repo,
-            folder,
+            directory,
             had_own_repository: pin.method.sparse_checkout().is_empty(),
         }
     }
 
-    /// A project that had its own repository keeps its layout below the new folder.
+    /// A project that had its own repository keeps its layout below the new directory.
     fn root(&self, old: &str) -> String {
         if self.had_own_repository && !old.is_empty() {
-            format!("{}/{old}", self.folder)
+            format!("{}/{old}", self.directory)
         } else {
-            self.folder.to_owned()
+            self.directory.to_owned()
         }
     }
 }
@@ -88,16 +88,16 @@ pub fn edits(tree: &Tree, scope: &Scope, relocations: &[Relocation]) -> Result<V
     Ok(edits)
 }
 
-/// The folders that all of a monorepo's several packages take, such as `shared`.
-fn shared_folders<'s>(pins: &[Pin<'s>], repo: &Repo) -> Vec<&'s str> {
+/// The directories that all of a monorepo's several packages take, such as `shared`.
+fn shared_directories<'s>(pins: &[Pin<'s>], repo: &Repo) -> Vec<&'s str> {
     let lists: Vec<&[String]> = pins
         .iter()
         .filter(|pin| pin.repo == repo)
         .map(|pin| pin.method.sparse_checkout())
         .filter(|list| !list.is_empty())
         .collect();
-    let is_common = |folder: &&String| {
-        2 * lists.iter().filter(|list| list.contains(folder)).count() > lists.len().max(2)
+    let is_common = |directory: &&String| {
+        2 * lists.iter().filter(|list| list.contains(directory)).count() > lists.len().max(2)
     };
     let common: std::collections::BTreeSet<&str> = lists
         .iter()
@@ -166,7 +166,7 @@ fn list_beside(file: &SourceFile, neighbour: &BindingPlace, items: &[&str]) -> S
     file.with_same_endings(&format!("[\n{lines}{line}]"))
 }
 
-/// As a Nix string, whose first folder stays as the recipe spells it.
+/// As a Nix string, whose first directory stays as the recipe spells it.
 fn source_root(file: &SourceFile, recipe: &Set, home: &NewHome<'_>) -> String {
     let written = recipe
         .binding("sourceRoot")

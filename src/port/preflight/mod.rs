@@ -5,7 +5,7 @@ pub mod diagnostics;
 pub mod fix;
 mod trees;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -224,17 +224,12 @@ fn was_in_recipe(step: &CheckedStep, job: &Job<'_>) -> bool {
     let (Some(place), Some(former)) = (&step.place, job.former_build()) else {
         return false;
     };
-    let mut places = former
-        .scripts
-        .values()
-        .filter_map(|script| script.first_place());
+    let places = former.scripts.values().flat_map(|script| script.places());
+    let old_texts = BTreeMap::from_iter(places.map(|old| (&old.file.path, &old.file.text)));
+    let written = &place.file.text[place.range.clone()];
     step.kind != StepKind::Patch
         && job.moved_from().is_some()
-        && places.any(|old| {
-            old.file
-                .text
-                .contains(&place.file.text[place.range.clone()])
-        })
+        && old_texts.values().any(|text| text.contains(written))
 }
 
 impl PreflightReport {

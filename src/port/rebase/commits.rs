@@ -33,7 +33,7 @@ fn changes(before: &[&[u8]], after: &[&[u8]]) -> Vec<(Range<usize>, Range<usize>
 pub fn spots(sides: [Subtree<'_, '_>; 3], name: &Path, margin: usize) -> Vec<Spot> {
     let (entries, file) = (
         sides.map(|side| side.entry(name)),
-        sides[2].folder.join(name),
+        sides[2].directory.join(name),
     );
     if entries[2].is_none() {
         return Vec::from_iter(entries[0].as_ref().map(|_| Spot { file, lines: None }));

@@ -46,7 +46,7 @@ fn old_states<'t>(
     let mut states = vec![old.files.clone()];
     for mail in mails {
         let part = Application {
-            folder: old.application.folder.clone(),
+            directory: old.application.directory.clone(),
             ..part_of(&new.application, mail)
         };
         states.push(part.onto(states.last()?, part.flags.fuzz)?);

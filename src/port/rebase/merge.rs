@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::rewrite::prefixes;
-use crate::disk::TemporaryFolder;
+use crate::disk::TemporaryDirectory;
 use crate::git::scratch::{Scratch, Snapshot, Winner};
 use crate::replay::{Application, FileEntry, Files};
 use crate::upstream::Upstream;
@@ -19,16 +19,16 @@ const ALWAYS_COMPARED_BYTES: u64 = 1 << 20;
 /// Of the files around a conflict, for a person to move a change into.
 const SURROUNDING_BYTES: u64 = 32 << 20;
 
-/// The files below the folder in which a patch is applied.
+/// The files below the directory in which a patch is applied.
 #[derive(Clone, Copy)]
 pub struct Subtree<'f, 't> {
     pub files: &'f Files<'t>,
-    pub folder: &'f Path,
+    pub directory: &'f Path,
 }
 
 impl Subtree<'_, '_> {
     pub fn entry(&self, name: &Path) -> Option<FileEntry> {
-        self.files.entry(&self.folder.join(name))
+        self.files.entry(&self.directory.join(name))
     }
 
     pub fn agrees_with(&self, other: Subtree<'_, '_>, names: &BTreeSet<PathBuf>) -> bool {
@@ -66,14 +66,14 @@ fn rename_candidates(
     names: &BTreeSet<PathBuf>,
 ) -> Vec<PathBuf> {
     let is_lost = |name: &Path| {
-        old.files.exists(&old.folder.join(name)) && !new.files.exists(&new.folder.join(name))
+        old.files.exists(&old.directory.join(name)) && !new.files.exists(&new.directory.join(name))
     };
     if !names.iter().flat_map(|name| name.ancestors()).any(is_lost) {
         return Vec::new();
     }
     let (before, after) = (
-        old.files.sizes_below(old.folder),
-        new.files.sizes_below(new.folder),
+        old.files.sizes_below(old.directory),
+        new.files.sizes_below(new.directory),
     );
     let largest = names
         .iter()
@@ -87,11 +87,11 @@ fn rename_candidates(
             .filter(|(name, size)| **size <= limit && !other.contains_key(*name));
         Vec::from_iter(own.map(|(name, _)| name.clone()))
     };
-    // git takes a folder for renamed unless it sees a file that has stayed there.
-    let stayed_in = |folder: &Path| {
+    // git takes a directory for renamed unless it sees a file that has stayed there.
+    let stayed_in = |directory: &Path| {
         let kept = before
             .iter()
-            .filter(|(name, _)| name.starts_with(folder) && after.contains_key(*name));
+            .filter(|(name, _)| name.starts_with(directory) && after.contains_key(*name));
         kept.min_by_key(|(_, size)| **size)
             .map(|(name, _)| name.clone())
     };
@@ -125,13 +125,18 @@ impl ThreeStates {
 
     /// Adds the files of `new` that are nearest to `names`.
     pub fn surround(&mut self, new: Subtree<'_, '_>, names: &BTreeSet<PathBuf>) {
-        let shared_folders =
+        let shared_directories =
             |a: &Path, b: &Path| a.iter().zip(b).take_while(|(a, b)| a == b).count();
-        let mut others = Vec::from_iter(new.files.sizes_below(new.folder));
+        let mut others = Vec::from_iter(new.files.sizes_below(new.directory));
         others.retain(|(name, _)| !self.0.iter().any(|state| state.contains_key(name)));
         others.sort_by_cached_key(|(other, size)| {
             (
-                Reverse(names.iter().map(|name| shared_folders(name, other)).max()),
+                Reverse(
+                    names
+                        .iter()
+                        .map(|name| shared_directories(name, other))
+                        .max(),
+                ),
                 *size,
             )
         });
@@ -171,7 +176,7 @@ impl ThreeStates {
 
 /// Those between git's marks in the file.
 pub fn marked_clashes(scratch: &Scratch<'_>, file: &Path) -> Vec<Conflict> {
-    let bytes = std::fs::read(scratch.folder.join(file)).unwrap_or_default();
+    let bytes = std::fs::read(scratch.directory.join(file)).unwrap_or_default();
     let (mut conflicts, mut sides) = (Vec::new(), Vec::<String>::new());
     for line in String::from_utf8_lossy(&bytes).lines() {
         let is_mark = |sign: char| {
@@ -206,9 +211,9 @@ pub fn merged<'t>(
 ) -> Result<(Files<'t>, BTreeSet<PathBuf>)> {
     let (mut files, names) = (new.files.clone(), BTreeSet::from_iter(scratch.changed()?));
     for name in &names {
-        match FileEntry::read(&scratch.folder.join(name)) {
-            Some(entry) => files.put(&new.folder.join(name), entry),
-            None => files.remove(&new.folder.join(name)),
+        match FileEntry::read(&scratch.directory.join(name)) {
+            Some(entry) => files.put(&new.directory.join(name), entry),
+            None => files.remove(&new.directory.join(name)),
         }
     }
     Ok((files, names))
@@ -221,8 +226,8 @@ pub fn merge_cleanly<'t>(
     names: &BTreeSet<PathBuf>,
     winner: Winner,
 ) -> Result<Option<Files<'t>>> {
-    let folder = TemporaryFolder::new()?;
-    let scratch = upstream.scratch(folder.path());
+    let directory = TemporaryDirectory::new()?;
+    let scratch = upstream.scratch(directory.path());
     let conflicts = ThreeStates::new(base, onto, changed, names).merge_in(&scratch, winner)?;
     conflicts
         .is_empty()
@@ -237,8 +242,8 @@ pub fn diff_between(
     names: &BTreeSet<PathBuf>,
     like: &Application,
 ) -> Result<Vec<u8>> {
-    let folder = TemporaryFolder::new()?;
-    let scratch = upstream.scratch(folder.path());
+    let directory = TemporaryDirectory::new()?;
+    let scratch = upstream.scratch(directory.path());
     ThreeStates::new(before, before, after, names).merge_in(&scratch, Winner::Neither)?;
     scratch.diff(
         &prefixes(like),

@@ -132,7 +132,7 @@ pub fn run(
     carry(tree, scope, upstream, &jobs, work_trees)
 }
 
-/// The folders of jobs without patches are checked out along with the others, for a later step.
+/// The directories of jobs without patches are checked out along with the others, for a later step.
 pub fn carry(
     tree: &Tree,
     scope: &Scope,

@@ -105,11 +105,11 @@ impl<'t> Recipes<'t> {
             .as_ref()
             .map(|item| &item.file.path)
             .or(package.file.as_ref());
-        let folder = recipe
+        let directory = recipe
             .and_then(|recipe| recipe.parent())
-            .filter(|folder| place_inside(self.root, folder).is_some());
-        let name = self.free_name(folder.unwrap_or(self.root), &file_name_of(patch), bytes);
-        let file = folder.unwrap_or(self.root).join(&name);
+            .filter(|directory| place_inside(self.root, directory).is_some());
+        let name = self.free_name(directory.unwrap_or(self.root), &file_name_of(patch), bytes);
+        let file = directory.unwrap_or(self.root).join(&name);
         if !file.exists() {
             self.patch_files.push(Change {
                 path: file.clone(),
@@ -137,14 +137,14 @@ impl<'t> Recipes<'t> {
     }
 
     /// A file that already has these bytes is from an earlier run.
-    fn free_name(&self, folder: &Path, name: &str, bytes: &[u8]) -> String {
+    fn free_name(&self, directory: &Path, name: &str, bytes: &[u8]) -> String {
         let is_taken = |path: &Path| {
             self.patch_files.iter().any(|change| change.path == path)
                 || (path.symlink_metadata().is_ok()
                     && std::fs::read(path).ok().as_deref() != Some(bytes))
         };
         let mut name = name.to_owned();
-        while is_taken(&folder.join(&name)) {
+        while is_taken(&directory.join(&name)) {
             name.insert_str(0, "rebased-");
         }
         name

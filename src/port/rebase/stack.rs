@@ -9,7 +9,7 @@ use super::commits::{Spot, spots};
 use super::mails;
 use super::merge::{Conflict, Subtree, ThreeStates, merge_cleanly, merged};
 use super::work_trees::{PatchUse, Resolution, WorkTrees};
-use crate::disk::TemporaryFolder;
+use crate::disk::TemporaryDirectory;
 use crate::git::scratch::{Scratch, Winner};
 use crate::model::Package;
 use crate::model::build::{Build, HOLE, Patch};
@@ -63,7 +63,7 @@ impl<'t> Release<'_, 't> {
     pub fn subtree_of<'f>(&'f self, files: &'f Files<'t>) -> Subtree<'f, 't> {
         Subtree {
             files,
-            folder: &self.application.folder,
+            directory: &self.application.directory,
         }
     }
 
@@ -150,7 +150,7 @@ impl<'t> PatchStack<'_, 't> {
         // This also holds where there is no history to ask.
         let names_pins_files = old.as_ref().is_some_and(|old| {
             new.application
-                .is_made_against(new.files, old.files, &old.application.folder)
+                .is_made_against(new.files, old.files, &old.application.directory)
         });
         // One that does not apply to the pin was not written for it, whenever that was.
         let is_for_pin = names_pins_files || (patch.base == Base::Pin && new.patched().is_some());
@@ -261,12 +261,12 @@ impl<'t> PatchStack<'_, 't> {
     ) -> Result<Carried> {
         let names = new.application.names();
         let is_untouched = |name: &PathBuf| {
-            let has_folder = |side: Subtree<'_, '_>| {
+            let has_directory = |side: Subtree<'_, '_>| {
                 side.files
-                    .exists(&side.folder.join(name.parent().unwrap_or(Path::new(""))))
+                    .exists(&side.directory.join(name.parent().unwrap_or(Path::new(""))))
             };
             old.subtree().entry(name) == new.subtree().entry(name)
-                && has_folder(old.subtree()) == has_folder(new.subtree())
+                && has_directory(old.subtree()) == has_directory(new.subtree())
         };
         if let Some(patched) = names
             .iter()
@@ -283,8 +283,8 @@ impl<'t> PatchStack<'_, 't> {
             old.subtree_of(old_patched),
             &names,
         );
-        let folder = TemporaryFolder::new()?;
-        let scratch = self.upstream.scratch(folder.path());
+        let directory = TemporaryDirectory::new()?;
+        let scratch = self.upstream.scratch(directory.path());
         let conflicts = states.merge_in(&scratch, Winner::Neither)?;
         if conflicts.is_empty() {
             let wanted = Wanted::in_merge(&scratch, new)?;

@@ -1,4 +1,4 @@
-//! The folders in which a person resolves conflicts: one for each patch, below that of its package.
+//! The directories in which a person resolves conflicts: one for each patch, below that of its package.
 
 use std::path::{Path, PathBuf};
 
@@ -40,10 +40,10 @@ impl PatchUse<'_> {
         short_digest(&String::from_utf8_lossy(self.bytes))
     }
 
-    /// Refuses a folder that was not left for this release.
-    fn open<'u>(&self, upstream: &'u Upstream<'_>, folder: &Path) -> Result<Resolution<'u>> {
-        let (scratch, shown) = (upstream.scratch(folder), folder.display());
-        let release = scratch.label("release").filter(|_| folder.join(".git").is_dir()).with_context(|| {
+    /// Refuses a directory that was not left for this release.
+    fn open<'u>(&self, upstream: &'u Upstream<'_>, directory: &Path) -> Result<Resolution<'u>> {
+        let (scratch, shown) = (upstream.scratch(directory), directory.display());
+        let release = scratch.label("release").filter(|_| directory.join(".git").is_dir()).with_context(|| {
             format!("{shown} is not a work tree that this version of `rebase --work-tree` left; move it away")
         })?;
         ensure!(
@@ -61,12 +61,12 @@ impl PatchUse<'_> {
         anyhow!(
             "{} has changed since its work tree was left, and that change would be lost; move {} away",
             self.patch.name(),
-            work_tree.folder.display()
+            work_tree.directory.display()
         )
     }
 
-    fn folder_in(&self, top: &Path) -> PathBuf {
-        let (folder, name) = (top.join(&self.package.name), file_name_of(self.patch));
+    fn directory_in(&self, top: &Path) -> PathBuf {
+        let (directory, name) = (top.join(&self.package.name), file_name_of(self.patch));
         let of_package = self.package.builds.iter().flat_map(Build::known_patches);
         let has_namesake = of_package.filter(|it| file_name_of(it) == name).count() > 1;
         let identity = format!(
@@ -74,12 +74,12 @@ impl PatchUse<'_> {
             self.build.member.as_deref().unwrap_or_default(),
             String::from_utf8_lossy(self.bytes)
         );
-        let qualified = folder.join(format!("{}-{name}", short_digest(&identity)));
+        let qualified = directory.join(format!("{}-{name}", short_digest(&identity)));
         // Its namesake may have been dropped since.
         if has_namesake || qualified.exists() {
             qualified
         } else {
-            folder.join(name)
+            directory.join(name)
         }
     }
 }
@@ -105,15 +105,15 @@ impl WorkTrees {
         let Some(top) = &self.to_leave else {
             return Ok(None);
         };
-        let folder = patch.folder_in(top);
-        if folder.exists() {
-            let earlier = patch.open(upstream, &folder)?;
+        let directory = patch.directory_in(top);
+        if directory.exists() {
+            let earlier = patch.open(upstream, &directory)?;
             ensure!(
                 earlier.is_of_this_patch,
                 patch.has_changed_since(&earlier.scratch)
             );
         } else {
-            let cannot = || format!("cannot make {}", folder.display());
+            let cannot = || format!("cannot make {}", directory.display());
             std::fs::create_dir_all(top.join(&patch.package.name)).with_context(cannot)?;
             // Half a work tree must never be taken for a resolution.
             let unfinished = tempfile::tempdir_in(top).with_context(cannot)?;
@@ -121,9 +121,9 @@ impl WorkTrees {
             fill(&scratch)?;
             scratch.set_label("release", patch.release)?;
             scratch.set_label("patch", &patch.digest())?;
-            std::fs::rename(unfinished.path(), &folder).with_context(cannot)?;
+            std::fs::rename(unfinished.path(), &directory).with_context(cannot)?;
         }
-        Ok(Some(folder))
+        Ok(Some(directory))
     }
 
     /// The patch's work tree, if there is one and git has been told that its conflicts are resolved.
@@ -132,35 +132,36 @@ impl WorkTrees {
         upstream: &'u Upstream<'_>,
         patch: &PatchUse<'_>,
     ) -> Result<Option<Resolution<'u>>> {
-        let Some(folder) = self
+        let Some(directory) = self
             .to_take
             .as_ref()
-            .map(|top| patch.folder_in(top))
-            .filter(|folder| folder.exists())
+            .map(|top| patch.directory_in(top))
+            .filter(|directory| directory.exists())
         else {
             return Ok(None);
         };
-        let resolution = patch.open(upstream, &folder)?;
-        let (scratch, shown) = (&resolution.scratch, folder.display());
+        let resolution = patch.open(upstream, &directory)?;
+        let (scratch, shown) = (&resolution.scratch, directory.display());
         ensure!(
             scratch.holds_merge(),
-            "the merge in {shown} was given up, so its files are no resolution; begin it again there with `git merge patch`, or move the folder away"
+            "the merge in {shown} was given up, so its files are no resolution; begin it again there with `git merge patch`, or move the directory away"
         );
         let unmerged = scratch.unmerged()?;
         if let Some(file) = scratch
             .changed()?
             .iter()
             .chain(&unmerged)
-            .find(|file| has_marks(&folder.join(file)))
+            .find(|file| has_marks(&directory.join(file)))
         {
             bail!(
                 "{} still has the marks of a conflict",
-                folder.join(file).display()
+                directory.join(file).display()
             );
         }
         for file in unmerged {
             // Without marks to remove, only git can tell that a choice was made.
-            let is_text = std::fs::read(folder.join(&file)).is_ok_and(|bytes| !bytes.contains(&0));
+            let is_text =
+                std::fs::read(directory.join(&file)).is_ok_and(|bytes| !bytes.contains(&0));
             let had_marks = is_text && scratch.sides_of(&file)?[1..] == [true, true];
             ensure!(
                 had_marks,

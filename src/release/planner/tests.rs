@@ -5,10 +5,10 @@ use crate::release::pins;
 
 const PINNED: &str = "therock-10.1";
 
-fn pin(repo: &str, tag: &str, folder: Option<&str>) -> Value {
+fn pin(repo: &str, tag: &str, directory: Option<&str>) -> Value {
     json!({
         "kind": "github", "owner": "ROCm", "repo": repo, "tag": tag,
-        "commit": format!("commit of {tag}"), "hash": "sha256-x", "sparse_checkout": Vec::from_iter(folder),
+        "commit": format!("commit of {tag}"), "hash": "sha256-x", "sparse_checkout": Vec::from_iter(directory),
     })
 }
 

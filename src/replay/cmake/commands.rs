@@ -78,7 +78,7 @@ impl Walk<'_> {
             ),
             ("project", [name, ..]) => {
                 for variable in ["PROJECT_SOURCE_DIR", &format!("{name}_SOURCE_DIR")] {
-                    self.variables.set(variable, absolute(&self.folder));
+                    self.variables.set(variable, absolute(&self.directory));
                 }
                 self.variables.set("PROJECT_NAME", words[0].clone());
             }

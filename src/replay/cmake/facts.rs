@@ -63,7 +63,7 @@ impl CmakeFacts {
 }
 
 /// Every word of every CMake file below `folder`, whether or not a build reads that file.
-pub fn words_below(files: &Files<'_>, folder: &Path) -> HashSet<String> {
+pub fn words_below(files: &Files<'_>, directory: &Path) -> HashSet<String> {
     let is_cmake = |name: &&PathBuf| {
         let name = name.to_string_lossy();
         ["CMakeLists.txt", ".cmake", ".cmake.in"]
@@ -72,10 +72,10 @@ pub fn words_below(files: &Files<'_>, folder: &Path) -> HashSet<String> {
     };
     let mut words = HashSet::new();
     for bytes in files
-        .sizes_below(folder)
+        .sizes_below(directory)
         .keys()
         .filter(is_cmake)
-        .filter_map(|name| files.read(&folder.join(name)))
+        .filter_map(|name| files.read(&directory.join(name)))
     {
         let text = String::from_utf8_lossy(&bytes);
         let code = text.lines().filter_map(|line| line.split('#').next());

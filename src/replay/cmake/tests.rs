@@ -29,7 +29,7 @@ fn facts_of(files: &[(&str, &str)]) -> CmakeFacts {
 fn needs(code: &str) -> String {
     let facts = facts_of(&[
         ("CMakeLists.txt", code),
-        ("test/CMakeLists.txt", "find_package(InFolder)"),
+        ("test/CMakeLists.txt", "find_package(InDirectory)"),
         (
             "cmake/Deps.cmake",
             "function(want name)\n find_package(${name} ${ARGN})\nendfunction()",
@@ -71,16 +71,16 @@ fn each_kind_of_need_is_read() {
 fn options_and_the_platform_decide_what_is_reached() {
     for (condition, expected) in [
         ("WIN32", "Else"),
-        ("NOT WIN32 AND (TESTS OR ON_BY_RECIPE)", "InFolder"),
+        ("NOT WIN32 AND (TESTS OR ON_BY_RECIPE)", "InDirectory"),
         ("TESTS", "Else"),
         ("CMAKE_SYSTEM_NAME STREQUAL \"Windows\"", "Else"),
-        ("Given_FOUND", "InFolder"),
+        ("Given_FOUND", "InDirectory"),
         ("DEFINED ENV{DRM_DIR}", "Else"),
-        ("DEFINED ENV{BY_RECIPE}", "Else? InFolder?"),
-        ("EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/test", "InFolder"),
-        ("Other_FOUND", "Else? InFolder?"),
+        ("DEFINED ENV{BY_RECIPE}", "Else? InDirectory?"),
+        ("EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/test", "InDirectory"),
+        ("Other_FOUND", "Else? InDirectory?"),
         ("Other_FOUND AND TESTS", "Else"),
-        ("COMPUTED", "Else? InFolder?"),
+        ("COMPUTED", "Else? InDirectory?"),
     ] {
         let code = format!(
             "option(TESTS \"\" OFF)\noption(ON_BY_RECIPE \"\" OFF)\nfind_package(Given)\nfind_package(Other)\n\

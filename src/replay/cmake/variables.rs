@@ -34,7 +34,7 @@ impl CmakeValue {
 
 #[derive(Default)]
 pub struct Variables {
-    /// The cache, and then each folder or function that has been entered.
+    /// The cache, and then each directory or function that has been entered.
     scopes: Vec<HashMap<String, CmakeValue>>,
     /// In lower case, with `_`. Any variable that starts with one may have been set, as by `find_package`.
     prefixes: HashSet<String>,

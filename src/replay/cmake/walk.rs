@@ -1,4 +1,4 @@
-//! The order in which CMake would run a project's calls: folders, included files, conditions, loops and functions.
+//! The order in which CMake would run a project's calls: directories, included files, conditions, loops and functions.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -13,7 +13,7 @@ use crate::model::build::HOLE;
 use crate::replay::Files;
 use crate::text::normalized;
 
-/// Stand for the folders of a real build.
+/// Stand for the directories of a real build.
 const SOURCE: &str = "/<source>";
 const BUILD: &str = "/<build>";
 const MOST_CALLS: usize = 2_000_000;
@@ -41,7 +41,7 @@ const PLATFORM: [(&str, &str); 12] = [
 
 pub struct Configuration<'c> {
     pub files: &'c Files<'c>,
-    /// The folder of the top `CMakeLists.txt`.
+    /// The directory of the top `CMakeLists.txt`.
     pub root: &'c Path,
     pub options: &'c BTreeMap<&'c str, &'c str>,
     /// Whether the recipe brings the package of this name.
@@ -77,7 +77,7 @@ pub(super) struct Walk<'c> {
     pub variables: Variables,
     pub facts: CmakeFacts,
     /// Below the top of the source.
-    pub folder: PathBuf,
+    pub directory: PathBuf,
     /// How many conditions that cannot be decided are around the call at hand.
     pub undecided: usize,
     functions: HashMap<String, Function>,
@@ -92,7 +92,7 @@ pub fn configure<'c>(configuration: &'c Configuration<'c>) -> CmakeFacts {
         configuration,
         variables: Variables::default(),
         facts: CmakeFacts::default(),
-        folder: PathBuf::new(),
+        directory: PathBuf::new(),
         undecided: 0,
         functions: HashMap::new(),
         running: Vec::new(),
@@ -110,7 +110,7 @@ pub fn configure<'c>(configuration: &'c Configuration<'c>) -> CmakeFacts {
     }
     walk.variables
         .set("CMAKE_SOURCE_DIR", absolute(configuration.root));
-    walk.enter_folder(configuration.root);
+    walk.enter_directory(configuration.root);
     walk.facts
 }
 
@@ -152,7 +152,7 @@ impl Walk<'_> {
         if text.starts_with([HOLE, '$', '-']) {
             return None;
         }
-        let whole = normalized(&Path::new(SOURCE).join(&self.folder).join(text));
+        let whole = normalized(&Path::new(SOURCE).join(&self.directory).join(text));
         let known = whole
             .strip_prefix(SOURCE)
             .ok()?
@@ -161,14 +161,14 @@ impl Walk<'_> {
         Some(known.collect())
     }
 
-    fn enter_folder(&mut self, folder: &Path) {
-        let outer = std::mem::replace(&mut self.folder, folder.to_owned());
+    fn enter_directory(&mut self, directory: &Path) {
+        let outer = std::mem::replace(&mut self.directory, directory.to_owned());
         self.variables.enter();
         self.variables
-            .set("CMAKE_CURRENT_SOURCE_DIR", absolute(folder));
-        self.run_file(&folder.join("CMakeLists.txt"));
+            .set("CMAKE_CURRENT_SOURCE_DIR", absolute(directory));
+        self.run_file(&directory.join("CMakeLists.txt"));
         self.variables.leave();
-        self.folder = outer;
+        self.directory = outer;
     }
 
     fn run_file(&mut self, path: &Path) {
@@ -339,8 +339,8 @@ impl Walk<'_> {
         match (call.name.as_str(), self.functions.get(&call.name)) {
             ("return", _) => return Flow::Return,
             ("add_subdirectory", _) => {
-                if let Some(folder) = self.in_source(first).filter(|_| !first.contains(HOLE)) {
-                    self.enter_folder(&folder);
+                if let Some(directory) = self.in_source(first).filter(|_| !first.contains(HOLE)) {
+                    self.enter_directory(&directory);
                 }
             }
             ("include", _) => {
@@ -370,11 +370,11 @@ impl Walk<'_> {
     }
 
     fn included(&self, name: &str) -> Option<PathBuf> {
-        let folders = self.variables.get("CMAKE_MODULE_PATH").unwrap_or_default();
-        let modules = folders
+        let directories = self.variables.get("CMAKE_MODULE_PATH").unwrap_or_default();
+        let modules = directories
             .text
             .split(';')
-            .map(|folder| format!("{folder}/{name}.cmake"));
+            .map(|directory| format!("{directory}/{name}.cmake"));
         let paths = modules
             .chain([name.to_owned()])
             .filter(|text| !text.contains(HOLE));

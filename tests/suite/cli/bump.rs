@@ -318,9 +318,9 @@ fn the_next_run_removes_what_a_killed_one_left() {
     let entries = || temporary.path().read_dir().unwrap().count();
     let (sender, receiver) = std::sync::mpsc::channel();
     // The old release is fetched once the copy of the scope is there.
-    let folder = temporary.path().to_owned();
+    let directory = temporary.path().to_owned();
     set.github.intercept(move |_| {
-        let has_copy = folder.read_dir().unwrap().count() > 0;
+        let has_copy = directory.read_dir().unwrap().count() > 0;
         (has_copy && sender.send(()).is_ok()).then_some(crate::support::github::Answer::Stall)
     });
     let mut killed = command()

@@ -221,9 +221,9 @@ fn only_the_download_that_changed_is_named() {
     let [same, old, new] = ["1a", "2b", "3c"].map(|pair| pair.repeat(16));
     let pointer = |digest: &str| format!("outs:\n- md5: {digest}\n");
     let download = |digest: &str, letter: &str| {
-        let (folder, name, hash) = (&digest[..2], &digest[2..], letter.repeat(42));
+        let (directory, name, hash) = (&digest[..2], &digest[2..], letter.repeat(42));
         format!(
-            "(fetchurl {{ url = \"https://example.invalid/md5/{folder}/{name}\"; hash = \"sha256-{hash}A=\"; }})"
+            "(fetchurl {{ url = \"https://example.invalid/md5/{directory}/{name}\"; hash = \"sha256-{hash}A=\"; }})"
         )
     };
     let (tool, repo) = tool_with(

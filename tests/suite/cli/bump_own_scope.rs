@@ -13,10 +13,10 @@ tests! {
     [] => [nothing_is_left_to_fix_when_only_the_tag_is_new],
 }
 
-/// The folders that a package with this source may build in.
+/// The directories that a package with this source may build in.
 fn roots(source: &Value) -> Vec<&str> {
     match source["sparse_checkout"][0].as_str() {
-        Some(folder) => vec![folder],
+        Some(directory) => vec![directory],
         None if source["repo"] == "llvm-project" => {
             vec!["amd/comgr", "amd/device-libs", "amd/hipcc"]
         }

@@ -138,8 +138,8 @@ fn assert_plans(costs: &[Cost], Limits { cores, part: most }: &Limits) {
             cost.seconds, cost.mib, cost.bytes
         );
     }
-    let folder = temp();
-    let file = folder.path().join("costs.csv");
+    let directory = temp();
+    let file = directory.path().join("costs.csv");
     write(&file, profile);
     let limits = format!(
         "--cores {cores} --memory {}M --max-time {}s --max-output {}B",
@@ -180,7 +180,7 @@ fn assert_part_holds_its_objects(part: &Value, costs: &[Cost], most_bytes: u32) 
 }
 
 fn compile_commands_give_the_same_plan() {
-    let (folder, rows) = (temp(), real_inventory());
+    let (directory, rows) = (temp(), real_inventory());
     let entry = |(index, (_, object)): (usize, &(String, String))| {
         let path = format!("library/src/tensor_operation_instance/gpu/{object}");
         match index % 3 {
@@ -191,7 +191,7 @@ fn compile_commands_give_the_same_plan() {
             _ => json!({ "file": "a.cpp", "arguments": ["c++", "-o", path] }),
         }
     };
-    let commands = folder.path().join("compile_commands.json");
+    let commands = directory.path().join("compile_commands.json");
     write(
         &commands,
         format!(

@@ -92,7 +92,7 @@ fn a_sound_sdk_passes_and_says_what_was_checked() {
         [&json!(2), &json!(1), &json!(["gfx1101"])]
     );
     sdk.check(&["--target", "gfx1101"]).exits(2);
-    check(&sdk.path("absent"), &[]).fails(&["is not a folder"]);
+    check(&sdk.path("absent"), &[]).fails(&["is not a directory"]);
 }
 
 fn a_missing_pack_is_named() {
@@ -125,8 +125,8 @@ fn a_pack_without_the_librarys_code_is_named() {
 
 fn a_pack_beside_a_link_does_not_count() {
     let (sdk, view) = (Sdk::new(), temp());
-    for folder in ["bin", "lib"] {
-        symlink(sdk.path(folder), view.path().join(folder)).unwrap();
+    for directory in ["bin", "lib"] {
+        symlink(sdk.path(directory), view.path().join(directory)).unwrap();
     }
     check(view.path(), &[])
         .ok()

@@ -46,7 +46,7 @@ if [ "$2" = list ]; then [ ! -e "$0.asked" ] || echo 1; exit; fi
         let mut command = Command::new(Path::new(PROJECT).join("scripts/propose-update"));
         command
             .arg("--git-url")
-            .arg(github.repos_folder())
+            .arg(github.repos_directory())
             .current_dir(&clone.0)
             .env("XDG_CACHE_HOME", github.cache());
         let path = format!(

@@ -12,7 +12,7 @@ use crate::support::{Outcome, assert_has, read, replace_in, write};
 tests! {
     [Patch] => [
         a_patch_keeps_its_words_and_fits_the_new_lines,
-        it_follows_renamed_files_and_folders,
+        it_follows_renamed_files_and_directories,
         parts_that_upstream_has_taken_drop_out,
         a_series_keeps_building_on_itself,
         a_patch_that_would_land_on_a_copy_of_its_lines_is_moved,
@@ -70,7 +70,7 @@ fn a_patch_keeps_its_words_and_fits_the_new_lines() {
     );
 }
 
-fn it_follows_renamed_files_and_folders() {
+fn it_follows_renamed_files_and_directories() {
     let (old, new) = (lines(&[]), lines(&[(30, "end")]));
     let patch = diff("src/a.txt", &old, &lines(&[(10, "ours")]))
         + "--- /dev/null\n+++ b/src/added.txt\n@@ -0,0 +1 @@\n+added\n";
@@ -233,8 +233,8 @@ fn a_conflict_shows_both_sides_and_its_commits_and_changes_nothing() {
     assert_eq!(tool.files(), before);
 }
 
-fn git_in(folder: &Path, arguments: &[&str]) {
-    Outcome::of(git(folder).args(arguments)).ok();
+fn git_in(directory: &Path, arguments: &[&str]) {
+    Outcome::of(git(directory).args(arguments)).ok();
 }
 
 fn a_conflict_is_resolved_in_a_work_tree() {
@@ -242,24 +242,27 @@ fn a_conflict_is_resolved_in_a_work_tree() {
         &[(10, "theirs")],
         &[&format!("The reason.\n\n{}", change(&[(10, "ours")]))],
     );
-    let (before, folder) = (tool.files(), tool.work_tree(1).0);
+    let (before, directory) = (tool.files(), tool.work_tree(1).0);
     tool.run(&["--resolved", "work"])
-        .fails(&["work is not a folder"]);
+        .fails(&["work is not a directory"]);
     tool.run(&["--work-tree", "work"])
         .exits(1)
         .prints(&["work/tool/1.patch"]);
     tool.run(&["--resolved", "work"])
         .fails(&["a.txt still has the marks of a conflict"]);
 
-    write(folder.join("a.txt"), lines(&[(10, "both")]));
-    write(folder.join("b.txt"), "b, which the patch did not touch\n");
-    write(folder.join("c.txt"), "c\n");
+    write(directory.join("a.txt"), lines(&[(10, "both")]));
+    write(
+        directory.join("b.txt"),
+        "b, which the patch did not touch\n",
+    );
+    write(directory.join("c.txt"), "c\n");
     tool.run(&["--work-tree", "work"]).exits(1);
     tool.run(&["--resolved", "work"])
         .fails(&["c.txt is new", "git add"]);
     assert_eq!(tool.files(), before);
 
-    git_in(&folder, &["add", "c.txt"]);
+    git_in(&directory, &["add", "c.txt"]);
     assert_eq!(tool.statuses(&["--resolved", "work"], 0), ["rebased"]);
     assert!(read(tool.patch(1)).starts_with("The reason.\n\ndiff "));
     assert_eq!(tool.statuses(&["--resolved", "work"], 0), ["unchanged"]);
@@ -292,7 +295,7 @@ fn patches_of_one_name_get_a_work_tree_each() {
         [0, 1].map(|index| Path::new(report["results"][index]["work_tree"].as_str().unwrap()));
     assert_ne!(first, second);
 
-    // The second keeps its folder when the first has gone.
+    // The second keeps its directory when the first has gone.
     let kept = second.with_file_name("kept");
     std::fs::rename(second, &kept).unwrap();
     write(first.join("a.txt"), &new);

@@ -265,12 +265,12 @@ fn env_is_quoted() {
 }
 
 fn outside_a_scope_the_built_in_pin_counts() {
-    let folder = temp();
+    let directory = temp();
     let version = crate::support::scopes::Scope::flake().pins()["rocm-sdk"]["version"].take();
     Outcome::of(
         tool()
             .args(["sdk", "path", "--dir", "."])
-            .current_dir(folder.path()),
+            .current_dir(directory.path()),
     )
     .fails(&[version.as_str().unwrap()]);
 }

@@ -70,10 +70,10 @@ fn upstream(old: &Scope) -> GitHub {
         .filter(|pin| pin["tag"].as_str().is_some_and(|tag| tag.contains("-10.1")))
     {
         let name = format!("ROCm/{}", pin["repo"].as_str().unwrap());
-        for folder in pin["sparse_checkout"].as_array().into_iter().flatten() {
+        for directory in pin["sparse_checkout"].as_array().into_iter().flatten() {
             github
                 .repo(&name)
-                .file(&format!("{}/README", folder.as_str().unwrap()), "");
+                .file(&format!("{}/README", directory.as_str().unwrap()), "");
         }
         tags.insert((name, pin["tag"].as_str().unwrap()));
     }

@@ -55,8 +55,8 @@ fn verify(prefix: &Path, targets: &str) -> Outcome {
     )
 }
 
-fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = folder
+fn children(directory: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = directory
         .read_dir()
         .unwrap()
         .map(|entry| entry.unwrap().path())
@@ -128,7 +128,7 @@ fn a_clash_stops_the_join_and_leaves_nothing() {
         &[&a, &work.path().join("absent")],
         &work.path().join("out"),
     )
-    .fails(&["absent is not a folder"]);
+    .fails(&["absent is not a directory"]);
     assert_eq!(children(work.path()), [a, b]);
 }
 
@@ -255,7 +255,7 @@ fn a_linked_library_does_not_see_the_kernels_beside_the_link() {
     std::os::unix::fs::symlink(real, file).unwrap();
     verify(prefix.path(), TARGETS)
         .exits(1)
-        .prints(&["no rocblas/library folder beside"]);
+        .prints(&["no rocblas/library directory beside"]);
 }
 
 fn an_output_too_large_for_hydra_gets_a_warning() {

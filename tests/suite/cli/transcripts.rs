@@ -1,4 +1,4 @@
-//! Each folder `tests/cases/<command>/<case>` is a test. `docs/development.md` describes them.
+//! Each directory `tests/cases/<command>/<case>` is a test. `docs/development.md` describes them.
 
 mod changes;
 mod workspace;
@@ -20,8 +20,12 @@ const BASES: &str = "bases";
 const INDENT: &str = "  ";
 
 pub fn all() -> Vec<Test> {
-    let commands = folders_in(&root()).filter(|folder| !folder.ends_with(BASES));
-    let tests = Vec::from_iter(commands.flat_map(|folder| folders_in(&folder)).map(test_of));
+    let commands = directories_in(&root()).filter(|directory| !directory.ends_with(BASES));
+    let tests = Vec::from_iter(
+        commands
+            .flat_map(|directory| directories_in(&directory))
+            .map(test_of),
+    );
     assert!(!tests.is_empty(), "{} has no cases", root().display());
     tests
 }
@@ -30,7 +34,7 @@ fn root() -> PathBuf {
     Path::new(PROJECT).join("tests/cases")
 }
 
-fn folders_in(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+fn directories_in(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     walkdir::WalkDir::new(parent)
         .min_depth(1)
         .max_depth(1)

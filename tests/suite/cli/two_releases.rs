@@ -18,7 +18,7 @@ tests! {
         failing_hunks_in_a_huge_file_are_counted,
         only_needs_that_the_build_reaches_and_lacks_are_named,
         other_names_for_an_old_need_are_no_news,
-        a_path_outside_the_sparse_checkout_names_its_folder,
+        a_path_outside_the_sparse_checkout_names_its_directory,
         an_option_that_has_gone_names_its_successor,
         a_script_that_cannot_start_is_named,
         a_project_that_no_package_takes_is_named,
@@ -348,7 +348,7 @@ fn a_new_need_names_nixpkgs_attribute() {
     assert_has(&advice[2], &["nixpkgs has `nlohmann_json`"]);
 }
 
-fn a_path_outside_the_sparse_checkout_names_its_folder() {
+fn a_path_outside_the_sparse_checkout_names_its_directory() {
     let reaching =
         "set(HRR \"${CMAKE_CURRENT_SOURCE_DIR}/../hrr\")\nadd_subdirectory(${HRR}/src hrr)\n";
     let moved = Move::new(

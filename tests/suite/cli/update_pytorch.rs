@@ -35,21 +35,21 @@ fn publish(setup: &Setup, project: &str, version: &str, requirement: &str) -> Va
     let links = names.each_ref().map(|name| {
         format!("<a href=\"{name}\" data-core-metadata=\"sha256=00\">{name}</a><br/>\n")
     });
-    let folder = format!("/product/whl-next/{project}/");
-    setup.serve(&folder, links.concat().into_bytes());
+    let directory = format!("/product/whl-next/{project}/");
+    setup.serve(&directory, links.concat().into_bytes());
     setup
         .host
         .lock()
         .unwrap()
         .redirects
-        .insert(format!("/whl-next/{project}/"), folder.clone());
+        .insert(format!("/whl-next/{project}/"), directory.clone());
 
     let metadata = format!("Name: {project}\nRequires-Dist: {requirement}\n");
     let content = wheel(
         &format!("{stem}.dist-info"),
         &[("METADATA", metadata.as_bytes())],
     );
-    let mut pin = setup.serve(&(folder + &names[0]), content);
+    let mut pin = setup.serve(&(directory + &names[0]), content);
     pin["version"] = json!(version);
     pin
 }
@@ -77,13 +77,13 @@ fn withdraw(setup: &Setup, project: &str) {
 }
 
 /// In `folder`, which is no scope.
-fn update_own_file(setup: &Setup, folder: &Path) -> Outcome {
+fn update_own_file(setup: &Setup, directory: &Path) -> Outcome {
     let arguments = "update pytorch --target gfx1201 --manifest rocm-release.json --sdk-url";
     Outcome::of(
         tool()
             .args(arguments.split(' '))
             .arg(&setup.url)
-            .current_dir(folder)
+            .current_dir(directory)
             .env("XDG_CACHE_HOME", setup.store()),
     )
 }
@@ -97,7 +97,7 @@ fn ours() -> Value {
 }
 
 fn a_users_own_file_gains_the_wheels_of_one_gpu() {
-    let (setup, folder) = (Setup::new("10.1.0"), temp());
+    let (setup, directory) = (Setup::new("10.1.0"), temp());
     let mut expected = publish_gfx1201(&setup);
     for shared in [
         "rocm",
@@ -110,19 +110,19 @@ fn a_users_own_file_gains_the_wheels_of_one_gpu() {
     ] {
         expected[shared] = ours()["pytorch"]["files"][shared].take();
     }
-    let outcome = update_own_file(&setup, folder.path()).ok();
+    let outcome = update_own_file(&setup, directory.path()).ok();
     assert_has(
         &outcome.stderr,
         &["pytorch.override { manifest = ./rocm-release.json; }"],
     );
     assert_eq!(
-        json_in(folder.path().join("rocm-release.json"))["pytorch"],
+        json_in(directory.path().join("rocm-release.json"))["pytorch"],
         json!({ "version": "10.1.0", "python": "3.12", "files": expected })
     );
-    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    assert_eq!(directory.path().read_dir().unwrap().count(), 1);
 
     setup.take_requests();
-    update_own_file(&setup, folder.path())
+    update_own_file(&setup, directory.path())
         .ok()
         .prints(&["up to date"]);
     assert!(setup.take_requests().is_empty());
@@ -151,20 +151,20 @@ fn the_scopes_manifest_keeps_its_other_gpus() {
 }
 
 fn without_torchvision_the_rest_is_pinned() {
-    let (setup, folder) = (Setup::new("10.1.0"), temp());
+    let (setup, directory) = (Setup::new("10.1.0"), temp());
     publish_gfx1201(&setup);
     withdraw(&setup, "amd-torchvision-device-gfx1201");
-    update_own_file(&setup, folder.path())
+    update_own_file(&setup, directory.path())
         .ok()
         .prints(&["amd-torchvision-device-gfx1201", "it is left out"]);
     assert_has(
-        &read(folder.path().join("rocm-release.json")),
+        &read(directory.path().join("rocm-release.json")),
         &["amd-torch-device-gfx1201"],
     );
 }
 
 fn a_lacking_wheel_writes_nothing() {
-    let (setup, folder) = (Setup::new("10.1.0"), temp());
+    let (setup, directory) = (Setup::new("10.1.0"), temp());
     publish_gfx1201(&setup);
     publish(
         &setup,
@@ -176,14 +176,14 @@ fn a_lacking_wheel_writes_nothing() {
         "nothing was written",
         "amd-torch-device-gfx1201/ has no file for ROCm 10.1.0 and Python 3.12",
     ];
-    update_own_file(&setup, folder.path()).fails(&lack);
+    update_own_file(&setup, directory.path()).fails(&lack);
     withdraw(&setup, "amd-torch-device-gfx1201");
-    update_own_file(&setup, folder.path()).fails(&lack);
-    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    update_own_file(&setup, directory.path()).fails(&lack);
+    assert_eq!(directory.path().read_dir().unwrap().count(), 0);
 }
 
 fn a_wheel_for_another_torch_writes_nothing() {
-    let (setup, folder) = (Setup::new("10.1.0"), temp());
+    let (setup, directory) = (Setup::new("10.1.0"), temp());
     publish_gfx1201(&setup);
     publish(
         &setup,
@@ -191,6 +191,6 @@ fn a_wheel_for_another_torch_writes_nothing() {
         VISION,
         "torch==2.13.0",
     );
-    update_own_file(&setup, folder.path()).fails(&["needs torch 2.13.0", TORCH]);
-    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    update_own_file(&setup, directory.path()).fails(&["needs torch 2.13.0", TORCH]);
+    assert_eq!(directory.path().read_dir().unwrap().count(), 0);
 }

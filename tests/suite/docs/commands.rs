@@ -1,4 +1,4 @@
-//! The commands in the manual work. Each block of shell code runs in a new folder, with upstream on loopback.
+//! The commands in the manual work. Each block of shell code runs in a new directory, with upstream on loopback.
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;

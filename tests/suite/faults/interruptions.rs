@@ -41,7 +41,7 @@ static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
     library
 });
 
-/// Each file with its bytes, and each folder.
+/// Each file with its bytes, and each directory.
 type State = BTreeMap<PathBuf, Option<Vec<u8>>>;
 
 fn state(root: &Path) -> State {
@@ -77,8 +77,8 @@ fn restore(root: &Path, state: &State) {
 
 /// Returns the outcome, and how many calls changed files.
 fn with_fault(mut command: Command, fault: &str, at: usize) -> (Outcome, usize) {
-    let folder = temp();
-    let counter = folder.path().join("counter");
+    let directory = temp();
+    let counter = directory.path().join("counter");
     write(&counter, [0; 8]);
     command
         .env("LD_PRELOAD", &*LIBRARY)

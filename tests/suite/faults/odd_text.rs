@@ -126,9 +126,9 @@ fn an_odd_target_is_refused() {
 
 fn the_next_command_is_quoted() {
     let (github, scope) = small_set(&["rocm-7.3.0"]);
-    let folder = scope.dir.with_file_name("it's $HOME");
-    std::fs::rename(&scope.dir, &folder).unwrap();
-    let message = github.update(&folder, &[]).ok().stderr;
+    let directory = scope.dir.with_file_name("it's $HOME");
+    std::fs::rename(&scope.dir, &directory).unwrap();
+    let message = github.update(&directory, &[]).ok().stderr;
     let words = shlex::split(message.rsplit_once("run: ").unwrap().1).unwrap();
     assert_eq!(
         words,
@@ -136,7 +136,7 @@ fn the_next_command_is_quoted() {
             "rocm-scope",
             "preflight",
             "--scope",
-            folder.to_str().unwrap()
+            directory.to_str().unwrap()
         ]
     );
 }

@@ -24,14 +24,14 @@ tests! {
 const NEXT: &[&str] = &["rocm-7.3.0"];
 
 /// Puts a `git` first on the `PATH` that runs `script`, and then the real one.
-fn with_git_script(command: &mut Command, folder: &Path, script: &str) {
-    let (path, git) = (std::env::var("PATH").unwrap(), folder.join("git"));
+fn with_git_script(command: &mut Command, directory: &Path, script: &str) {
+    let (path, git) = (std::env::var("PATH").unwrap(), directory.join("git"));
     write(
         &git,
         format!("#!/bin/sh\nPATH='{path}'\n{script}\nexec git \"$@\"\n"),
     );
     fs::set_permissions(git, PermissionsExt::from_mode(0o755)).unwrap();
-    command.env("PATH", format!("{}:{path}", folder.display()));
+    command.env("PATH", format!("{}:{path}", directory.display()));
 }
 
 /// A shell has its background jobs ignore SIGINT, and their children inherit that.
@@ -52,8 +52,8 @@ fn with_default_sigint(command: &Command) -> Command {
 
 fn what_git_started_ends_with_the_tool() {
     for signal in ["INT", "TERM", "KILL"] {
-        let ((github, scope), folder) = (small_set(NEXT), temp());
-        let pipe = folder.path().join("pipe");
+        let ((github, scope), directory) = (small_set(NEXT), temp());
+        let pipe = directory.path().join("pipe");
         Outcome::of(Command::new("mkfifo").arg(&pipe)).ok();
         // A grandchild that is deaf to SIGTERM, and tells through the pipe if it lives on.
         let script = format!(
@@ -63,7 +63,7 @@ fn what_git_started_ends_with_the_tool() {
             pipe.display()
         );
         let mut update = github.command("update", &scope.dir, &[]);
-        with_git_script(&mut update, folder.path(), &script);
+        with_git_script(&mut update, directory.path(), &script);
         let last_words = std::thread::spawn(move || read(pipe));
         assert_eq!(Outcome::of(&mut with_default_sigint(&update)).code, None);
 
@@ -74,13 +74,13 @@ fn what_git_started_ends_with_the_tool() {
 }
 
 fn nixs_certificates_serve_http_and_git() {
-    let ((github, scope), folder) = (small_set(NEXT), temp());
+    let ((github, scope), directory) = (small_set(NEXT), temp());
     let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out trusted.pem \
         -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     Outcome::of(
         Command::new("openssl")
             .args(request.split(' '))
-            .current_dir(&folder),
+            .current_dir(&directory),
     )
     .ok();
     let mut front = Command::new("python3")
@@ -91,7 +91,7 @@ fn nixs_certificates_serve_http_and_git() {
             "key.pem",
         ])
         .arg(github.url.rsplit(':').next().unwrap())
-        .current_dir(&folder)
+        .current_dir(&directory)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
@@ -101,7 +101,11 @@ fn nixs_certificates_serve_http_and_git() {
     let url = format!("https://127.0.0.1:{}", port.unwrap().unwrap());
     let update = |file: &str| {
         let mut update = github.command("update", &scope.dir, &["--git-url", &url, "--dry-run"]);
-        Outcome::of(update.env("NIX_SSL_CERT_FILE", file).current_dir(&folder))
+        Outcome::of(
+            update
+                .env("NIX_SSL_CERT_FILE", file)
+                .current_dir(&directory),
+        )
     };
     update("").fails(&["certificate"]);
     update("trusted.pem").ok().prints(&["clr", "half"]);
@@ -120,7 +124,7 @@ fn nixs_certificates_serve_http_and_git() {
     let through_plain = || {
         let arguments = ["half", "--git-url", &plain.url, "--dry-run"];
         let mut update = github.command("update", &scope.dir, &arguments);
-        Outcome::of(update.env("NIX_SSL_CERT_FILE", folder.path().join("trusted.pem")))
+        Outcome::of(update.env("NIX_SSL_CERT_FILE", directory.path().join("trusted.pem")))
     };
     through_plain().ok().prints(&["half"]);
     fs::remove_dir_all(github.cache().join("rocm-scope/sources/ROCm/half")).unwrap();
@@ -130,11 +134,11 @@ fn nixs_certificates_serve_http_and_git() {
 }
 
 fn an_old_git_is_named_with_the_least_version() {
-    let ((github, scope), folder) = (small_set(NEXT), temp());
+    let ((github, scope), directory) = (small_set(NEXT), temp());
     let update = |version: &str| {
         let mut update = github.command("update", &scope.dir, &[]);
         let script = format!(r#"case "$*" in *version) echo 'git version {version}'; exit; esac"#);
-        with_git_script(&mut update, folder.path(), &script);
+        with_git_script(&mut update, directory.path(), &script);
         Outcome::of(&mut update)
     };
     update("2.34.1").fails(&["git 2.35 or later", "is 2.34.1"]);

@@ -38,7 +38,6 @@ fn same(packages: &[&str]) -> bool {
 }
 
 fn the_printed_join_is_the_overridden_package() {
-    let directory = temp();
     for (list, in_nix) in [
         ("", "clr.gpuTargets"),
         ("gfx1151", r#"[ "gfx1151" ]"#),
@@ -56,6 +55,7 @@ fn the_printed_join_is_the_overridden_package() {
         .ok()
         .stdout;
         assert_eq!(nixfmt_rs::format(&printed).unwrap(), printed);
+        let directory = temp();
         write(directory.path().join("join.nix"), printed);
         let called = format!("callPackage {}/join.nix {{ }}", directory.path().display());
         assert!(

@@ -49,8 +49,8 @@ pub fn is_refused_by_the_parser(package: &Value) -> bool {
 
 /// If a message is reworded, the test of nixpkgs would pass without asking Nix.
 fn each_refusal_is_recognised() {
-    let folder = temp();
-    let file = folder.path().join("refused.nix");
+    let directory = temp();
+    let file = directory.path().join("refused.nix");
     let deep = "[".repeat(5000) + &"]".repeat(5000);
     for text in ["{ a = ; }", "{ a = 1; a = 2; }", &deep] {
         write(&file, text);

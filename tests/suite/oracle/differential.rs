@@ -127,7 +127,7 @@ impl Tally {
         }
     }
 
-    /// An error is false if Nix instantiates a package whose folder it is in. So is one that is in no package's.
+    /// An error is false if Nix instantiates a package whose directory it is in. So is one that is in no package's.
     fn add_errors(&mut self, scope: &Path, stderr: &str, ours: &BTreeMap<&str, &Value>) {
         let places = stderr
             .lines()

@@ -47,14 +47,14 @@ fn assert_all_agree(cases: &str, lib: &str) {
 }
 
 fn language_agrees_with_nix() {
-    let folder = temp();
+    let directory = temp();
     write(
-        folder.path().join("data.json"),
+        directory.path().join("data.json"),
         r#"{ "a": [1, true, null, "é\n"], "a": 2, "b": { "c": 1.5 } }"#,
     );
     let extra = format!(
         "\n\n\"a\r\nb\rc\"\n\n''\r\n  a\r\n  b''\n\nbuiltins.fromJSON (builtins.readFile {}/data.json)",
-        folder.path().display()
+        directory.path().display()
     );
     assert_all_agree(
         &(include_str!("../cases/language.txt").to_owned() + &extra),

@@ -28,16 +28,16 @@ struct Case {
 
 fn gnu_verdict(case: &Case, patch: &Path) -> &'static str {
     let run = |flags: &[&str]| {
-        let folder = temp();
+        let directory = temp();
         case.text
             .iter()
-            .for_each(|text| write(folder.path().join(&case.file), text));
+            .for_each(|text| write(directory.path().join(&case.file), text));
         Outcome::of(
             Command::new("patch")
                 .arg("-p1")
                 .args(flags)
                 .stdin(std::fs::File::open(patch).unwrap())
-                .current_dir(folder.path()),
+                .current_dir(directory.path()),
         )
     };
     // Without a terminal, stdenv's call takes the default answers, as --forward does.
@@ -131,13 +131,13 @@ fn assert_agreement(cases: &[Case]) -> [usize; 4] {
 }
 
 fn diff(file: &str, old: &[u8], new: &[u8], context: usize) -> Vec<u8> {
-    let folder = temp();
-    write(folder.path().join("a").join(file), old);
-    write(folder.path().join("b").join(file), new);
+    let directory = temp();
+    write(directory.path().join("a").join(file), old);
+    write(directory.path().join("b").join(file), new);
     Command::new("diff")
         .arg(format!("-U{context}"))
         .args(["a", "b"].map(|side| format!("{side}/{file}")))
-        .current_dir(folder.path())
+        .current_dir(directory.path())
         .output()
         .unwrap()
         .stdout
@@ -250,7 +250,7 @@ fn patches_between_real_releases_agree() {
         ["rocm-hipamd_5.7.1", "rocm-hipamd_6.4.3"],
     ] {
         let [old, new] = pair.map(|release| {
-            let folder = temp();
+            let directory = temp();
             let mut tarballs = debian_sources()
                 .unwrap()
                 .read_dir()
@@ -268,11 +268,11 @@ fn patches_between_real_releases_agree() {
                     .arg("-xf")
                     .arg(tarball)
                     .arg("--strip-components=1")
-                    .current_dir(folder.path()),
+                    .current_dir(directory.path()),
             )
             .ok();
             // By name, since the runtime's files moved between these releases.
-            let sources = snapshot(folder.path())
+            let sources = snapshot(directory.path())
                 .into_iter()
                 .filter(|(path, _)| path.extension().is_some_and(|kind| kind == "cpp"));
             std::collections::BTreeMap::from_iter(sources.map(|(path, text)| {

@@ -13,11 +13,11 @@ tests! {
 }
 
 /// Where our edges are not those of Nix's derivations.
-fn differences(folder: &Path, in_nix: &str) -> Vec<String> {
-    let graph = Outcome::of(tool().args(["graph", "--json", "--scope"]).arg(folder))
+fn differences(directory: &Path, in_nix: &str) -> Vec<String> {
+    let graph = Outcome::of(tool().args(["graph", "--json", "--scope"]).arg(directory))
         .ok()
         .json();
-    let packages = packages_in(folder);
+    let packages = packages_in(directory);
     let names: Vec<&String> = packages
         .iter()
         .filter(|(_, package)| package["alias_of"].is_null())

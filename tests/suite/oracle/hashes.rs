@@ -17,7 +17,7 @@ use crate::support::seeded::samples;
 use crate::support::{Outcome, nix, snapshot, temp, write};
 
 tests! {
-    [] => [each_repository_is_fetched_once_and_then_cached, a_damaged_cache_is_fetched_again, a_damaged_checkout_is_restored, a_folder_of_mirrors_gives_the_same_hashes],
+    [] => [each_repository_is_fetched_once_and_then_cached, a_damaged_cache_is_fetched_again, a_damaged_checkout_is_restored, a_directory_of_mirrors_gives_the_same_hashes],
     [Nix] => [checkouts_match_git, archives_and_assets_match_nix, random_trees_match_git, many_files_come_in_two_requests],
     [Nixpkgs, CurlAndZstd] => [nixpkgs_fetchers_accept_the_hashes],
 }
@@ -125,12 +125,10 @@ fn checkouts_match_git() {
             expected,
             "{name}, beside the others"
         );
-        let alone = github
-            .update(&scope.dir, &[name, "--to", TAG, "--json"])
-            .ok()
-            .json();
+        github.update(&scope.dir, &[name, "--to", TAG]).ok();
         assert_eq!(
-            alone["moved"][0]["hash"], expected,
+            scope.source(name, "hash"),
+            expected,
             "{name}, alone on a cache that holds other paths"
         );
     }
@@ -141,8 +139,8 @@ fn checkouts_match_git() {
 
 fn archives_and_assets_match_nix() {
     let (github, scope) = awkward_repository(None);
-    let (repo, folder) = (github.repo("ROCm/mono"), temp());
-    let (archive, commit) = (folder.path().join("a.tar.gz"), repo.commit_of(TAG));
+    let (repo, directory) = (github.repo("ROCm/mono"), temp());
+    let (archive, commit) = (directory.path().join("a.tar.gz"), repo.commit_of(TAG));
     write(
         &archive,
         repo.archive(&format!("mono-{commit}"), &commit).unwrap(),
@@ -151,12 +149,12 @@ fn archives_and_assets_match_nix() {
         Command::new("tar")
             .arg("xf")
             .arg(&archive)
-            .current_dir(folder.path()),
+            .current_dir(directory.path()),
     )
     .ok();
     assert_eq!(
         scope.source("archive", "hash"),
-        nix::hash("path", &folder.path().join(format!("mono-{commit}")))
+        nix::hash("path", &directory.path().join(format!("mono-{commit}")))
     );
 
     write(
@@ -182,7 +180,7 @@ fn archives_and_assets_match_nix() {
 
 #[derive(Debug)]
 struct RandomFile {
-    folder: String,
+    directory: String,
     name: &'static str,
     length: usize,
 }
@@ -195,7 +193,7 @@ fn any_file() -> impl Strategy<Value = RandomFile> {
     );
     let name = select(&["f", "a0", ".hidden", "Z"][..]);
     (parts, name, 0..20usize).prop_map(|(parts, name, length)| RandomFile {
-        folder: format!("top/{}", parts.join("/")),
+        directory: format!("top/{}", parts.join("/")),
         name,
         length,
     })
@@ -203,18 +201,18 @@ fn any_file() -> impl Strategy<Value = RandomFile> {
 
 fn random_trees_match_git() {
     let github = GitHub::start();
-    let (repo, mut folders) = (github.repo("ROCm/random"), Vec::new());
+    let (repo, mut directories) = (github.repo("ROCm/random"), Vec::new());
     for file in samples(any_file()).take(80) {
         repo.file(
-            &format!("{}/{}", file.folder, file.name),
+            &format!("{}/{}", file.directory, file.name),
             "x".repeat(file.length),
         );
-        folders.push(file.folder);
+        directories.push(file.directory);
     }
     repo.release(TAG);
-    let cones: Vec<Vec<&str>> = samples(vec(0..folders.len(), 1..=3))
+    let cones: Vec<Vec<&str>> = samples(vec(0..directories.len(), 1..=3))
         .take(10)
-        .map(|chosen| chosen.iter().map(|index| &*folders[*index]).collect())
+        .map(|chosen| chosen.iter().map(|index| &*directories[*index]).collect())
         .collect();
     let recipes: Vec<_> = cones
         .iter()
@@ -374,7 +372,7 @@ fn a_damaged_checkout_is_restored() {
     }
 }
 
-fn a_folder_of_mirrors_gives_the_same_hashes() {
+fn a_directory_of_mirrors_gives_the_same_hashes() {
     let (github, scope) = small_set(&[TAG]);
     let over_http = dry_run(&github, &scope, &[]);
     std::fs::remove_dir_all(github.cache()).unwrap();
@@ -382,7 +380,7 @@ fn a_folder_of_mirrors_gives_the_same_hashes() {
         dry_run(
             &github,
             &scope,
-            &["--git-url", github.repos_folder().to_str().unwrap()]
+            &["--git-url", github.repos_directory().to_str().unwrap()]
         ),
         over_http
     );

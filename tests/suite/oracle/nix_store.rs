@@ -18,10 +18,10 @@ fn an_inherited_patch_is_read_from_a_store_elsewhere() {
     let half = recipe("half", "7.2.3", "")
         .replace("{ stdenv,", "{ stdenv, zlib,")
         .replace("})\n", "inherit (zlib) patches; })");
-    let (github, scope, folder) = (GitHub::start(), Scope::inline(&[("half", half)]), temp());
+    let (github, scope, directory) = (GitHub::start(), Scope::inline(&[("half", half)]), temp());
     let repo = github.repo("ROCm/half");
     repo.file("f", "old\n").release("rocm-7.2.3");
-    let top = folder.path().canonicalize().unwrap();
+    let top = directory.path().canonicalize().unwrap();
     write(top.join("nixpkgs/default.nix"), NIXPKGS);
 
     let mut preflight = github.command("preflight", &scope.dir, &["--json", "--nixpkgs"]);

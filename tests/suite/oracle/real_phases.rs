@@ -62,12 +62,12 @@ fn assert_agreement(cases: &[String]) -> [usize; 3] {
             String::from_iter(files.iter().map(|file| diff_of(file))),
         );
     }
-    let folder = downloads.path().to_owned();
+    let directory = downloads.path().to_owned();
     github.intercept(move |path| {
         Some(Answer::new(
             200,
             &[],
-            std::fs::read(folder.join(path.strip_prefix("/patches/")?)).ok()?,
+            std::fs::read(directory.join(path.strip_prefix("/patches/")?)).ok()?,
         ))
     });
     let package = |(index, attributes): (usize, &String)| {
@@ -267,6 +267,7 @@ fn seeded_fetchpatch_calls_agree() {
         format!("patches = [ (fetchpatch2 {{ url = \"@url@/patches/{name}\"; hash = \"\"; {} }}) ];\n{edit}", options.join(" "))
     });
     let [sound, failing, unchecked] =
-        assert_agreement(&Vec::from_iter(samples(any_case).take(case_count(14))));
-    assert!(sound >= 2 && failing >= 2 && unchecked == 0);
+        assert_agreement(&Vec::from_iter(samples(any_case).take(case_count(24))));
+    assert!(sound >= 2 && failing >= 2, "{sound} and {failing}");
+    assert_eq!(unchecked, 0);
 }

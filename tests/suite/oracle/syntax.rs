@@ -60,9 +60,9 @@ fn damaged() -> impl Strategy<Value = String> {
 
 /// Whether the tool and Nix accept each text.
 fn verdicts(texts: &[String]) -> Vec<(bool, bool)> {
-    let folder = temp();
+    let directory = temp();
     let files = Vec::from_iter(texts.iter().enumerate().map(|(index, text)| {
-        let file = folder.path().join(format!("{index}.nix"));
+        let file = directory.path().join(format!("{index}.nix"));
         // Nix also looks for unknown variables, and the function keeps ours from evaluating.
         write(&file, format!("_: with {{ }}; {text}\n"));
         file

@@ -27,7 +27,7 @@ fn pairs(csv: &str) -> Vec<(String, String)> {
 }
 
 pub fn write_inventory<'r>(
-    folder: &Path,
+    directory: &Path,
     rows: impl IntoIterator<Item = &'r (String, String)>,
 ) -> PathBuf {
     let lines: String = rows
@@ -35,10 +35,10 @@ pub fn write_inventory<'r>(
         .map(|(target, object)| format!("{target},{object}\n"))
         .collect();
     write(
-        folder.join("inventory.csv"),
+        directory.join("inventory.csv"),
         format!("target,object\n{lines}"),
     );
-    folder.join("inventory.csv")
+    directory.join("inventory.csv")
 }
 
 /// With the profile that the tool bundles, unless `arguments` name another.
@@ -65,7 +65,7 @@ pub fn longest(plan: &Value) -> f64 {
 }
 
 /// The longest part of nixpkgs' table, with the same costs and on the same builder.
-pub fn longest_by_hand(folder: &Path) -> f64 {
+pub fn longest_by_hand(directory: &Path) -> f64 {
     let part_of: BTreeMap<String, String> = pairs(include_str!("../cases/ck/hand-split.csv"))
         .into_iter()
         .collect();
@@ -76,9 +76,12 @@ pub fn longest_by_hand(folder: &Path) -> f64 {
     let unsplit = [&HYDRA[..4], &["--max-time", "100h"]].concat();
     let time = |rows: Vec<_>| {
         longest(
-            &Outcome::of(&mut plan_command(&write_inventory(folder, &rows), &unsplit))
-                .ok()
-                .json(),
+            &Outcome::of(&mut plan_command(
+                &write_inventory(directory, &rows),
+                &unsplit,
+            ))
+            .ok()
+            .json(),
         )
     };
     parts.into_values().map(time).fold(0.0, f64::max)

@@ -69,17 +69,17 @@ struct State {
 
 pub struct GitHub {
     pub url: String,
-    folder: TempDir,
+    directory: TempDir,
     server: Arc<Server>,
     state: Arc<State>,
 }
 
 impl GitHub {
     pub fn start() -> Self {
-        let (folder, server) = (temp(), Arc::new(Server::http("127.0.0.1:0").unwrap()));
+        let (directory, server) = (temp(), Arc::new(Server::http("127.0.0.1:0").unwrap()));
         let url = format!("http://{}", server.server_addr());
         let state = Arc::new(State {
-            root: folder.path().join("repos"),
+            root: directory.path().join("repos"),
             url: url.clone(),
             seen: Mutex::default(),
             interceptor: Mutex::default(),
@@ -94,7 +94,7 @@ impl GitHub {
         });
         Self {
             url,
-            folder,
+            directory,
             server,
             state,
         }
@@ -104,13 +104,13 @@ impl GitHub {
         self.state.repo(name)
     }
 
-    pub fn repos_folder(&self) -> &Path {
+    pub fn repos_directory(&self) -> &Path {
         &self.state.root
     }
 
     /// The tool's `$XDG_CACHE_HOME`.
     pub fn cache(&self) -> PathBuf {
-        self.folder.path().join("cache")
+        self.directory.path().join("cache")
     }
 
     /// `interceptor` sees each request's path first, and may answer it.
@@ -260,8 +260,8 @@ impl State {
             [owner, name, "archive", rev @ ..] => {
                 let rev = rev.join("/");
                 let rev = rev.strip_suffix(".tar.gz")?;
-                let folder = format!("{name}-{}", rev.trim_start_matches("refs/tags/"));
-                let archive = existing(owner, name)?.archive(&folder, rev)?;
+                let directory = format!("{name}-{}", rev.trim_start_matches("refs/tags/"));
+                let archive = existing(owner, name)?.archive(&directory, rev)?;
                 Some(Answer::new(200, &[], archive))
             }
             [owner, name, "releases", "download", tag, asset] => Some(Answer::new(

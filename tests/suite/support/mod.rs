@@ -124,15 +124,15 @@ pub fn copy(from: impl AsRef<Path>, to: impl AsRef<Path>) {
 /// Every file below `root`, with its bytes.
 pub fn snapshot(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut files = BTreeMap::new();
-    let mut folders = vec![root.to_owned()];
-    while let Some(folder) = folders.pop() {
-        for path in folder
+    let mut directories = vec![root.to_owned()];
+    while let Some(directory) = directories.pop() {
+        for path in directory
             .read_dir()
             .unwrap()
             .map(|entry| entry.unwrap().path())
         {
             if path.is_dir() {
-                folders.push(path);
+                directories.push(path);
             } else {
                 files.insert(
                     path.strip_prefix(root).unwrap().to_owned(),

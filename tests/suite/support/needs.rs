@@ -40,10 +40,10 @@ pub fn debian_rocblas() -> Option<PathBuf> {
         .or_else(installed)
 }
 
-/// The folder of release tarballs that `scripts/host-builds` downloads.
+/// The directory of release tarballs that `scripts/host-builds` downloads.
 pub fn debian_sources() -> Option<PathBuf> {
     Some(nix::cache().join("host-root/sources"))
-        .filter(|folder| folder.join("rocm-hipamd_5.7.1.orig.tar.gz").exists())
+        .filter(|directory| directory.join("rocm-hipamd_5.7.1.orig.tar.gz").exists())
 }
 
 /// The `usr` that `scripts/get-hip` unpacks.

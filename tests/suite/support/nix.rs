@@ -75,13 +75,13 @@ fn set_up<'c>(command: &'c mut Command, path: &OsString) -> &'c mut Command {
         .canonicalize()
         .unwrap()
         .join("nix");
-    let folders = [
+    let directories = [
         ("NIX_STORE_DIR", "store"),
         ("NIX_STATE_DIR", "var"),
         ("NIX_LOG_DIR", "log"),
         ("NIX_CONF_DIR", "etc"),
     ];
-    command.envs(folders.map(|(name, folder)| (name, home.join(folder))));
+    command.envs(directories.map(|(name, directory)| (name, home.join(directory))));
     command
         .env("PATH", path)
         .env("NIX_CONFIG", CONFIG)

@@ -148,8 +148,8 @@ impl PatchedTool {
 
     /// The new release's `file`, after GNU patch has applied the patches with no fuzz.
     pub fn patched(&self, patches: &[PathBuf], strip: &str, file: &str) -> String {
-        let folder = temp();
-        let source = folder.path().join("source");
+        let directory = temp();
+        let source = directory.path().join("source");
         copy(&self.repo.0, &source);
         for patch in patches {
             Outcome::of(

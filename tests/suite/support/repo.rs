@@ -12,10 +12,10 @@ use super::{Outcome, write};
 
 pub struct Repo(pub PathBuf);
 
-pub fn git(folder: &Path) -> Command {
+pub fn git(directory: &Path) -> Command {
     let mut command = Command::new("git");
     command
-        .current_dir(folder)
+        .current_dir(directory)
         .env("GIT_CONFIG_GLOBAL", "/dev/null")
         .env("GIT_CONFIG_NOSYSTEM", "1");
     // The same files then always give the same commits.
@@ -118,9 +118,9 @@ impl Repo {
     }
 
     /// A `.tar.gz` with its files in `folder`. It is only stored: compressors differ in their bytes.
-    pub fn archive(&self, folder: &str, rev: &str) -> Option<Vec<u8>> {
+    pub fn archive(&self, directory: &str, rev: &str) -> Option<Vec<u8>> {
         let tar = git(&self.0)
-            .args(["archive", &format!("--prefix={folder}/"), rev])
+            .args(["archive", &format!("--prefix={directory}/"), rev])
             .output()
             .unwrap();
         let mut gzip = GzEncoder::new(Vec::new(), Compression::none());

@@ -150,7 +150,7 @@ fn pack(path: PathBuf, value: &Value) {
 }
 
 /// One processor's files as ROCm 7 names them: the fallback solutions name no target.
-pub fn write_tensile(folder: &Path, processor: &str) {
+pub fn write_tensile(directory: &Path, processor: &str) {
     let solutions =
         |source: bool| json!({ "solutions": [{ "sizeMapping": { "sourceKernel": source } }] });
     let (tuned, fallback) = (
@@ -160,19 +160,19 @@ pub fn write_tensile(folder: &Path, processor: &str) {
     let rows = [tuned.as_str(), fallback]
         .map(|name| json!({ "library": { "type": "Placeholder", "value": name } }));
     pack(
-        folder.join(format!("TensileLibrary_lazy_{processor}.dat")),
+        directory.join(format!("TensileLibrary_lazy_{processor}.dat")),
         &json!({ "library": { "rows": rows } }),
     );
-    pack(folder.join(format!("{tuned}.dat")), &solutions(false));
-    pack(folder.join(format!("{fallback}.dat")), &solutions(true));
+    pack(directory.join(format!("{tuned}.dat")), &solutions(false));
+    pack(directory.join(format!("{fallback}.dat")), &solutions(true));
     for target in modes_of(processor) {
         write(
-            folder.join(format!("{tuned}.co")),
+            directory.join(format!("{tuned}.co")),
             compressed(&bundle(&[&target]), 3),
         );
         for stem in [format!("{fallback}_"), "Kernels.so-000-".to_owned()] {
             write(
-                folder.join(format!("{stem}{}.hsaco", target.replace(':', "-"))),
+                directory.join(format!("{stem}{}.hsaco", target.replace(':', "-"))),
                 code_object(&target),
             );
         }
@@ -189,7 +189,7 @@ fn modes_of(processor: &str) -> Vec<String> {
 
 pub const ALL_CODE: &[&str] = &["gfx90a:xnack+", "gfx90a:xnack-", "gfx1100", "gfx1151"];
 
-/// gfx90a and gfx1100 lie flat, and gfx1151 has a folder of its own. Returns the library folder.
+/// gfx90a and gfx1100 lie flat, and gfx1151 has a directory of its own. Returns the library directory.
 pub fn install(prefix: &Path) -> PathBuf {
     let plain = bundle(ALL_CODE);
     write(

@@ -46,7 +46,7 @@ impl Scope {
         scope
     }
 
-    /// A nixpkgs-style scope with one folder for each recipe.
+    /// A nixpkgs-style scope with one directory for each recipe.
     pub fn inline(recipes: &[(impl AsRef<str>, String)]) -> Self {
         let calls: String = recipes
             .iter()
@@ -112,14 +112,15 @@ impl Scope {
             .take()
     }
 
-    /// Like `publish`, with every source at the tag that it is pinned to, and the folders that LLVM's packages build in.
+    /// Like `publish`, with every source at the tag that it is pinned to, and the directories that LLVM's packages build in.
     pub fn publish_pins(&self, github: &GitHub) {
-        for folder in "amd/comgr amd/device-libs amd/hipcc clang compiler-rt libcxx lld llvm openmp"
-            .split(' ')
+        for directory in
+            "amd/comgr amd/device-libs amd/hipcc clang compiler-rt libcxx lld llvm openmp"
+                .split(' ')
         {
             github
                 .repo("ROCm/llvm-project")
-                .file(&format!("{folder}/CMakeLists.txt"), "");
+                .file(&format!("{directory}/CMakeLists.txt"), "");
         }
         let tags = self
             .packages()
@@ -226,20 +227,20 @@ pub fn small_set(tags: &[&str]) -> (GitHub, Scope) {
 pub fn scratch_nixpkgs() -> (TempDir, PathBuf) {
     let top = temp();
     let nixpkgs = top.path().canonicalize().unwrap().join("nixpkgs");
-    for (folder, copied) in [
+    for (directory, copied) in [
         ("", "pkgs"),
         ("pkgs", "development top-level"),
         ("pkgs/development", "rocm-modules"),
     ] {
-        std::fs::create_dir_all(nixpkgs.join(folder)).unwrap();
+        std::fs::create_dir_all(nixpkgs.join(directory)).unwrap();
         for entry in super::nix::nixpkgs()
-            .join(folder)
+            .join(directory)
             .read_dir()
             .unwrap()
             .map(Result::unwrap)
             .filter(|entry| !copied.split(' ').any(|name| entry.file_name() == name))
         {
-            let place = nixpkgs.join(folder).join(entry.file_name());
+            let place = nixpkgs.join(directory).join(entry.file_name());
             if entry.path().is_file() {
                 copy(entry.path(), place)
             } else {

@@ -88,12 +88,12 @@ pub fn sdk_tarball(version: &str) -> Vec<u8> {
     tarball(&sdk_files(version).map(|(name, data)| Entry::File(name, data)))
 }
 
-pub fn wheel(folder: &str, files: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn wheel(directory: &str, files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, data) in files {
         archive
             .start_file(
-                format!("{folder}/{name}"),
+                format!("{directory}/{name}"),
                 zip::write::SimpleFileOptions::default().unix_permissions(0o755),
             )
             .unwrap();

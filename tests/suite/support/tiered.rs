@@ -77,13 +77,13 @@ impl TieredSet {
             .file("a.txt", lines(&[]))
             .release("rocm-7.2.3");
         let systems = github.repo("ROCm/systems");
-        for folder in [
+        for directory in [
             "projects/clr",
             "projects/core",
             "projects/runtime",
             "shared",
         ] {
-            systems.file(&format!("{folder}/a.txt"), lines(&[]));
+            systems.file(&format!("{directory}/a.txt"), lines(&[]));
         }
         systems
             .release("rocm-7.2.3")

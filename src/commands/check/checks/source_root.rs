@@ -21,7 +21,7 @@ fn finding(subject: &Subject<'_>, package: &Package, build: &Build) -> Option<Fi
     let method = package.known_source()?.method()?;
     let written = build.source_root.as_ref().ok()?.as_ref()?;
     let root = build.root().ok()?;
-    // With either option, the sparse paths do not tell which folders there are.
+    // With either option, the sparse paths do not tell which directories there are.
     if method.has(FetchOption::NonConeMode)
         || method.has(FetchOption::RootDir)
         || method.cone().has_files_of(&root)

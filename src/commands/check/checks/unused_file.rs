@@ -59,7 +59,7 @@ fn is_referred_to(subject: &Subject<'_>, file: &Path) -> bool {
         || subject.files.iter().any(refers)
 }
 
-/// A folder with a default.nix is imported. Any other is taken whole.
+/// A directory with a default.nix is imported. Any other is taken whole.
 fn takes_in(referrer: &Path, literal: &PathLiteral, file: &Path) -> bool {
     let target = &literal.target;
     file.starts_with(target)
@@ -89,7 +89,7 @@ fn needs_no_reference(file: &Path) -> bool {
 
 /// Until it is generated again, the wiring lacks a new recipe.
 fn is_in_new_recipe(subject: &Subject<'_>, file: &Path) -> bool {
-    let recipe = top_entry(&subject.tree.root, file).map(|folder| folder.join(ENTRY_FILE));
+    let recipe = top_entry(&subject.tree.root, file).map(|directory| directory.join(ENTRY_FILE));
     subject.tree.config.is_some()
         && recipe.is_some_and(|recipe| recipe.exists() && !subject.files.contains_key(&recipe))
 }

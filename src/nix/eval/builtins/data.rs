@@ -21,13 +21,13 @@ pub fn read_file<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
 }
 
 pub fn read_dir<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
-    let folder = path(m, a[0])?;
+    let directory = path(m, a[0])?;
     let failed = |error| {
-        let context = format!("cannot read {}", folder.display());
-        m.unreadable(folder, &anyhow::Error::new(error).context(context))
+        let context = format!("cannot read {}", directory.display());
+        m.unreadable(directory, &anyhow::Error::new(error).context(context))
     };
     let mut entries = Vec::new();
-    for entry in folder.read_dir().map_err(failed)? {
+    for entry in directory.read_dir().map_err(failed)? {
         m.spend(100)?;
         let entry = entry.map_err(failed)?;
         let kind = match entry.file_type().map_err(failed)? {

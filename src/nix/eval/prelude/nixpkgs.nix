@@ -45,7 +45,7 @@ let
   llvmPackages = lib.makeOverridable (
     arguments:
     let
-      folders = {
+      directories = {
         libllvm = "llvm";
         libclang = "clang";
         compiler-rt-libc = "compiler-rt";
@@ -60,7 +60,7 @@ let
             // {
               inherit pname overrides;
               inherit (arguments) version;
-              sourceRoot = "source/${folders.${pname} or pname}";
+              sourceRoot = "source/${directories.${pname} or pname}";
               patches = [ (__outside "nixpkgs adds patches of its own" null) ];
               passthru = { inherit (arguments) monorepoSrc; };
             }

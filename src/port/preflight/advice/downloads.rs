@@ -14,7 +14,7 @@ fn digest_in(url: &str) -> Option<&str> {
         .filter(|run| run.len() >= SHORTEST_DIGEST)
 }
 
-/// From the project's folder, with their texts.
+/// From the project's directory, with their texts.
 fn small_files(project: &Project<'_>) -> Vec<(PathBuf, String)> {
     let sizes = project.files.sizes_below(&project.root).into_iter();
     let read = |(name, _): (PathBuf, u64)| {

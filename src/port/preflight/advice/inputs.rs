@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::model::Package;
 use crate::nix::syntax::identifiers;
-use crate::nix_cli::nix::nixpkgs_folder;
+use crate::nix_cli::nix::nixpkgs_directory;
 
 /// Names in CMake that no rule turns into nixpkgs', each with the attributes that bring it. clr hands on what it needs.
 const KNOWN_AS: [(&str, &[&str]); 16] = [
@@ -163,7 +163,8 @@ pub struct NixpkgsNames {
 
 impl NixpkgsNames {
     pub fn read(scope: &std::path::Path, named: Option<&PathBuf>) -> Self {
-        let Some(pkgs) = nixpkgs_folder(scope, named).map(|folder| folder.join("pkgs")) else {
+        let Some(pkgs) = nixpkgs_directory(scope, named).map(|directory| directory.join("pkgs"))
+        else {
             return Self::default();
         };
         let bound_in = |file: &str| {

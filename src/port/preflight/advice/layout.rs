@@ -1,4 +1,4 @@
-//! Files and folders that are new to a build: scripts, paths outside its checkout, and projects of a monorepo.
+//! Files and directories that are new to a build: scripts, paths outside its checkout, and projects of a monorepo.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -63,11 +63,11 @@ fn project_of(path: &Path) -> PathBuf {
 }
 
 impl Adviser<'_> {
-    fn folders_of(&self, side: &Side) -> Result<BTreeSet<PathBuf>> {
+    fn directories_of(&self, side: &Side) -> Result<BTreeSet<PathBuf>> {
         Ok(self
             .upstream
             .checkout(&side.revision)?
-            .top_folders()?
+            .top_directories()?
             .into_iter()
             .map(PathBuf::from)
             .collect())
@@ -86,8 +86,8 @@ impl Adviser<'_> {
         let Some(side) = step.job.new.as_ref().filter(|_| !new.is_empty()) else {
             return Vec::new();
         };
-        let folders = match self.folders_of(side) {
-            Ok(folders) => folders,
+        let directories = match self.directories_of(side) {
+            Ok(directories) => directories,
             Err(error) => {
                 return vec![outside_checkout(
                     "sparseCheckout".to_owned(),
@@ -97,31 +97,31 @@ impl Adviser<'_> {
         };
         let mut remarks = BTreeMap::new();
         for (path, place) in new {
-            // A file directly in a top folder, such as cmake/x.cmake, needs that folder.
+            // A file directly in a top directory, such as cmake/x.cmake, needs that directory.
             let project = project_of(path);
-            let folder = if folders.contains(&project) {
+            let directory = if directories.contains(&project) {
                 Some(project.as_path())
             } else {
                 project
                     .parent()
                     .filter(|_| project == *path && path.extension().is_some())
             };
-            if let Some(folder) =
-                folder.filter(|folder| folders.contains(*folder) && !side.cone.has_files_of(folder))
-            {
+            if let Some(directory) = directory.filter(|directory| {
+                directories.contains(*directory) && !side.cone.has_files_of(directory)
+            }) {
                 let message = format!(
                     "{place} reaches {}, outside the sparse checkout; add \"{}\" to it",
                     path.display(),
-                    folder.display()
+                    directory.display()
                 );
                 remarks
-                    .entry(folder.display().to_string())
+                    .entry(directory.display().to_string())
                     .or_insert(message);
             }
         }
         remarks
             .into_iter()
-            .map(|(folder, message)| outside_checkout(folder, message))
+            .map(|(directory, message)| outside_checkout(directory, message))
             .collect()
     }
 
@@ -142,10 +142,10 @@ impl Adviser<'_> {
             ..Advice::new("new-project", item, message)
         };
         let (before, now) = match self
-            .folders_of(old)
-            .and_then(|before| Ok((before, self.folders_of(new)?)))
+            .directories_of(old)
+            .and_then(|before| Ok((before, self.directories_of(new)?)))
         {
-            Ok(folders) => folders,
+            Ok(directories) => directories,
             Err(error) => {
                 return vec![advice(
                     "projects".to_owned(),
@@ -169,27 +169,27 @@ impl Adviser<'_> {
                 taken.extend(
                     method
                         .cone()
-                        .folders()
+                        .directories()
                         .iter()
-                        .map(|folder| project_of(folder)),
+                        .map(|directory| project_of(directory)),
                 );
             }
         }
         let homes = BTreeSet::from_iter(
             taken
                 .iter()
-                .filter_map(|folder| folder.parent())
+                .filter_map(|directory| directory.parent())
                 .filter(|home| !home.as_os_str().is_empty()),
         );
-        let is_untaken = |folder: &&PathBuf| {
-            folder.parent().is_some_and(|home| homes.contains(home))
-                && !folder.ancestors().any(|above| taken.contains(above))
+        let is_untaken = |directory: &&PathBuf| {
+            directory.parent().is_some_and(|home| homes.contains(home))
+                && !directory.ancestors().any(|above| taken.contains(above))
         };
         let new_ones = now.difference(&before).filter(is_untaken);
         new_ones
-            .map(|folder| {
+            .map(|directory| {
                 advice(
-                    folder.display().to_string(),
+                    directory.display().to_string(),
                     "a new project, which no package takes".to_owned(),
                 )
             })

@@ -24,22 +24,22 @@ static READ_ELSEWHERE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("^({})$", patterns.join("|"))).expect("the unit tests use this pattern")
 });
 
-/// Those of `options` that no CMake file of the project, or of another folder of its source, has.
+/// Those of `options` that no CMake file of the project, or of another directory of its source, has.
 fn lacking<'o>(mut options: Vec<&'o str>, files: &Files<'_>, root: &Path) -> Vec<&'o str> {
     let shared = files
         .cone()
-        .folders()
+        .directories()
         .iter()
-        .filter(|folder| !folder.starts_with(root));
+        .filter(|directory| !directory.starts_with(root));
     let mut has_cmake = false;
-    for folder in [root]
+    for directory in [root]
         .into_iter()
-        .chain(shared.map(|folder| folder.as_path()))
+        .chain(shared.map(|directory| directory.as_path()))
     {
         let words = if options.is_empty() {
             HashSet::new()
         } else {
-            words_below(files, folder)
+            words_below(files, directory)
         };
         has_cmake |= !words.is_empty();
         options.retain(|option| !words.contains(*option));

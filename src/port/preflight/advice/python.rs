@@ -8,21 +8,21 @@ use crate::replay::cmake::{Need, NeedKind};
 
 const REQUIREMENTS: &str = "requirements.txt";
 
-/// Those of the top folder, and of each folder whose CMake code is reached, but for the documentation's.
+/// Those of the top directory, and of each directory whose CMake code is reached, but for the documentation's.
 pub(super) fn add_requirements(project: &mut Project<'_>) {
     let reached = project
         .facts
         .files
         .iter()
         .filter_map(|file| file.parent())
-        .filter(|folder| !folder.ends_with("doc") && !folder.ends_with("docs"))
+        .filter(|directory| !directory.ends_with("doc") && !directory.ends_with("docs"))
         .map(Path::to_owned);
-    for folder in BTreeSet::from_iter(reached.chain([project.root.clone()])) {
+    for directory in BTreeSet::from_iter(reached.chain([project.root.clone()])) {
         for (name, read) in [
             (REQUIREMENTS, lines as fn(&str) -> Vec<String>),
             ("pyproject.toml", declared),
         ] {
-            let path = folder.join(name);
+            let path = directory.join(name);
             let text = project
                 .files
                 .read(&path)

@@ -40,7 +40,7 @@ fn word_at(text: &str) -> &str {
 }
 
 impl Project<'_> {
-    /// Each line of the CMake files that are reached, and of the lists in the top folder, with its file and number.
+    /// Each line of the CMake files that are reached, and of the lists in the top directory, with its file and number.
     fn lines(&self) -> Vec<(PathBuf, usize, String)> {
         let lists = LISTS
             .iter()
@@ -76,8 +76,8 @@ impl Project<'_> {
     fn submodule(&self, repo: &Repo) -> Option<PathBuf> {
         [self.root.as_path(), Path::new("")]
             .into_iter()
-            .find_map(|folder| {
-                let bytes = self.files.read(&folder.join(".gitmodules"))?;
+            .find_map(|directory| {
+                let bytes = self.files.read(&directory.join(".gitmodules"))?;
                 let text = String::from_utf8_lossy(&bytes);
                 text.split("[submodule").find_map(|section| {
                     let value = |key: &str| {
@@ -85,7 +85,7 @@ impl Project<'_> {
                             line.trim().strip_prefix(key)?.trim().strip_prefix('=')
                         })
                     };
-                    let path = folder.join(
+                    let path = directory.join(
                         value("path")
                             .filter(|_| value("url").is_some_and(|url| is_url_of(url, repo)))?
                             .trim(),

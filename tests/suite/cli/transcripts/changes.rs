@@ -38,7 +38,7 @@ impl Tree {
 }
 
 impl Entry {
-    /// `None` for a folder that its contents imply.
+    /// `None` for a directory that its contents imply.
     fn read(path: &Path) -> Option<Self> {
         let without_text = |kind| Self {
             kind,
@@ -49,7 +49,7 @@ impl Entry {
         }
         if let Ok(mut contents) = path.read_dir() {
             let is_empty = contents.next().is_none();
-            return is_empty.then(|| without_text("empty folder".to_owned()));
+            return is_empty.then(|| without_text("empty directory".to_owned()));
         }
         let mode = path.metadata().unwrap().permissions().mode() & 0o777;
         Some(Self {

@@ -24,7 +24,7 @@ pub struct Workspace {
     top: PathBuf,
     upstream: PathBuf,
     github: GitHub,
-    _folder: TempDir,
+    _directory: TempDir,
 }
 
 /// What one command did.
@@ -38,13 +38,13 @@ pub struct Step {
 impl Workspace {
     /// The files of a later layer replace those of an earlier one.
     pub fn new(layers: impl IntoIterator<Item = PathBuf>) -> Self {
-        let folder = temp();
-        let real = folder.path().canonicalize().unwrap();
+        let directory = temp();
+        let real = directory.path().canonicalize().unwrap();
         let workspace = Self {
             top: real.join("top"),
             upstream: real.join("upstream"),
             github: GitHub::start(),
-            _folder: folder,
+            _directory: directory,
         };
         fs::create_dir(&workspace.top).unwrap();
         layers.into_iter().for_each(|layer| workspace.add(&layer));
@@ -77,14 +77,14 @@ impl Workspace {
         fs::copy(project.join(table), self.top.join(table)).unwrap();
     }
 
-    /// A tag without a folder keeps the files of the release before it.
+    /// A tag without a directory keeps the files of the release before it.
     pub fn release(&self, name: &str, tag: &str) {
-        let (repo, folder) = (self.github.repo(name), self.upstream.join(name));
-        if folder.join(tag).is_dir() {
+        let (repo, directory) = (self.github.repo(name), self.upstream.join(name));
+        if directory.join(tag).is_dir() {
             repo.git(&["rm", "-rq", "--ignore-unmatch", ".", ":!RELEASES"]);
-            copy_files(&folder.join(tag), &repo.0);
+            copy_files(&directory.join(tag), &repo.0);
         }
-        let assets = folder.join(format!("{tag}.assets"));
+        let assets = directory.join(format!("{tag}.assets"));
         if assets.is_dir() {
             for (name, content) in snapshot(&assets) {
                 write(repo.asset_path(tag, "").join(name), asset(content));

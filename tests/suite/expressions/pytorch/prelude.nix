@@ -3,13 +3,13 @@ pkgs: rec {
   inherit (pkgs) lib;
   pytorchFor =
     gpu:
-    pkgs.callPackage ../../../pkgs/pytorch-bin {
+    pkgs.callPackage ../../../../pkgs/programs/pytorch {
       inherit gpu;
       rocmPackages = throw "The Python must not need the scope.";
     };
   pytorch = pytorchFor "gfx1151";
 
-  release = lib.importJSON ../../../pkgs/rocm/releases/10.1.json;
+  release = lib.importJSON ../../../../pkgs/rocm/releases/10.1.json;
   manifestWith =
     changes: builtins.toFile "manifest.json" (builtins.toJSON (lib.recursiveUpdate release changes));
 

@@ -1,4 +1,4 @@
-//! Splitting a Tensile library folder by target, and joining such folders.
+//! Splitting a Tensile library directory by target, and joining such directories.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::device::tensile::owner;
 use crate::disk::nar::hash_tree;
-use crate::disk::{entries_below, lock_folder, remove_if_present};
+use crate::disk::{entries_below, lock_directory, remove_if_present};
 use crate::progress::Progress;
 
 #[derive(Serialize)]
@@ -20,7 +20,7 @@ pub struct Written {
     pub bytes: u64,
 }
 
-/// What a folder is to hold: each relative path, with where it is copied from.
+/// What a directory is to hold: each relative path, with where it is copied from.
 type Contents = BTreeMap<PathBuf, PathBuf>;
 
 /// Files that name no target, such as the older fallback files, go to every shard.
@@ -35,7 +35,7 @@ pub fn split(library: &Path, out: &Path, progress: &dyn Progress) -> Result<Vec<
         .collect();
     ensure!(
         !targets.is_empty(),
-        "no file in {} names a GPU target; is it a Tensile library folder?",
+        "no file in {} names a GPU target; is it a Tensile library directory?",
         library.display()
     );
     publish(out, &[library], progress, |staging| {
@@ -104,8 +104,8 @@ fn same_content(a: &Path, b: &Path) -> Result<bool> {
     }
 }
 
-fn copy_all(contents: &Contents, folder: &Path, name: &str) -> Result<Written> {
-    fs::create_dir_all(folder)?;
+fn copy_all(contents: &Contents, directory: &Path, name: &str) -> Result<Written> {
+    fs::create_dir_all(directory)?;
     let mut written = Written {
         name: name.to_owned(),
         files: 0,
@@ -113,7 +113,7 @@ fn copy_all(contents: &Contents, folder: &Path, name: &str) -> Result<Written> {
     };
     for (relative, source) in contents {
         written
-            .copy(source, &folder.join(relative))
+            .copy(source, &directory.join(relative))
             .with_context(|| format!("cannot copy {}", source.display()))?;
     }
     Ok(written)
@@ -130,13 +130,13 @@ impl Written {
         } else if kind.is_file() {
             self.bytes += fs::copy(source, target)?;
         } else {
-            bail!("it is neither a file, a folder nor a link");
+            bail!("it is neither a file, a directory nor a link");
         }
         Ok(())
     }
 }
 
-/// Fills a folder beside `out` and renames it, so that `out` is whole or absent.
+/// Fills a directory beside `out` and renames it, so that `out` is whole or absent.
 fn publish<T>(
     out: &Path,
     inputs: &[&Path],
@@ -150,7 +150,7 @@ fn publish<T>(
         .with_context(|| format!("{} cannot be the output", out.display()))?;
     let nearest = out
         .ancestors()
-        .find_map(|folder| folder.canonicalize().ok())
+        .find_map(|directory| directory.canonicalize().ok())
         .unwrap_or_default();
     for input in inputs {
         ensure!(
@@ -161,7 +161,7 @@ fn publish<T>(
         );
     }
     fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
-    let _lock = lock_folder(parent, progress)?;
+    let _lock = lock_directory(parent, progress)?;
     // One fixed name, so that the next run clears what a killed one left.
     let staging = parent.join(format!(".{}.rocm-scope-partial", name.to_string_lossy()));
     let outcome =
@@ -179,7 +179,7 @@ fn stage<T>(staging: &Path, out: &Path, fill: impl FnOnce(&Path) -> Result<T>) -
         ensure!(out.symlink_metadata().is_ok(), error);
         ensure!(
             out.is_dir() && hash_tree(out)? == hash_tree(staging)?,
-            "it exists and holds something else; name a new or empty folder"
+            "it exists and holds something else; name a new or empty directory"
         );
     }
     Ok(value)
