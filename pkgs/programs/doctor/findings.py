@@ -126,11 +126,10 @@ def gpu_memory(host: Host, gpu: Gpu, demands: Demands) -> Finding:
     elif host.installed_bytes and host.installed_bytes + (gpu.vram_bytes or 0) < needed:
         fix = "This machine has too little memory for that. Use a smaller model."
     else:
-        option = f"ttm.pages_limit={needed // PAGE_BYTES}"
-        fix = (
-            f"Set the firmware's frame buffer to its smallest size, and boot with {option} and no amdgpu.gttsize. "
-            f'NixOS: hardware.rocm.gpuMemoryGiB, or boot.kernelParams = [ "{option}" ];'
-        )
+        option = f"{host.ttm_module}.pages_limit={needed // PAGE_BYTES}"
+        fix = f"Set the firmware's frame buffer to its smallest size, and boot with {option} and no amdgpu.gttsize."
+        if host.ttm_module == "ttm":
+            fix += f' NixOS: hardware.rocm.gpuMemoryGiB, or boot.kernelParams = [ "{option}" ];'
     return Finding("GPU memory", lacking_unless(addressable_bytes(gpu) >= needed), found, fix)
 
 

@@ -47,6 +47,7 @@ class Host:
     gpus: list[Gpu]
     unlisted: list[UnlistedCard]
     kernel: str
+    ttm_module: str
     installed_bytes: int | None
     available_bytes: int | None
     gfx_override: str | None
@@ -74,10 +75,17 @@ def is_integrated(row: dict[str, Any]) -> bool | None:
     return "igpu-all" in row["families"] if row.get("families") else None
 
 
+def ttm_module(root: Path) -> str:
+    """AMD's DKMS driver brings its own memory manager. Another driver may load the kernel's beside it."""
+    in_tree = (root / "sys/module/ttm/holders/amdgpu").exists() or not (root / "sys/module/amdttm").exists()
+    return "ttm" if in_tree else "amdttm"
+
+
 def read_gpu(root: Path, index: int, properties: dict[str, int], rows: dict[str, dict[str, Any]]) -> Gpu:
     name, node = gpu_name(properties["gfx_target_version"]), f"renderD{properties.get('drm_render_minor', 0)}"
     device, row = root / "sys/class/drm" / node / "device", rows.get(name, {})
-    gtt, page_limit = number(device / "mem_info_gtt_total"), number(root / "sys/module/ttm/parameters/pages_limit")
+    gtt = number(device / "mem_info_gtt_total")
+    page_limit = number(root / "sys/module" / ttm_module(root) / "parameters/pages_limit")
     return Gpu(
         name=name,
         index=index,
@@ -121,6 +129,7 @@ def read_host(root: Path) -> Host:
         gpus=gpus,
         unlisted=read_unlisted(root, gpus),
         kernel=read(root / "proc/sys/kernel/osrelease"),
+        ttm_module=ttm_module(root),
         installed_bytes=memory.get("MemTotal"),
         available_bytes=memory.get("MemAvailable"),
         gfx_override=os.environ.get("HSA_OVERRIDE_GFX_VERSION") or None,
