@@ -13,6 +13,9 @@ from host import read_host
 
 KYOJINS_MODEL_GB = 100
 LARGEST_MODEL_GB = 100_000
+DOCUMENTED_GPU_FIELDS = (
+    "name index render_node vram_bytes gtt_bytes mes_firmware in_table marketing_name integrated archive has_scope"
+).split()
 
 
 def gigabytes(text: str) -> float:
@@ -65,7 +68,7 @@ def main() -> int:
     ok = all(finding.status != "lacking" for finding in findings)
     if options.json:
         listed = [as_json(finding) for finding in findings]
-        gpus = [asdict(gpu) for gpu in host.gpus]
+        gpus = [{field: getattr(gpu, field) for field in DOCUMENTED_GPU_FIELDS} for gpu in host.gpus]
         report = {"ok": ok, "findings": listed, "gpus": gpus, "selftests": tests, "commands": lines, "nixos": settings}
         print(json.dumps(report, indent=2))
     else:

@@ -100,6 +100,9 @@ def kernel(host: Host) -> Finding:
         f"Use Linux {oldest} or later; older ones are reported to be unstable on {STRIX_HALO}. "
         "NixOS: boot.kernelPackages = pkgs.linuxPackages_latest;"
     )
+    # The fix exports this property, so it shows a backport too.
+    if any(gpu.shows_cwsr_size for gpu in host.gpus):
+        return Finding("kernel", "ok", f"{host.kernel or 'of unknown version'}, with the fix for {STRIX_HALO}")
     # In 6.18-9 the 9 is the distribution's own count.
     if not (version := re.match(r"([0-9]+)\.([0-9]+)(?:\.([0-9]+))?", host.kernel)):
         return Finding("kernel", "lacking", "its version cannot be read", fix)

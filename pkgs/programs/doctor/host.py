@@ -30,6 +30,7 @@ class Gpu:
     # AMD's archive that has it.
     archive: str | None
     has_scope: bool
+    shows_cwsr_size: bool
 
 
 @dataclass
@@ -98,6 +99,7 @@ def read_gpu(root: Path, index: int, properties: dict[str, int], rows: dict[str,
         integrated=is_integrated(row),
         archive=row.get("tarball"),
         has_scope=row.get("scope", False),
+        shows_cwsr_size="cwsr_size" in properties,
     )
 
 
