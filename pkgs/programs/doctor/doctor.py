@@ -41,7 +41,7 @@ def parse_options() -> argparse.Namespace:
 
 def print_report(findings: list[Finding], tests: list[str], lines: list[str], settings: str | None) -> None:
     for finding in findings:
-        status = finding.status.upper() if finding.status in ("lacking", "unknown") else finding.status
+        status = finding.status if finding.ok else finding.status.upper()
         print(f"{status:8}{finding.name}: {finding.found}")
         if finding.status != "ok":
             print(f"{'':8}{finding.fix}")
@@ -56,7 +56,7 @@ def as_json(finding: Finding) -> dict[str, str | bool]:
     fields = asdict(finding)
     # The documented name of the field.
     fields["mend"] = fields.pop("fix")
-    return {**fields, "ok": finding.status != "lacking"}
+    return {**fields, "ok": finding.ok}
 
 
 def main() -> int:
@@ -65,7 +65,7 @@ def main() -> int:
     findings = examine(host, demands)
     lines, settings = commands(host, demands, options.flake), nixos_settings(host, demands)
     tests = selftests(host, demands, options.flake)
-    ok = all(finding.status != "lacking" for finding in findings)
+    ok = all(finding.ok for finding in findings)
     if options.json:
         listed = [as_json(finding) for finding in findings]
         gpus = [{field: getattr(gpu, field) for field in DOCUMENTED_GPU_FIELDS} for gpu in host.gpus]

@@ -27,6 +27,10 @@ class Finding:
     found: str
     fix: str = ""
 
+    @property
+    def ok(self) -> bool:
+        return self.status in ("ok", "note")
+
 
 @dataclass
 class Demands:
@@ -105,7 +109,7 @@ def kernel(host: Host) -> Finding:
         return Finding("kernel", "ok", f"{host.kernel or 'of unknown version'}, with the fix for {STRIX_HALO}")
     # In 6.18-9 the 9 is the distribution's own count.
     if not (version := re.match(r"([0-9]+)\.([0-9]+)(?:\.([0-9]+))?", host.kernel)):
-        return Finding("kernel", "lacking", "its version cannot be read", fix)
+        return Finding("kernel", "unknown", "its version cannot be read", fix)
     return Finding("kernel", lacking_unless(tuple(map(int, version.groups("0"))) >= STRIX_HALO_KERNEL), host.kernel, fix)
 
 
