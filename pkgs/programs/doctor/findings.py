@@ -160,7 +160,18 @@ def gfx_override(host: Host) -> Finding:
     return Finding("HSA_OVERRIDE_GFX_VERSION", lacking_unless(not host.gfx_override), host.gfx_override or "not set", fix)
 
 
+def wsl(host: Host) -> Finding:
+    untested = "This flake is untested under WSL 2, where ROCm needs AMD's Windows driver and librocdxg."
+    if not (host.root / "dev/dxg").exists():
+        fix = f"Use WSL 2 with its GPU support on. In a container, pass in /dev/dxg. {untested}"
+        return Finding("/dev/dxg", "lacking", "it does not exist, so WSL shows no GPU", fix)
+    fix = f"{untested} To try it, find the GPU's name in docs/gpus.md and run its selftest. No GPU is hidden from a program."
+    return Finding("WSL 2", "unknown", "the GPUs are behind /dev/dxg, which the doctor cannot examine", fix)
+
+
 def examine(host: Host, demands: Demands) -> list[Finding]:
+    if host.is_wsl:
+        return [wsl(host), gfx_override(host)]
     candidates = demands.candidates(host)
     findings = [device(host, "/dev/kfd"), any_gpu(host, demands), *map(support, host.gpus), *map(unlisted, host.unlisted)]
     if demands.kyojin or any(gpu.name == STRIX_HALO for gpu in candidates):

@@ -48,6 +48,7 @@ class Host:
     gpus: list[Gpu]
     unlisted: list[UnlistedCard]
     kernel: str
+    is_wsl: bool
     ttm_module: str
     installed_bytes: int | None
     available_bytes: int | None
@@ -124,13 +125,14 @@ def read_unlisted(root: Path, gpus: list[Gpu]) -> list[UnlistedCard]:
 
 
 def read_host(root: Path) -> Host:
-    gpus = read_gpus(root)
+    gpus, kernel = read_gpus(root), read(root / "proc/sys/kernel/osrelease")
     memory = {key: int(kib) * 1024 for key, kib in re.findall(r"(\w+):\s+([0-9]+) kB", read(root / "proc/meminfo"))}
     return Host(
         root=root,
         gpus=gpus,
         unlisted=read_unlisted(root, gpus),
-        kernel=read(root / "proc/sys/kernel/osrelease"),
+        kernel=kernel,
+        is_wsl=not gpus and ((root / "dev/dxg").exists() or "microsoft" in kernel.lower()),
         ttm_module=ttm_module(root),
         installed_bytes=memory.get("MemTotal"),
         available_bytes=memory.get("MemAvailable"),
