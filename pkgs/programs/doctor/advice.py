@@ -16,7 +16,7 @@ MODULES_MODEL_GB = 95
 
 def visible_devices(host: Host, usable: list[Gpu]) -> str | None:
     """A program stops at the first kernel that it lacks, so the other GPUs are hidden from it."""
-    return ",".join(str(gpu.index) for gpu in host.gpus if gpu in usable) if len(usable) < len(host.gpus) else None
+    return ",".join(str(gpu.index) for gpu in usable) if len(usable) < len(host.reachable) else None
 
 
 def programs(gpu: Gpu, demands: Demands) -> list[str]:
@@ -28,7 +28,7 @@ def programs(gpu: Gpu, demands: Demands) -> list[str]:
 
 
 def run_line(host: Host, gpu: Gpu, flake: str, program: str) -> str:
-    visible = visible_devices(host, [twin for twin in host.gpus if twin.name == gpu.name])
+    visible = visible_devices(host, [twin for twin in host.reachable if twin.name == gpu.name])
     prefix = f"ROCR_VISIBLE_DEVICES={visible} " if visible else ""
     return f"{prefix}nix run {shlex.quote(flake)}#{gpu.name}.{program}"
 

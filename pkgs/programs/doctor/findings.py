@@ -16,6 +16,7 @@ BAD_MES_FIRMWARE = 0x83
 HUNG_BY_BAD_MES = ("gfx1150", STRIX_HALO)
 # For the context, and the runtime's own buffers.
 MARGIN = 1.1
+JOIN_GROUPS = 'Join the groups render and video, and log in again. NixOS: users.users.NAME.extraGroups = [ "render" "video" ];'
 
 Status = Literal["ok", "lacking", "unknown", "note"]
 
@@ -40,9 +41,12 @@ class Demands:
     def model_gib(self) -> int:
         return math.ceil((self.model_gb or 0) * 1e9 * MARGIN / GIB)
 
+    def accepts(self, gpu: Gpu) -> bool:
+        return gpu.name == STRIX_HALO if self.kyojin else gpu.has_scope
+
     def candidates(self, host: Host) -> list[Gpu]:
         """The GPUs that could run it, the best first."""
-        fitting = [gpu for gpu in host.gpus if (gpu.name == STRIX_HALO if self.kyojin else gpu.has_scope)]
+        fitting = filter(self.accepts, host.reachable)
         return sorted(fitting, key=lambda gpu: (gpu.archive is None, bool(gpu.integrated), -(gpu.vram_bytes or 0)))
 
 
@@ -50,20 +54,29 @@ def lacking_unless(sound: bool) -> Status:
     return "ok" if sound else "lacking"
 
 
-def device(host: Host, name: str) -> Finding:
-    path = host.root / name.lstrip("/")
+def compute_device(host: Host) -> Finding:
+    path = host.root / "dev/kfd"
     if not path.exists():
         fix = "Load the amdgpu driver (modprobe amdgpu). In a container, pass in /dev/kfd and /dev/dri."
-        return Finding(name, "lacking", "it does not exist", fix)
+        return Finding("/dev/kfd", "lacking", "it does not exist", fix)
     may_open = os.access(path, os.R_OK | os.W_OK)
     found = "readable and writable" if may_open else "this user may not read and write it"
-    fix = 'Join the groups render and video, and log in again. NixOS: users.users.NAME.extraGroups = [ "render" "video" ];'
-    return Finding(name, lacking_unless(may_open), found, fix)
+    return Finding("/dev/kfd", lacking_unless(may_open), found, JOIN_GROUPS)
+
+
+def render_node(gpu: Gpu, is_needed: bool) -> Finding:
+    if gpu.open_error is None:
+        return Finding(gpu.render_node, "ok", "readable and writable")
+    reason = os.strerror(gpu.open_error)
+    if gpu.index is not None:
+        return Finding(gpu.render_node, "lacking", f"{reason}, which stops ROCm for every GPU", JOIN_GROUPS)
+    found, fix = f"{reason}, so ROCm skips the {gpu.name}", "To use that GPU in a container or a sandbox, pass this node in."
+    return Finding(gpu.render_node, "lacking" if is_needed else "note", found, fix)
 
 
 def any_gpu(host: Host, demands: Demands) -> Finding:
     found = ", ".join(gpu.name for gpu in host.gpus) or "the driver lists none"
-    if demands.kyojin:
+    if demands.kyojin and not any(map(demands.accepts, host.gpus)):
         fix = "Kyojin runs only on Strix Halo (gfx1151). If this is one, update the kernel and linux-firmware."
     elif host.gpus or host.unlisted:
         fix = "No GPU here is ready for ROCm 10. The lines about each say why."
@@ -173,10 +186,10 @@ def examine(host: Host, demands: Demands) -> list[Finding]:
     if host.is_wsl:
         return [wsl(host), gfx_override(host)]
     candidates = demands.candidates(host)
-    findings = [device(host, "/dev/kfd"), any_gpu(host, demands), *map(support, host.gpus), *map(unlisted, host.unlisted)]
+    findings = [compute_device(host), any_gpu(host, demands), *map(support, host.reachable), *map(unlisted, host.unlisted)]
     if demands.kyojin or any(gpu.name == STRIX_HALO for gpu in candidates):
         findings.append(kernel(host))
-    findings += [device(host, gpu.render_node) for gpu in candidates]
+    findings += [render_node(gpu, not candidates and demands.accepts(gpu)) for gpu in host.gpus]
     findings += [firmware(gpu) for gpu in candidates if gpu.name in HUNG_BY_BAD_MES]
     if demands.model_gb:
         findings += memory(host, candidates[0] if candidates else None, demands)

@@ -1,9 +1,12 @@
 """What /dev, /proc and /sys say of a host, and what the GPU table says of its GPUs."""
 
+import errno
 import json
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +16,18 @@ PAGE_BYTES = 4096
 AMD = 0x1002
 # Display controllers, and the accelerators that Instinct cards are.
 GPU_CLASSES = (0x03, 0x12)
+# libhsakmt skips a GPU whose render node gives one of these. Any other error stops it for every GPU.
+SKIPPING_ERRORS = (errno.ENOENT, errno.EPERM)
 
 
 @dataclass
 class Gpu:
     name: str
-    # Its place among the GPUs, as ROCR_VISIBLE_DEVICES counts.
-    index: int
+    # Its place among the GPUs, as ROCR_VISIBLE_DEVICES counts. None if the runtime skips it.
+    index: int | None
     render_node: str
+    # The errno from opening that.
+    open_error: int | None
     vram_bytes: int | None
     gtt_bytes: int | None
     mes_firmware: int | None
@@ -54,6 +61,10 @@ class Host:
     available_bytes: int | None
     gfx_override: str | None
 
+    @property
+    def reachable(self) -> list[Gpu]:
+        return [gpu for gpu in self.gpus if gpu.index is not None]
+
 
 def read(path: Path) -> str:
     try:
@@ -67,6 +78,14 @@ def number(path: Path, base: int = 10) -> int | None:
         return int(read(path), base)
     except ValueError:
         return None
+
+
+def open_error(path: Path) -> int | None:
+    try:
+        os.close(os.open(path, os.O_RDWR))
+    except OSError as error:
+        return error.errno
+    return None
 
 
 def gpu_name(version: int) -> str:
@@ -83,15 +102,17 @@ def ttm_module(root: Path) -> str:
     return "ttm" if in_tree else "amdttm"
 
 
-def read_gpu(root: Path, index: int, properties: dict[str, int], rows: dict[str, dict[str, Any]]) -> Gpu:
+def read_gpu(root: Path, indices: Iterator[int], properties: dict[str, int], rows: dict[str, dict[str, Any]]) -> Gpu:
     name, node = gpu_name(properties["gfx_target_version"]), f"renderD{properties.get('drm_render_minor', 0)}"
     device, row = root / "sys/class/drm" / node / "device", rows.get(name, {})
     gtt = number(device / "mem_info_gtt_total")
     page_limit = number(root / "sys/module" / ttm_module(root) / "parameters/pages_limit")
+    error = open_error(root / "dev/dri" / node)
     return Gpu(
         name=name,
-        index=index,
+        index=None if error in SKIPPING_ERRORS else next(indices),
         render_node=f"/dev/dri/{node}",
+        open_error=error,
         vram_bytes=number(device / "mem_info_vram_total"),
         gtt_bytes=min(gtt, page_limit * PAGE_BYTES) if gtt and page_limit else gtt,
         mes_firmware=number(device / "fw_version/mes_fw_version", 16),
@@ -110,8 +131,8 @@ def read_gpus(root: Path) -> list[Gpu]:
     # Node 10 comes after node 9.
     texts = map(read, sorted(files, key=lambda file: (len(file.parent.name), file.parent.name)))
     nodes = [{key: int(value) for key, value in re.findall(r"^(\w+) ([0-9]+)$", text, re.MULTILINE)} for text in texts]
-    gpu_nodes = [node for node in nodes if node.get("gfx_target_version")]
-    return [read_gpu(root, index, node, rows) for index, node in enumerate(gpu_nodes)]
+    indices = count()
+    return [read_gpu(root, indices, node, rows) for node in nodes if node.get("gfx_target_version")]
 
 
 def read_unlisted(root: Path, gpus: list[Gpu]) -> list[UnlistedCard]:
