@@ -1,10 +1,12 @@
 """The commands and the NixOS settings for a host."""
 
 import math
+import os
+import re
 import shlex
 
-from findings import STRIX_HALO, Demands
 from host import GIB, Gpu, Host
+from plan import STRIX_HALO, Demands, Group, Plan, attainable_bytes, has_binaries, names
 
 # The limit reserves nothing, so it only has to leave the system enough to go on.
 KEPT_GIB = 8
@@ -14,67 +16,74 @@ SHARING_FROM_GIB = 48
 MODULES_MODEL_GB = 95
 
 
-def visible_devices(host: Host, usable: list[Gpu]) -> str | None:
-    """A program stops at the first kernel that it lacks, so the other GPUs are hidden from it."""
-    return ",".join(str(gpu.index) for gpu in usable) if len(usable) < len(host.reachable) else None
+def nix_string(text: str) -> str:
+    return '"' + re.sub(r'["\\]|\$(?=\{)', r"\\\g<0>", text) + '"'
 
 
-def programs(gpu: Gpu, demands: Demands) -> list[str]:
+def nix_names(gpus: list[Gpu]) -> str:
+    return f"[ {' '.join(map(nix_string, names(gpus)))} ]"
+
+
+def flake_expression(flake: str) -> str:
+    if flake == ".":
+        return "builtins.getFlake (toString ./.)"
+    # getFlake takes no relative path.
+    absolute = re.sub(r"^(path:|git\+file:|)(\.[^?]*)", lambda parts: parts[1] + os.path.abspath(parts[2]), flake)
+    return f"builtins.getFlake {nix_string(absolute)}"
+
+
+def programs(group: Group, demands: Demands) -> list[str]:
     if demands.kyojin:
         return ["kyojin"]
-    if not gpu.archive:
+    if not has_binaries(group):
         return ["llama-cpp-from-source"]
-    return ["llama-cpp", "kyojin"] if gpu.name == STRIX_HALO else ["llama-cpp"]
+    return ["llama-cpp", "kyojin"] if names(group) == [STRIX_HALO] else ["llama-cpp"]
 
 
-def run_line(host: Host, gpu: Gpu, flake: str, program: str) -> str:
-    visible = visible_devices(host, [twin for twin in host.reachable if twin.name == gpu.name])
-    prefix = f"ROCR_VISIBLE_DEVICES={visible} " if visible else ""
-    return f"{prefix}nix run {shlex.quote(flake)}#{gpu.name}.{program}"
+def run_line(group: Group, flake: str, program: str) -> str:
+    """It needs no filter: a program hides the GPUs that it has no kernels for."""
+    if len(names(group)) == 1:
+        return f"nix run {shlex.quote(flake)}#{group[0].name}.{program}"
+    expression = f"({flake_expression(flake)}).legacyPackages.x86_64-linux.forGpuTargets {nix_names(group)}"
+    return f"nix run --impure --expr {shlex.quote(expression)} {program}"
 
 
-def selftests(host: Host, demands: Demands, flake: str) -> list[str]:
-    gpus = demands.candidates(host)
-    lines = [run_line(host, gpu, flake, "selftest" if gpu.archive else "selftest-from-source") for gpu in gpus]
+def selftests(plan: Plan, flake: str) -> list[str]:
+    lines = [run_line(group, flake, "selftest" if has_binaries(group) else "selftest-from-source") for group in plan.groups]
     return list(dict.fromkeys(lines))
 
 
-def commands(host: Host, demands: Demands, flake: str) -> list[str]:
+def commands(plan: Plan, demands: Demands, flake: str) -> list[str]:
     lines = [
-        f"{run_line(host, gpu, flake, program)} -- --model {'DIR' if program == 'kyojin' else 'FILE.gguf'}"
-        for gpu in demands.candidates(host)
-        for program in programs(gpu, demands)
+        f"{run_line(group, flake, program)} -- --model {'DIR' if program == 'kyojin' else 'FILE.gguf'}"
+        for group in plan.groups
+        for program in programs(group, demands)
     ]
     return list(dict.fromkeys(lines))
 
 
 def gpu_memory_gib(host: Host, gpu: Gpu, demands: Demands) -> int | None:
-    # What the firmware has set aside comes back once its frame buffer is small.
-    total_gib = ((host.installed_bytes or 0) + (gpu.vram_bytes or 0)) / GIB
-    if not gpu.integrated:
-        return None
+    total_gib, needed = attainable_bytes(host, [gpu]) / GIB, demands.model_gib()
     share = int(total_gib) - KEPT_GIB if total_gib >= SHARING_FROM_GIB else None
-    needed = demands.model_gib()
     return needed if (share or total_gib / 2) < needed < total_gib else share
 
 
-def nixos_settings(host: Host, demands: Demands) -> str | None:
-    candidates = demands.candidates(host)
-    if not candidates:
-        return None
-    best = candidates[0]
-    # One scope serves the system, and one of AMD's binaries is one archive.
-    served = [gpu for gpu in candidates if gpu.archive == best.archive]
-    names = " ".join(dict.fromkeys(f'"{gpu.name}"' for gpu in served))
-    lines = ["hardware.rocm.enable = true;", f"hardware.rocm.gpus = [ {names} ];"]
-    if not best.archive:
-        lines.append('hardware.rocm.from = "source";')
-    if gib := gpu_memory_gib(host, best, demands):
-        lines.append(f"hardware.rocm.gpuMemoryGiB = {gib};")
+def served_gpus(plan: Plan, demands: Demands) -> list[Gpu]:
+    # llama.cpp would take a card beside the integrated GPU that holds the model.
+    if demands.model_gb:
+        return plan.best
+    return [gpu for group in plan.groups if has_binaries(group) == has_binaries(plan.best) for gpu in group]
 
-    environment = "services.kyojin.environment" if demands.kyojin else "environment.variables"
-    if visible := visible_devices(host, served):
-        lines.append(f'{environment}.ROCR_VISIBLE_DEVICES = "{visible}";')
+
+def nixos_settings(host: Host, plan: Plan, demands: Demands) -> str | None:
+    if not (served := served_gpus(plan, demands)):
+        return None
+    lines = ["hardware.rocm.enable = true;", f"hardware.rocm.gpus = {nix_names(served)};"]
+    if not has_binaries(served):
+        lines.append('hardware.rocm.from = "source";')
+    integrated = next((gpu for gpu in served if gpu.integrated), None)
+    if integrated and (gib := gpu_memory_gib(host, integrated, demands)):
+        lines.append(f"hardware.rocm.gpuMemoryGiB = {gib};")
     if demands.kyojin:
         lines += ["services.kyojin.enable = true;", 'services.kyojin.model = "/srv/models/qwen";']
         if demands.model_gb and demands.model_gb < MODULES_MODEL_GB:

@@ -8,8 +8,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from advice import commands, nixos_settings, selftests
-from findings import Demands, Finding, examine
+from findings import Finding, examine
 from host import read_host
+from plan import Demands, make_plan
 
 KYOJINS_MODEL_GB = 100
 LARGEST_MODEL_GB = 100_000
@@ -50,6 +51,7 @@ def print_report(findings: list[Finding], tests: list[str], lines: list[str], se
         print("\nTo run a model:", *lines, sep="\n  ")
     if settings:
         print(f"\nOn NixOS, with this flake's nixosModules.default:\n{textwrap.indent(settings, '  ')}")
+        print("With these, services.ollama and services.llama-cpp use the GPU once you enable them.")
 
 
 def as_json(finding: Finding) -> dict[str, str | bool]:
@@ -62,9 +64,10 @@ def as_json(finding: Finding) -> dict[str, str | bool]:
 def main() -> int:
     options = parse_options()
     host, demands = read_host(options.root), Demands(options.kyojin, options.model_gb)
-    findings = examine(host, demands)
-    lines, settings = commands(host, demands, options.flake), nixos_settings(host, demands)
-    tests = selftests(host, demands, options.flake)
+    plan = make_plan(host, demands)
+    findings = examine(host, demands, plan)
+    lines, settings = commands(plan, demands, options.flake), nixos_settings(host, plan, demands)
+    tests = selftests(plan, options.flake)
     ok = all(finding.ok for finding in findings)
     if options.json:
         listed = [as_json(finding) for finding in findings]

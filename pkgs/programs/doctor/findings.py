@@ -1,21 +1,18 @@
 """What a host lacks, and how to fix it."""
 
-import math
 import os
 import re
 from dataclasses import dataclass
 from typing import Literal
 
 from host import GIB, PAGE_BYTES, Gpu, Host, UnlistedCard
+from plan import STRIX_HALO, Demands, Group, Plan, addressable_bytes, attainable_bytes
 
-STRIX_HALO = "gfx1151"
 # Older kernels are reported to be unstable on it.
 STRIX_HALO_KERNEL = (6, 18, 4)
 # The scheduler firmware of linux-firmware 20251125, which hangs these GPUs. AMD withdrew it.
 BAD_MES_FIRMWARE = 0x83
 HUNG_BY_BAD_MES = ("gfx1150", STRIX_HALO)
-# For the context, and the runtime's own buffers.
-MARGIN = 1.1
 JOIN_GROUPS = 'Join the groups render and video, and log in again. NixOS: users.users.NAME.extraGroups = [ "render" "video" ];'
 
 Status = Literal["ok", "lacking", "unknown", "note"]
@@ -31,23 +28,6 @@ class Finding:
     @property
     def ok(self) -> bool:
         return self.status in ("ok", "note")
-
-
-@dataclass
-class Demands:
-    kyojin: bool
-    model_gb: float | None
-
-    def model_gib(self) -> int:
-        return math.ceil((self.model_gb or 0) * 1e9 * MARGIN / GIB)
-
-    def accepts(self, gpu: Gpu) -> bool:
-        return gpu.name == STRIX_HALO if self.kyojin else gpu.has_scope
-
-    def candidates(self, host: Host) -> list[Gpu]:
-        """The GPUs that could run it, the best first."""
-        fitting = filter(self.accepts, host.reachable)
-        return sorted(fitting, key=lambda gpu: (gpu.archive is None, bool(gpu.integrated), -(gpu.vram_bytes or 0)))
 
 
 def lacking_unless(sound: bool) -> Status:
@@ -74,7 +54,7 @@ def render_node(gpu: Gpu, is_needed: bool) -> Finding:
     return Finding(gpu.render_node, "lacking" if is_needed else "note", found, fix)
 
 
-def any_gpu(host: Host, demands: Demands) -> Finding:
+def any_gpu(host: Host, demands: Demands, plan: Plan) -> Finding:
     found = ", ".join(gpu.name for gpu in host.gpus) or "the driver lists none"
     if demands.kyojin and not any(map(demands.accepts, host.gpus)):
         fix = "Kyojin runs only on Strix Halo (gfx1151). If this is one, update the kernel and linux-firmware."
@@ -82,14 +62,16 @@ def any_gpu(host: Host, demands: Demands) -> Finding:
         fix = "No GPU here is ready for ROCm 10. The lines about each say why."
     else:
         fix = "No AMD GPU was found on the PCI bus either. To build for another machine, name its GPU: see docs/gpus.md."
-    return Finding("GPU", lacking_unless(bool(demands.candidates(host))), found, fix)
+    return Finding("GPU", lacking_unless(bool(plan.groups)), found, fix)
 
 
-def support(gpu: Gpu) -> Finding:
+def support(gpu: Gpu, plan: Plan) -> Finding:
     kind = {True: "integrated", False: "discrete", None: None}[gpu.integrated]
     like = gpu.marketing_name and f"as in {gpu.marketing_name}"
     vram = gpu.vram_bytes and f"{gpu.vram_bytes / GIB:.1f} GiB of its own"
     name, found = f"GPU {gpu.index}", ", ".join(part for part in (gpu.name, kind, like, vram) if part)
+    if gpu in plan.left_out:
+        return Finding(name, "note", found, "It is left out, since it would slow down the larger GPU.")
     if gpu.archive:
         return Finding(name, "ok", found)
     if gpu.has_scope:
@@ -133,24 +115,27 @@ def firmware(gpu: Gpu) -> Finding:
     return Finding("firmware", lacking_unless(gpu.mes_firmware != BAD_MES_FIRMWARE), f"MES {gpu.mes_firmware:#x}", fix)
 
 
-def addressable_bytes(gpu: Gpu) -> int:
-    # ROCm allocates from one of the two pools, so they do not add up. A discrete GPU uses only its own.
-    return max(gpu.vram_bytes or 0, (gpu.gtt_bytes or 0) if gpu.integrated else 0)
+def more_memory(host: Host, group: Group, needed: int) -> str:
+    if not group[0].integrated:
+        return "Use a smaller model, or keep some of its layers on the CPU."
+    if host.installed_bytes and attainable_bytes(host, group) < needed:
+        return "This machine has too little memory for that. Use a smaller model."
+    option = f"{host.ttm_module}.pages_limit={needed // PAGE_BYTES}"
+    on_nixos = f' NixOS: hardware.rocm.gpuMemoryGiB, or boot.kernelParams = [ "{option}" ];'
+    fix = f"Set the firmware's frame buffer to its smallest size, and boot with {option} and no amdgpu.gttsize."
+    return fix + on_nixos if host.ttm_module == "ttm" else fix
 
 
-def gpu_memory(host: Host, gpu: Gpu, demands: Demands) -> Finding:
-    needed = demands.model_gib() * GIB
-    found = f"{addressable_bytes(gpu) / GIB:.1f} GiB; a model of {demands.model_gb:g} GB needs {demands.model_gib()} GiB"
-    if not gpu.integrated:
-        fix = "Use a smaller model, or keep some of its layers on the CPU."
-    elif host.installed_bytes and host.installed_bytes + (gpu.vram_bytes or 0) < needed:
-        fix = "This machine has too little memory for that. Use a smaller model."
-    else:
-        option = f"{host.ttm_module}.pages_limit={needed // PAGE_BYTES}"
-        fix = f"Set the firmware's frame buffer to its smallest size, and boot with {option} and no amdgpu.gttsize."
-        if host.ttm_module == "ttm":
-            fix += f' NixOS: hardware.rocm.gpuMemoryGiB, or boot.kernelParams = [ "{option}" ];'
-    return Finding("GPU memory", lacking_unless(addressable_bytes(gpu) >= needed), found, fix)
+def gpu_memory(host: Host, group: Group, demands: Demands) -> Finding:
+    needed, addressable = demands.model_gib() * GIB, addressable_bytes(group)
+    demand = f"a model of {demands.model_gb:g} GB needs {demands.model_gib()} GiB"
+    unread = [gpu for gpu in group if gpu.vram_bytes is None or (gpu.integrated and gpu.gtt_bytes is None)]
+    if unread and addressable < needed:
+        found = f"the driver does not show that of GPU {unread[0].index}; {demand}"
+        return Finding("GPU memory", "unknown", found, "Compare that with the pools that rocminfo lists.")
+    spread = f" on {len(group)} GPUs" if len(group) > 1 else ""
+    found = f"{addressable / GIB:.1f} GiB{spread}; {demand}"
+    return Finding("GPU memory", lacking_unless(addressable >= needed), found, more_memory(host, group, needed))
 
 
 def free_memory(host: Host, demands: Demands) -> Finding:
@@ -161,11 +146,11 @@ def free_memory(host: Host, demands: Demands) -> Finding:
     return Finding("free memory", lacking_unless(host.available_bytes >= demands.model_gib() * GIB), found, fix)
 
 
-def memory(host: Host, gpu: Gpu | None, demands: Demands) -> list[Finding]:
-    if gpu is None:
+def memory(host: Host, group: Group, demands: Demands) -> list[Finding]:
+    if not group:
         return [Finding("GPU memory", "lacking", "unknown without the GPU", "Fix the GPU first.")]
-    from_the_system = gpu.integrated and (gpu.vram_bytes or 0) < demands.model_gib() * GIB
-    return [gpu_memory(host, gpu, demands)] + ([free_memory(host, demands)] if from_the_system else [])
+    from_the_system = group[0].integrated and (group[0].vram_bytes or 0) < demands.model_gib() * GIB
+    return [gpu_memory(host, group, demands)] + ([free_memory(host, demands)] if from_the_system else [])
 
 
 def gfx_override(host: Host) -> Finding:
@@ -182,15 +167,17 @@ def wsl(host: Host) -> Finding:
     return Finding("WSL 2", "unknown", "the GPUs are behind /dev/dxg, which the doctor cannot examine", fix)
 
 
-def examine(host: Host, demands: Demands) -> list[Finding]:
+def examine(host: Host, demands: Demands, plan: Plan) -> list[Finding]:
     if host.is_wsl:
         return [wsl(host), gfx_override(host)]
-    candidates = demands.candidates(host)
-    findings = [compute_device(host), any_gpu(host, demands), *map(support, host.reachable), *map(unlisted, host.unlisted)]
-    if demands.kyojin or any(gpu.name == STRIX_HALO for gpu in candidates):
+    advised = [gpu for gpu in host.gpus if any(gpu in group for group in plan.groups)]
+    findings = [compute_device(host), any_gpu(host, demands, plan)]
+    findings += [support(gpu, plan) for gpu in host.reachable]
+    findings += map(unlisted, host.unlisted)
+    if demands.kyojin or any(gpu.name == STRIX_HALO for gpu in advised):
         findings.append(kernel(host))
-    findings += [render_node(gpu, not candidates and demands.accepts(gpu)) for gpu in host.gpus]
-    findings += [firmware(gpu) for gpu in candidates if gpu.name in HUNG_BY_BAD_MES]
+    findings += [render_node(gpu, not advised and demands.accepts(gpu)) for gpu in host.gpus]
+    findings += [firmware(gpu) for gpu in advised if gpu.name in HUNG_BY_BAD_MES]
     if demands.model_gb:
-        findings += memory(host, candidates[0] if candidates else None, demands)
+        findings += memory(host, plan.best, demands)
     return findings + [gfx_override(host)]

@@ -37,6 +37,7 @@ class Gpu:
     # AMD's archive that has it.
     archive: str | None
     has_scope: bool
+    small_integrated: bool
     shows_cwsr_size: bool
 
 
@@ -102,7 +103,8 @@ def ttm_module(root: Path) -> str:
     return "ttm" if in_tree else "amdttm"
 
 
-def read_gpu(root: Path, indices: Iterator[int], properties: dict[str, int], rows: dict[str, dict[str, Any]]) -> Gpu:
+def read_gpu(root: Path, indices: Iterator[int], properties: dict[str, int], table: dict[str, Any]) -> Gpu:
+    rows = {row["name"]: row for row in table["gpus"]}
     name, node = gpu_name(properties["gfx_target_version"]), f"renderD{properties.get('drm_render_minor', 0)}"
     device, row = root / "sys/class/drm" / node / "device", rows.get(name, {})
     gtt = number(device / "mem_info_gtt_total")
@@ -121,18 +123,19 @@ def read_gpu(root: Path, indices: Iterator[int], properties: dict[str, int], row
         integrated=is_integrated(row),
         archive=row.get("tarball"),
         has_scope=row.get("scope", False),
+        small_integrated=name in table["small_integrated"],
         shows_cwsr_size="cwsr_size" in properties,
     )
 
 
 def read_gpus(root: Path) -> list[Gpu]:
-    rows = {row["name"]: row for row in json.loads(TABLE.read_text())["gpus"]}
+    table = json.loads(TABLE.read_text())
     files = root.glob("sys/class/kfd/kfd/topology/nodes/[0-9]*/properties")
     # Node 10 comes after node 9.
     texts = map(read, sorted(files, key=lambda file: (len(file.parent.name), file.parent.name)))
     nodes = [{key: int(value) for key, value in re.findall(r"^(\w+) ([0-9]+)$", text, re.MULTILINE)} for text in texts]
     indices = count()
-    return [read_gpu(root, indices, node, rows) for node in nodes if node.get("gfx_target_version")]
+    return [read_gpu(root, indices, node, table) for node in nodes if node.get("gfx_target_version")]
 
 
 def read_unlisted(root: Path, gpus: list[Gpu]) -> list[UnlistedCard]:
