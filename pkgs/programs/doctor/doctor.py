@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import os
 import sys
 import textwrap
 from dataclasses import asdict
 from pathlib import Path
 
 from advice import commands, nixos_settings, selftests
+from filters import read_filters
 from findings import Finding, examine
 from host import read_host
 from plan import Demands, make_plan
@@ -15,7 +17,7 @@ from plan import Demands, make_plan
 KYOJINS_MODEL_GB = 100
 LARGEST_MODEL_GB = 100_000
 DOCUMENTED_GPU_FIELDS = (
-    "name index render_node vram_bytes gtt_bytes mes_firmware in_table marketing_name integrated archive has_scope"
+    "name index uuid render_node vram_bytes gtt_bytes mes_firmware in_table marketing_name integrated archive has_scope"
 ).split()
 
 
@@ -64,7 +66,7 @@ def as_json(finding: Finding) -> dict[str, str | bool]:
 def main() -> int:
     options = parse_options()
     host, demands = read_host(options.root), Demands(options.kyojin, options.model_gb)
-    plan = make_plan(host, demands)
+    plan = make_plan(host, demands, read_filters(os.environ, host.reachable))
     findings = examine(host, demands, plan)
     lines, settings = commands(plan, demands, options.flake), nixos_settings(host, plan, demands)
     tests = selftests(plan, options.flake)

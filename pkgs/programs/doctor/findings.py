@@ -2,11 +2,13 @@
 
 import os
 import re
+import shlex
 from dataclasses import dataclass
 from typing import Literal
 
+from filters import Filter, obeyed
 from host import GIB, PAGE_BYTES, Gpu, Host, UnlistedCard
-from plan import STRIX_HALO, Demands, Group, Plan, addressable_bytes, attainable_bytes
+from plan import STRIX_HALO, Demands, Group, Plan, addressable_bytes, attainable_bytes, names
 
 # Older kernels are reported to be unstable on it.
 STRIX_HALO_KERNEL = (6, 18, 4)
@@ -70,6 +72,8 @@ def support(gpu: Gpu, plan: Plan) -> Finding:
     like = gpu.marketing_name and f"as in {gpu.marketing_name}"
     vram = gpu.vram_bytes and f"{gpu.vram_bytes / GIB:.1f} GiB of its own"
     name, found = f"GPU {gpu.index}", ", ".join(part for part in (gpu.name, kind, like, vram) if part)
+    if gpu.has_scope and (variable := plan.hiding(gpu)):
+        return Finding(name, "note", found, f"{variable} hides it.")
     if gpu in plan.left_out:
         return Finding(name, "note", found, "It is left out, since it would slow down the larger GPU.")
     if gpu.archive:
@@ -153,6 +157,23 @@ def memory(host: Host, group: Group, demands: Demands) -> list[Finding]:
     return [gpu_memory(host, group, demands)] + ([free_memory(host, demands)] if from_the_system else [])
 
 
+def exported_filter(exported: Filter, demands: Demands, plan: Plan) -> Finding:
+    found = f"{shlex.quote(exported.value)} leaves {', '.join(gpu.name for gpu in exported.leaves) or 'no GPU'}"
+    if exported.ignored_because:
+        return Finding(exported.variable, "note", found, exported.ignored_because)
+    variables = " and ".join(each.variable for each in obeyed(plan.filters))
+    fix = f"Unset {variables}. The programs then hide by themselves the GPUs that they have no kernels for."
+    if not any(map(demands.accepts, exported.leaves)):
+        found += f", which {'Kyojin' if demands.kyojin else 'ROCm 10'} cannot use" if exported.leaves else ""
+        return Finding(exported.variable, "lacking", found, fix)
+    # A program sees only what the last one leaves.
+    foreign = [name for name in names(exported.leaves) if name not in names(plan.best)]
+    if foreign and exported is obeyed(plan.filters)[-1]:
+        found += f"; the advised program has no kernels for {', '.join(foreign)}"
+        return Finding(exported.variable, "lacking", found, fix)
+    return Finding(exported.variable, "ok", found)
+
+
 def gfx_override(host: Host) -> Finding:
     fix = "Unset it: it makes the runtime pick the kernels of another GPU."
     return Finding("HSA_OVERRIDE_GFX_VERSION", lacking_unless(not host.gfx_override), host.gfx_override or "not set", fix)
@@ -180,4 +201,6 @@ def examine(host: Host, demands: Demands, plan: Plan) -> list[Finding]:
     findings += [firmware(gpu) for gpu in advised if gpu.name in HUNG_BY_BAD_MES]
     if demands.model_gb:
         findings += memory(host, plan.best, demands)
+    if advised:
+        findings += [exported_filter(each, demands, plan) for each in plan.filters]
     return findings + [gfx_override(host)]

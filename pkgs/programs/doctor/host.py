@@ -25,6 +25,7 @@ class Gpu:
     name: str
     # Its place among the GPUs, as ROCR_VISIBLE_DEVICES counts. None if the runtime skips it.
     index: int | None
+    uuid: str | None
     render_node: str
     # The errno from opening that.
     open_error: int | None
@@ -113,6 +114,7 @@ def read_gpu(root: Path, indices: Iterator[int], properties: dict[str, int], tab
     return Gpu(
         name=name,
         index=None if error in SKIPPING_ERRORS else next(indices),
+        uuid=f"GPU-{properties['unique_id']:016x}" if properties.get("unique_id") else None,
         render_node=f"/dev/dri/{node}",
         open_error=error,
         vram_bytes=number(device / "mem_info_vram_total"),

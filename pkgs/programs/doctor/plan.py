@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from filters import Filter, obeyed
 from host import GIB, Gpu, Host
 
 STRIX_HALO = "gfx1151"
@@ -31,10 +32,14 @@ class Plan:
     groups: list[Group]
     # Small integrated GPUs beside a larger one.
     left_out: list[Gpu]
+    filters: list[Filter]
 
     @property
     def best(self) -> Group:
         return self.groups[0] if self.groups else []
+
+    def hiding(self, gpu: Gpu) -> str | None:
+        return next((each.variable for each in obeyed(self.filters) if gpu not in each.leaves), None)
 
 
 def names(gpus: list[Gpu]) -> list[str]:
@@ -72,8 +77,13 @@ def for_the_model(host: Host, groups: list[Group], demands: Demands) -> list[Gro
     return holding or sorted(groups, key=lambda group: -attainable_bytes(host, group))[:1]
 
 
-def make_plan(host: Host, demands: Demands) -> Plan:
+def make_plan(host: Host, demands: Demands, filters: list[Filter]) -> Plan:
     usable = list(filter(demands.accepts, host.reachable))
+    chosen = [gpu for gpu in host.reachable if gpu in obeyed(filters)[-1].leaves] if obeyed(filters) else []
+    # Filters that leave nothing usable must go, so the plan is then for the host without them.
+    usable = [gpu for gpu in usable if gpu in chosen] or usable
     computing = [gpu for gpu in usable if not gpu.small_integrated] or usable
-    groups = for_the_model(host, possible_groups(computing), demands)
-    return Plan(groups, [gpu for gpu in usable if gpu not in computing])
+    groups = possible_groups(computing)
+    # Beside the user's filter a program hides nothing, so it needs kernels for all that is left.
+    groups = [chosen] if chosen in groups else for_the_model(host, groups, demands)
+    return Plan(groups, [gpu for gpu in usable if gpu not in computing], filters)
