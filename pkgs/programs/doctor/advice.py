@@ -64,8 +64,11 @@ def commands(plan: Plan, demands: Demands, flake: str) -> list[str]:
 
 def gpu_memory_gib(host: Host, gpu: Gpu, demands: Demands) -> int | None:
     total_gib, needed = attainable_bytes(host, [gpu]) / GIB, demands.model_gib()
+    # Under a limit above the frame buffer's size, the driver takes the system's memory instead, of which little is left.
+    if not host.installed_bytes or (gpu.vram_bytes or 0) >= max(needed * GIB, host.installed_bytes):
+        return None
     share = int(total_gib) - KEPT_GIB if total_gib >= SHARING_FROM_GIB else None
-    return needed if (share or total_gib / 2) < needed < total_gib else share
+    return needed if (share or total_gib / 2) < needed <= total_gib else share
 
 
 def served_gpus(plan: Plan, demands: Demands) -> list[Gpu]:
@@ -84,8 +87,9 @@ def nixos_settings(host: Host, plan: Plan, demands: Demands) -> str | None:
     integrated = next((gpu for gpu in served if gpu.integrated), None)
     if integrated and (gib := gpu_memory_gib(host, integrated, demands)):
         lines.append(f"hardware.rocm.gpuMemoryGiB = {gib};")
-    if demands.kyojin:
+    # The module refuses a model that the machine cannot hold.
+    if demands.kyojin and demands.model_gib() * GIB <= attainable_bytes(host, plan.best):
         lines += ["services.kyojin.enable = true;", 'services.kyojin.model = "/srv/models/qwen";']
-        if demands.model_gb and demands.model_gb < MODULES_MODEL_GB:
-            lines.append(f"services.kyojin.modelSizeGB = {math.ceil(demands.model_gb)};")
+        if demands.model_gb is not None and demands.model_gb < MODULES_MODEL_GB:
+            lines.append(f"services.kyojin.modelSizeGB = {math.ceil(demands.model_gb) or 1};")
     return "\n".join(lines)
