@@ -15,7 +15,9 @@ STRIX_HALO_KERNEL = (6, 18, 4)
 # The scheduler firmware of linux-firmware 20251125, which hangs these GPUs. AMD withdrew it.
 BAD_MES_FIRMWARE = 0x83
 HUNG_BY_BAD_MES = ("gfx1150", STRIX_HALO)
-JOIN_GROUPS = 'Join the groups render and video, and log in again. NixOS: users.users.NAME.extraGroups = [ "render" "video" ];'
+JOIN_GROUPS = (
+    'Join the groups render and video, and log in again. NixOS: users.users.NAME.extraGroups = [ "render" "video" ];'
+)
 
 Status = Literal["ok", "lacking", "unknown", "note"]
 
