@@ -53,7 +53,6 @@ def print_report(findings: list[Finding], tests: list[str], lines: list[str], se
         print("\nTo run a model:", *lines, sep="\n  ")
     if settings:
         print(f"\nOn NixOS, with this flake's nixosModules.default:\n{textwrap.indent(settings, '  ')}")
-        print("With these, services.ollama and services.llama-cpp use the GPU once you enable them.")
 
 
 def as_json(finding: Finding) -> dict[str, str | bool]:
@@ -78,6 +77,8 @@ def main() -> int:
         print(json.dumps(report, indent=2))
     else:
         print_report(findings, tests, lines, settings)
+        if settings and not demands.kyojin:
+            print("With these, services.ollama and services.llama-cpp use the GPU once you enable them.")
     return 0 if ok else 1
 
 
