@@ -97,7 +97,7 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
 fn describe(finding: &Finding) -> String {
     let code = finding.code.name();
     format!(
-        "{}\n  fix: {}\n  if it is meant, add the comment: # {ALLOW_MARK} {code} {}\n\n",
+        "{}\n  fix: {}\n  to allow this, add the comment: # {ALLOW_MARK} {code} {}\n\n",
         finding.fault.with_code(code),
         finding.fix,
         finding.subject()

@@ -202,7 +202,7 @@ fn describe(plan: &PartsPlan<'_>) -> String {
     format!(
         "{}\n{} for {}, {} and {} each.\n\
          Costs: {measured} measured, {bounded} from a lower bound, {estimated} estimated. \
-         ~ marks a figure that rests on the last two.\n",
+         ~ marks a figure that is partly estimated.\n",
         output::table(&rows),
         count(plan.parts.len(), "part"),
         count(cores as usize, "core"),

@@ -87,7 +87,7 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     }
     let lists = [
         (&fork.copied, "copied"),
-        (&fork.shared, "left to the old recipes"),
+        (&fork.shared, "taken from the old set"),
         (&fork.absent, "not in the new set yet"),
     ];
     let lists = lists.into_iter().filter(|(names, _)| !names.is_empty());

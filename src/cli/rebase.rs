@@ -166,8 +166,9 @@ fn notes(patch: &CarriedPatch) -> Vec<String> {
     );
     notes.extend(patch.conflicts.iter().flat_map(sides));
     let commits = patch.commits.iter().flatten();
-    notes
-        .extend(commits.map(|commit| format!("upstream's {:.12} {}", commit.commit, commit.title)));
+    notes.extend(
+        commits.map(|commit| format!("upstream commit {:.12} {}", commit.commit, commit.title)),
+    );
     notes.extend(
         patch
             .work_tree

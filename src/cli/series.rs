@@ -148,7 +148,7 @@ fn text_of(series: &SeriesReport, part: &SeriesPart) -> String {
         )
     });
     let copy = if part.copies || part.edited {
-        "One that copies the old recipes needs little reading. "
+        "A commit that copies the old recipes needs little reading. "
     } else {
         ""
     };
@@ -167,8 +167,8 @@ fn text_of(series: &SeriesReport, part: &SeriesPart) -> String {
     [
         format!("# {}: init at {}\n\n", titled(set, &part.packages), version_of(&series.release)),
         format!("This is part {} of {total} of {}. It is stacked on {base}.\n", part.number, markdown_code(set)),
-        format!("Files are named from {}.\n", markdown_code(&series.directory.to_string_lossy())),
-        format!("\n## How to review\n\nRead it commit by commit. {copy}One that moves a source has a diff against the old release.\n"),
+        format!("Paths are relative to {}.\n", markdown_code(&series.directory.to_string_lossy())),
+        format!("\n## How to review\n\nRead it commit by commit. {copy}A commit that moves a source has a diff against the old release.\n"),
         if part.edited { "Some commits were made or changed by hand.\n\n" } else { "No file of the old set changes.\n\n" }.to_owned(),
         part.commits.iter().map(|title| format!("1. {}\n", markdown_code(title))).collect(),
         if part.report.to_fix.is_empty() { "\nNothing is left to fix.\n".to_owned() } else { String::new() },
@@ -207,7 +207,7 @@ fn summary(series: &SeriesReport) -> String {
         .map(|part| part.report.to_fix.len())
         .sum();
     text + &format!(
-        "\nLeft to fix: {left}. Files are named from {}.\n",
+        "\nLeft to fix: {left}. Paths are relative to {}.\n",
         series.directory.display()
     )
 }

@@ -8,7 +8,7 @@ use crate::port::rebase::{CarriedPatch, RebaseStatus};
 use crate::release::version_step;
 use crate::text::{Diagnostic, count, markdown_code, printable};
 
-const PREEXISTING: &str = "As at the old release";
+const PREEXISTING: &str = "Already so before this bump";
 
 /// `set: from -> to`, or what `update` says where the set as a whole does not move.
 pub fn title(report: &BumpReport) -> String {
@@ -31,7 +31,7 @@ fn with_commits(patch: &CarriedPatch, done: &str) -> String {
     let cause = if commits.is_empty() {
         String::new()
     } else {
-        format!(" (upstream's {})", commits.join(", "))
+        format!(" (upstream commit {})", commits.join(", "))
     };
     format!("{}: {done} {}{cause}", patch.package, patch.item)
 }

@@ -70,7 +70,7 @@ pub fn text(report: &PreflightReport, locator: &Locator<'_>, moves: bool) -> Str
     for advice in &report.advice {
         let item = diagnostics::of_advice(advice, locator);
         text += &format!(
-            "advice    {}: {}\n{INDENT}at {}\n",
+            "warning   {}: {}\n{INDENT}at {}\n",
             advice.package, item.message, item.span
         );
     }

@@ -428,7 +428,7 @@ impl RebaseReport {
                     let file = stored.file.strip_prefix(&tree.root).unwrap_or(&stored.file);
                     result.to_fix = (!stored.is_named_by_recipe).then(|| {
                         format!(
-                            "put {} in its place: no list of the scope names it",
+                            "edit the recipe to use {} instead of the original patch",
                             file.display()
                         )
                     });

@@ -370,7 +370,7 @@ impl<'t> PatchStack<'_, 't> {
         if String::from_utf8_lossy(&bytes).contains(HOLE) {
             return Ok(Carried::new(
                 PatchOutcome::Conflict,
-                "its lines are now beside a store path that an earlier edit puts in",
+                "the rebased patch would contain a store path from an earlier edit",
             ));
         }
         let application = diff::parse(&bytes).map(|diffs| Application {
@@ -380,7 +380,7 @@ impl<'t> PatchStack<'_, 't> {
         if !application.is_ok_and(|application| wanted.comes_of(&application, new, 0)) {
             return Ok(Carried::new(
                 PatchOutcome::Conflict,
-                "what it merges to is no diff that GNU patch applies",
+                "the merged result cannot be written as a patch that GNU patch applies",
             ));
         }
         *new.files = wanted.files;

@@ -237,7 +237,7 @@ fn a_package_ahead_of_the_set_moves_with_it() {
             "c: rocm-7.1.1 -> rocm-7.2.0",
             "d: it is behind the set",
             "e: it is on this release already, or on a later one",
-            "As at the old release:\n- off-release: d, e",
+            "Already so before this bump:\n- off-release: d, e",
         ]);
     let arguments = ["a", "--to", "rocm-7.1.1", "--no-nix-check"];
     let command = format!(

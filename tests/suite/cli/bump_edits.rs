@@ -251,7 +251,7 @@ fn only_the_download_that_changed_is_named() {
     repo.commit("Take the new database");
     tool.bump(&[])
         .ok()
-        .prints(&["As at the old release:\n- second-source-stays: tool\n"]);
+        .prints(&["Already so before this bump:\n- second-source-stays: tool\n"]);
 }
 
 fn an_edit_of_a_copied_second_source_is_tried() {

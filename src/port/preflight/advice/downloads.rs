@@ -49,11 +49,11 @@ impl Adviser<'_> {
                 .and_then(|(_, text)| digest_in(text));
             let message = match now {
                 Some(now) => format!(
-                    "{} named this download, and now names {now}",
+                    "upstream has changed this download's digest in {} to {now}",
                     name.display()
                 ),
                 None => format!(
-                    "{} named this download, and no longer names one",
+                    "{} no longer has a digest for this download",
                     name.display()
                 ),
             };
