@@ -11,5 +11,5 @@ mod versions;
 mod wheels;
 
 pub use index::FileNamePattern;
-pub use sdk_pin::{Channel, SdkPin, expiry_warning};
+pub use sdk_pin::{Channel, MULTIARCH, SdkPin, expiry_warning};
 pub use store::{Project, SdkStore};

@@ -10,7 +10,8 @@ use crate::model::pins_file::{PinnedFile, PinsFile, StoredPin};
 use crate::text::{did_you_mean, short_digest};
 
 /// The target of the tarball that has every GPU's kernels.
-const ALL_GPUS: &str = "multiarch";
+/// The archive that has every family of GPUs.
+pub const MULTIARCH: &str = "multiarch";
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -160,6 +161,6 @@ impl SdkPin {
     }
 
     pub fn serves(&self, gpu: &str) -> bool {
-        self.target == ALL_GPUS || self.gpus().iter().any(|own| own == gpu)
+        self.target == MULTIARCH || self.gpus().iter().any(|own| own == gpu)
     }
 }

@@ -8,13 +8,32 @@ use anyhow::{Result, ensure};
 use super::query::{DownloadQuery, DownloadSite};
 use crate::binaries::manifest::{ManifestFile, Manifests, ReleaseFile};
 use crate::binaries::versions::Offer;
-use crate::binaries::{Channel, FileNamePattern, SdkStore};
+use crate::binaries::{Channel, FileNamePattern, MULTIARCH, SdkStore};
 use crate::model::gpu::{TABLE, Target};
 use crate::model::{BINARIES, MinorRelease};
 use crate::port::pins::{Update, UpdateReport};
 use crate::read::Tree;
 use crate::release::Request;
 use crate::upstream::Upstream;
+
+pub struct TarballRequest {
+    pub gpus: Vec<Target>,
+    pub names_multiarch: bool,
+}
+
+impl TarballRequest {
+    /// Whether one program on all of these GPUs takes the multiarch archive, as `forGpuTargets` decides it.
+    fn spans_families(&self) -> bool {
+        let names = self.gpus.iter().map(|gpu| gpu.processor.as_str());
+        let (small, large): (Vec<_>, Vec<_>) =
+            names.partition(|gpu| TABLE.is_small_integrated(gpu));
+        let computing = if large.is_empty() { small } else { large };
+        let families = computing
+            .iter()
+            .filter_map(|gpu| TABLE.tarball_of(gpu).ok());
+        BTreeSet::from_iter(families).len() > 1
+    }
+}
 
 struct WantedTarball {
     family: &'static str,
@@ -27,18 +46,26 @@ pub fn prepare(
     upstream: &Upstream<'_>,
     request: &Request,
     site: &DownloadSite,
-    gpus: &[Target],
+    asked: &TarballRequest,
 ) -> Result<Update> {
     let mut report = UpdateReport::default();
-    let families = families_of(gpus, &mut report)?;
+    let families = families_of(asked, &mut report)?;
     let query = DownloadQuery::new(Some(tree), request, site)?;
-    let wanted = wanted_tarballs(
-        &families,
-        &Manifests::read(&tree.root)?,
-        &query,
-        upstream,
-        &mut report,
-    )?;
+    let manifests = Manifests::read(&tree.root)?;
+    let mut wanted = wanted_tarballs(&families, &manifests, &query, upstream, &mut report)?;
+    // A mirror may lack it, and each of the GPUs is served without it.
+    let lacking = |error| {
+        Some(format!(
+            "{MULTIARCH}, which these GPUs need together, is not pinned: {error:#}"
+        ))
+    };
+    if asked.spans_families() && !asked.names_multiarch {
+        let (family, mut repeated) = (BTreeSet::from([MULTIARCH]), UpdateReport::default());
+        match wanted_tarballs(&family, &manifests, &query, upstream, &mut repeated) {
+            Ok(tarballs) => wanted.extend(tarballs),
+            Err(error) => report.add_remark(BINARIES, lacking(error)),
+        }
+    }
 
     let store = SdkStore(upstream.sdk_directory());
     let mut files: BTreeMap<MinorRelease, ManifestFile> = BTreeMap::new();
@@ -49,7 +76,13 @@ pub fn prepare(
         url,
     } in wanted
     {
-        let hash = store.first_download(&url, upstream)?;
+        let hash = match store.first_download(&url, upstream) {
+            Err(error) if !families.contains(family) => {
+                report.add_remark(BINARIES, lacking(error));
+                continue;
+            }
+            hash => hash?,
+        };
         // One is kept for `sdk fetch`. All would fill a disk.
         if !is_the_only_one {
             store.discard_download(&url)?;
@@ -76,10 +109,13 @@ pub fn prepare(
 }
 
 /// A GPU without a tarball is named in the report. It is an error only if none has one.
-fn families_of(gpus: &[Target], report: &mut UpdateReport) -> Result<BTreeSet<&'static str>> {
-    let mut families = BTreeSet::new();
+fn families_of(
+    asked: &TarballRequest,
+    report: &mut UpdateReport,
+) -> Result<BTreeSet<&'static str>> {
+    let mut families = BTreeSet::from_iter(asked.names_multiarch.then_some(MULTIARCH));
     let mut refusals = Vec::new();
-    for gpu in gpus {
+    for gpu in &asked.gpus {
         match TABLE.tarball_of(&gpu.processor) {
             Ok(family) => drop(families.insert(family)),
             Err(error) => refusals.push(error.to_string()),
@@ -120,12 +156,12 @@ fn wanted_tarballs(
         .or(manifests.newest_release().map(|minor| minor.major));
     let mut wanted = Vec::new();
     for family in families {
-        let minor = FileNamePattern::of_tarballs(&base, family);
-        let offer = Offer::new(&index.versions(&minor)?, channel, max_major);
+        let pattern = FileNamePattern::of_tarballs(&base, family);
+        let offer = Offer::new(&index.versions(&pattern)?, channel, max_major);
         ensure!(
             offer.newest().is_some() || offer.skipped_tags.is_some(),
-            "{}/ lists no {channel} release of {minor}",
-            minor.directory
+            "{}/ lists no {channel} release of {pattern}",
+            pattern.directory
         );
         let pinned = Vec::from_iter(
             manifests

@@ -9,7 +9,9 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output, upstream, usage};
+use crate::binaries::MULTIARCH;
 use crate::binaries::update::pytorch::{self, PYTORCH, WheelHome, WheelRequest};
+use crate::binaries::update::tarballs::TarballRequest;
 use crate::binaries::update::{DownloadSite, release, tarballs};
 use crate::binaries::{Channel, manifest};
 use crate::commands::update::{self, UpdateOptions};
@@ -25,7 +27,7 @@ use crate::text::diff_of;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct MoveArgs {
-    /// Packages or pins to move; for `update` also `binaries` with --to or --target, or `pytorch` with --target [default: all that are on the set's release]
+    /// Packages or pins to move. `update` alone also takes `binaries` and `pytorch` [default: all that are on the set's release]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Move the set if this package or pin is on its release, and else only this one
@@ -66,7 +68,7 @@ pub struct MoveArgs {
 pub struct Args {
     #[command(flatten)]
     moving: MoveArgs,
-    /// For `binaries` and `pytorch`: the GPUs or families to pin them for
+    /// For `binaries` and `pytorch`: the GPUs or families to pin them for. `multiarch` is the archive with all
     #[arg(long = "target", value_name = "LIST", conflicts_with_all = ["for_package", "hold", "relocations", "tag_prefixes"])]
     targets: Vec<String>,
     /// For `pytorch`: the Python to pin wheels for, such as 3.13 [default: the manifest's]
@@ -122,7 +124,7 @@ enum Subject {
     Pins,
     /// All of AMD's binaries, to another release.
     Binaries,
-    Tarballs(Vec<Target>),
+    Tarballs(TarballRequest),
     Wheels(Vec<Target>),
 }
 
@@ -174,13 +176,23 @@ impl Args {
                 _ => Ok(Subject::Pins),
             };
         }
-        let gpus =
-            gpu::parse_list(&self.targets.join(","), None, Generics::Refused).map_err(usage)?;
+        let list = self.targets.join(",");
+        let (multiarch, names): (Vec<_>, Vec<_>) = list
+            .split(',')
+            .partition(|word| only_name == BINARIES && word.trim() == MULTIARCH);
+        let gpus = if names.is_empty() {
+            Vec::new()
+        } else {
+            gpu::parse_list(&names.join(","), None, Generics::Refused).map_err(usage)?
+        };
         match only_name {
             BINARIES if self.python.is_some() || self.manifest.is_some() => {
                 Err(usage("--python and --manifest are for `pytorch`"))
             }
-            BINARIES => Ok(Subject::Tarballs(gpus)),
+            BINARIES => Ok(Subject::Tarballs(TarballRequest {
+                gpus,
+                names_multiarch: !multiarch.is_empty(),
+            })),
             PYTORCH if self.moving.channel.is_some() || self.moving.max_major.is_some() => {
                 Err(usage(
                     "`pytorch` stays on its release unless --to names another; leave out --channel and --max-major",
@@ -236,8 +248,8 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     } = match subject {
         Subject::Pins => update::prepare(tree()?, &upstream, request, &options)?,
         Subject::Binaries => release::prepare(tree()?, &upstream, &request, &options.site)?,
-        Subject::Tarballs(gpus) => {
-            tarballs::prepare(tree()?, &upstream, &request, &options.site, &gpus)?
+        Subject::Tarballs(asked) => {
+            tarballs::prepare(tree()?, &upstream, &request, &options.site, &asked)?
         }
         Subject::Wheels(gpus) => pytorch::prepare(
             &upstream,

@@ -17,6 +17,8 @@ pub struct GpuTable {
     family_scopes: Vec<String>,
     #[serde(default)]
     kernels_from: BTreeMap<String, String>,
+    #[serde(default)]
+    small_integrated: Vec<String>,
     projects: BTreeMap<String, Support>,
 }
 
@@ -103,6 +105,11 @@ impl GpuTable {
         tarball.ok_or_else(|| {
             anyhow::anyhow!("AMD has no tarball for {gpu}; build rocmPackages_10.{gpu} from source")
         })
+    }
+
+    /// Beside a larger GPU, such a one only drives a display.
+    pub fn is_small_integrated(&self, gpu: &str) -> bool {
+        self.small_integrated.iter().any(|small| small == gpu)
     }
 
     /// The project whose kernels a library keeps in packs: its own, unless the table has another.

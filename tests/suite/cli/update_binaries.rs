@@ -12,6 +12,7 @@ use crate::support::{Outcome, assert_has, read, snapshot, write};
 tests! {
     [] => [
         only_the_families_asked_for_are_added_and_moved,
+        gpus_of_several_families_get_the_multiarch_archive,
         a_major_above_the_cap_is_named_and_left,
         candidates_and_bkc_builds_are_read,
         an_index_that_has_stopped_growing_is_named,
@@ -54,9 +55,11 @@ fn only_the_families_asked_for_are_added_and_moved() {
     for family in [RDNA3, RDNA4] {
         publish(&setup, family, &["10.1.0", "10.1.1", "10.2.0", "10.3.0rc1"]);
     }
-    update(&setup, "gfx1100,gfx1102,gfx1201 --to 10.1").ok();
+    update(&setup, "gfx1100,gfx1102,gfx1201 --to 10.1")
+        .ok()
+        .prints(&["multiarch, which these GPUs need together, is not pinned"]);
     // Two GPUs of one family share a download.
-    assert_eq!(setup.take_requests().len(), 2);
+    assert_eq!(setup.take_requests().len(), 3);
 
     let before = snapshot(&setup.scope.dir);
     update(&setup, "gfx1100 --dry-run")
@@ -75,6 +78,29 @@ fn only_the_families_asked_for_are_added_and_moved() {
     );
     update(&setup, "gfx1100").ok().prints(&["up to date"]);
     assert_eq!(setup.scope.pins()["rocm-sdk"]["version"], "10.1.0");
+}
+
+fn gpus_of_several_families_get_the_multiarch_archive() {
+    for (list, families) in [
+        ("multiarch", vec!["multiarch"]),
+        ("gfx1100,gfx1201", vec![RDNA3, RDNA4, "multiarch"]),
+        // The second only drives a display.
+        ("gfx1201,gfx1103", vec![RDNA3, RDNA4]),
+    ] {
+        let setup = Setup::new("10.1.0");
+        for family in [RDNA3, RDNA4, "multiarch"] {
+            publish(&setup, family, &["10.1.0"]);
+        }
+        update(&setup, list).ok();
+        let expected = families
+            .iter()
+            .map(|family| (*family, pinned(&setup, family, "10.1.0")));
+        assert_eq!(
+            manifest(&setup, "10.1")["tarballs"],
+            Value::from_iter(expected)
+        );
+        update(&setup, list).ok().prints(&["up to date"]);
+    }
 }
 
 fn a_major_above_the_cap_is_named_and_left() {
