@@ -11,8 +11,11 @@
   zstd,
   gcc-unwrapped,
   glibc,
+  libtool,
+  libxcrypt-legacy,
   libxml2,
   ncurses,
+  numactl,
   zlib,
   # The pin's tarball, or its core wheel.
   source,
@@ -25,7 +28,7 @@ let
     // lib.genAttrs table.targets lib.singleton
     // table.tarballs
     // {
-      multiarch = lib.concatLists (lib.attrValues table.tarballs);
+      multiarch = table.shippedGpus;
     };
   gpuTargets =
     gpusByTarget.${pin.target}
@@ -46,6 +49,11 @@ let
     ncurses
     zlib
     zstd
+    # For rocgdb and the profilers.
+    libtool
+    libxcrypt-legacy
+    numactl
+    python3
   ];
 in
 lib.warnIf (lib.match "[0-9.]+a[0-9]+.*" pin.version != null)
@@ -69,6 +77,7 @@ lib.warnIf (lib.match "[0-9.]+a[0-9]+.*" pin.version != null)
 
     env = {
       fixHostHeaders = "${./fix-host-headers.sh}";
+      inherit (stdenv.cc) bintools;
       gcc = gcc-unwrapped.out;
       gccLib = lib.getLib gcc-unwrapped;
       libc = glibc.out;

@@ -64,6 +64,11 @@ patchShebangs --host "$tree"/{,*/}{bin,libexec}
 # clang reads these beside its real program, however it is started. `$` marks a flag for links only.
 programs=$(dirname "$(realpath "$llvm/bin/clang++")")
 gccInstall=("$gcc"/lib/gcc/*/*/crtbegin.o)
+# nixpkgs' wrapper around AMD's linker, so that a program gets the run path of each library that it takes from the store.
+linker=$programs/ld.lld-with-run-paths
+sed -E "s#[^[:space:]\"']+/bin/ld([[:space:]\"']|\$)#$llvm/bin/ld.lld\1#" "$bintools/bin/ld" >"$linker"
+grep -qF "$llvm/bin/ld.lld" "$linker" || { echo "rocm-sdk: $bintools/bin/ld does not say which linker it starts." >&2 && exit 1; }
+chmod +x "$linker"
 cat >"$programs/nix.cfg" <<EOF
 # Hides /usr, whose headers would come before the SDK's on a system that is not NixOS.
 --sysroot=/var/empty
@@ -75,6 +80,7 @@ cat >"$programs/nix.cfg" <<EOF
 -L$libc/lib
 -L$gccLib/lib
 -fuse-ld=lld
+--ld-path=$linker
 \$-Wl,--dynamic-linker=$loader
 \$-Wl,-rpath,$root/lib:$gccLib/lib:$libc/lib
 EOF

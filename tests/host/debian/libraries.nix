@@ -65,4 +65,11 @@ let
     };
   };
 in
-lib.mapAttrs likeNixpkgs libraries // { inherit fromDebian; }
+lib.mapAttrs likeNixpkgs libraries
+# Nothing that is run here reads these.
+// lib.genAttrs [ "cacert" "libtool" "libxcrypt-legacy" ] (
+  name: final.runCommand name { } "mkdir $out"
+)
+// {
+  inherit fromDebian;
+}
