@@ -41,6 +41,12 @@ else
     );
     # The GPUs of each of AMD's archives.
     tarballs = mapAttrs (_: namesOf) (groupBy (gpu: gpu.tarball) shipped);
+    # The archive that has a GPU, or null.
+    tarballOf = name: byName.${name}.tarball or null;
+    # Those of `multiarch`, the archive that has every family.
+    shippedGpus = namesOf shipped;
+    # Beside a larger GPU, such a one only drives a display.
+    smallIntegrated = document.small_integrated or [ ];
     # The generic target whose code runs on a GPU, or null.
     genericOf = name: byName.${name}.generic or null;
     # A library whose packed kernels are another project's. MIOpen compiles its own at run time.

@@ -47,7 +47,7 @@ def files_loaded_with(library: Path) -> set[Path]:
 def problems(root: Path, wanted: Any) -> Iterator[str]:
     missing = [file for file in wanted["files"] if not any(path.exists() for path in root.glob(file))]
     if missing:
-        yield f"AMD's archive has no {', '.join(missing)}. {wanted['advice']}".strip()
+        yield f"AMD's archive has no {', '.join(missing)}."
         return
 
     loaded: set[Path] = set()

@@ -1,10 +1,9 @@
 # The attributes of nixpkgs' ROCm set that AMD's archives have.
 #
-#   files     must exist, and each `.so` among them must load
-#   programs  must be in `bin`; the first is the main one
-#   calls     other libraries whose kernels must be there too, if it loads them
-#   setupHook what it does in a build that has it as an input
-#   advice    is shown if files are missing
+#   files       must exist, and each `.so` among them must load
+#   programs    must be in `bin`; the first is the main one
+#   calls       other libraries whose kernels must be there too, if it loads them
+#   setupHooks  what it does in a build that has it as an input
 let
   headers = name: {
     files = [
@@ -36,7 +35,7 @@ in
       "lib/libamd_comgr.so"
       "llvm/bin/clang++"
     ];
-    setupHook = setsRocmPath;
+    setupHooks = [ setsRocmPath ];
   };
   composable_kernel.files = [
     "include/ck"
@@ -50,7 +49,10 @@ in
       "rocblas"
       "rocsolver"
     ];
-    setupHook = ../rocm/hipblas/setup-hook.sh;
+    setupHooks = [
+      ../rocm/hipblas/setup-hook.sh
+      ./ollama-hook.sh
+    ];
   };
   hipblas-common = headers "hipblas-common";
   hipblaslt = library "hipblaslt";
@@ -59,7 +61,7 @@ in
       "hipcc"
       "hipconfig"
     ];
-    setupHook = setsRocmPath;
+    setupHooks = [ setsRocmPath ];
   };
   hipcub = headers "hipcub";
   hipfft = library "hipfft" // {
@@ -131,14 +133,6 @@ in
     "lib/cmake/hsa-runtime64"
     "lib/libhsa-runtime64.so"
   ];
-  rocm-smi = {
-    files = [
-      "include/rocm_smi"
-      "lib/librocm_smi64.so"
-    ];
-    programs = [ "rocm-smi" ];
-    advice = "AMD has replaced it by `amdsmi`.";
-  };
   rocminfo.programs = [
     "rocminfo"
     "rocm_agent_enumerator"

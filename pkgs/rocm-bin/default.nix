@@ -1,4 +1,4 @@
-# One release of AMD's binaries: a scope for each GPU, and one for all GPUs of each archive.
+# One release of AMD's binaries: a scope for each GPU, one for all GPUs of each archive, and `forGpuTargets`.
 {
   pkgs,
   release,
@@ -28,7 +28,7 @@ let
         "update"
         "binaries"
         "--target"
-        (lib.head gpus)
+        (if family == "multiarch" then family else lib.head gpus)
       ];
       source = pkgs.fetchurl {
         inherit (tarball) url hash;
@@ -55,9 +55,23 @@ let
   unshipped =
     gpu:
     throw "AMD ships no binaries of ROCm ${release} for ${gpu}. Use the source scope: `rocmPackages_10.${gpu}`, or `overlays.rocm10-${gpu}`.";
+
+  forGpuTargets =
+    words:
+    let
+      choice = import ../../nix/lib/binary-gpus.nix lib words;
+    in
+    if choice.unshipped == [ ] then
+      scopeOf choice.archive choice.gpus
+    else
+      unshipped (lib.head choice.unshipped);
 in
 lib.genAttrs table.scopeGpus unshipped
 // lib.concatMapAttrs (
   family: gpus:
   { ${family} = scopeOf family gpus; } // lib.genAttrs gpus (gpu: scopeOf family [ gpu ])
 ) table.tarballs
+// {
+  inherit forGpuTargets;
+  multiarch = scopeOf "multiarch" table.shippedGpus;
+}

@@ -4,10 +4,10 @@
   gpus,
   source,
   sourceRelease,
+  components ? import ./components.nix,
 }:
 let
   inherit (pkgs) lib;
-  components = import ./components.nix;
 
   members =
     self:
@@ -89,17 +89,16 @@ let
       miopen-hip = self.miopen;
     };
 
-  # Whatever else the source scope has.
-  sourceAttributes =
-    (import ../../nix/lib/package-names.nix lib).recipes
-    ++ lib.attrNames (lib.importTOML ../rocm/scope.toml).aliases or { };
-  sourceScope =
-    if lib.length gpus == 1 then "rocmPackages_10.${lib.head gpus}" else "rocmPackages_10";
-  advice.aotriton = " For PyTorch, use `.#${lib.head gpus}.pytorch`, whose wheels hold it.";
-  unshipped = lib.genAttrs sourceAttributes (
-    name:
-    throw "AMD's binaries have no `${name}`. Use `${sourceScope}.${name}`, which is built from source.${advice.${name} or ""}"
-  );
+  # What AMD does not ship is built by the source scope's recipe, with AMD's members as its inputs.
+  onTop =
+    self:
+    let
+      recipes = pkgs.rocmPackages_10.overrideScope (_: _: lib.intersectAttrs (members self) self);
+      attributes =
+        (import ../../nix/lib/package-names.nix lib).recipes
+        ++ lib.attrNames (lib.importTOML ../rocm/scope.toml).aliases or { };
+    in
+    lib.genAttrs attributes (name: recipes.${name});
   absent = import ../../nix/overlays/absent-members.nix { inherit (pkgs) lib config; };
 in
-lib.makeScope pkgs.newScope (lib.extends absent (self: unshipped // members self))
+lib.makeScope pkgs.newScope (lib.extends absent (self: onTop self // members self))

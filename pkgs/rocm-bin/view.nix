@@ -41,8 +41,7 @@ pname:
   files ? [ ],
   programs ? [ ],
   calls ? [ ],
-  setupHook ? null,
-  advice ? "",
+  setupHooks ? [ ],
   # Shell code that fills $out from $root.
   layOut ? if files == [ ] then only programs else wholeRoot,
   passthru ? { },
@@ -57,7 +56,6 @@ pkgs.stdenvNoCC.mkDerivation {
     root = sdk;
     PYTHONPATH = import ./kernel-packs;
     wanted = builtins.toJSON {
-      inherit advice;
       gpus = lib.genAttrs gpus table.genericOf;
       name = pname;
       files = files ++ map (program: "bin/${program}") programs;
@@ -70,9 +68,9 @@ pkgs.stdenvNoCC.mkDerivation {
     mkdir "$out"
     ${layOut}
   ''
-  + lib.optionalString (setupHook != null) ''
+  + lib.optionalString (setupHooks != [ ]) ''
     mkdir "$out/nix-support"
-    cp "${setupHook}" "$out/nix-support/setup-hook"
+    cat ${lib.concatMapStringsSep " " (hook: ''"${hook}"'') setupHooks} >"$out/nix-support/setup-hook"
   '';
   preferLocalBuild = true;
 
