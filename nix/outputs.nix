@@ -44,7 +44,8 @@ let
     name = "rocm10-bin-${gpu}";
     value = import ./overlays/replace-rocm-bin.nix gpu;
   };
-  programsByGpu = lib.genAttrs gpuTable.scopeGpus (import ../pkgs/programs pkgs);
+  forGpuTargets = import ../pkgs/programs pkgs;
+  programsByGpu = lib.genAttrs gpuTable.scopeGpus (gpu: forGpuTargets [ gpu ]);
   programs = {
     inherit kyojin;
     llama-cpp-gfx1151 = programsByGpu.gfx1151.llama-cpp-from-source;
@@ -70,7 +71,7 @@ in
 
   # An unpinned package throws, which `packages` does not allow.
   legacyPackages.${system} = {
-    inherit rocmPackages_10;
+    inherit forGpuTargets rocmPackages_10;
     inherit (rocmPackages_10) mivisionx;
     runWithoutGpu = pkgs.callPackage ../pkgs/programs/fake-gpu/run.nix { };
   }
@@ -107,11 +108,12 @@ in
     default = hip;
     hip = {
       path = ../templates/hip;
-      description = "A small HIP program, built with the pinned SDK";
+      description = "A small HIP program, built with AMD's SDK";
       welcomeText = ''
-        # One step before it builds
+        # Two steps before it builds
 
-        Say where you got rocm-scope, as a flake's URL or an absolute path:
+        Name your GPUs in `flake.nix`, as in `gpus = [ "gfx1201" ];`. rocm-scope's doctor prints their names.
+        Then say where you got rocm-scope, as a flake's URL or an absolute path:
 
             nix flake lock --override-input rocm-scope URL-OR-PATH
             nix build

@@ -1,18 +1,43 @@
-# An overlay for the programs of nixpkgs whose recipes derive a file name or a backend from clr's version.
+# An overlay for the programs of nixpkgs whose recipes need a change on ROCm 10.
 final: prev:
 let
-  withHip7Version =
-    program: program.override { rocmPackages = import ./named-as-rocm72.nix final.rocmPackages; };
-  fixOllama =
-    ollama:
-    import ../../pkgs/programs/ollama/on-integrated-gpus.nix final.lib final.rocmPackages (
-      withHip7Version ollama
-    );
+  inherit (final) lib;
+  onRocm = program: import ../../pkgs/programs/${program}/on-rocm.nix final;
+  inherit (final.rocmPackages) clr;
 in
 {
+  llama-cpp = onRocm "llama-cpp" prev.llama-cpp;
+  ollama = onRocm "ollama" prev.ollama;
+  ollama-rocm = onRocm "ollama" prev.ollama-rocm;
+  stable-diffusion-cpp = onRocm "stable-diffusion-cpp" prev.stable-diffusion-cpp;
+  whisper-cpp = onRocm "whisper-cpp" prev.whisper-cpp;
+
   # Its recipe looks for `libamdhip64.so.<major>` in Blender's source.
-  blender = withHip7Version prev.blender;
-  # Their recipe asks for the backend `rocm_v<major>_<minor>`.
-  ollama = fixOllama prev.ollama;
-  ollama-rocm = fixOllama prev.ollama-rocm;
+  blender = prev.blender.override { rocmPackages = import ./named-as-rocm72.nix final.rocmPackages; };
+
+  # Its recipe insists on a GPU of a list that ends with RDNA 2, which MAGMA then ignores: HIP's `GPU_TARGETS` decides.
+  # `prev.magma` would throw before it could be overridden.
+  magma =
+    (final.callPackage (prev.path + "/pkgs/by-name/ma/magma/package.nix") {
+      rocmPackages = final.rocmPackages // {
+        clr = clr // {
+          gpuTargets = [ "gfx900" ];
+        };
+      };
+    }).overrideAttrs
+      (
+        old:
+        lib.optionalAttrs old.passthru.rocmSupport {
+          cmakeFlags = old.cmakeFlags ++ [
+            (lib.cmakeFeature "GPU_TARGETS" (lib.concatStringsSep ";" clr.localGpuTargets or clr.gpuTargets))
+          ];
+        }
+      );
+
+  # Under `rocmSupport` Firefox and Thunderbird would take an onnxruntime on this ROCm, and no cache has those builds.
+  buildMozillaMach =
+    options:
+    (prev.buildMozillaMach options).override (old: {
+      onnxruntime = old.onnxruntime.override { rocmSupport = false; };
+    });
 }

@@ -1,17 +1,12 @@
-# An overlay that also puts AMD's binaries for one GPU, or one archive, in place of `rocmPackages`.
+# An overlay that also puts AMD's binaries in place of `rocmPackages`. `gpus` is a GPU, an archive, or a list of GPUs.
 #
 #   overlays = [ (import ./nix/overlays/replace-rocm-bin.nix "gfx1151") ];
-gpu: final: prev:
+gpus: final: prev:
 let
-  onBinaries = import ../../pkgs/programs/ollama/on-binaries.nix final final.rocmPackages;
+  rocm =
+    if builtins.isList gpus then
+      import ../../pkgs/rocm-bin/for-gpus.nix final.lib final.rocmPackages_10-bin gpus
+    else
+      final.rocmPackages_10-bin.${gpus};
 in
-import ../overlay.nix final prev
-// import ./consumers.nix final prev
-// {
-  rocmPackages = final.rocmPackages_10-bin.${gpu} // {
-    # It lists the jobs of nixpkgs' own release, and holds no package.
-    inherit (prev.rocmPackages) meta;
-  };
-  ollama = onBinaries prev.ollama;
-  ollama-rocm = onBinaries prev.ollama-rocm;
-}
+import ./replacing.nix rocm final prev // { rocm-sdk = import ./sdk-of.nix rocm; }

@@ -12,16 +12,13 @@ let
     else
       final.rocmPackages_10.${scope};
 in
-import ../overlay.nix final prev
-// import ./consumers.nix final prev
+import ./replacing.nix rocm final prev
 // {
-  rocmPackages = rocm // {
-    aotriton = import ./aotriton-for-torch.nix {
-      inherit (final) lib;
-      inherit (rocm) aotriton;
-      torchVersion = final.python3Packages.torch.version;
-    };
-    # It lists the jobs of nixpkgs' own release, and holds no package.
-    inherit (prev.rocmPackages) meta;
-  };
+  rocm-sdk =
+    if rocm.clr ? localGpuTargets then
+      import ./sdk-of.nix (
+        import ../../pkgs/rocm-bin/for-gpus.nix final.lib final.rocmPackages_10-bin rocm.clr.localGpuTargets
+      )
+    else
+      (import ../overlay.nix final prev).rocm-sdk;
 }

@@ -1,26 +1,64 @@
-# `.#<gpu>.<program>`: programs for one GPU, on AMD's binaries unless the attribute ends in `-from-source`.
-pkgs: gpu:
+# `.#<gpu>.<program>` and `forGpuTargets`: programs for a list of GPUs, on AMD's binaries unless the attribute ends in `-from-source`.
+pkgs: words:
 let
-  rocmPackages = pkgs.rocmPackages_10-bin.${gpu};
-  fromSource = pkgs.rocmPackages_10.${gpu};
-  inherit (rocmPackages) sdk;
-  llamaCppOn = import ./llama-cpp pkgs sdk;
-  selftestOf = rocmPackages: pkgs.callPackage ./selftest { inherit rocmPackages sdk; };
-  pytorch = pkgs.callPackage ./pytorch { inherit gpu rocmPackages; };
-in
-{
-  inherit pytorch;
-  llama-cpp = llamaCppOn rocmPackages;
-  llama-cpp-from-source = llamaCppOn fromSource;
-  selftest = selftestOf rocmPackages;
-  selftest-from-source = selftestOf fromSource;
-  ollama = import ./ollama/on-binaries.nix pkgs rocmPackages pkgs.ollama-rocm;
-  kyojin =
-    if gpu == "gfx1151" then
-      pkgs.callPackage ./kyojin/on-binaries.nix {
-        inherit pytorch;
-        source = pkgs.rocmPackages_10.sources.kyojin;
-      }
+  inherit (pkgs) lib;
+  rocmPackages = import ../rocm-bin/for-gpus.nix lib pkgs.rocmPackages_10-bin words;
+  fromSource =
+    if lib.length words == 1 && pkgs.rocmPackages_10 ? ${lib.head words} then
+      pkgs.rocmPackages_10.${lib.head words}
     else
-      throw "Kyojin runs only on Strix Halo, as `gfx1151.kyojin`. For ${gpu}, take `${gpu}.llama-cpp`.";
+      pkgs.rocmPackages_10.forGpuTargets words;
+  inherit (import ../../nix/lib/binary-gpus.nix lib words) gpus;
+  inherit (rocmPackages) sdk;
+
+  onScope = import ./on-scope.nix pkgs sdk;
+  withImage = import ./image/with-image.nix pkgs rocmPackages;
+  pytorchFor = gpu: pkgs.callPackage ./pytorch { inherit gpu rocmPackages; };
+  prebuilt = onScope rocmPackages;
+in
+prebuilt
+// {
+  llama-cpp = withImage {
+    command = [ "llama-server" ];
+    port = 8080;
+    variables = {
+      LLAMA_ARG_HOST = "0.0.0.0";
+      LLAMA_CACHE = "/data";
+    };
+  } prebuilt.llama-cpp;
+  ollama = withImage {
+    command = [ "ollama" ];
+    arguments = [ "serve" ];
+    port = 11434;
+    variables.OLLAMA_HOST = "0.0.0.0";
+  } prebuilt.ollama;
+  llama-cpp-from-source = (onScope fromSource).llama-cpp;
+  selftest-from-source = (onScope fromSource).selftest;
+  shell = pkgs.callPackage ./shell { inherit rocmPackages; };
+
+  pytorch =
+    if lib.length gpus == 1 then
+      pytorchFor (lib.head gpus)
+    else
+      throw "PyTorch is pinned for one GPU at a time. Take `${lib.head gpus}.pytorch`, whose `extraProjects` adds the wheels of another.";
+  kyojin =
+    if lib.elem "gfx1151" gpus then
+      withImage
+        {
+          command = [
+            "kyojin-serve-qwen"
+            "--host"
+            "0.0.0.0"
+          ];
+          port = 8000;
+          compiles = true;
+        }
+        (
+          pkgs.callPackage ./kyojin/on-binaries.nix {
+            pytorch = pytorchFor "gfx1151";
+            source = pkgs.rocmPackages_10.sources.kyojin;
+          }
+        )
+    else
+      throw "Kyojin runs only on Strix Halo, as `gfx1151.kyojin`. For ${toString gpus}, take `${lib.head gpus}.llama-cpp`.";
 }

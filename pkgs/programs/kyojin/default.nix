@@ -51,6 +51,7 @@ stdenvNoCC.mkDerivation (finalAttrs: {
       compiler
     ];
     python = python.interpreter;
+    requireGpu = (callPackage ../own-gpus { } [ "gfx1151" ]).require;
     pythonPath = "${python3Packages.makePythonPath [ engine ]}:${engine}/${python.sitePackages}/gr";
     tools = "${engine}/share/kyojin/tools";
   };

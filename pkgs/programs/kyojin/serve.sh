@@ -12,6 +12,8 @@ if [[ ! -f $tools/${1-}/serve.py ]]; then
   exit 2
 fi
 
+@requireGpu@
+
 home=~
 if [[ ! -w $home && ! -w $home/.cache ]]; then
   echo "kyojin: cannot write to $home/.cache, so no kernel or tuning result can be kept. Set HOME to a lasting directory." >&2

@@ -1,7 +1,7 @@
 # nixpkgs' llama.cpp on a scope, with its self-test. `sdk` is AMD's, for its emulator.
 pkgs: sdk: rocmPackages:
 let
-  plain = pkgs.llama-cpp.override {
+  plain = (import ./on-rocm.nix pkgs pkgs.llama-cpp).override {
     inherit rocmPackages;
     rocmSupport = true;
   };

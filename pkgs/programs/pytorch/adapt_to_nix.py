@@ -27,6 +27,13 @@ for directory in {path!r}:
     if directory not in os.get_exec_path():
         os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), directory])
 '''
+# Without such a GPU the command says so, and torch goes on: it has uses on the CPU.
+OWN_GPUS = '''
+import subprocess
+
+if own_gpus := subprocess.run({command!r}, stdout=subprocess.PIPE, text=True).stdout.strip():
+    os.environ["ROCR_VISIBLE_DEVICES"] = own_gpus
+'''
 
 
 def is_elf(file: Path) -> bool:
@@ -85,6 +92,7 @@ def main() -> None:
     parser.add_argument("--shell", required=True)
     parser.add_argument("--default", action="append", default=[], metavar="VARIABLE=VALUE")
     parser.add_argument("--path", action="append", default=[], help="a directory for the end of PATH")
+    parser.add_argument("--own-gpus", type=shlex.split, help="the command that prints the filter for torch")
     options = parser.parse_args()
     site: Path = options.site
 
@@ -93,7 +101,7 @@ def main() -> None:
     defaults = dict(setting.split("=", 1) for setting in options.default)
     code = RUNTIME.format(libraries=list(map(str, libraries)), defaults=defaults, path=options.path)
     for package in options.packages:
-        run_first(site / package, code)
+        run_first(site / package, code + (OWN_GPUS.format(command=options.own_gpus) if package == "torch" else ""))
 
     # The one program of the wheels that torch starts. It links torch, and has no rocm_sdk to load ROCm for it.
     manager = site / "torch/bin/torch_shm_manager"

@@ -44,6 +44,12 @@ let
       "triton"
     ];
     compilesAtRunTime = true;
+    gpus = [
+      gpu
+    ]
+    ++ lib.concatMap (
+      project: lib.defaultTo [ ] (lib.match "rocm-sdk-device-(.+)" project)
+    ) extraProjects;
     postInstall = ''
       PYTHONPATH=${import ../../rocm-bin/kernel-packs} python3 ${./check_packs.py} \
         "$site" ${gpu} ${toString (genericOf gpu)} ${lib.optionalString pins.hasTorchvision "--torchvision"}

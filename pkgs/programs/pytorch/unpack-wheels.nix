@@ -3,6 +3,7 @@
 {
   lib,
   stdenv,
+  callPackage,
   runCommand,
   runtimeShell,
   python,
@@ -21,6 +22,8 @@
   # Importing one of these first loads what the wheels expect of the system.
   entryPackages,
   compilesAtRunTime ? false,
+  # Those that torch has kernels for, if it is among the wheels.
+  gpus ? [ ],
   postInstall ? "",
 }:
 let
@@ -35,12 +38,14 @@ let
     zlib
     zstd
   ];
-  toolOptions = lib.optionals compilesAtRunTime [
-    "--default=CC=${lib.getExe' stdenv.cc "cc"}"
-    "--default=CXX=${lib.getExe' stdenv.cc "c++"}"
-    # torch.compile hashes headers with it.
-    "--path=${lib.getBin openssl}/bin"
-  ];
+  toolOptions =
+    lib.optionals compilesAtRunTime [
+      "--default=CC=${lib.getExe' stdenv.cc "cc"}"
+      "--default=CXX=${lib.getExe' stdenv.cc "c++"}"
+      # torch.compile hashes headers with it.
+      "--path=${lib.getBin openssl}/bin"
+    ]
+    ++ lib.optional (gpus != [ ]) "--own-gpus='${(callPackage ../own-gpus { } gpus).command}'";
 in
 runCommand name
   {

@@ -117,12 +117,18 @@ fn each_name_is_there_or_says_what_to_use() {
     let view = view.ok().json();
     assert_eq!(view["absent"], json!([]));
     let refused = view["refused"].as_array().unwrap();
-    for shipped in ["clr", "hipblas", "miopen-hip", "rccl", "stdenv", "rocm-smi"] {
+    for shipped in [
+        "clr",
+        "hipblas",
+        "miopen-hip",
+        "rccl",
+        "stdenv",
+        "rocm-smi",
+        "migraphx",
+    ] {
         assert!(!refused.contains(&json!(shipped)), "{shipped}");
     }
-    with_flake("pkgs.rocmPackages.migraphx").fails(&["Use `rocmPackages_10.gfx1201.migraphx`"]);
-    with_flake("pkgs.python3Packages.torchWithRocm.drvPath")
-        .fails(&["`aotriton`", ".#gfx1201.pytorch"]);
+    with_flake("pkgs.rocmPackages.rocmlir").fails(&["Use `rocmlir-triton`"]);
 }
 
 fn consumers_find_what_they_read() {
@@ -161,7 +167,7 @@ fn closure(paths: &Value) -> BTreeSet<String> {
 fn a_program_is_one_download_and_one_compile() {
     let view = with_flake(
         r#"let paths = map (package: package.drvPath); in {
-          cached = with plain; paths [ llama-cpp-rocm ollama-rocm patchelfUnstable makeWrapper unzip perl python3 ];
+          cached = with plain; paths [ llama-cpp-rocm ollama-rocm patchelfUnstable libxcrypt-legacy makeWrapper unzip perl python3 ];
           llama-cpp = paths [ ours.gfx1201.llama-cpp ]; ollama = paths [ ours.gfx1201.ollama ]; compiling = "${plain.stdenv}";
           sameModules = ours.gfx1201.ollama.goModules.outPath == plain.ollama-rocm.goModules.outPath; }"#,
     );
@@ -207,7 +213,7 @@ fn a_new_component_rebuilds_no_program() {
     );
     let body = |root: &str| {
         format!(
-            r#"[ (import {root}/pkgs/programs pkgs "gfx1151").llama-cpp.drvPath (pkgs.rocmPackages_10-bin.gfx1151 ? hiptensor) ]"#
+            r#"[ (import {root}/pkgs/programs pkgs [ "gfx1151" ]).llama-cpp.drvPath (pkgs.rocmPackages_10-bin.gfx1151 ? hiptensor) ]"#
         )
     };
     let before = nix::eval_flake(&body(PROJECT));

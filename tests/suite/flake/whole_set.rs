@@ -23,7 +23,7 @@ pub fn paths(scope: &str) -> serde_json::Map<String, Value> {
 }
 
 /// The derivations of nixpkgs' own ROCm, by name.
-fn older_rocm() -> serde_json::Map<String, Value> {
+pub fn older_rocm() -> serde_json::Map<String, Value> {
     serde_json::from_value(nix::eval_file("whole-set/older-rocm")).unwrap()
 }
 

@@ -1,0 +1,1 @@
+pkgs: import ../adapt.nix pkgs { cpuOnly = "*gguf* | *quantize* | *tokenize*"; }
