@@ -4,8 +4,10 @@
 {
   # Without a key, a second import would declare the options again.
   key = toString ./default.nix;
-  imports = map (file: lib.modules.importApply file { inherit kyojin; }) [
-    ./rocm.nix
-    ./kyojin.nix
-  ];
+  imports =
+    map (file: lib.modules.importApply file { inherit kyojin; }) [
+      ./rocm.nix
+      ./kyojin.nix
+    ]
+    ++ [ ./servers.nix ];
 }

@@ -31,7 +31,7 @@ let
     exit 1
   '';
 
-  wants = [ "modprobe@amdgpu.service" ] ++ lib.optional (!isLoopback) "network-online.target";
+  wants = lib.optional (!isLoopback) "network-online.target";
   withoutSpecifiers = lib.replaceStrings [ "%" ] [ "%%" ];
   # For settings that take a list of paths.
   quotedModel = ''"${lib.escape [ "\\" "\"" ] (withoutSpecifiers cfg.model)}"'';
@@ -67,93 +67,95 @@ in
       };
     };
 
-    systemd.services.kyojin = {
-      description = "Kyojin's ${cfg.server} server";
-      # kyojin-start starts and restarts it.
-      restartIfChanged = false;
-      inherit wants;
-      after = wants ++ [ "network.target" ];
-      environment = {
-        HOME = home;
-        PYTHONUNBUFFERED = "1";
+    systemd.services.kyojin = lib.mkMerge [
+      (import ./gpu-unit.nix lib config)
+      {
+        description = "Kyojin's ${cfg.server} server";
+        # kyojin-start starts and restarts it.
+        restartIfChanged = false;
+        inherit wants;
+        after = wants ++ [ "network.target" ];
+        environment = {
+          HOME = home;
+          PYTHONUNBUFFERED = "1";
+        }
+        // lib.mapAttrs (_: withoutSpecifiers) cfg.environment;
+        unitConfig.RequiresMountsFor = lib.mkIf (cfg.model != null) quotedModel;
+        # Each try reads the whole model. A start that succeeds resets the count.
+        unitConfig.StartLimitBurst = 3;
+        unitConfig.StartLimitIntervalSec = "infinity";
+
+        serviceConfig = {
+          Type = "exec";
+          ExecStart = utils.escapeSystemdExecArgs (
+            [
+              program
+              "--model"
+              (toString cfg.model)
+              "--host"
+              cfg.address
+              "--port"
+              cfg.port
+            ]
+            ++ cfg.extraArgs
+          );
+          ExecStartPost = [
+            waitUntilReady
+            "+${systemctl} reset-failed kyojin.service"
+          ];
+          EnvironmentFile = lib.mkIf (cfg.environmentFile != null) (withoutSpecifiers cfg.environmentFile);
+          # A first start reads 100 GB and tunes kernels, in up to 20 minutes.
+          TimeoutStartSec = "40min";
+          Restart = "on-failure";
+          RestartSec = "1min";
+
+          User = "kyojin";
+          Group = "kyojin";
+          # The tuning results and the compiled kernels are kept under HOME.
+          StateDirectory = "kyojin";
+          StateDirectoryMode = "0700";
+          WorkingDirectory = home;
+          UMask = "0077";
+
+          DevicePolicy = "closed";
+          DeviceAllow = [
+            "/dev/kfd rw"
+            "char-drm rw"
+          ];
+          LimitMEMLOCK = "infinity";
+
+          # The server fetches any image_url that a request has.
+          IPAddressDeny = "any";
+          IPAddressAllow = [ "localhost" ] ++ cfg.allowedAddresses;
+
+          # Home directories are hidden, but for a model in one.
+          ProtectHome = "tmpfs";
+          BindReadOnlyPaths = lib.mkIf (cfg.model != null) quotedModel;
+          AmbientCapabilities = capabilities;
+          CapabilityBoundingSet = capabilities;
+          # Left out: MemoryDenyWriteExecute, for it compiles code, and ProcSubset, for it reads /proc/meminfo.
+          LockPersonality = true;
+          NoNewPrivileges = true;
+          PrivateIPC = true;
+          PrivateTmp = true;
+          ProtectClock = true;
+          ProtectControlGroups = true;
+          ProtectHostname = true;
+          ProtectKernelLogs = true;
+          ProtectKernelModules = true;
+          ProtectKernelTunables = true;
+          ProtectProc = "invisible";
+          ProtectSystem = "strict";
+          RemoveIPC = true;
+          RestrictAddressFamilies = "AF_INET AF_INET6 AF_UNIX";
+          RestrictNamespaces = true;
+          RestrictRealtime = true;
+          RestrictSUIDSGID = true;
+          SystemCallArchitectures = "native";
+          SystemCallErrorNumber = "EPERM";
+          SystemCallFilter = "@system-service";
+        };
       }
-      // lib.mapAttrs (_: withoutSpecifiers) cfg.environment;
-      unitConfig.RequiresMountsFor = lib.mkIf (cfg.model != null) quotedModel;
-      # Each try reads the whole model. A start that succeeds resets the count.
-      unitConfig.StartLimitBurst = 3;
-      unitConfig.StartLimitIntervalSec = "infinity";
-
-      serviceConfig = {
-        Type = "exec";
-        ExecStart = utils.escapeSystemdExecArgs (
-          [
-            program
-            "--model"
-            (toString cfg.model)
-            "--host"
-            cfg.address
-            "--port"
-            cfg.port
-          ]
-          ++ cfg.extraArgs
-        );
-        ExecStartPost = [
-          waitUntilReady
-          "+${systemctl} reset-failed kyojin.service"
-        ];
-        EnvironmentFile = lib.mkIf (cfg.environmentFile != null) (withoutSpecifiers cfg.environmentFile);
-        # A first start reads 100 GB and tunes kernels, in up to 20 minutes.
-        TimeoutStartSec = "40min";
-        Restart = "on-failure";
-        RestartSec = "1min";
-
-        User = "kyojin";
-        Group = "kyojin";
-        # The tuning results and the compiled kernels are kept under HOME.
-        StateDirectory = "kyojin";
-        StateDirectoryMode = "0700";
-        WorkingDirectory = home;
-        UMask = "0077";
-
-        SupplementaryGroups = "render";
-        DevicePolicy = "closed";
-        DeviceAllow = [
-          "/dev/kfd rw"
-          "char-drm rw"
-        ];
-        LimitMEMLOCK = "infinity";
-
-        # The server fetches any image_url that a request has.
-        IPAddressDeny = "any";
-        IPAddressAllow = [ "localhost" ] ++ cfg.allowedAddresses;
-
-        # Home directories are hidden, but for a model in one.
-        ProtectHome = "tmpfs";
-        BindReadOnlyPaths = lib.mkIf (cfg.model != null) quotedModel;
-        AmbientCapabilities = capabilities;
-        CapabilityBoundingSet = capabilities;
-        # Left out: MemoryDenyWriteExecute, for it compiles code, and ProcSubset, for it reads /proc/meminfo.
-        LockPersonality = true;
-        NoNewPrivileges = true;
-        PrivateIPC = true;
-        PrivateTmp = true;
-        ProtectClock = true;
-        ProtectControlGroups = true;
-        ProtectHostname = true;
-        ProtectKernelLogs = true;
-        ProtectKernelModules = true;
-        ProtectKernelTunables = true;
-        ProtectProc = "invisible";
-        ProtectSystem = "strict";
-        RemoveIPC = true;
-        RestrictAddressFamilies = "AF_INET AF_INET6 AF_UNIX";
-        RestrictNamespaces = true;
-        RestrictRealtime = true;
-        RestrictSUIDSGID = true;
-        SystemCallArchitectures = "native";
-        SystemCallErrorNumber = "EPERM";
-        SystemCallFilter = "@system-service";
-      };
-    };
+    ];
   };
 }

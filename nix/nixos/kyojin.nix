@@ -11,6 +11,7 @@ let
   cfg = config.services.kyojin;
   inherit (config.hardware) rocm;
 
+  hasStrixHalo = lib.elem "gfx1151" (import ../lib/binary-gpus.nix lib rocm.gpus).gpus;
   isLoopback = import ./is-loopback.nix cfg.address;
   isAbsolute = path: lib.match "/[^\n]+" path != null;
   modelGiB = builtins.ceil (cfg.modelSizeGB * 1.0e9 / (1024 * 1024 * 1024));
@@ -30,10 +31,7 @@ in
     package = mkOption {
       type = types.package;
       default =
-        if rocm.enable && rocm.from == "binaries" then
-          (import ../../pkgs/programs (import ./with-overlay.nix pkgs) "gfx1151").kyojin
-        else
-          kyojin;
+        if rocm.hasScope && rocm.from == "binaries" && hasStrixHalo then rocm.programs.kyojin else kyojin;
       defaultText = lib.literalMD "`gfx1151.kyojin` if {option}`hardware.rocm` has AMD's binaries, else the flake's `kyojin`";
       description = "The Kyojin to run.";
     };
@@ -112,7 +110,7 @@ in
         message = "services.kyojin.model must be the absolute path of a model pack's directory, such as \"/srv/models/qwen\".";
       }
       {
-        assertion = rocm.enable && rocm.gpus != [ ] -> lib.elem "gfx1151" rocm.gpus;
+        assertion = rocm.hasScope -> hasStrixHalo;
         message = "Kyojin runs only on gfx1151, but hardware.rocm.gpus has ${toString rocm.gpus}.";
       }
       {
@@ -147,7 +145,7 @@ in
       }
     ];
     warnings =
-      lib.optional (!lib.any (lib.hasPrefix "ttm.pages_limit=") config.boot.kernelParams)
+      lib.optional (import ./memory-settings.nix lib config == [ ])
         "By default the GPU addresses half of the system's memory, and Kyojin's models need about 100 GB. Set hardware.rocm.gpuMemoryGiB.";
 
     # Which servers there are is known only once the package is built.

@@ -9,36 +9,44 @@
 let
   inherit (lib) mkIf mkOption types;
   cfg = config.hardware.rocm;
-  table = import ../lib/gpu-table.nix;
   ours = import ./with-overlay.nix pkgs;
 
-  gpus = lib.unique cfg.gpus;
-  unknown = lib.subtractLists table.targets gpus;
-  unshipped = lib.subtractLists (unknown ++ lib.concatLists (lib.attrValues table.tarballs)) gpus;
-  archives = lib.attrNames (
-    lib.filterAttrs (_: members: lib.intersectLists members gpus != [ ]) table.tarballs
-  );
   fromBinaries = cfg.from == "binaries";
+  attempt = name: builtins.tryEval (lib.length (normalize [ name ]));
+  normalize = import ../lib/gpu-names.nix {
+    inherit lib;
+    allGpuTargets = [ ];
+    gpuFamilies = { };
+  };
+  known = lib.partition (name: (attempt name).success) cfg.gpus;
+  onBinaries = import ../lib/binary-gpus.nix lib known.right;
+  gpus = lib.optionals (known.right != [ ]) (normalize known.right);
+  untried = lib.filter (gpu: !lib.hasSuffix "-generic" gpu) (
+    lib.subtractLists (import ../lib/gpu-table.nix).scopeGpus gpus
+  );
 
   gpuErrors =
-    lib.optional (gpus == [ ])
+    lib.optional (cfg.gpus == [ ])
       ''hardware.rocm.gpus is empty. Name the host's GPUs, as in [ "gfx1151" ]; the flake's doctor prints them.''
     ++
-      lib.optional (unknown != [ ])
-        "hardware.rocm.gpus has names that are no GPU: ${toString unknown}. The flake's doctor prints this host's."
-    ++ lib.optional (
-      fromBinaries && unshipped != [ ]
-    ) ''AMD ships no binaries for ${toString unshipped}. Set hardware.rocm.from = "source".''
+      lib.optional (known.wrong != [ ])
+        "hardware.rocm.gpus has names that are no GPU: ${toString known.wrong}. The flake's doctor prints this host's."
     ++
-      lib.optional (fromBinaries && lib.length archives > 1)
-        ''No one archive of AMD's has all of ${toString gpus}: they are in ${toString archives}. Name those of one, or set hardware.rocm.from = "source".'';
+      lib.optional (fromBinaries && gpus != [ ] && onBinaries.unshipped != [ ])
+        ''AMD ships no binaries for ${toString onBinaries.unshipped}. Set hardware.rocm.from = "source".'';
   # With a wrong list nothing may ask for the scope, or its error would come before the assertion's.
   hasScope = cfg.enable && gpuErrors == [ ];
 
-  binaryScopeName = lib.head (if lib.length gpus == 1 then gpus else archives);
+  scope =
+    if gpuErrors != [ ] then
+      throw (lib.head gpuErrors)
+    else if fromBinaries then
+      import ../../pkgs/rocm-bin/for-gpus.nix lib ours.rocmPackages_10-bin gpus
+    else
+      ours.rocmPackages_10.forGpuTargets gpus;
   replacement =
     if fromBinaries then
-      import ../overlays/replace-rocm-bin.nix binaryScopeName
+      import ../overlays/replace-rocm-bin.nix gpus
     else
       import ../overlays/replace-rocm.nix gpus;
 
@@ -65,9 +73,7 @@ let
   '';
 
   pagesInGiB = 262144;
-  memoryParameters = lib.filter (
-    parameter: lib.match "(ttm\\.pages_limit|amdgpu\\.gttsize)=.*" parameter != null
-  ) config.boot.kernelParams;
+  memorySettings = import ./memory-settings.nix lib config;
   failing = message: {
     assertion = false;
     inherit message;
@@ -93,15 +99,26 @@ in
     packages = mkOption {
       type = types.raw;
       readOnly = true;
-      default =
-        if gpuErrors != [ ] then
-          throw (lib.head gpuErrors)
-        else if fromBinaries then
-          ours.rocmPackages_10-bin.${binaryScopeName}
-        else
-          ours.rocmPackages_10.forGpuTargets gpus;
+      default = import ../overlays/named-as-rocm72.nix scope;
       defaultText = lib.literalMD "the scope that `gpus` and `from` choose";
       description = "The scope, to give to single packages as their `rocmPackages`.";
+    };
+    programs = mkOption {
+      type = types.raw;
+      readOnly = true;
+      default =
+        if fromBinaries then
+          builtins.seq scope (import ../../pkgs/programs ours gpus)
+        else
+          import ../../pkgs/programs/on-scope.nix ours (throw "This host has no SDK.") scope;
+      defaultText = lib.literalMD "the flake's programs, on that scope";
+      description = "`llama-cpp`, `ollama`, `whisper-cpp`, `stable-diffusion-cpp` and `selftest` for these GPUs.";
+    };
+    hasScope = mkOption {
+      type = types.bool;
+      internal = true;
+      readOnly = true;
+      default = hasScope;
     };
     replaceRocmPackages = lib.mkEnableOption "that scope as `rocmPackages`, for all of the system's packages";
     opencl.enable = lib.mkEnableOption "that scope's OpenCL driver";
@@ -122,8 +139,8 @@ in
           message = "hardware.rocm is for x86_64-linux only.";
         }
         {
-          assertion = cfg.gpuMemoryGiB != null -> lib.length memoryParameters <= 1;
-          message = "boot.kernelParams has ${toString memoryParameters}. With hardware.rocm.gpuMemoryGiB, leave out your own.";
+          assertion = cfg.gpuMemoryGiB != null -> lib.length memorySettings <= 1;
+          message = "boot.kernelParams and boot.extraModprobeConfig have ${toString memorySettings}. With hardware.rocm.gpuMemoryGiB, leave out your own.";
         }
         {
           assertion = !(cfg.opencl.enable && config.hardware.amdgpu.opencl.enable);
@@ -133,16 +150,21 @@ in
           assertion =
             cfg.optRocm.enable
             -> !lib.any (
-              rule: lib.match " *[^ ]+ +/opt/rocm/?( .*)?" rule != null
+              rule: lib.match " *[^ ]+ +[\"']?/opt/rocm([/\"' ].*)?" rule != null
             ) config.systemd.tmpfiles.rules;
-          message = "hardware.rocm.optRocm and systemd.tmpfiles.rules both make /opt/rocm. Take out the rule.";
+          message = "hardware.rocm.optRocm and systemd.tmpfiles.rules both make /opt/rocm or a path below it. Take out the rule.";
         }
       ];
       warnings =
-        lib.optional
-          (lib.elem "gfx1151" gpus && lib.versionOlder config.boot.kernelPackages.kernel.version "6.18.4")
-          "Linux before 6.18.4 is reported to be unstable on gfx1151. Set boot.kernelPackages = pkgs.linuxPackages_latest.";
+        lib.optional (!fromBinaries && untried != [ ])
+          "AMD does not build ROCm 10 for ${toString untried}. Only the compiler knows it, so the build or the runtime will probably fail."
+        ++
+          lib.optional
+            (lib.elem "gfx1151" gpus && lib.versionOlder config.boot.kernelPackages.kernel.version "6.18.4")
+            "Linux before 6.18.4 is reported to be unstable on gfx1151, unless it has the backported fix, which rocm-doctor tells. Set boot.kernelPackages = pkgs.linuxPackages_latest.";
 
+      # Then every ordinary service starts after the driver.
+      boot.kernelModules = [ "amdgpu" ];
       hardware.enableRedistributableFirmware = lib.mkDefault true;
       boot.kernelParams =
         lib.optional (cfg.gpuMemoryGiB != null)

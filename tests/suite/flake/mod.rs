@@ -4,8 +4,10 @@ pub mod after_a_bump;
 pub mod binaries;
 pub mod builders;
 pub mod composable_kernel;
+pub mod consumers;
 pub mod doctor;
 pub mod fake_gpu;
+pub mod gpu_lists;
 pub mod gpu_programs;
 pub mod gpus;
 pub mod host_builds;
@@ -22,6 +24,7 @@ pub mod pytorch;
 pub mod recipes;
 pub mod scope;
 pub mod selftest;
+pub mod servers;
 pub mod shards;
 pub mod whole_set;
 
@@ -30,8 +33,10 @@ modules! {
     binaries,
     builders,
     composable_kernel,
+    consumers,
     doctor,
     fake_gpu,
+    gpu_lists,
     gpu_programs,
     gpus,
     host_builds,
@@ -48,6 +53,7 @@ modules! {
     recipes,
     scope,
     selftest,
+    servers,
     shards,
     whole_set,
 }

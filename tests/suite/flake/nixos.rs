@@ -89,6 +89,11 @@ fn hardware_rocm_sets_up_the_scope() {
             "-rocm-sdk-gfx1151-10.",
         ),
         (
+            rocm(r#"[ "GFX1151" "gfx120X-all" "gfx1036" ]"#, all),
+            json!(["gfx1151", "gfx1200", "gfx1201"]),
+            "-rocm-sdk-multiarch-10.",
+        ),
+        (
             rocm(r#"[ "gfx1201" "gfx1200" ]"#, all),
             json!(["gfx1200", "gfx1201"]),
             "-rocm-sdk-gfx120X-all-10.",
@@ -137,7 +142,7 @@ fn the_scope_can_serve_all_packages() {
     for more in ["", "replaceRocmPackages = true;"] {
         let settings = rocm(r#"[ "gfx1201" ]"#, more) + own;
         assert_eq!(
-            view(&settings, "config.hardware.rocm.packages.clr.version"),
+            view(&settings, "config.hardware.rocm.packages.rocblas.version"),
             "10.2.0"
         );
     }
@@ -165,10 +170,14 @@ fn the_service_is_closed_by_default() {
         [&json!("any"), &json!(["localhost"])]
     );
     assert_has(&alone["warnings"].to_string(), &["gpuMemoryGiB"]);
+    let limit = r#"boot.extraModprobeConfig = "options ttm pages_limit=31457280";"#;
+    assert_eq!(
+        view(&[SERVICE, limit].concat(), "config.warnings"),
+        json!([])
+    );
 
     let open = r#"services.kyojin = { address = "::"; port = 81; openFirewall = true; allowedAddresses = [ "fd00::/8" ]; };"#;
-    let older_kernel =
-        "imports = [ ({ pkgs, ... }: { boot.kernelPackages = pkgs.linuxPackages_6_12; }) ];";
+    let older_kernel = "imports = [ ({ pkgs, ... }: { boot.kernelPackages = pkgs.linuxKernel.packages.linux_6_12; }) ];";
     let on_binaries = view(
         &[
             SERVICE,
@@ -201,8 +210,14 @@ fn assertions_name_wrong_combinations() {
         (rocm(r#"[ "gfx1115" ]"#, ""), "no GPU: gfx1115"),
         (rocm(r#"[ "gfx906" ]"#, ""), "no binaries for gfx906"),
         (
-            rocm(r#"[ "gfx1036" "gfx1201" ]"#, ""),
-            "gfx103X-all gfx120X-all",
+            strix("gpuMemoryGiB = 96;")
+                + r#"boot.extraModprobeConfig = "options amdgpu dc=1 gttsize=65536";"#,
+            "amdgpu.gttsize=65536",
+        ),
+        (
+            strix("optRocm.enable = true;")
+                + r#"systemd.tmpfiles.rules = [ "L+ /opt/rocm/hip - - - - /x" ];"#,
+            "both make /opt/rocm",
         ),
         (
             strix("gpuMemoryGiB = 96;") + r#"boot.kernelParams = [ "amdgpu.gttsize=1" ];"#,
@@ -260,6 +275,14 @@ fn assertions_name_wrong_combinations() {
         assert_has(&failed_assertions(settings).to_string(), &[message]);
     }
     assert_eq!(failed_assertions(&(strix("") + SERVICE)), json!([]));
+    let too_old = view(
+        &rocm(r#"[ "gfx803" ]"#, r#"from = "source";"#),
+        "config.warnings",
+    );
+    assert_has(
+        &too_old.to_string(),
+        &["AMD does not build ROCm 10 for gfx803"],
+    );
     // NixOS shows the assertion only if nothing asks for the scope before it.
     let asked = "[ config.environment.systemPackages config.nixpkgs.overlays ]";
     assert_eq!(view(&cases[0].0, asked), json!([[], []]));
@@ -272,12 +295,13 @@ fn the_manuals_systems_instantiate() {
             .skip(1)
             .map(|rest| rest.split_once("```").unwrap().0),
     );
-    let [flake, kyojin, llama] = blocks[..] else {
+    let [flake, llama, ollama, kyojin] = blocks[..] else {
         panic!("{blocks:?}")
     };
     for (module, unit, program) in [
         (kyojin, "kyojin", "kyojin-serve-qwen"),
         (llama, "llama-cpp", "llama-server"),
+        (ollama, "ollama", "ollama serve"),
     ] {
         let directory = temp();
         for (name, text) in [

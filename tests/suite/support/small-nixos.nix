@@ -6,6 +6,20 @@ let
   option = type: default: lib.mkOption { inherit type default; };
   list = option (types.listOf types.raw) [ ];
   set = option (types.lazyAttrsOf types.anything) { };
+  unit = types.submodule {
+    freeformType = types.lazyAttrsOf types.anything;
+    options = {
+      after = list;
+      wants = list;
+      # Lists are joined, and a word stands for a list of one.
+      serviceConfig = option (types.attrsOf
+        (import (pkgs.path + "/nixos/lib/systemd-unit-options.nix") {
+          inherit lib;
+          systemdUtils = { };
+        }).unitOption
+      ) { };
+    };
+  };
 
   base =
     { config, ... }:
@@ -19,6 +33,8 @@ let
     {
       options = {
         assertions = list;
+        boot.extraModprobeConfig = option types.lines "";
+        boot.kernelModules = list;
         boot.kernelPackages = option types.raw pkgs.linuxPackages_latest;
         boot.kernelParams = list;
         environment.systemPackages = list;
@@ -26,12 +42,13 @@ let
         hardware.amdgpu.opencl.enable = option types.bool false;
         hardware.enableRedistributableFirmware = option types.bool false;
         hardware.graphics = set;
+        meta = set;
         networking.firewall.allowedTCPPorts = list;
         nixpkgs.hostPlatform = option (types.nullOr types.str) null;
         nixpkgs.overlays = list;
         system.checks = list;
         systemd.package = option types.raw pkgs.systemd;
-        systemd.services = set;
+        systemd.services = option (types.attrsOf unit) { };
         systemd.tmpfiles.rules = list;
         users = set;
         warnings = list;
