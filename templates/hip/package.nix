@@ -3,6 +3,7 @@
   stdenv,
   cmake,
   rocm-sdk,
+  gpus ? rocm-sdk.gpuTargets,
 }:
 
 stdenv.mkDerivation {
@@ -13,6 +14,6 @@ stdenv.mkDerivation {
     rocm-sdk
   ];
   cmakeFlags = [
-    (lib.cmakeFeature "CMAKE_HIP_ARCHITECTURES" (lib.concatStringsSep ";" rocm-sdk.gpuTargets))
+    (lib.cmakeFeature "CMAKE_HIP_ARCHITECTURES" (lib.concatStringsSep ";" gpus))
   ];
 }

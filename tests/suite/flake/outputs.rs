@@ -112,10 +112,13 @@ fn packages_has_every_member_that_can_be_built() {
 }
 
 fn nix_flake_check_passes() {
+    let directory = crate::support::temp();
+    let nixpkgs = forwarding_nixpkgs(directory.path(), "_: _: { }");
+    // Impure only for that forwarding.
     run_nix(
         &whole_flake(),
-        nix::nixpkgs(),
-        &["flake", "check", "--no-build"],
+        &nixpkgs,
+        &["flake", "check", "--no-build", "--impure"],
     )
     .ok();
 }
@@ -158,5 +161,11 @@ fn the_template_says_what_it_needs() {
     let step = "flake lock --override-input rocm-scope URL-OR-PATH";
     crate::support::assert_has(&welcome, &[step]);
     in_project(&step.replace("URL-OR-PATH", top.to_str().unwrap())).ok();
+    in_project(instantiate).fails(&["Name your GPUs in flake.nix"]);
+    crate::support::replace_in(
+        project.join("flake.nix"),
+        "gpus = [ ];",
+        r#"gpus = [ "gfx1201" ];"#,
+    );
     in_project(instantiate).ok().prints(&["-hello-hip.drv"]);
 }
