@@ -24,6 +24,25 @@ jobsOf rocmPackages_10
 // {
   rocblas-shards = jobs rocblas.tensileShards;
   gfx1151 = jobsOf rocmPackages_10.gfx1151;
+  # The programs on AMD's binaries.
+  prebuilt = lib.genAttrs (import ./lib/gpu-table.nix).shippedGpus (
+    gpu:
+    jobs (
+      lib.getAttrs (
+        [
+          "llama-cpp"
+          "ollama"
+          "selftest"
+          "stable-diffusion-cpp"
+          "whisper-cpp"
+        ]
+        ++ lib.optionals (gpu == "gfx1151") [
+          "kyojin"
+          "pytorch"
+        ]
+      ) programsByGpu.${gpu}
+    )
+  );
   # For the GPUs that AMD's emulator is known to have. Only gfx1151 has a source scope here, and pins of PyTorch.
   emulated =
     lib.genAttrs [ "gfx942" "gfx950" "gfx1100" "gfx1201" ] (gpu: emulatedTests gpu everywhere)

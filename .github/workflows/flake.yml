@@ -73,3 +73,36 @@ jobs:
       - run: nix build --print-build-logs ".#$PROGRAM.tests.emulated"
         env:
           PROGRAM: ${{ matrix.program }}
+
+  cache:
+    # docs/cache.md has the settings.
+    runs-on: ${{ vars.BUILD_RUNNER || 'ubuntu-latest' }}
+    if: github.event_name != 'pull_request' && vars.CACHE_URL != ''
+    strategy:
+      fail-fast: false
+      matrix:
+        gpu: ${{ fromJSON(vars.CACHE_GPUS || '["gfx1100", "gfx1151", "gfx1201"]') }}
+    steps:
+      - uses: actions/checkout@v4
+      - name: Make room for the archive
+        if: runner.environment == 'github-hosted'
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/hostedtoolcache
+      - uses: cachix/install-nix-action@v31
+      - name: Build
+        run: |
+          nix eval --json ".#hydraJobs.prebuilt.$GPU" --apply builtins.attrNames |
+            jq --raw-output ".[] | \".#hydraJobs.prebuilt.$GPU.\(.).x86_64-linux\"" |
+            xargs nix build --keep-going --print-out-paths --no-link >built
+        shell: bash
+        env:
+          GPU: ${{ matrix.gpu }}
+      - name: Sign and push
+        run: |
+          install -m 600 /dev/stdin "$RUNNER_TEMP/key" <<<"$SIGNING_KEY"
+          nix store sign --recursive --key-file "$RUNNER_TEMP/key" --stdin <built
+          nix copy --to "$CACHE_URL" --stdin <built
+        env:
+          AWS_ACCESS_KEY_ID: ${{ secrets.CACHE_ACCESS_KEY_ID }}
+          AWS_SECRET_ACCESS_KEY: ${{ secrets.CACHE_SECRET_ACCESS_KEY }}
+          CACHE_URL: ${{ vars.CACHE_URL }}
+          SIGNING_KEY: ${{ secrets.CACHE_SIGNING_KEY }}
