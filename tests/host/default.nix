@@ -18,9 +18,10 @@ let
   smallCk = import ./small-ck.nix pkgs rocm (pkgs.lib.importJSON smallCkPlan);
   sdk = import ./checks/sdk.nix pkgs;
   standIn = import ./binaries/stand-in.nix pkgs;
-  programs = import ./gpu-programs.nix pkgs standIn libraryScopes;
+  gpuPrograms = import ./gpu-programs.nix pkgs standIn libraryScopes;
+  programs = gpuPrograms.byGpu;
   kyojin = import ./kyojin pkgs rocm standIn.sound.gfx1151.sdk;
-  systems = import ./systems.nix pkgs standIn kyojin;
+  systems = import ./systems.nix pkgs standIn kyojin programs.gfx1151;
   pytorch = import ./checks/pytorch.nix pkgs;
 in
 {
@@ -42,7 +43,7 @@ in
     // import ./checks/libraries.nix pkgs rocm libraryScopes
     // pytorch.checks
     // sdk.checks
-    // import ./checks/binaries.nix pkgs standIn programs.gfx1151.llama-cpp tool
+    // import ./checks/binaries.nix pkgs rocm standIn programs.gfx1151.llama-cpp tool
     // import ./checks/kyojin.nix pkgs standIn.sound.gfx1151.sdk kyojin systems.serverCheck
     // import ./checks/first-commands.nix pkgs (
       programs.gfx1151
@@ -52,6 +53,8 @@ in
       }
     )
     // import ./checks/fake-gpu.nix pkgs libraryScopes.perGpu programs
+    // import ./checks/several-gpus.nix pkgs gpuPrograms.forGpuTargets kyojin
+    // import ./checks/shell.nix pkgs programs.gfx1201
     // import ./kernels pkgs emulator (
       import ./kernels/source-scope.nix pkgs libraryScopes tool
       // import ./kernels/programs.nix pkgs programs kyojin
@@ -63,6 +66,7 @@ in
       builds = [
         rocm.clr.out
         sdk.tarball
+        (programs.gfx1201.shell.overrideAttrs { buildPhase = "export >$out"; })
       ];
       reads = [
         ./debian/enter.sh
@@ -71,6 +75,11 @@ in
     };
     ck-memory-cap.builds = [ (smallCk { }) ];
     ck-two-builders.builds = [ (smallCk { }) ];
+    images = {
+      builds = [ (import ./images.nix pkgs gpuPrograms.forGpuTargets kyojin) ];
+      reaches = "dispatched";
+      shows."llama-cpp.image" = "gfx1151";
+    };
     sdk-fetch = {
       builds = [ sdk.archives ];
       reads = [
@@ -83,7 +92,7 @@ in
       builds = [ systems.units ];
       reads = [ ./scenarios/systemd ];
       reaches = "dispatched";
-      shows."services.kyojin" = "gfx1151";
+      shows = pkgs.lib.genAttrs [ "services.kyojin" "services.llama-cpp" ] (_: "gfx1151");
     };
   };
 }

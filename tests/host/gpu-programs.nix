@@ -23,18 +23,25 @@ let
   );
   withScopes = pkgs // {
     ollama-rocm = pkgs.callPackage ./binaries/ollama.nix { };
-    rocmPackages_10-bin = standIn.sound;
+    rocmPackages_10-bin = standIn.sound // {
+      forGpuTargets = standIn.multiarchFor;
+    };
     rocmPackages_10.gfx1100 = fromSource;
   };
+  forGpuTargets =
+    gpus:
+    let
+      programs = import ../../pkgs/programs withScopes gpus;
+    in
+    programs
+    // pkgs.lib.genAttrs [ "llama-cpp" "stable-diffusion-cpp" "whisper-cpp" ] (
+      name: import ./binaries/${name}.nix pkgs programs.${name}
+    )
+    // {
+      rocmPackages = import ../../pkgs/rocm-bin/for-gpus.nix pkgs.lib withScopes.rocmPackages_10-bin gpus;
+    };
 in
-pkgs.lib.mapAttrs (
-  gpu: rocmPackages:
-  let
-    programs = import ../../pkgs/programs withScopes gpu;
-  in
-  programs
-  // {
-    inherit rocmPackages;
-    llama-cpp = import ./binaries/llama-cpp.nix pkgs programs.llama-cpp;
-  }
-) standIn.sound
+{
+  inherit forGpuTargets;
+  byGpu = pkgs.lib.mapAttrs (gpu: _: forGpuTargets [ gpu ]) standIn.sound;
+}

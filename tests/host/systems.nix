@@ -1,5 +1,5 @@
 # NixOS systems with the flake's module, for scenarios/systemd.sh: a directory with the module's units for each.
-pkgs: standIn: kyojin:
+pkgs: standIn: kyojin: programs:
 let
   inherit (pkgs) lib;
   # The system's other services evaluate only with the whole of nixpkgs. None of them is built.
@@ -13,6 +13,7 @@ let
   onFakeGpu = pkgs.writeShellScriptBin "kyojin-serve-qwen" ''
     ${lib.getExe withoutGpu} --gpu gfx1151 --dispatches "$HOME/dispatches" ${lib.getExe kyojin.older} "$@"
   '';
+  asBuilt = program: program // { override = _: program; };
   configOf =
     module:
     (import ../suite/support/nixos.nix pkgs.path [
@@ -33,6 +34,9 @@ let
           // lib.genAttrs [ "findutils" "gnused" ] (_: pkgs.coreutils)
           // {
             rocmPackages_10-bin = standIn.sound;
+            # The module leaves these as they are, since they are on this flake's ROCm already.
+            llama-cpp = asBuilt programs.llama-cpp;
+            ollama-rocm = asBuilt programs.ollama;
           }
         );
         systemd.package =
@@ -87,6 +91,24 @@ in
     kyojin-in-a-network = kyojinWith {
       address = "0.0.0.0";
       allowedAddresses = [ "192.0.2.1" ];
+    };
+    servers = unitsOf [ "llama-cpp.service" "ollama.service" ] {
+      hardware.rocm = {
+        enable = true;
+        gpus = [
+          "gfx1036"
+          "gfx1151"
+        ];
+      };
+      services.llama-cpp = {
+        enable = true;
+        settings.model = "${programs.llama-cpp.selftest.models.f16}";
+      };
+      services.ollama.enable = true;
+    };
+    without-gpu = withoutGpu;
+    template = pkgs.callPackage ../../templates/hip/package.nix {
+      rocm-sdk = standIn.sound.gfx1151.sdk;
     };
     opt-rocm = optRocmFor "gfx1151";
     opt-rocm-later = optRocmFor "gfx1100";

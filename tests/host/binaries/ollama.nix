@@ -1,18 +1,21 @@
-# In place of nixpkgs' recipe of ollama, which needs Go: conda-forge's program for the CPU, with what ours changes in that recipe.
+# In place of nixpkgs' recipe of ollama, which needs Go: conda-forge's program for the CPU. It installs what a build on ROCm would.
 {
   stdenvNoCC,
   makeWrapper,
   rocmPackages,
 }:
 stdenvNoCC.mkDerivation {
-  name = "ollama";
+  pname = "ollama";
+  version = "0.24";
   nativeBuildInputs = [ makeWrapper ];
-  env.ROCM_PATH = rocmPackages.clr;
-  unpackPhase = "mkdir -p llama/server && echo 'if(TARGET ggml-hip)' >llama/server/CMakeLists.txt";
+  buildInputs = [ rocmPackages.hipblas ];
+  unpackPhase = "echo 'module github.com/ollama/ollama' >go.mod";
   installPhase = ''
     install -D -t $out/bin /debian-whole/sources/ollama/bin/ollama
-    install -D /dev/null $out/lib/ollama/libggml-hip.so
+    install -D /dev/null $out/lib/ollama/rocm/libggml-hip.so
+    cp -rL --no-preserve=mode ${rocmPackages.hipblas}/lib/{libhipblas.so.?,rocblas} $out/lib/ollama/rocm
     runHook postInstall
+    test "$(ls $out/lib/ollama/rocm)" = libggml-hip.so
   '';
   dontPatchELF = true;
   meta.mainProgram = "ollama";

@@ -30,7 +30,7 @@ let
     missing-runtime = "rm lib/llvm/lib/clang/22/lib/linux/* lib/libamdhip64.so";
   };
   scopeOn =
-    gpu: name: damage:
+    scope: gpu: name: damage:
     let
       archive = pkgs.runCommandCC "stand-in-${name}.tar" { } ''
         cp -r ${treeFor gpu} tree
@@ -40,7 +40,7 @@ let
         tar -cf $out .
       '';
     in
-    pkgs.rocmPackages_10-bin.${gpu}.overrideScope (
+    scope.overrideScope (
       _: prev: {
         source = archive // {
           inherit (prev.source) pin updateScript;
@@ -51,6 +51,13 @@ in
 {
   tree = treeFor "gfx1151";
   # By GPU.
-  sound = lib.genAttrs (import ../emulated-gpus.nix) (gpu: scopeOn gpu gpu "");
-  damaged = lib.mapAttrs (scopeOn "gfx1151") damages;
+  sound = lib.genAttrs (import ../emulated-gpus.nix) (
+    gpu: scopeOn pkgs.rocmPackages_10-bin.${gpu} gpu gpu ""
+  );
+  damaged = lib.mapAttrs (scopeOn pkgs.rocmPackages_10-bin.gfx1151 "gfx1151") damages;
+  # As AMD's: the same host files, with the device files of each family.
+  multiarchFor =
+    gpus:
+    scopeOn (pkgs.rocmPackages_10-bin.forGpuTargets gpus) "gfx1151" "multiarch"
+      "cp -r --update=none ${treeFor "gfx1201"}/. . && chmod -R u+w .";
 }

@@ -1,5 +1,5 @@
 # The scope of AMD's binaries, on archives that stand in for AMD's.
-pkgs: standIn: llama-cpp: tool:
+pkgs: olderRocm: standIn: llama-cpp: tool:
 let
   inherit (pkgs) lib;
   inherit (import ./lib.nix pkgs) checkWith failsWith ldd;
@@ -97,6 +97,29 @@ in
     test "$(./sum)" = 4950
   '';
 
+  # A source recipe, with AMD's compiler and runtime as its inputs. The stand-in has no rocPRIM, and takes it from there.
+  binaries-on-top =
+    let
+      withoutRocprim = removeAttrs (import ../../../pkgs/rocm-bin/components.nix) [
+        "rocprim"
+        "rocm-cmake"
+      ];
+      onTop =
+        (import ../../../pkgs/rocm-bin/scope.nix {
+          pkgs = pkgs // {
+            rocmPackages_10 = olderRocm;
+          };
+          components = withoutRocprim;
+          gpus = [ "gfx1151" ];
+          inherit (scope) source;
+          sourceRelease = "10.1";
+        }).rocprim;
+    in
+    check "binaries-on-top" ''
+      ${sdk}/bin/hipcc --offload-arch=gfx1151 -I${onTop}/include -I${../programs} -I${../../../pkgs/programs/selftest/steps} -c ${../programs/rocprim.hip}
+      grep -qa amdhsa--gfx1151 ./*.o
+    '';
+
   binaries-faults = all "binaries-faults" [
     (failsWith "has no kernels for gfx1151: ${damaged.missing-pack.sdk}/sdk/.kpack/solver_lib_gfx1151.kpack is missing" damaged.missing-pack.hipblas)
     (failsWith "lib/librocrand.so does not load: the loader died" damaged.damaged-library.rocrand)
@@ -139,7 +162,7 @@ in
 
   binaries-llama-cpp = check "binaries-llama-cpp" ''
     ${allAreOurs}
-    env -i LD_DEBUG=libs LD_DEBUG_OUTPUT=$PWD/trace ${llama-cpp}/bin/llama-cli --list-devices 2>&1 | tee log
+    env -i LD_DEBUG=libs LD_DEBUG_OUTPUT=$PWD/trace ${llama-cpp}/bin/.llama-cli-wrapped --list-devices 2>&1 | tee log
     # The backend has asked HIP for GPUs.
     grep 'failed to initialize ROCm: no ROCm-capable device is detected' log
     sed -n 's/.*calling init: //p' trace.* | sort -u | tee loaded

@@ -42,10 +42,10 @@ in
         printf '%s\n' ${lib.escapeShellArgs readmeLines} >of-readme
         without-gpu --gpu gfx1151 bash ${./first-commands.sh} <of-readme
 
-        # The first is one that ROCm 10 cannot use, so the lines must hide it.
+        # The first is one that ROCm 10 cannot use, so the programs must hide it.
         two=(without-gpu --gpu gfx902 --gpu gfx1151)
         { "''${two[@]}" nix run .#doctor || true; } | sed -n 's/^  \(.*nix run .*\)/\1/p' >of-doctor
-        test "$(grep -c '^ROCR_VISIBLE_DEVICES=1 nix run' of-doctor)" = 3
+        test "$(grep -c '^nix run' of-doctor)" = 3
         "''${two[@]}" bash ${./first-commands.sh} <of-doctor
 
         # What nixpkgs calls the main program.

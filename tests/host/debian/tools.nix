@@ -27,6 +27,14 @@ plain
   ninja = tool "ninja" [ "ninja" ] { setupHook = hookOf "ni/ninja"; };
   # The wrapper links to its `share`.
   pkg-config-unwrapped = tool "pkg-config" [ "pkg-config" ] { preFixup = "mkdir $out/share"; };
+  # Debian's starts a daemon from /usr/bin. No image here needs an owner.
+  fakeroot = final.writeShellScriptBin "fakeroot" ''exec "$@"'';
+  # nixpkgs' own lints the script first.
+  dockerTools = prev.dockerTools.override {
+    writePython3 =
+      name: _: file:
+      final.writeShellScript name ''exec ${final.python3.interpreter} ${file} "$@"'';
+  };
   patchelfUnstable = plain.patchelf;
   # A copy, since cmake searches the prefix that it is installed in.
   cmake = tool "cmake" [ "cmake" ] {

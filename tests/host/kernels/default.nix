@@ -7,6 +7,7 @@
 #   twin      a run that is broken on purpose, and what it `says`
 #   onFake    the `status` and what it `says` there, unless it ends as a step of the self-test does
 #   right     what it says when its values are right, likewise
+#   hasValues false if it is not for the emulator
 pkgs: emulator: cases:
 let
   inherit (pkgs) lib;
@@ -64,7 +65,9 @@ lib.concatMapAttrs (
   }
   // lib.listToAttrs (
     map (gpu: lib.nameValuePair "values-${name}-${gpu}" (valuesCheck name case gpu)) (
-      lib.intersectLists (import ../emulated-gpus.nix) (gpusOf case)
+      lib.optionals (case.hasValues or true) (
+        lib.intersectLists (import ../emulated-gpus.nix) (gpusOf case)
+      )
     )
   )
 ) cases

@@ -4,7 +4,7 @@ let
   inherit (pkgs) lib;
   on = gpu: command: { inherit command gpu; };
   onEach = commandOf: lib.mapAttrsToList (gpu: own: on gpu (commandOf own)) programs;
-  inherit (programs.gfx1151) llama-cpp;
+  inherit (programs.gfx1151) llama-cpp stable-diffusion-cpp whisper-cpp;
 
   templateOn =
     own:
@@ -40,6 +40,20 @@ let
     echo "The tokens agree with the CPU's."
   '';
 
+  dispatchOnly = name: says: command: {
+    shows = [ name ];
+    runs = [ (on "gfx1151" command) ];
+    kernel = ".*im2col";
+    onFake = {
+      inherit says;
+      status = 0;
+    };
+    hasValues = false;
+    twin = on "gfx1201" command // {
+      says = "This machine has gfx1201.";
+    };
+  };
+
   launch =
     package: module: "${package}/bin/kyojin-python -c 'import ${module} as kernel; kernel.launch()'";
   kyojinCase = command: {
@@ -71,10 +85,20 @@ in
     shows = [ "llama-cpp" ];
     runs = [ (on "gfx1151" compareTokens) ];
     kernel = ".*mul_mat_qIL9ggml_type2E";
-    twin = on "gfx1201" compareTokens // {
+    twin = on "gfx1201" "export ROCR_VISIBLE_DEVICES=0; ${compareTokens}" // {
       says = "With the GPU it ends with 139.";
     };
   };
+
+  # Neither model has weights, so there are no values to compare.
+  whisper-cpp = dispatchOnly "whisper-cpp" "total time" ''
+    ${lib.getExe whisper-cpp} --no-flash-attn --model ${whisper-cpp.src}/models/for-tests-ggml-tiny.en.bin ${whisper-cpp.src}/samples/jfk.wav
+  '';
+  stable-diffusion-cpp = dispatchOnly "stable-diffusion-cpp" "64 x 64" ''
+    ${pkgs.python3.interpreter} ${../programs/upscaler.py}
+    ${lib.getExe stable-diffusion-cpp} --mode upscale --upscale-model upscaler.safetensors --init-img in.png --output out.png
+    od --address-radix=n --format=u4 --endian=big --skip-bytes=16 --read-bytes=8 out.png | awk '{ print $1, "x", $2 }'
+  '';
 
   selftest = selftestCase [ "selftest" ] "Cijk_" (onEach (own: lib.getExe own.selftest)) (
     on "gfx1151" "ROCBLAS_TENSILE_LIBPATH=$TMPDIR ${lib.getExe programs.gfx1151.selftest}"

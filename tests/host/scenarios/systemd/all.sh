@@ -34,5 +34,7 @@ set -x
 source /scenarios/systemd/opt-rocm.sh
 # shellcheck source=tests/host/scenarios/systemd/kyojin.sh
 source /scenarios/systemd/kyojin.sh
+# shellcheck source=tests/host/scenarios/systemd/servers.sh
+source /scenarios/systemd/servers.sh
 set +x
 echo 'all passed'
