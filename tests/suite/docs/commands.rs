@@ -164,7 +164,7 @@ pub fn missing_attributes(flake: &str) -> serde_json::Value {
     {
         let outputs: &[&str] = match line.split(' ').nth(1).unwrap() {
             "run" => &["apps", "packages", "legacyPackages"],
-            "develop" => &["devShells"],
+            "develop" => &["devShells", "legacyPackages"],
             "flake" => &["templates"],
             _ => &["packages", "legacyPackages"],
         };
