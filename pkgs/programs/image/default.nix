@@ -5,6 +5,7 @@
   cacert,
   patchelf,
   python3,
+  runtimeShell,
   rocmPackages,
 }:
 package:
@@ -42,6 +43,8 @@ dockerTools.buildLayeredImage {
       ${python3.interpreter} -B ${./collect.py} ${lib.escapeShellArg (builtins.toJSON wanted)} .
     mkdir bin data tmp
     ln -s ${package}/bin/* bin
+    # hipcc starts the compiler through it. The program's launcher has brought that shell.
+    ln -s ${runtimeShell} bin/sh
   '';
   # The runtime's compiler needs a temporary directory, whichever user runs it.
   fakeRootCommands = "chmod 1777 data tmp";

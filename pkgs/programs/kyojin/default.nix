@@ -16,6 +16,7 @@ let
   inherit (python3Packages) python;
   engine = callPackage ./engine.nix { inherit python3Packages runtime source; };
   doctor = callPackage ../doctor { forKyojin = true; };
+  ownGpus = callPackage ../own-gpus { } [ "gfx1151" ];
 
   compiler = lib.defaultTo runtime.clr jitSdk;
   # An SDK's hipcc is a wrapper that sets the SDK's bitcode, for the compiler alone.
@@ -51,7 +52,8 @@ stdenvNoCC.mkDerivation (finalAttrs: {
       compiler
     ];
     python = python.interpreter;
-    requireGpu = (callPackage ../own-gpus { } [ "gfx1151" ]).require;
+    requireGpu = ownGpus.require;
+    hideOtherGpus = ownGpus.filter;
     pythonPath = "${python3Packages.makePythonPath [ engine ]}:${engine}/${python.sitePackages}/gr";
     tools = "${engine}/share/kyojin/tools";
   };

@@ -4,6 +4,11 @@
 
 @defaults@
 
+# Quietly, since compiling kernels needs no GPU. A server asks for one before it gets here.
+{
+  @hideOtherGpus@
+} 2>/dev/null
+
 # The bitcode of another ROCm crashes the HIP runtime in this process. `nix develop .#sdk` exports one.
 inheritedBitcode=${HIP_DEVICE_LIB_PATH:-${DEVICE_LIB_PATH-}}
 unset HIP_DEVICE_LIB_PATH DEVICE_LIB_PATH

@@ -55,6 +55,10 @@ in
     gpu: scopeOn pkgs.rocmPackages_10-bin.${gpu} gpu gpu ""
   );
   damaged = lib.mapAttrs (scopeOn pkgs.rocmPackages_10-bin.gfx1151 "gfx1151") damages;
+  # For a project whose C++ compiler is HIP's, and which so reads comgr's cmake file. Debian's is one directory deeper.
+  withComgrConfig =
+    scopeOn pkgs.rocmPackages_10-bin.gfx1151 "gfx1151" "comgr-config"
+      ''sed -i '0,/PREFIX}" PATH)$/{//d}' lib/cmake/amd_comgr/amd_comgr-config.cmake'';
   # As AMD's: the same host files, with the device files of each family.
   multiarchFor =
     gpus:

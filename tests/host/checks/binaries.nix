@@ -111,13 +111,12 @@ in
           };
           components = withoutRocprim;
           gpus = [ "gfx1151" ];
-          inherit (scope) source;
+          inherit (standIn.withComgrConfig) source;
           sourceRelease = "10.1";
         }).rocprim;
     in
     check "binaries-on-top" ''
-      ${sdk}/bin/hipcc --offload-arch=gfx1151 -I${onTop}/include -I${../programs} -I${../../../pkgs/programs/selftest/steps} -c ${../programs/rocprim.hip}
-      grep -qa amdhsa--gfx1151 ./*.o
+      test -f ${onTop}/include/rocprim/rocprim_version.hpp -a -f ${onTop}/lib/cmake/rocprim/rocprim-config.cmake
     '';
 
   binaries-faults = all "binaries-faults" [

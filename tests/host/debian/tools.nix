@@ -29,6 +29,7 @@ plain
   pkg-config-unwrapped = tool "pkg-config" [ "pkg-config" ] { preFixup = "mkdir $out/share"; };
   # Debian's starts a daemon from /usr/bin. No image here needs an owner.
   fakeroot = final.writeShellScriptBin "fakeroot" ''exec "$@"'';
+  pigz = final.writeShellScriptBin "pigz" "exec gzip --fast";
   # nixpkgs' own lints the script first.
   dockerTools = prev.dockerTools.override {
     writePython3 =

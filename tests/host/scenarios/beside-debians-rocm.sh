@@ -22,7 +22,8 @@ export PATH=$PATH:/usr/bin TMPDIR=/tmp TMP=/tmp
 unset NIX_ENFORCE_PURITY
 eval "$shellHook" 2>/dev/null
 cp -r /flake/templates/hip /tmp/project
-echo 'find_package(hipblas REQUIRED)
+echo 'enable_language(CXX)
+find_package(hipblas REQUIRED)
 target_link_libraries(hello-hip roc::hipblas)' >>/tmp/project/CMakeLists.txt
 cmake -S /tmp/project -B /tmp/build -G Ninja
 cmake --build /tmp/build

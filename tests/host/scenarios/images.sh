@@ -26,7 +26,8 @@ run() {
   local settings libraries=lib/x86_64-linux-gnu usr=$root/sealed/usr
   mapfile -t settings < <(python3 -c 'import json, sys; process = json.load(sys.stdin)["process"]; print(*process["env"], *process["args"], sep="\n")' <"$config")
   exec bwrap --bind "$rootfs" / --dev /dev --proc /proc --ro-bind "$root/sealed" /debian --ro-bind "$usr/lib64" /lib64 \
-    --ro-bind "$usr/$libraries" "/usr/$libraries" --ro-bind "$(real gpus)" /gpus --ro-bind "$(real model.gguf)" /model.gguf \
+    --ro-bind "$usr/$libraries" "/usr/$libraries" --ro-bind "$usr/$libraries" "/$libraries" \
+    --ro-bind "$(real gpus)" /gpus --ro-bind "$(real model.gguf)" /model.gguf \
     --chdir /data --die-with-parent --clearenv /debian/usr/bin/env FAKE_GPU=/gpus FAKE_GPU_DISPATCHES=/data/dispatches \
     LD_PRELOAD=/gpus/driver.so HSA_ENABLE_SDMA=0 HSA_DISABLE_IMAGE=1 "${settings[@]}" "$@"
 }
