@@ -13,4 +13,11 @@ let
     withSDL = false;
   };
 in
-(plain.overrideAttrs { inherit src; }).overrideAttrs (import ./small-ggml.nix pkgs.lib)
+(plain.overrideAttrs (old: {
+  inherit src;
+  # This older release lacks the fault in whisper.pc that the recipe corrects.
+  postFixup =
+    pkgs.lib.replaceStrings [ "--replace-fail '//'" ] [ "--replace-quiet '//'" ]
+      old.postFixup;
+})).overrideAttrs
+  (import ./small-ggml.nix pkgs.lib)
