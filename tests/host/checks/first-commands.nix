@@ -49,7 +49,7 @@ in
         "''${two[@]}" bash ${./first-commands.sh} <of-doctor
 
         # What nixpkgs calls the main program.
-        if ${llama-cpp}/bin/llama --model FILE.gguf 2>log; then exit 1; fi
+        if HIP_VISIBLE_DEVICES=-1 ${llama-cpp}/bin/llama --model FILE.gguf 2>log; then exit 1; fi
         grep "unknown command '--model'" log
       '';
 }

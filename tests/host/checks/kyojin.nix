@@ -62,6 +62,7 @@ lib.mapAttrs check {
     test "$(env -i EXL3_ROCM_SDK=/mine ${variable older "EXL3_HIPCC"})" = None
     env -i PYTHONPATH=/mine ${variable older "PYTHONPATH"} | grep '^/mine:'
 
+    export HIP_VISIBLE_DEVICES=-1
     HOME=/nowhere ${older}/bin/kyojin-serve-glm 2>&1 | grep 'cannot write to /nowhere/.cache'
     test -z "$(HOME=$TMPDIR ${older}/bin/kyojin-serve-glm 2>&1)"
 
