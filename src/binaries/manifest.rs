@@ -238,7 +238,9 @@ mod tests {
                     url.ends_with(&format!("-{family}-{version}.tar.gz")),
                     "{url}"
                 );
-                assert!(!TABLE.served_by(family).is_empty(), "{family}");
+                let is_known =
+                    family == crate::binaries::MULTIARCH || !TABLE.served_by(family).is_empty();
+                assert!(is_known, "{family}");
             }
         }
     }
