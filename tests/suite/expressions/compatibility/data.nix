@@ -16,7 +16,7 @@ let
     lib.all (family: scopes.${family}.source.outputHash == (manifest release).tarballs.${family}.hash) (
       lib.attrNames (manifest release).tarballs
     );
-  programs = import (root + "/pkgs/programs") pkgs "gfx1151";
+  programs = import (root + "/pkgs/programs") pkgs [ "gfx1151" ];
 
   holds = {
     pins = downloads rocm == downloads before && lib.isString (downloads rocm).clr;
