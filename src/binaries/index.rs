@@ -4,10 +4,13 @@ use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
+use hex::FromHex;
 use regex_lite::Regex;
 use reqwest::Url;
 
 use super::Channel;
+use super::wheels::WheelFile;
+use crate::disk::sri;
 use crate::http::client::{Absent, shown};
 use crate::upstream::Upstream;
 
@@ -109,12 +112,17 @@ impl Index {
             .collect())
     }
 
-    pub fn links(&self) -> Result<Vec<Url>> {
-        let targets = self.matches(r#"href="([^"\#]+)"#)?;
-        Ok(targets
-            .into_iter()
-            .filter_map(|target| self.address.join(target).ok())
-            .collect())
+    /// Those of a project's page, with the hashes that it states.
+    pub fn wheels(&self) -> Result<Vec<WheelFile>> {
+        let file_at = |target| {
+            let mut url = self.address.join(target).ok()?;
+            let digest = url.fragment().and_then(|it| it.strip_prefix("sha256="));
+            let digest = digest.and_then(|it| <[u8; 32]>::from_hex(it).ok());
+            url.set_fragment(None);
+            WheelFile::new(url.as_str(), digest.map(|digest| sri(&digest)))
+        };
+        let targets = self.matches(r#"href="([^"]+)"#)?;
+        Ok(targets.into_iter().filter_map(file_at).collect())
     }
 
     /// By the files' times, or else by the dates in their versions.

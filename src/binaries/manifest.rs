@@ -57,10 +57,31 @@ pub struct WheelSet {
     /// ROCm's.
     pub version: String,
     pub python: String,
+    #[serde(default, skip_serializing_if = "Publisher::is_amd")]
+    pub index: Publisher,
     /// By project.
     pub files: BTreeMap<String, ReleaseFile>,
+    /// By project, the versions that go with the set and have no hash. pip and uv need none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unpinned: BTreeMap<String, String>,
     #[serde(flatten)]
     other: Map<String, Value>,
+}
+
+/// Whose build of torch a set has.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
+pub enum Publisher {
+    #[default]
+    #[serde(rename = "amd")]
+    Amd,
+    #[serde(rename = "pytorch.org")]
+    PytorchOrg,
+}
+
+impl Publisher {
+    fn is_amd(&self) -> bool {
+        *self == Self::Amd
+    }
 }
 
 #[derive(Deserialize)]
@@ -84,7 +105,9 @@ impl WheelSet {
         Self {
             version: version.to_owned(),
             python: python.to_owned(),
+            index: Publisher::Amd,
             files: BTreeMap::new(),
+            unpinned: BTreeMap::new(),
             other: Map::new(),
         }
     }

@@ -9,7 +9,6 @@ use base64::Engine;
 use sha2::{Digest, Sha256, Sha512};
 
 use crate::progress::Task;
-use crate::text::hex;
 
 #[derive(Clone, Copy)]
 pub enum Algorithm {
@@ -68,5 +67,5 @@ pub fn sri(digest: &[u8]) -> String {
 
 pub fn git_blob_name(bytes: &[u8]) -> String {
     let header = sha1::Sha1::new_with_prefix(format!("blob {}\0", bytes.len()));
-    hex(&header.chain_update(bytes).finalize())
+    hex::encode(header.chain_update(bytes).finalize())
 }

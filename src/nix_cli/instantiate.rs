@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::nix::{Nix, last_lines, run};
 use super::scope_copy::ScopeCopy;
-use crate::text::{hex, nix_string};
+use crate::text::nix_string;
 
 /// These differ with a fetch's name alone.
 const LABELS: [&str; 4] = ["name", "out", "pname", "version"];
@@ -45,7 +45,7 @@ impl FixedOutput {
                 .decode(digest)
                 .ok()
         });
-        self.hash == sri || digest.is_some_and(|digest| hex(&digest) == self.hash)
+        self.hash == sri || digest.is_some_and(|digest| hex::encode(digest) == self.hash)
     }
 
     /// The file's name and the revision, which are the same on every mirror.

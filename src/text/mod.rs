@@ -13,7 +13,7 @@ pub mod units;
 mod words;
 
 pub use diagnostic::{Diagnostic, FileSpan, Severity, with_relative_paths};
-pub use digest::{hex, short_digest};
+pub use digest::short_digest;
 pub use edit::{Change, Edit, changes_from_edits, diff_of};
 pub use fault::{Fault, Faults};
 pub use file::{Location, SourceFile};

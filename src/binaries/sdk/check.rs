@@ -14,7 +14,6 @@ use super::{Sdk, libraries};
 use crate::disk::TemporaryDirectory;
 use crate::model::gpu::Target;
 use crate::process;
-use crate::text::hex;
 
 /// `sinf` is in the device library, so this links only if that is found.
 const KERNEL: &str = "#include <hip/hip_runtime.h>\n__global__ void sine(float* x) { x[threadIdx.x] = sinf(x[threadIdx.x]); }\n";
@@ -128,7 +127,7 @@ fn sha256(path: &Path) -> Result<String> {
     open(path)?
         .read_to_end(&mut bytes)
         .with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(hex(&Sha256::digest(bytes)))
+    Ok(hex::encode(Sha256::digest(bytes)))
 }
 
 fn compile(sdk: &Sdk, gpu: &str) -> Result<()> {

@@ -8,3 +8,6 @@ pub mod sdk;
 pub mod tarballs;
 
 pub use query::DownloadSite;
+mod wheel_set;
+
+pub use wheel_set::WheelChoice;

@@ -3,9 +3,10 @@
 use anyhow::{Context, Result};
 
 use super::query::{DownloadQuery, DownloadSite};
-use super::{pytorch, sdk};
+use super::sdk;
+use super::wheel_set::{WheelChoice, pin_set};
 use crate::binaries::manifest::{Manifest, ManifestFile, Manifests, ReleaseFile, WheelSet};
-use crate::binaries::{Channel, FileNamePattern, SdkPin, SdkStore};
+use crate::binaries::{Channel, FileNamePattern, SdkPin, SdkStore, wheels};
 use crate::model::config::Config;
 use crate::model::{BINARIES, MinorRelease};
 use crate::port::pins::{Update, UpdateReport};
@@ -42,19 +43,23 @@ pub fn prepare(
     };
     let mut file = ManifestFile::open(minor.path_in(&tree.root))?;
     // First, since AMD is likelier to lack a wheel than a tarball.
-    if let Some(wheels) = &old.pytorch {
+    let has_moved = |before: &WheelSet| {
         let set = file
             .manifest
             .pytorch
-            .get_or_insert_with(|| WheelSet::empty(version, &wheels.python));
-        set.version = version.to_owned();
-        pytorch::pin_all(
-            upstream,
-            &query,
-            wheels.files.keys().cloned().collect(),
-            set,
-            &mut report,
-        )?;
+            .as_ref()
+            .filter(|set| set.version == version);
+        set.is_some_and(|set| before.files.keys().all(|it| set.files.contains_key(it)))
+    };
+    if let Some(before) = old.pytorch.as_ref().filter(|before| !has_moved(before)) {
+        let choice = WheelChoice {
+            gpus: wheels::served_by(before),
+            further_projects: before.files.keys().cloned().collect(),
+            ..WheelChoice::default()
+        };
+        let set = file.manifest.pytorch.take();
+        let set = set.unwrap_or_else(|| WheelSet::empty(version, &before.python));
+        file.manifest.pytorch = Some(pin_set(upstream, &query, &choice, set, &mut report)?);
     }
     pin_tarballs(
         upstream,

@@ -9,6 +9,7 @@ use super::query::{DownloadQuery, DownloadSite};
 use crate::binaries::manifest::{ManifestFile, Manifests, ReleaseFile};
 use crate::binaries::versions::Offer;
 use crate::binaries::{Channel, FileNamePattern, MULTIARCH, SdkStore};
+use crate::http::client::Absent;
 use crate::model::gpu::{TABLE, Target};
 use crate::model::{BINARIES, MinorRelease};
 use crate::port::pins::{Update, UpdateReport};
@@ -52,20 +53,16 @@ pub fn prepare(
     let families = families_of(asked, &mut report)?;
     let query = DownloadQuery::new(Some(tree), request, site)?;
     let manifests = Manifests::read(&tree.root)?;
-    let mut wanted = wanted_tarballs(&families, &manifests, &query, upstream, &mut report)?;
     // A mirror may lack it, and each of the GPUs is served without it.
-    let lacking = |error| {
-        Some(format!(
-            "{MULTIARCH}, which these GPUs need together, is not pinned: {error:#}"
-        ))
-    };
-    if asked.spans_families() && !asked.names_multiarch {
-        let (family, mut repeated) = (BTreeSet::from([MULTIARCH]), UpdateReport::default());
-        match wanted_tarballs(&family, &manifests, &query, upstream, &mut repeated) {
-            Ok(tarballs) => wanted.extend(tarballs),
-            Err(error) => report.add_remark(BINARIES, lacking(error)),
-        }
-    }
+    let implied = (asked.spans_families() && !asked.names_multiarch).then_some(MULTIARCH);
+    let wanted = wanted_tarballs(
+        &families,
+        implied,
+        &manifests,
+        &query,
+        upstream,
+        &mut report,
+    )?;
 
     let store = SdkStore(upstream.sdk_directory());
     let mut files: BTreeMap<MinorRelease, ManifestFile> = BTreeMap::new();
@@ -77,8 +74,8 @@ pub fn prepare(
     } in wanted
     {
         let hash = match store.first_download(&url, upstream) {
-            Err(error) if !families.contains(family) => {
-                report.add_remark(BINARIES, lacking(error));
+            Err(error) if implied == Some(family) && error.is::<Absent>() => {
+                report.add_remark(BINARIES, Some(without_multiarch(&format!("{error:#}"))));
                 continue;
             }
             hash => hash?,
@@ -128,8 +125,13 @@ fn families_of(
     Ok(families)
 }
 
+fn without_multiarch(why: &str) -> String {
+    format!("{MULTIARCH}, which these GPUs need together, is not pinned: {why}")
+}
+
 fn wanted_tarballs(
     families: &BTreeSet<&'static str>,
+    implied: Option<&'static str>,
     manifests: &Manifests,
     query: &DownloadQuery,
     upstream: &Upstream<'_>,
@@ -142,9 +144,9 @@ fn wanted_tarballs(
         url: FileNamePattern::of_tarballs(&base, family).url(&version),
         version,
     };
+    let families = families.iter().copied().chain(implied);
     if let Some(version) = &query.version {
         return Ok(families
-            .iter()
             .map(|family| tarball(family, version.clone()))
             .collect());
     }
@@ -158,11 +160,14 @@ fn wanted_tarballs(
     for family in families {
         let pattern = FileNamePattern::of_tarballs(&base, family);
         let offer = Offer::new(&index.versions(&pattern)?, channel, max_major);
-        ensure!(
-            offer.newest().is_some() || offer.skipped_tags.is_some(),
-            "{}/ lists no {channel} release of {pattern}",
-            pattern.directory
-        );
+        if offer.newest().is_none() && offer.skipped_tags.is_none() {
+            let lack = format!(
+                "{}/ lists no {channel} release of {pattern}",
+                pattern.directory
+            );
+            ensure!(implied == Some(family), "{lack}");
+            report.add_remark(BINARIES, Some(without_multiarch(&lack)));
+        }
         let pinned = Vec::from_iter(
             manifests
                 .tarballs_of(family)

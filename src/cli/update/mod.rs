@@ -12,7 +12,7 @@ use super::{Common, Verdict, output, upstream, usage};
 use crate::binaries::MULTIARCH;
 use crate::binaries::update::pytorch::{self, PYTORCH, WheelHome, WheelRequest};
 use crate::binaries::update::tarballs::TarballRequest;
-use crate::binaries::update::{DownloadSite, release, tarballs};
+use crate::binaries::update::{DownloadSite, WheelChoice, release, tarballs};
 use crate::binaries::{Channel, manifest};
 use crate::commands::update::{self, UpdateOptions};
 use crate::disk::Writer;
@@ -71,9 +71,15 @@ pub struct Args {
     /// For `binaries` and `pytorch`: the GPUs or families to pin them for. `multiarch` is the archive with all
     #[arg(long = "target", value_name = "LIST", conflicts_with_all = ["for_package", "hold", "relocations", "tag_prefixes"])]
     targets: Vec<String>,
-    /// For `pytorch`: the Python to pin wheels for, such as 3.13 [default: the manifest's]
+    /// For `pytorch`: the Python to pin wheels for, such as 3.13 [default: one whose packages nixpkgs caches]
     #[arg(long, value_name = "VERSION", requires = "targets", value_parser = python_version)]
     python: Option<String>,
+    /// For `pytorch`: the torch to pin, such as 2.14 [default: the newest that has all its wheels]
+    #[arg(long, value_name = "VERSION", requires = "targets")]
+    torch: Option<pep440_rs::Version>,
+    /// For `pytorch`: a mirror of https://download.pytorch.org/whl. With only --sdk-url, that index is not read
+    #[arg(long, value_name = "URL", requires = "targets", value_parser = upstream::web_url)]
+    torch_url: Option<reqwest::Url>,
     /// For `pytorch`: write this file, in any directory, in place of the scope's manifest
     #[arg(long, value_name = "FILE", requires = "targets")]
     manifest: Option<PathBuf>,
@@ -186,8 +192,15 @@ impl Args {
             gpu::parse_list(&names.join(","), None, Generics::Refused).map_err(usage)?
         };
         match only_name {
-            BINARIES if self.python.is_some() || self.manifest.is_some() => {
-                Err(usage("--python and --manifest are for `pytorch`"))
+            BINARIES
+                if self.python.is_some()
+                    || self.manifest.is_some()
+                    || self.torch.is_some()
+                    || self.torch_url.is_some() =>
+            {
+                Err(usage(
+                    "--python, --torch, --torch-url and --manifest are for `pytorch`",
+                ))
             }
             BINARIES => Ok(Subject::Tarballs(TarballRequest {
                 gpus,
@@ -256,8 +269,13 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
             &request,
             &options.site,
             &WheelRequest {
-                gpus,
-                python: args.python,
+                choice: WheelChoice {
+                    gpus: gpus.into_iter().map(|gpu| gpu.processor).collect(),
+                    python: args.python,
+                    torch: args.torch,
+                    torch_url: args.torch_url,
+                    ..WheelChoice::default()
+                },
                 home,
             },
         )?,

@@ -19,6 +19,10 @@ pub struct GpuTable {
     kernels_from: BTreeMap<String, String>,
     #[serde(default)]
     small_integrated: Vec<String>,
+    #[serde(default)]
+    runs_code_of: BTreeMap<String, String>,
+    #[serde(default)]
+    pytorch_org_targets: Vec<String>,
     projects: BTreeMap<String, Support>,
 }
 
@@ -112,6 +116,16 @@ impl GpuTable {
         self.small_integrated.iter().any(|small| small == gpu)
     }
 
+    /// The GPU of the same instruction set whose code this one runs unchanged.
+    pub fn relative_of(&self, gpu: &str) -> Option<&str> {
+        self.runs_code_of.get(gpu).map(String::as_str)
+    }
+
+    /// Whether PyTorch's own wheels are compiled for it.
+    pub fn is_pytorch_org_target(&self, gpu: &str) -> bool {
+        self.pytorch_org_targets.iter().any(|target| target == gpu)
+    }
+
     /// The project whose kernels a library keeps in packs: its own, unless the table has another.
     pub fn kernels_from<'a>(&'a self, library: &'a str) -> &'a str {
         self.kernels_from
@@ -156,6 +170,13 @@ mod tests {
     fn every_reference_leads_somewhere() {
         for generic in TABLE.gpus.iter().filter_map(|gpu| gpu.generic.as_ref()) {
             assert!(TABLE.is_generic(generic), "{generic}");
+        }
+        for (gpu, relative) in &TABLE.runs_code_of {
+            let [own, theirs] = [gpu, relative].map(|name| &TABLE.processor(name).unwrap().generic);
+            assert!(own.is_some() && own == theirs, "{gpu}");
+        }
+        for target in &TABLE.pytorch_org_targets {
+            assert!(TABLE.tarball_of(target).is_ok(), "{target}");
         }
         assert_eq!(TABLE.scope_families().len(), TABLE.family_scopes.len());
         let sources: serde_json::Value =

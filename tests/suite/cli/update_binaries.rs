@@ -101,6 +101,18 @@ fn gpus_of_several_families_get_the_multiarch_archive() {
         );
         update(&setup, list).ok().prints(&["up to date"]);
     }
+
+    // Only its absence is forgiven.
+    let setup = Setup::new("10.1.0");
+    for family in [RDNA3, RDNA4] {
+        publish(&setup, family, &["10.1.0"]);
+    }
+    setup.serve(
+        &family_tarball_path("multiarch", "10.1.0"),
+        vec![0; 100_000],
+    );
+    setup.host.lock().unwrap().breaks_at = Some(50_000);
+    update(&setup, "gfx1100,gfx1201").fails(&["multiarch"]);
 }
 
 fn a_major_above_the_cap_is_named_and_left() {
