@@ -16,8 +16,13 @@ let
     gpu: names: jobs (lib.genAttrs names (name: programsByGpu.${gpu}.${name}.tests.emulated));
   everywhere = [
     "llama-cpp"
+    "pytorch"
     "selftest"
   ];
+  table = import ./lib/gpu-table.nix;
+  hasTorch =
+    gpu:
+    lib.elem gpu table.pytorchOrgTargets || lib.elem (table.relativeOf gpu) table.pytorchOrgTargets;
 in
 jobsOf rocmPackages_10
 // jobs (programs // { rocblas-host = rocblas.host; })
@@ -25,7 +30,7 @@ jobsOf rocmPackages_10
   rocblas-shards = jobs rocblas.tensileShards;
   gfx1151 = jobsOf rocmPackages_10.gfx1151;
   # The programs on AMD's binaries.
-  prebuilt = lib.genAttrs (import ./lib/gpu-table.nix).shippedGpus (
+  prebuilt = lib.genAttrs table.shippedGpus (
     gpu:
     jobs (
       lib.getAttrs (
@@ -36,23 +41,15 @@ jobsOf rocmPackages_10
           "stable-diffusion-cpp"
           "whisper-cpp"
         ]
-        ++ lib.optionals (gpu == "gfx1151") [
-          "kyojin"
-          "pytorch"
-        ]
+        ++ lib.optional (gpu == "gfx1151") "kyojin"
+        ++ lib.optional (hasTorch gpu) "pytorch"
       ) programsByGpu.${gpu}
     )
   );
-  # For the GPUs that AMD's emulator is known to have. Only gfx1151 has a source scope here, and pins of PyTorch.
+  # For the GPUs that AMD's emulator is known to have. Only gfx1151 has a source scope here.
   emulated =
     lib.genAttrs [ "gfx942" "gfx950" "gfx1100" "gfx1201" ] (gpu: emulatedTests gpu everywhere)
     // {
-      gfx1151 = emulatedTests "gfx1151" (
-        everywhere
-        ++ [
-          "pytorch"
-          "selftest-from-source"
-        ]
-      );
+      gfx1151 = emulatedTests "gfx1151" (everywhere ++ [ "selftest-from-source" ]);
     };
 }

@@ -44,8 +44,7 @@ let
     name = "rocm10-bin-${gpu}";
     value = import ./overlays/replace-rocm-bin.nix gpu;
   };
-  forGpuTargets = import ../pkgs/programs pkgs;
-  programsByGpu = lib.genAttrs gpuTable.scopeGpus (gpu: forGpuTargets [ gpu ]);
+  programsByGpu = pkgs.rocmPrograms;
   programs = {
     inherit kyojin;
     llama-cpp-gfx1151 = programsByGpu.gfx1151.llama-cpp-from-source;
@@ -71,7 +70,7 @@ in
 
   # An unpinned package throws, which `packages` does not allow.
   legacyPackages.${system} = {
-    inherit forGpuTargets rocmPackages_10;
+    inherit rocmPackages_10;
     inherit (rocmPackages_10) mivisionx;
     runWithoutGpu = pkgs.callPackage ../pkgs/programs/fake-gpu/run.nix { };
   }

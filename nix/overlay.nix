@@ -13,6 +13,7 @@ in
     final.lib.warnIf (torchVersion != "2.11")
       "Kyojin is built with nixpkgs' torch ${torchVersion}. The only pairing with nixpkgs that is reported to work is Kyojin 1.3 on torch 2.11, which the flake takes from its input nixpkgs-torch211."
       (final.callPackage ../pkgs/programs/kyojin { source = sources.kyojin; });
+  rocmPrograms = import ../pkgs/programs/by-gpu.nix final;
   rocm-scope = final.callPackage ./tool.nix { };
 }
 // import ../pkgs/rocm-bin/releases.nix final

@@ -25,7 +25,7 @@ const SCALES: [usize; 2] = [1, 10];
 type Benchmark = (&'static str, Option<Need>, fn(&mut Report));
 
 fn main() {
-    let benchmarks: [Benchmark; 10] = [
+    let benchmarks: [Benchmark; 11] = [
         ("list", Some(Need::Nixpkgs), reading::list),
         ("sum", None, reading::long_sum),
         ("update", Some(Need::Nix), updating::update),
@@ -36,6 +36,7 @@ fn main() {
         ("sdk", None, fetching::sdk_fetch),
         ("evaluation", Some(Need::Nixpkgs), programs::evaluation),
         ("derivations", Some(Need::Nixpkgs), programs::derivations),
+        ("python", Some(Need::Nixpkgs), programs::python_builds),
     ];
     let wanted: Vec<String> = std::env::args()
         .skip(1)

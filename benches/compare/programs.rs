@@ -1,6 +1,6 @@
 //! What the owner of a GPU waits for: Nix's evaluation, and then the derivations that no public cache has.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use regex_lite::Regex;
@@ -117,5 +117,37 @@ pub fn derivations(report: &mut Report) {
                 &[title, way, &downloads, &builds, &compiles],
             );
         }
+    }
+}
+
+/// For `pytorch.withPackages` on every GPU. Those with the same counts share a row.
+pub fn python_builds(report: &mut Report) {
+    let cached = nix::cached_derivations();
+    let gpus = nix::eval(&format!(
+        "(import {PROJECT}/nix/lib/gpu-table.nix).shippedGpus"
+    ));
+    let mut rows: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    for gpu in gpus
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|gpu| gpu.as_str())
+    {
+        let counts = ["", "timm", "transformers peft trl datasets"].map(|packages| {
+            let python =
+                format!("pkgs.rocmPrograms.{gpu}.pytorch.withPackages (p: with p; [ {packages} ])");
+            let path = nix::eval_flake(&format!("({python}).drvPath"));
+            nix::builds_beyond(&cached, path.as_str().unwrap())
+                .len()
+                .to_string()
+        });
+        rows.entry(counts).or_default().push(gpu);
+    }
+    for ([none, timm, others], gpus) in &rows {
+        let title = match gpus.len() {
+            1..=3 => gpus.join(", "),
+            count => format!("the other {count}"),
+        };
+        report.row(Table::PythonBuilds, &[&title, none, timm, others]);
     }
 }

@@ -12,6 +12,7 @@ pub enum Table {
     Caches,
     Growth,
     Derivations,
+    PythonBuilds,
     Predictions,
 }
 
@@ -25,6 +26,7 @@ impl Table {
             Self::Derivations => {
                 "Program for gfx1151 | ROCm | Downloads | Builds | Of those, with a compiler"
             }
+            Self::PythonBuilds => "GPUs | No package | timm | transformers, peft, trl and datasets",
             Self::Predictions => "Split of composable_kernel | Its longest part, predicted",
         }
     }

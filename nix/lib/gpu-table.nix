@@ -49,6 +49,12 @@ else
     smallIntegrated = document.small_integrated or [ ];
     # The generic target whose code runs on a GPU, or null.
     genericOf = name: byName.${name}.generic or null;
+    # The GPU of the same instruction set whose code a GPU runs unchanged, or null.
+    relativeOf = name: document.runs_code_of.${name} or null;
+    # The group whose wheel has a GPU's attention kernels, or null.
+    torchGroupOf = name: byName.${name}.torch_group or null;
+    # Those that PyTorch's own wheels are compiled for.
+    pytorchOrgTargets = document.pytorch_org_targets or [ ];
     # A library whose packed kernels are another project's. MIOpen compiles its own at run time.
     kernelsFrom = document.kernels_from or { };
     # For a project that does not support every GPU: those of the table and of `others` that it does.

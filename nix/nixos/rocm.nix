@@ -110,9 +110,13 @@ in
         if fromBinaries then
           builtins.seq scope (import ../../pkgs/programs ours gpus)
         else
-          import ../../pkgs/programs/on-scope.nix ours (throw "This host has no SDK.") scope;
+          import ../../pkgs/programs/on-scope.nix ours (throw "This host has no SDK.") scope
+          # Wheels bring their own ROCm.
+          // {
+            inherit (import ../../pkgs/programs ours gpus) pytorch python-shell;
+          };
       defaultText = lib.literalMD "the flake's programs, on that scope";
-      description = "`llama-cpp`, `ollama`, `whisper-cpp`, `stable-diffusion-cpp` and `selftest` for these GPUs.";
+      description = "`llama-cpp`, `ollama`, `whisper-cpp`, `stable-diffusion-cpp`, `pytorch`, `python-shell` and `selftest` for these GPUs.";
     };
     hasScope = mkOption {
       type = types.bool;

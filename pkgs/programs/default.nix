@@ -13,7 +13,8 @@ let
 
   onScope = import ./on-scope.nix pkgs sdk;
   withImage = import ./image/with-image.nix pkgs rocmPackages;
-  pytorchFor = gpu: pkgs.callPackage ./pytorch { inherit gpu rocmPackages; };
+  # For a GPU that AMD ships nothing for, the scope throws and says so.
+  forPython = recipe: builtins.seq rocmPackages (pkgs.callPackage recipe { inherit gpus; });
   prebuilt = onScope rocmPackages;
 in
 prebuilt
@@ -36,11 +37,8 @@ prebuilt
   selftest-from-source = (onScope fromSource).selftest;
   shell = pkgs.callPackage ./shell { inherit rocmPackages; };
 
-  pytorch =
-    if lib.length gpus == 1 then
-      pytorchFor (lib.head gpus)
-    else
-      throw "PyTorch is pinned for one GPU at a time. Take `${lib.head gpus}.pytorch`, whose `extraProjects` adds the wheels of another.";
+  pytorch = forPython ./pytorch;
+  python-shell = forPython ./python-shell;
   kyojin =
     if lib.elem "gfx1151" gpus then
       withImage
@@ -55,7 +53,10 @@ prebuilt
         }
         (
           pkgs.callPackage ./kyojin/on-binaries.nix {
-            pytorch = pytorchFor "gfx1151";
+            pytorch = pkgs.callPackage ./pytorch {
+              gpus = [ "gfx1151" ];
+              manifest = with import ../rocm-bin/manifests.nix; fileOf current;
+            };
             source = pkgs.rocmPackages_10.sources.kyojin;
           }
         )

@@ -3,12 +3,13 @@
   pkgs,
   release,
   manifestFile,
-  # The release that the source scope builds.
-  sourceRelease,
+  # Whether a family whose own archive is not pinned takes the one of all families.
+  multiarchServesAll ? false,
 }:
 let
   inherit (pkgs) lib;
   table = import ../../nix/lib/gpu-table.nix;
+  sourceRelease = lib.versions.majorMinor pkgs.rocmPackages_10.sources.clr.pin.version;
   manifest = lib.importJSON manifestFile;
   tarballs =
     if manifest.format == 1 then
@@ -40,7 +41,9 @@ let
         };
       };
     in
-    if tarballs.${family}.hash or null == null then
+    if multiarchServesAll && !tarballs ? ${family} && tarballs ? multiarch then
+      scopeOf "multiarch" gpus
+    else if tarballs.${family}.hash or null == null then
       throw "AMD's binaries of ROCm ${release} are not pinned for ${family}. Pin them with: rocm-scope ${toString update} --to ${likelyVersion}"
     else
       import ./scope.nix {
@@ -72,6 +75,6 @@ lib.genAttrs table.scopeGpus unshipped
   { ${family} = scopeOf family gpus; } // lib.genAttrs gpus (gpu: scopeOf family [ gpu ])
 ) table.tarballs
 // {
-  inherit forGpuTargets;
+  inherit forGpuTargets release;
   multiarch = scopeOf "multiarch" table.shippedGpus;
 }

@@ -4,13 +4,12 @@ pkgs:
 let
   manifests = import ./manifests.nix;
   attributeOf = release: "rocmPackages_${builtins.replaceStrings [ "." ] [ "_" ] release}-bin";
-  sourceRelease = pkgs.lib.versions.majorMinor pkgs.rocmPackages_10.sources.clr.pin.version;
 in
 builtins.listToAttrs (
   map (release: {
     name = attributeOf release;
     value = import ./. {
-      inherit pkgs release sourceRelease;
+      inherit pkgs release;
       manifestFile = manifests.fileOf release;
     };
   }) manifests.releases

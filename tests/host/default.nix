@@ -22,7 +22,7 @@ let
   programs = gpuPrograms.byGpu;
   kyojin = import ./kyojin pkgs rocm standIn.sound.gfx1151.sdk;
   systems = import ./systems.nix pkgs standIn kyojin programs.gfx1151;
-  pytorch = import ./checks/pytorch.nix pkgs;
+  pytorch = import ./checks/pytorch.nix pkgs standIn.sound.gfx1151.sdk;
 in
 {
   inherit
@@ -79,6 +79,11 @@ in
       builds = [ (import ./images.nix pkgs gpuPrograms.forGpuTargets kyojin) ];
       reaches = "dispatched";
       shows."llama-cpp.image" = "gfx1151";
+    };
+    python-shell = {
+      builds = pytorch.pythonShell ++ [ standIn.sound.gfx1151.sdk ];
+      reads = [ ./pytorch ];
+      shows.python-shell = "run with PyPI's torch, by uv and pip";
     };
     sdk-fetch = {
       builds = [ sdk.archives ];

@@ -11,13 +11,7 @@ let
   inherit (pytorch) torch;
   python3Packages = pytorch.pkgs;
   inherit (python3Packages) python;
-
-  release = lib.versions.majorMinor torch.rocmPackages.sdk.version;
-  sdk =
-    if lib.hasInfix "+rocm" torch.version && !lib.hasInfix "+rocm${release}." torch.version then
-      throw "Kyojin needs torch and a compiler of one ROCm, but torch is ${torch.version} and the SDK ${release}. Move both with: rocm-scope update binaries --to ${release}"
-    else
-      torch.rocmPackages.sdk;
+  inherit (torch.rocmPackages) sdk;
 in
 callPackage ./. {
   inherit python3Packages source;

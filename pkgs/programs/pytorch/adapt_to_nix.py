@@ -7,33 +7,15 @@ and would reach its child processes.
 
 import argparse
 import ast
+import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 MODULE = "_nix_runtime"
-RUNTIME = '''"""Written by rocm-scope: what these wheels expect of the system."""
-
-import ctypes
-import os
-
-for library in {libraries!r}:
-    ctypes.CDLL(library)
-for name, value in {defaults!r}.items():
-    os.environ.setdefault(name, value)
-for directory in {path!r}:
-    if directory not in os.get_exec_path():
-        os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), directory])
-'''
-# Without such a GPU the command says so, and torch goes on: it has uses on the CPU.
-OWN_GPUS = '''
-import subprocess
-
-if own_gpus := subprocess.run({command!r}, stdout=subprocess.PIPE, text=True).stdout.strip():
-    os.environ["ROCR_VISIBLE_DEVICES"] = own_gpus
-'''
 
 
 def is_elf(file: Path) -> bool:
@@ -60,7 +42,7 @@ def is_preamble(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
-def run_first(package: Path, code: str) -> None:
+def run_first(package: Path, runtime: Path, settings: str) -> None:
     init = package / "__init__.py"
     if not init.is_file():
         sys.exit(f"The wheels have no package {package.name}.")
@@ -73,7 +55,8 @@ def run_first(package: Path, code: str) -> None:
         start = min(node.lineno for node in [first, *getattr(first, "decorator_list", [])])
         lines.insert(start - 1, f"from . import {MODULE}\n".encode())
     init.write_bytes(b"".join(lines))
-    (package / f"{MODULE}.py").write_text(code)
+    shutil.copyfile(runtime, package / f"{MODULE}.py")
+    (package / f"{MODULE}.json").write_text(settings)
 
 
 def start_through_loader(program: Path, loader: str, shell: str, directories: list[Path]) -> None:
@@ -86,22 +69,19 @@ def start_through_loader(program: Path, loader: str, shell: str, directories: li
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("site", type=Path)
-    parser.add_argument("packages", nargs="+")
+    parser.add_argument("packages", nargs="*")
     parser.add_argument("--libraries", required=True, help="directories, with colons between them")
     parser.add_argument("--loader", required=True)
     parser.add_argument("--shell", required=True)
-    parser.add_argument("--default", action="append", default=[], metavar="VARIABLE=VALUE")
-    parser.add_argument("--path", action="append", default=[], help="a directory for the end of PATH")
-    parser.add_argument("--own-gpus", type=shlex.split, help="the command that prints the filter for torch")
+    parser.add_argument("--runtime", type=Path, required=True, help="the module that each package imports first")
+    parser.add_argument("--settings", type=json.loads, required=True, help="for that module")
     options = parser.parse_args()
     site: Path = options.site
 
     libraries = system_libraries(site, [Path(directory) for directory in options.libraries.split(":")])
     print("from the system:", *(library.name for library in libraries))
-    defaults = dict(setting.split("=", 1) for setting in options.default)
-    code = RUNTIME.format(libraries=list(map(str, libraries)), defaults=defaults, path=options.path)
     for package in options.packages:
-        run_first(site / package, code + (OWN_GPUS.format(command=options.own_gpus) if package == "torch" else ""))
+        run_first(site / package, options.runtime, json.dumps(options.settings | {"libraries": list(map(str, libraries))}))
 
     # The one program of the wheels that torch starts. It links torch, and has no rocm_sdk to load ROCm for it.
     manager = site / "torch/bin/torch_shm_manager"

@@ -28,12 +28,10 @@ def main() -> None:
     parser.add_argument("site", type=Path)
     parser.add_argument("gpu")
     parser.add_argument("generic", nargs="?", help="the generic target whose code runs on the GPU")
-    parser.add_argument("--torchvision", action="store_true")
+    parser.add_argument("--packages", nargs="*", default=[], help="those besides the SDK whose kernels are in packs")
     options = parser.parse_args()
 
-    projects = {"_rocm_sdk_libraries": "rocm-sdk-device", "torch": "amd-torch-device"}
-    if options.torchvision:
-        projects["torchvision"] = "amd-torchvision-device"
+    projects = {"_rocm_sdk_libraries": "rocm-sdk-device"} | {name: f"amd-{name}-device" for name in options.packages}
     problems = []
     for package, project in projects.items():
         try:

@@ -5,7 +5,6 @@
   buildPythonPackage,
   python,
   cudaPackages,
-  gpu,
   pins,
   rocmPackages,
   wheels,
@@ -36,7 +35,10 @@ buildPythonPackage {
   installCheckPhase = ''
     runHook preInstallCheck
     HOME=$TMPDIR PYTHONPATH=$out/${python.sitePackages}:$PYTHONPATH \
-      python3 -X faulthandler ${./check_import.py} torch triton ${lib.optionalString pins.hasTorchvision "torchvision"}
+      python3 -X faulthandler ${./check_import.py} torch triton ${toString pins.companions} \
+      --compiled-for ${
+        toString (lib.optionals (!pins.hasDeviceWheels) pins.targets)
+      } --advice ${lib.escapeShellArg pins.advice}
     runHook postInstallCheck
   '';
 
@@ -45,7 +47,7 @@ buildPythonPackage {
     rocmSupport = true;
     cudaSupport = false;
     cudaCapabilities = [ ];
-    gpuTargetString = gpu;
+    gpuTargetString = lib.concatStringsSep ";" pins.targets;
     # Not an output, or building torch would fetch the scope.
     cxxdev = runCommand "torch-cxxdev" { } ''
       mkdir -p "$out/nix-support"
@@ -54,8 +56,8 @@ buildPythonPackage {
   };
 
   meta = {
-    description = "AMD's builds of torch, torchvision and Triton, with their ROCm";
-    homepage = "https://github.com/ROCm/TheRock";
+    description = "Wheels of torch and Triton, with their ROCm";
+    homepage = "https://pytorch.org";
     license = with lib.licenses; [
       asl20
       bsd3

@@ -33,6 +33,7 @@ mkShell {
         ]
     );
     HCC_AMDGPU_TARGET = lib.concatStringsSep "," gpus;
+    HIPRTC_COMPILE_OPTIONS_APPEND = callPackage ../hiprtc-options.nix { };
   };
   shellHook = ''
     # Outside NixOS, cmake would find the host's ROCm in /usr first.

@@ -1,6 +1,6 @@
 # pkgs/programs/pytorch on PyPI's torch, torchvision and Triton, which find NVIDIA's wheels as AMD's find
 # the SDK's. The wheels that only AMD has are small stand-ins.
-debian:
+debian: sdk:
 let
   pkgs = import ../debian {
     nixpkgs = debian.path;
@@ -17,8 +17,8 @@ let
     line: lib.defaultTo [ ] (lib.match "([a-z0-9-]+)==.*" line)
   ) (lib.splitString "\n" (lib.readFile ../pypi/torch.txt))) (pkgs.download "torch");
 
-  pytorchOf =
-    wheels:
+  pytorchWith =
+    gpus: index: wheels:
     let
       files = removeAttrs (amd // wheels) [ "wheel" ];
       pin = project: _: {
@@ -26,23 +26,26 @@ let
         url = "${project}/-cp314-";
         hash = "";
       };
-      fetchurl = { url, ... }: files.${dirOf url};
     in
     pkgs.callPackage ../../../pkgs/programs/pytorch {
-      inherit gpu;
-      callPackage = pkgs.newScope { inherit fetchurl; };
-      rocmPackages = throw "The Python must not need the scope.";
+      inherit gpus;
+      callPackage = pkgs.newScope {
+        fetchurl = { urls, ... }: files.${dirOf (lib.head urls)};
+        wheels = (lib.importJSON ../../../pkgs/programs/pytorch/borrow/wheels.json)."3.12";
+      };
       manifest = builtins.toFile "manifest.json" (
         builtins.toJSON {
           format = 1;
-          pytorch.python = "3.14";
-          pytorch.files = lib.mapAttrs pin files;
+          pytorch = {
+            inherit index;
+            python = "3.14";
+            files = lib.mapAttrs pin files;
+          };
         }
       );
       extraProjects = lib.filter (lib.hasPrefix "nvidia") (lib.attrNames wheels);
-      numpyAndPillow."3.14" =
-        (lib.importJSON ../../../pkgs/programs/pytorch/numpy-and-pillow.json)."3.12";
     };
+  pytorchOf = pytorchWith [ gpu ] "amd";
   pytorch = pytorchOf fromPypi;
   withEinops = pytorch.withPackages (python: [
     python.einops
@@ -57,6 +60,39 @@ let
     triton = wheel "triton" ''put triton/__init__.py ""'';
   };
   smallWith = project: script: pytorchOf (small // { ${project} = wheel project script; });
+  # As PyTorch's own, which holds the code of these GPUs and has no packs.
+  ofPytorchOrg =
+    gpus:
+    pytorchWith gpus "pytorch.org" (
+      lib.mergeAttrsList (
+        map (import ../pytorch/amd-wheels.nix pkgs) [
+          "gfx1030"
+          "gfx1100"
+          "gfx1201"
+        ]
+      )
+      // {
+        triton-rocm = small.triton;
+        torch = wheel "torch" ''
+          put torch/__init__.py 'from numpy import array as tensor\nfrom . import _C\n'
+          put torch/_C.py '_cuda_getArchFlags = lambda: "gfx90a:xnack- gfx1030 gfx1201"'
+        '';
+      }
+    );
+  torchvision = pytorch.pkgs.callPackage ../../../pkgs/programs/pytorch/companion.nix {
+    inherit (pytorch) torch;
+    original = {
+      pname = "torchvision";
+      version = "0.21.0";
+      src = "/debian-whole/sources/pytorch-vision_0.21.0.orig.tar.gz";
+      # This release asks a module that setuptools no longer has which Pillow is installed.
+      postPatch = "echo 'DistributionNotFound = LookupError; get_distribution = {}.__getitem__; from packaging.version import parse as parse_version' >pkg_resources.py";
+      inherit (pytorch) meta;
+    };
+    # PyPI's torch has no HIP.
+    withGpuKernels = false;
+  };
+  withoutGpu = lib.getExe (debian.callPackage ../../../pkgs/programs/fake-gpu { });
   logOf = package: "${pkgs.testers.testBuildFailure package}/testBuildFailure.log";
 
   run = python: "env -i HOME=$TMPDIR ${lib.getExe python}";
@@ -78,6 +114,9 @@ let
       ${run pytorch} ${../pytorch/use.py}
       for package in numpy PIL.Image rocm_sdk triton; do ${run pytorch} -c "import $package"; done
       env -i ${pytorch}/bin/torchrun --help | grep '^usage: torchrun'
+
+      if ${run pytorch} ${../../../pkgs/programs/pytorch/check_import.py} torch --compiled-for ${gpu} 2>log; then exit 1; fi
+      grep 'torch has no code for ${gpu}, only for: sm_' log
     '';
 
     pytorch-selftest = ''
@@ -119,13 +158,42 @@ let
     '';
 
     pytorch-compile = ''
-      ${run pytorch} -c '
-      import torch
-      function = lambda x: (x.sin() + 1).relu().sum()
-      x = torch.rand(1000)
-      torch.testing.assert_close(torch.compile(function, fullgraph=True)(x), function(x))
-      assert torch._inductor.metrics.generated_kernel_count > 0'
+      ${run pytorch} ${../pytorch/compile_kernels.py}
       env -i CXX=mine ${lib.getExe pytorch} -c 'import os, torch; assert os.environ["CXX"] == "mine"'
+    '';
+
+    pytorch-hiprtc = ''
+      compile="${withoutGpu} --gpu ${gpu} ${lib.getExe (pytorchOf small)} ${../pytorch/compile_at_run_time.py} ${sdk}/lib/libhiprtc.so"
+      if $compile 2>log; then exit 1; fi
+      grep "file not found" log
+      $compile torch
+      HIPRTC_COMPILE_OPTIONS_APPEND=-DREFUSE $compile torch 2>log && exit 1
+      grep 'as asked' log
+    '';
+
+    pytorch-relatives = ''
+      ${sdk}/bin/hipcc --offload-arch=gfx1030 --offload-arch=gfx1201 ${../../../templates/hip/main.hip} -o hello
+      on() { ${withoutGpu} --gpu gfx1100 --gpu gfx1032 --gpu gfx1201 --dispatches dispatches "$@"; }
+      after() { on ${
+        lib.getExe (ofPytorchOrg [
+          "gfx1032"
+          "gfx1201"
+        ])
+      } -c "import os, sys, torch; os.execv(sys.argv[1], sys.argv[1:])" "$@"; }
+
+      on env ROCR_VISIBLE_DEVICES=1 ./hello || true
+      if grep take_roots dispatches; then exit 1; fi
+      after ./hello
+      grep '^1 .*take_roots' dispatches
+      test "$(after ${sdk}/bin/rocminfo | sed -n 's/^  Name: *\(gfx[^ ]*\).*/\1/p' | xargs)" = 'gfx1030 gfx1201'
+    '';
+
+    pytorch-torchvision = ''
+      PYTHONPATH=${torchvision}/${sitePackages} ${lib.getExe pytorch} -c '
+      import torch, torchvision
+      assert torchvision.__version__ == "0.21.0"
+      boxes = torch.tensor([[0.0, 0, 9, 9], [0, 0, 9, 8], [20, 20, 30, 30]])
+      assert torchvision.ops.nms(boxes, torch.tensor([0.9, 0.8, 0.7]), 0.5).tolist() == [0, 2]'
     '';
 
     pytorch-with-packages = ''
@@ -142,6 +210,9 @@ let
       grep -F 'torch/.kpack/torch_${gpu}.kpack is not a kernel pack' \
         ${logOf (smallWith "amd-torch-device-${gpu}" "put torch/.kpack/torch_${gpu}.kpack html").wheels}
       grep -F 'torch does not import: libamdhip64.so.7: cannot open' ${logOf (smallWith "rocm-sdk-core" "").torch}
+      grep -F 'torch has no code for gfx1100, only for: gfx90a gfx1030 gfx1201' ${
+        logOf (ofPytorchOrg [ "gfx1100" ]).torch
+      }
       grep -F 'torch multiplies wrongly' ${logOf (smallWith "torch" "put torch/__init__.py 'from numpy import ones_like as tensor'").torch}
       grep -F 'torchvision has no kernel pack' ${
         logOf
@@ -163,4 +234,5 @@ in
 {
   inherit checks;
   package = pytorch;
+  pythonShell = import ../pytorch/python-shell.nix pkgs gpu fromPypi amd;
 }

@@ -12,6 +12,7 @@ HERE = Path(__file__).parent
 PACKAGES = json.loads((HERE / "packages.json").read_text())
 # For the tests of `preflight`, which compare releases.
 OLDER_TARBALLS = ["rocm-hipamd_5.7.1.orig.tar.gz", "rocr-runtime_6.1.2.orig.tar.gz"]
+TORCHVISION = "pytorch-vision_0.21.0.orig.tar.gz"
 # A compiler cannot do without these.
 COMPILERS_OWN = re.compile(r"lib(c6?|gcc-\d+|gfortran-\d+|stdc\+\+-\d+)-dev|linux-libc-dev|xutils-dev")
 
@@ -87,7 +88,7 @@ class Root:
         directory.mkdir(exist_ok=True)
         sources = json.loads((HERE.parent / "older-sources.json").read_text())
         builds = sum(PACKAGES["for-older-clr"].values(), [])
-        for file in [source["file"] for source in sources.values()] + builds + OLDER_TARBALLS:
+        for file in [source["file"] for source in sources.values()] + builds + OLDER_TARBALLS + [TORCHVISION]:
             if not (directory / file).exists():
                 self.download(file)
             if not (directory / file).exists():

@@ -10,7 +10,9 @@ let
       mkdir wheel
       cd wheel
       info=${lib.replaceStrings [ "-" ] [ "_" ] project}-1.dist-info
-      put $info/METADATA 'Name: ${project}\nVersion: 1\n'
+      put $info/METADATA 'Metadata-Version: 2.1\nName: ${project}\nVersion: 1\n'
+      put $info/WHEEL 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n'
+      put $info/RECORD "$info/METADATA,,\n"
       ${script}
       zip -qr ../wheel.zip .
       mv ../wheel.zip $out

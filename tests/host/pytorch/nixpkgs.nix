@@ -51,6 +51,7 @@ let
 in
 {
   inherit download;
+  rocmPackages_10-bin = throw "The Python must not need the scope.";
   findutils = final.coreutils;
   gnused = final.coreutils;
   python314 = final.callPackage ./python.nix {
@@ -58,6 +59,8 @@ in
     packageOverrides = modules;
   };
   python3Packages = final.python314.pkgs;
+  # As if nixpkgs did not cache it, so that it borrows its packages, from itself.
+  python314Packages = final.python314.pkgs;
   fetchPypi = { pname, ... }: download "torch-modules" pname;
   # torch asks it for nothing else.
   openssl = final.writeShellScriptBin "openssl" ''test "$1" = sha512 && ${final.coreutils}/bin/sha512sum <"$2" | ${final.coreutils}/bin/cut -c -128'';

@@ -26,6 +26,8 @@ stdenv.mkDerivation {
     ln -s ${name} $out/bin/python3
     ln -s ${name} $out/bin/python
     cp -rp /debian/usr/lib/${name} $out/lib
+    cp /debian/usr/lib/x86_64-linux-gnu/lib${name}.so.1.0 $out/lib
+    ln -s lib${name}.so.1.0 $out/lib/lib${name}.so
     cp -r /debian-whole/usr/include/{,x86_64-linux-gnu/}${name} $out/include
 
     # Debian's Python knows only dist-packages, and has an install scheme of its own.

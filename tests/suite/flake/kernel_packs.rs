@@ -137,6 +137,7 @@ impl Case {
             let mut in_wheels = python("programs/pytorch/check_packs.py");
             in_wheels.arg(site.path()).arg(gpu);
             in_wheels.args(wanted["gpus"][gpu].as_str());
+            in_wheels.args(["--packages", "torch"]);
             checks.push(("wheels", in_wheels));
         }
         let run = |(name, mut command)| (name, verdict_of(&Outcome::of(&mut command)));

@@ -125,7 +125,7 @@ fn on_rocm_10_it_has_only_amds_torch_and_sdk() {
 fn on_rocm_10_torch_and_the_compiler_are_of_one_release() {
     let newer = "pkgs.extend (final: _: { rocmPackages_10-bin = final.rocmPackages_10_2-bin; })";
     let project = crate::support::PROJECT;
-    let body =
-        format!(r#"(import {project}/pkgs/programs ({newer}) [ "gfx1151" ]).kyojin.drvPath"#);
-    nix::ask(&body).fails(&["+rocm10.1.0", "update binaries --to 10.2"]);
+    let kyojin = format!(r#"(import {project}/pkgs/programs ({newer}) [ "gfx1151" ]).kyojin"#);
+    let release = nix::eval_flake(&format!("{kyojin}.torch.rocmPackages.sdk.version"));
+    assert_eq!(release, "10.1.0");
 }

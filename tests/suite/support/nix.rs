@@ -203,3 +203,24 @@ pub fn requisites<'p>(derivations: impl IntoIterator<Item = &'p str>) -> Vec<Str
         .map(str::to_owned)
         .collect()
 }
+
+/// What stands for nixpkgs' cache, where the builds of Python's packages are counted.
+pub fn cached_derivations() -> std::collections::BTreeSet<String> {
+    let roots = eval_flake(&format!(
+        "import {PROJECT}/tests/suite/expressions/pytorch/cached.nix {}",
+        nixpkgs().display()
+    ));
+    let roots = roots
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|root| root.as_str().unwrap());
+    requisites(roots).into_iter().collect()
+}
+
+/// The derivations that `derivation` needs and `cached` lacks, without the downloads.
+pub fn builds_beyond(cached: &std::collections::BTreeSet<String>, derivation: &str) -> Vec<String> {
+    let mut builds = requisites([derivation]);
+    builds.retain(|path| !cached.contains(path) && !super::read(path).contains("outputHash"));
+    builds
+}

@@ -1,12 +1,21 @@
 # What the tests of pytorch.rs have in scope.
 pkgs: rec {
   inherit (pkgs) lib;
-  pytorchFor =
-    gpu:
-    pkgs.callPackage ../../../../pkgs/programs/pytorch {
-      inherit gpu;
-      rocmPackages = throw "The Python must not need the scope.";
-    };
+  table = import ../../../../nix/lib/gpu-table.nix;
+  ours = pkgs.rocmPrograms;
+  # nixpkgs' vllm is marked as insecure.
+  under =
+    config:
+    (import pkgs.path {
+      inherit (pkgs) overlays;
+      system = "x86_64-linux";
+      config = config // {
+        allowInsecurePredicate = _: true;
+      };
+    }).rocmPrograms;
+  permitting = under { };
+  underRocmSupport = under { rocmSupport = true; };
+  pytorchFor = gpu: ours.${gpu}.pytorch;
   pytorch = pytorchFor "gfx1151";
 
   release = lib.importJSON ../../../../pkgs/rocm/releases/10.1.json;
