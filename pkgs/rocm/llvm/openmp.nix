@@ -28,9 +28,8 @@ stdenv.mkDerivation (finalAttrs: {
   ];
 
   src = monorepoSrc;
-  # Nothing is edited, so the monorepo is read in place.
-  dontUnpack = true;
-  cmakeDir = "${finalAttrs.src}/runtimes";
+  # A writable copy, since the build writes headers into the source.
+  cmakeDir = "../runtimes";
 
   nativeBuildInputs = [
     cmake

@@ -56,10 +56,8 @@ mkRocmPackage stdenv.mkDerivation {
     # It sets this before project(), which discards CXXFLAGS.
     CMAKE_CXX_FLAGS = "-I${lib.getDev libcap}/include";
     CMAKE_INSTALL_DOCDIR = "doc";
-    BUILD_ROCRTEST = true;
     BUILD_RVS = false;
     GRPC_ROOT = grpc;
-    RDC_INSTALL_PREFIX = placeholder "out";
     RSMI_INC_DIR = "${rocm-smi}/include";
     RSMI_LIB_DIR = "${rocm-smi}/lib";
   };

@@ -5,7 +5,6 @@
   doxygen,
   graphviz,
   writableTmpDirAsHomeHook,
-  hwdata,
   rocm-cmake,
   rocm-comgr,
   rocm-runtime,
@@ -28,7 +27,6 @@ mkRocmPackage stdenv.mkDerivation {
     rocm-comgr
     rocm-runtime
   ];
-  cmakeOptions.PCI_IDS_PATH = "${hwdata}/share/hwdata/pci.ids";
 
   # cmake writes the Doxyfile to the build directory.
   postInstall = lib.optionalString buildDocs (
