@@ -50,6 +50,19 @@ let
     else
       import ../overlays/replace-rocm.nix gpus;
 
+  # They work with nixpkgs' ROCm, on a relative's kernels. A system-wide ROCm of ours has to name them.
+  stranded =
+    let
+      table = import ../lib/gpu-table.nix;
+      computing = lib.subtractLists table.smallIntegrated gpus;
+      system = import ../lib/unserved-gpus.nix lib pkgs.rocmPackages (
+        if computing == [ ] then gpus else computing
+      );
+    in
+    lib.optionals (pkgs.rocmPackages.clr ? normalizeGpuTargets) (
+      lib.filter (gpu: lib.elem (table.relativeOf gpu) system.served) system.lacking
+    );
+
   root =
     if fromBinaries then
       cfg.packages.sdk
@@ -176,6 +189,9 @@ in
     })
 
     (mkIf hasScope {
+      assertions = lib.optional (!cfg.replaceRocmPackages && stranded != [ ]) (
+        failing "An overlay makes ROCm 10 the system's rocmPackages, without kernels for ${toString stranded}. Take it out, and set hardware.rocm.replaceRocmPackages = true."
+      );
       environment.systemPackages = [
         cfg.packages.rocminfo
         (pkgs.callPackage ../../pkgs/programs/doctor { })

@@ -34,6 +34,29 @@ in
         }
       );
 
+  # nixpkgs' ROCm runs a related GPU's kernels. On ours, torch would build and then stop at its first product.
+  pythonPackagesExtensions = prev.pythonPackagesExtensions ++ [
+    (_: python: {
+      torch = python.torch.overrideAttrs (
+        old:
+        let
+          inherit (old.passthru) gpuTargetString rocmPackages;
+          asked = lib.splitString ";" gpuTargetString;
+          inherit (import ../lib/unserved-gpus.nix lib rocmPackages asked) lacking;
+          isOnOurs = old.passthru.rocmSupport or false && rocmPackages.clr ? normalizeGpuTargets;
+        in
+        {
+          # A null leaves the derivation as it is.
+          unservedGpus =
+            if isOnOurs && lacking != [ ] then
+              throw "torch is to be built for ${toString lacking}, for which this ROCm has no kernels. In place of `gpuTargets`, name the GPUs in rocm-scope's overlay, as in `overlays.rocm10-${lib.head lacking}`."
+            else
+              null;
+        }
+      );
+    })
+  ];
+
   # Under `rocmSupport` Firefox and Thunderbird would take an onnxruntime on this ROCm, and no cache has those builds.
   buildMozillaMach =
     options:

@@ -2,7 +2,7 @@
 # Built for the CPU, or with another ROCm, it stays as it is.
 pkgs:
 {
-  # From `{ rocmPackages, gpus, given }`, where `given` are the user's arguments, to more arguments.
+  # From `{ rocmPackages, gpus }` to more arguments.
   arguments ? _: { },
   # From the same to a function for `overrideAttrs`.
   attrs ? _: _: { },
@@ -28,9 +28,7 @@ let
         lib.toList (given.rocmGpuTargets or clr.localGpuTargets or clr.gpuTargets)
       );
       wanted = clr.normalizeGpuTargets asked;
-      # An archive has kernels for its whole family.
-      served = if rocmPackages ? sdk then clr.gpuTargets else clr.localGpuTargets or wanted;
-      lacking = lib.subtractLists served wanted;
+      inherit (import ../../nix/lib/unserved-gpus.nix lib rocmPackages wanted) lacking served;
       gpus =
         if lacking == [ ] then
           wanted
@@ -38,7 +36,7 @@ let
           throw "${plain.pname} is to be built for ${toString lacking}, but this ROCm has kernels only for ${toString served}. In place of `rocmGpuTargets`, use the flake's `(forGpuTargets ${
             lib.generators.toPretty { multiline = false; } wanted
           }).${plain.pname}`.";
-      context = { inherit given gpus rocmPackages; };
+      context = { inherit gpus rocmPackages; };
 
       onOwnGpus = old: {
         ownGpusCheck = "if ${computesIf}; then\n${(pkgs.callPackage ./own-gpus { } gpus).require}fi";

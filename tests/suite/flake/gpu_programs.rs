@@ -10,6 +10,7 @@ tests! {
         no_package_waits_for_an_emulator_or_downloads_one,
         llama_cpp_runs_its_chat_program_and_is_fixed_on_any_scope,
         ollama_takes_an_integrated_gpu_that_was_named,
+        a_gpu_that_the_general_scope_lacks_is_refused_where_it_is_named,
     ],
 }
 
@@ -78,4 +79,21 @@ fn ollama_takes_an_integrated_gpu_that_was_named() {
             "source overlay for gfx1103"
         ])
     );
+}
+
+fn a_gpu_that_the_general_scope_lacks_is_refused_where_it_is_named() {
+    let instantiate = |package: &str| {
+        let set =
+            "import pkgs.path { config.rocmSupport = true; overlays = [ flake.overlays.rocm10 ]; }";
+        nix::ask_in(
+            crate::support::PROJECT.as_ref(),
+            &format!("with {set}; ({package}).drvPath"),
+        )
+    };
+    instantiate(r#"llama-cpp.override { rocmGpuTargets = [ "gfx1031" ]; }"#)
+        .fails(&["is to be built for gfx1031", "forGpuTargets"]);
+    instantiate(r#"python3Packages.torch.override { gpuTargets = [ "gfx1031" ]; }"#).fails(&[
+        "torch is to be built for gfx1031",
+        "overlays.rocm10-gfx1031",
+    ]);
 }

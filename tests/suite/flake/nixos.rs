@@ -14,6 +14,7 @@ tests! {
         the_scope_can_serve_all_packages,
         the_service_is_closed_by_default,
         assertions_name_wrong_combinations,
+        a_related_gpu_is_refused_under_the_general_overlay,
         a_whole_system_with_every_option_instantiates,
         the_manuals_systems_instantiate,
     ],
@@ -384,4 +385,19 @@ fn systemd_reads_the_unit_as_it_was_meant() {
         "LimitMEMLOCK: 18446744073709551615",
         "TimeoutStartSec: 40min",
     ]);
+}
+
+fn a_related_gpu_is_refused_under_the_general_overlay() {
+    let under = |gpus: &str| {
+        failed_assertions(&format!(
+            "{} nixpkgs.overlays = [ flake.overlays.rocm10 ];",
+            rocm(gpus, "")
+        ))
+    };
+    assert_has(
+        &under(r#"[ "gfx1035" ]"#).to_string(),
+        &["without kernels for gfx1035"],
+    );
+    // Beside a larger GPU it only drives a display.
+    assert_eq!(under(r#"[ "gfx1036" "gfx1100" ]"#), json!([]));
 }
