@@ -8,7 +8,7 @@
   programsByGpu,
 }:
 let
-  inherit (rocmPackages_10) rocblas;
+  inherit (rocmPackages_10) hipblaslt rocblas;
   jobs = lib.mapAttrs (_: package: { ${system} = package; });
   jobsOf =
     scope: jobs (buildable scope) // { composable_kernel-parts = jobs scope.composable_kernel.parts; };
@@ -25,8 +25,13 @@ let
     lib.elem gpu table.pytorchOrgTargets || lib.elem (table.relativeOf gpu) table.pytorchOrgTargets;
 in
 jobsOf rocmPackages_10
-// jobs (programs // { rocblas-host = rocblas.host; })
+// jobs programs
+// jobs {
+  hipblaslt-host = hipblaslt.host;
+  rocblas-host = rocblas.host;
+}
 // {
+  hipblaslt-shards = jobs hipblaslt.tensileShards;
   rocblas-shards = jobs rocblas.tensileShards;
   gfx1151 = jobsOf rocmPackages_10.gfx1151;
   # The programs on AMD's binaries.

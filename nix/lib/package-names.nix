@@ -23,6 +23,7 @@ rec {
   buildable = lib.subtractLists [
     # The enormous builds that shards and parts replace.
     "composable_kernel_base"
+    "hipblaslt_base"
     "rocblas_base"
     # A stdenv is nothing to install.
     "rocmClangStdenv"

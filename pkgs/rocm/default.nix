@@ -37,6 +37,7 @@ import ../../nix/scope.nix {
     hipblas = call.withRocmStdenv ./hipblas;
     hipblas-common = call.withRocmStdenv ./hipblas-common;
     hipblaslt = call.withRocmStdenv ./hipblaslt;
+    hipblaslt_base = call.withRocmStdenv ./hipblaslt_base;
     hipcc = call.withDefaultStdenv ./hipcc;
     hipcub = call.withRocmStdenv ./hipcub;
     hipfft = call.withRocmStdenv ./hipfft;

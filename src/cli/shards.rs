@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Common, Verdict, output};
-use crate::commands::shards::{self, ShardPlan, Verification, Written};
+use crate::commands::shards::{self, Blas, ShardPlan, Verification, Written};
 use crate::model::builder::HYDRA_OUTPUT_LIMIT;
 use crate::model::gpu::{Generics, Target};
 use crate::text::count;
@@ -21,8 +21,26 @@ pub struct Args {
     /// GPU targets or families, separated by commas, semicolons or spaces [default: the scope's; for verify, those with any Tensile file]
     #[arg(long, global = true, value_name = "LIST")]
     targets: Vec<String>,
+    /// The library [default: rocblas; for verify, the one that is there]
+    #[arg(long, global = true, value_enum, value_name = "NAME")]
+    library: Option<LibraryArg>,
     #[command(subcommand)]
     action: Option<Action>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LibraryArg {
+    Rocblas,
+    Hipblaslt,
+}
+
+impl From<LibraryArg> for Blas {
+    fn from(library: LibraryArg) -> Self {
+        match library {
+            LibraryArg::Rocblas => Self::Rocblas,
+            LibraryArg::Hipblaslt => Self::Hipblaslt,
+        }
+    }
 }
 
 #[derive(clap::Subcommand)]
@@ -48,7 +66,7 @@ enum Action {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
-    /// Check that librocblas.so and its Tensile library hold code for each target
+    /// Check that rocBLAS or hipBLASLt, with its Tensile library, holds code for each target
     #[command(after_help = "Example:\n  rocm-scope shards verify result --targets gfx1100,gfx1151")]
     Verify { prefix: PathBuf },
 }
@@ -60,10 +78,12 @@ struct WrittenJson {
 }
 
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
+    let library = args.library.map(Blas::from);
     let written = match &args.action {
         None => {
             return plan(
                 common,
+                library.unwrap_or_default(),
                 common.gpu_targets(&args.targets, Generics::Refused)?,
             );
         }
@@ -71,6 +91,7 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
             return verify(
                 common,
                 prefix,
+                library,
                 common.gpu_targets(&args.targets, Generics::Refused)?,
             );
         }
@@ -106,15 +127,16 @@ pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     Ok(Verdict::Clean)
 }
 
-fn plan(common: &Common, targets: Option<Vec<Target>>) -> Result<Verdict> {
+fn plan(common: &Common, library: Blas, targets: Option<Vec<Target>>) -> Result<Verdict> {
     let tree = common.tree()?;
     anyhow::ensure!(
         tree.config.is_some(),
-        "only the rocblas of the rocm-scope flake is built in shards, and {} is a hand-written scope; \
-         there, narrow rocblas to fewer GPUs with its gpuTargets",
+        "only the {0} of the rocm-scope flake is built in shards, and {1} is a hand-written scope; \
+         there, narrow {0} to fewer GPUs with its gpuTargets",
+        library.name(),
         tree.root.display()
     );
-    let plan = ShardPlan::new(&tree.gpus()?, targets.as_deref())?;
+    let plan = ShardPlan::new(library, &tree.gpus()?, targets.as_deref())?;
     if common.json {
         output::json(&plan)?
     } else {
@@ -123,8 +145,13 @@ fn plan(common: &Common, targets: Option<Vec<Target>>) -> Result<Verdict> {
     Ok(Verdict::Clean)
 }
 
-fn verify(common: &Common, prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verdict> {
-    let verification = shards::verify(prefix, targets)?;
+fn verify(
+    common: &Common,
+    prefix: &Path,
+    library: Option<Blas>,
+    targets: Option<Vec<Target>>,
+) -> Result<Verdict> {
+    let verification = shards::verify(prefix, library, targets)?;
     if common.json {
         output::json(&verification)?
     } else {

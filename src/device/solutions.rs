@@ -2,11 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
+/// The further ending of a file that is a zlib stream.
+pub const COMPRESSED: &str = "zlib";
 const MAX_FILE_MIB: u64 = 256;
 /// Each solution that an index names adds to the nesting, but a real one stays far below this.
 const MAX_DEPTH: usize = 400;
@@ -28,7 +32,19 @@ pub fn read(path: &Path) -> Result<Needs> {
         metadata.is_file() && metadata.len() <= MAX_FILE_MIB << 20,
         "it is not a regular file of at most {MAX_FILE_MIB} MiB"
     );
-    parse(&std::fs::read(path)?)
+    if path.extension().is_none_or(|ending| ending != COMPRESSED) {
+        return parse(&std::fs::read(path)?);
+    }
+    let mut bytes = Vec::new();
+    flate2::read::ZlibDecoder::new(File::open(path)?)
+        .take((MAX_FILE_MIB << 20) + 1)
+        .read_to_end(&mut bytes)
+        .context("it is no whole zlib stream")?;
+    ensure!(
+        bytes.len() as u64 <= MAX_FILE_MIB << 20,
+        "it unpacks to over {MAX_FILE_MIB} MiB"
+    );
+    parse(&bytes)
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Needs> {

@@ -1,4 +1,4 @@
-//! Whether a Tensile library directory has all that rocBLAS would load for a GPU.
+//! Whether a Tensile library directory has all that rocBLAS or hipBLASLt would load for a GPU.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ const SHARED_INDEX: &str = "TensileLibrary.dat";
 pub struct Library {
     /// By relative path.
     sizes: BTreeMap<PathBuf, u64>,
-    /// A code object that is sound needs nothing.
+    /// By [`loaded_as`]. A code object that is sound needs nothing.
     read: BTreeMap<PathBuf, Result<Needs>>,
 }
 
@@ -34,6 +34,15 @@ pub struct Audit {
 fn has_ending(path: &Path, endings: &[&str]) -> bool {
     path.extension()
         .is_some_and(|ending| endings.iter().any(|wanted| ending == *wanted))
+}
+
+/// The name that a file is asked for by. The loader takes `x.dat.zlib` for `x.dat`, also where both exist.
+fn loaded_as(path: &Path) -> PathBuf {
+    if has_ending(path, &[solutions::COMPRESSED]) {
+        path.with_extension("")
+    } else {
+        path.to_owned()
+    }
 }
 
 fn mode_suffix(xnack: Option<bool>) -> &'static str {
@@ -70,7 +79,7 @@ fn needs_of(directory: &Path, path: &Path, targets: &[Target]) -> Option<Result<
     }) {
         return None;
     }
-    if has_ending(path, &["dat"]) {
+    if has_ending(&loaded_as(path), &["dat"]) {
         return Some(solutions::read(&directory.join(path)));
     }
     if !has_ending(path, &["co", "hsaco"]) {
@@ -95,7 +104,8 @@ impl Library {
             .into_iter()
             .filter_map(size)
             .collect();
-        let read_one = |path: &PathBuf| Some((path.clone(), needs_of(directory, path, targets)?));
+        let read_one =
+            |path: &PathBuf| Some((loaded_as(path), needs_of(directory, path, targets)?));
         let read = reader_pool()?.install(|| {
             sizes
                 .par_iter()
@@ -109,6 +119,54 @@ impl Library {
         self.sizes.values().sum()
     }
 
+    /// Where a processor has a directory of its own, the library looks nowhere else.
+    fn directory_of<'p>(&self, processor: &'p str) -> &'p Path {
+        let has_directory = self.sizes.keys().any(|path| path.starts_with(processor));
+        Path::new(if has_directory { processor } else { "" })
+    }
+
+    /// Each of hipBLASLt's further files is named for the GPU, or before ROCm 10 is one for all.
+    pub fn check_for_hipblaslt(&self, target: &Target) -> Audit {
+        let (mut audit, processor) = (self.check(target), &target.processor);
+        let directory = self.directory_of(processor);
+        let mut lack_of = |pattern: &str, purpose: &str| {
+            let names =
+                [&format!("_{processor}"), ""].map(|gpu| directory.join(pattern.replace('*', gpu)));
+            match self
+                .sizes
+                .keys()
+                .find(|path| names.contains(&loaded_as(path)))
+            {
+                None => Some(format!(
+                    "{}, which {purpose}, is missing",
+                    names[0].display()
+                )),
+                Some(path) => {
+                    audit
+                        .problems
+                        .extend(self.fault_of(path).filter(|_| owner(path).is_none()));
+                    None
+                }
+            }
+        };
+        let mapping = lack_of(
+            "TensileLiteLibrary_lazy*_Mapping.dat",
+            "finds a solution by its number",
+        );
+        // A build can leave these out, and products do not need them.
+        let optional = [
+            lack_of(
+                "hipblasltExtOpLibrary*.dat",
+                "lists softmax, layer norm and amax",
+            ),
+            lack_of("extop*.co", "holds softmax, layer norm and amax"),
+            lack_of("hipblasltTransform*.hsaco", "transforms matrices"),
+        ];
+        audit.problems.extend(mapping);
+        audit.warnings.extend(optional.into_iter().flatten());
+        audit
+    }
+
     pub fn check(&self, target: &Target) -> Audit {
         let processor = &target.processor;
         let own = |path: &Path| owner(path).is_some_and(|owner| owner.processor == *processor);
@@ -118,13 +176,7 @@ impl Library {
             audit.bytes += size;
             audit.problems.extend(self.fault_of(path));
         }
-        // Where the target has a directory of its own, rocBLAS looks nowhere else.
-        let has_directory = self.sizes.keys().any(|path| path.starts_with(processor));
-        let directory = Path::new(if has_directory {
-            processor.as_str()
-        } else {
-            ""
-        });
+        let directory = self.directory_of(processor);
         let indexes = [
             format!("TensileLibrary_lazy_{processor}.dat"),
             format!("TensileLibrary_{processor}.dat"),
@@ -204,7 +256,7 @@ impl Library {
 
     fn fault_of(&self, path: &Path) -> Option<String> {
         self.read
-            .get(path)?
+            .get(&loaded_as(path))?
             .as_ref()
             .err()
             .map(|error| format!("{}: {error:#}", path.display()))

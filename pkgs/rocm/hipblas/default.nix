@@ -11,6 +11,8 @@
   rocsolver,
   rocsparse,
   gpuTargets ? null,
+  # LAPACK's routines, such as getrf.
+  withSolver ? true,
   buildTests ? false,
   buildBenchmarks ? false,
   buildSamples ? false,
@@ -30,6 +32,8 @@ mkGpuPackage stdenv.mkDerivation {
   ];
   buildInputs = [
     rocblas
+  ]
+  ++ lib.optionals withSolver [
     rocprim
     rocsolver
     rocsparse
@@ -38,7 +42,7 @@ mkGpuPackage stdenv.mkDerivation {
   fortran = gfortran;
   cmakeOptions = {
     BUILD_CLIENTS_SAMPLES = buildSamples;
-    BUILD_WITH_SOLVER = true;
+    BUILD_WITH_SOLVER = withSolver;
   };
 
   setupHook = ./setup-hook.sh;

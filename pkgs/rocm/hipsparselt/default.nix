@@ -22,7 +22,7 @@
   workerMemoryMiB ? 4096,
 }:
 let
-  tensilelite = import ../hipblaslt/tensilelite.nix {
+  tensilelite = import ../hipblaslt_base/tensilelite.nix {
     inherit
       lib
       writeTextDir

@@ -1,7 +1,5 @@
 # Tensile's kernels for one GPU. Nothing of the host library is compiled.
-{ base }:
-
-target:
+base: target:
 (base.override {
   gpuTargets = [ target ];
   buildBenchmarks = false;
@@ -16,6 +14,13 @@ target:
       NIX_NO_SELF_RPATH = "1";
     };
 
+    # On the GPUs of this list rocBLAS uses other kernels than Tensile's.
+    preBuild = old.preBuild or "" + ''
+      if grep -E '^ROCBLAS_TENSILE_ARCH_SKIPLIST:[A-Z]*=(.*;)?${target}(;|$)' CMakeCache.txt; then
+        mkdir -p "$out/lib/rocblas/library"
+        exit 0
+      fi
+    '';
     buildFlags = [ "TENSILE_LIBRARY_TARGET" ];
     installPhase = ''
       # Tensile can succeed without building for the target.

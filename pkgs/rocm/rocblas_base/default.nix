@@ -130,8 +130,6 @@ mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivat
     # Tensile would be installed with pip.
     BUILD_WITH_PIP = false;
     ROCBLAS_TENSILE_LIBRARY_DIR = "lib/rocblas";
-    # Where the source has this list, the GPUs on it would silently get no GEMM kernels.
-    ROCBLAS_TENSILE_ARCH_SKIPLIST = "";
     Tensile_CODE_OBJECT_VERSION = "default";
     Tensile_LAZY_LIBRARY_LOADING = tensileLazyLib;
     Tensile_LIBRARY_FORMAT = "msgpack";
@@ -181,6 +179,7 @@ mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivat
       tensileLazyLib
       tensileSepArch
       ;
+    linkedHipblaslt = if withHipBlasLt then hipblaslt else null;
     amdgpu_targets = lib.concatStringsSep ";" finalAttrs.passthru.gpuTargets;
   };
   meta.description = "BLAS for AMD GPUs";

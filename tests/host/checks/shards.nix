@@ -27,7 +27,8 @@ let
   commandOf = join: ''
     (
       export outputs=out out=$PWD/joined hostOutputs=${rocblas.host} shards="${toString (lib.attrValues join.tensileShards)}"
-      source ${../../../pkgs/rocm/rocblas/join.sh}
+      export linkedHosts= linkedJoins=
+      source ${../../../nix/build-support/shards/join.sh}
     ) 2>log'';
 in
 {

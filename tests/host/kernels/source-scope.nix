@@ -72,6 +72,14 @@ let
     inputs = [ joinedRocblas ];
     libraries = [ "rocblas" ];
   };
+  joinedHipblaslt = import ./joined-hipblaslt.nix pkgs scopes tool;
+  fusedGemm = compileOn perGpu (steps + "/hipblaslt.cpp") {
+    inputs = [
+      joinedHipblaslt
+      perGpu.hipblas-common
+    ];
+    libraries = [ "hipblaslt" ];
+  };
 in
 {
   hip = ownKernel [
@@ -118,6 +126,21 @@ in
   hipsolver = onDebiansKernels [ "hipsolver" ] ".*potf2" (
     user ../programs/hipsolver.cpp [ "hipsolver" ] [ "hipsolver" ]
   );
+
+  hipblaslt-join = {
+    shows = [ "hipblaslt" ];
+    runs = map (gpu: {
+      inherit gpu;
+      command = "${fusedGemm} f16";
+    }) (lib.attrNames joinedHipblaslt.tensileShards);
+    kernel = "Cijk_.*ISA(1100|1151)";
+    hasValues = false;
+    twin = {
+      gpu = "gfx1101";
+      command = "${fusedGemm} f16";
+      says = "TensileLibrary_lazy_gfx1101.dat";
+    };
+  };
 
   rocblas-join = {
     shows = [ "rocblas" ];

@@ -11,7 +11,9 @@ use proptest::sample::select;
 use proptest::strategy::Strategy;
 
 use crate::support::needs::debian_rocblas;
-use crate::support::rocblas::{ALL_CODE, bundle, code_object, compressed, host_library, install};
+use crate::support::rocblas::{
+    ALL_CODE, bundle, code_object, compressed, host_library, install, install_hipblaslt,
+};
 use crate::support::seeded::for_all;
 use crate::support::{Outcome, assert_has, snapshot, temp, tool, write};
 
@@ -28,8 +30,10 @@ tests! {
         an_output_too_large_for_hydra_gets_a_warning,
         lying_headers_are_errors,
         damaged_files_never_crash,
+        hipblaslt_is_checked_through_its_compressed_indexes,
+        beside_rocblas_hipblaslt_is_checked_on_request,
     ],
-    [DebianRocblas] => [debians_rocblas_passes_and_survives_split_and_join],
+    [DebianRocblas] => [debians_rocblas_and_hipblaslt_pass_and_survive_split_and_join],
 }
 
 const TARGETS: &str = "gfx90a,gfx1100,gfx1151";
@@ -339,18 +343,86 @@ fn damaged_files_never_crash() {
     assert!(refused.get() > 0, "no damage was noticed");
 }
 
-fn debians_rocblas_passes_and_survives_split_and_join() {
+fn hipblaslt_is_checked_through_its_compressed_indexes() {
+    let prefix = temp();
+    let library = install_hipblaslt(prefix.path());
+    assert_eq!(verify(prefix.path(), "gfx1100,gfx1151").ok().stderr, "");
+    assert_eq!(assert_round_trip(&library, temp().path()), 2);
+
+    for (file, says) in [
+        (
+            "TensileLibrary_Type_SS_gfx1151.dat.zlib",
+            "TensileLibrary_Type_SS_gfx1151.dat is missing",
+        ),
+        (
+            "TensileLibrary_Type_SS_gfx1151.co",
+            "TensileLibrary_Type_SS_gfx1151.co is missing",
+        ),
+        (
+            "TensileLiteLibrary_lazy_gfx1151_Mapping.dat.zlib",
+            "gfx1151_Mapping.dat, which finds",
+        ),
+        ("TensileLibrary_lazy_gfx1151.dat.zlib", "the Tensile index"),
+    ] {
+        let path = library.join("gfx1151").join(file);
+        let whole = fs::read(&path).unwrap();
+        fs::remove_file(&path).unwrap();
+        assert_has(&verify(prefix.path(), "gfx1151").exits(1).stdout, &[says]);
+        write(&path, &whole[..whole.len() - 5]);
+        assert_has(&verify(prefix.path(), "gfx1151").exits(1).stdout, &[file]);
+        verify(prefix.path(), "gfx1100").ok();
+        write(&path, whole);
+    }
+    fs::remove_file(library.join("gfx1151/extop_gfx1151.co")).unwrap();
+    assert_has(
+        &verify(prefix.path(), "gfx1151").ok().stderr,
+        &["extop_gfx1151.co, which holds softmax"],
+    );
+}
+
+fn beside_rocblas_hipblaslt_is_checked_on_request() {
+    let prefix = temp();
+    install(prefix.path());
+    let chosen = || {
+        Outcome::of(
+            tool()
+                .args([
+                    "shards",
+                    "verify",
+                    "--library=hipblaslt",
+                    "--targets=gfx90a",
+                ])
+                .arg(prefix.path()),
+        )
+    };
+    chosen().fails(&["there is no libhipblaslt.so under"]);
+    install_hipblaslt(prefix.path());
+    assert_has(
+        &verify(prefix.path(), "gfx90a").ok().stderr,
+        &["libhipblaslt.so.1 is not checked; --library hipblaslt"],
+    );
+    chosen().exits(1);
+}
+
+fn debians_rocblas_and_hipblaslt_pass_and_survive_split_and_join() {
     let prefix = debian_rocblas().unwrap();
-    let report = Outcome::of(tool().args(["shards", "verify", "--json"]).arg(&prefix))
+    for (library, least) in [("rocblas", 14), ("hipblaslt", 8)] {
+        let report = Outcome::of(
+            tool()
+                .args(["shards", "verify", "--json", "--library", library])
+                .arg(&prefix),
+        )
         .ok()
         .json();
-    let targets = report["targets"].as_array().unwrap().len();
-    assert!(targets >= 14);
-    assert_eq!(
-        assert_round_trip(
-            report["library_dir"].as_str().unwrap().as_ref(),
-            temp().path()
-        ),
-        targets
-    );
+        let targets = report["targets"].as_array().unwrap().len();
+        assert!(
+            targets >= least && report["warnings"] == serde_json::json!([]),
+            "{report}"
+        );
+        let directory = report["library_dir"].as_str().unwrap();
+        assert_eq!(
+            assert_round_trip(directory.as_ref(), temp().path()),
+            targets
+        );
+    }
 }

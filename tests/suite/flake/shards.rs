@@ -1,4 +1,4 @@
-//! rocBLAS's shards as derivations, and the Nix that `shards` prints.
+//! rocBLAS's and hipBLASLt's shards as derivations, and the Nix that `shards` prints.
 
 use serde_json::json;
 
@@ -17,6 +17,9 @@ tests! {
         the_join_forbids_its_parts,
         hydra_builds_the_shards_and_not_the_base,
         nixpkgs_own_set_is_refused,
+        hipblaslts_printed_join_and_shards_are_the_flakes,
+        rocblas_host_waits_only_for_hipblaslts_host,
+        llama_cpp_waits_for_no_library_that_it_does_not_call,
     ],
 }
 
@@ -99,16 +102,16 @@ fn adding_a_gpu_builds_one_shard_the_host_and_the_join() {
         .iter()
         .filter(|path| !before.contains(path))
         .map(|path| path[33..].rsplit_once('-').unwrap().0);
-    let mut new: Vec<&str> = names.filter(|name| name.starts_with("rocblas")).collect();
+    let mut new: Vec<&str> = names.filter(|name| name.contains("blas")).collect();
     new.sort_unstable();
-    assert_eq!(
-        new,
-        [
-            "rocblas-gfx942-gfx1100-gfx1151",
-            "rocblas-gfx942-gfx1100-gfx1151-host",
-            "rocblas-tensile-gfx942"
-        ]
-    );
+    let pieces = [
+        "gfx942-gfx1100-gfx1151",
+        "gfx942-gfx1100-gfx1151-host",
+        "tensile-gfx942",
+    ];
+    let expected =
+        ["hipblaslt", "rocblas"].map(|library| pieces.map(|piece| format!("{library}-{piece}")));
+    assert_eq!(new, expected.concat());
 }
 
 fn where_sharding_cannot_work_the_plain_build_is_used() {
@@ -200,4 +203,70 @@ fn hydra_builds_the_shards_and_not_the_base() {
 fn nixpkgs_own_set_is_refused() {
     Outcome::of(tool().args(["shards", "--scope"]).arg(rocm_modules()))
         .fails(&["is a hand-written scope", "gpuTargets"]);
+}
+
+fn hipblaslts_printed_join_and_shards_are_the_flakes() {
+    // It has no kernels for gfx1030.
+    let options = ["--library", "hipblaslt", "--targets", "gfx1030,gfx1151"];
+    let plan = shards(&[&options[..], &["--json"]].concat()).ok().json();
+    assert_eq!(
+        plan["shards"],
+        json!([{ "target": "gfx1151", "attribute": "rocmPackages_10.hipblaslt.shards.gfx1151" }])
+    );
+    assert!(same(&[
+        "hipblaslt.shards.gfx1151",
+        "gfx11.hipblaslt.tensileShards.gfx1151",
+        "hipblaslt.benchmark.tensileShards.gfx1151"
+    ]));
+
+    let directory = temp();
+    write(
+        directory.path().join("join.nix"),
+        shards(&options).ok().stdout,
+    );
+    let called = format!("callPackage {}/join.nix {{ }}", directory.path().display());
+    assert!(same(&[
+        &called,
+        r#"hipblaslt.override { gpuTargets = [ "gfx1030" "gfx1151" ]; }"#
+    ]));
+}
+
+fn names_with(package: &str, words: &[&str]) -> Vec<String> {
+    let derivations = closure(package)
+        .into_iter()
+        .filter(|path| path.ends_with(".drv"));
+    let names = derivations.map(|path| path[33..].to_owned());
+    let mut found =
+        Vec::from_iter(names.filter(|name| words.iter().any(|word| name.starts_with(word))));
+    found.sort();
+    found
+}
+
+fn rocblas_host_waits_only_for_hipblaslts_host() {
+    assert_eq!(
+        names_with("rocm.gfx12.rocblas.host", &["hipblaslt"]),
+        ["hipblaslt-gfx1200-gfx1201-host-10.1.drv"]
+    );
+    assert_eq!(
+        names_with("rocm.gfx12.rocblas", &["hipblaslt-tensile"]).len(),
+        2
+    );
+}
+
+fn llama_cpp_waits_for_no_library_that_it_does_not_call() {
+    let uncalled = [
+        "amdsmi",
+        "blis",
+        "amd-blis",
+        "rocprim",
+        "rocsolver",
+        "rocsparse",
+    ];
+    let program = "flake.legacyPackages.x86_64-linux.gfx1151.llama-cpp-from-source";
+    assert_eq!(names_with(program, &uncalled), [""; 0]);
+    assert_eq!(names_with("rocm.gfx1151.hipblas", &uncalled).len(), 3);
+    assert_eq!(
+        names_with("rocm.gfx1151.hipblaslt.benchmark", &["amdsmi"]).len(),
+        1
+    );
 }

@@ -102,6 +102,8 @@ fn our_edges_are_those_of_nix() {
         differences(&Path::new(PROJECT).join("pkgs/rocm"), "rocm"),
         overrides([
             "composable_kernel -> composable_kernel_base",
+            "hipblaslt -> hipblaslt_base",
+            "rocblas -> hipblaslt_base",
             "rocblas -> rocblas_base",
             "rpp-cpu -> rpp",
         ])

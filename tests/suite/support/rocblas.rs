@@ -1,4 +1,4 @@
-//! An installed rocBLAS in miniature, written byte by byte from the file formats.
+//! An installed rocBLAS or hipBLASLt in miniature, written byte by byte from the file formats.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -106,12 +106,16 @@ pub fn bundle(targets: &[&str]) -> Vec<u8> {
     [header, body].concat()
 }
 
+fn deflated(plain: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(plain).unwrap();
+    encoder.finish().unwrap()
+}
+
 /// A `CCOB` bundle. Version 2 uses zlib here, and the others zstd.
 pub fn compressed(plain: &[u8], version: u16) -> Vec<u8> {
     let payload = if version == 2 {
-        let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
-        encoder.write_all(plain).unwrap();
-        encoder.finish().unwrap()
+        deflated(plain)
     } else {
         zstd::bulk::compress(plain, 1).unwrap()
     };
@@ -206,5 +210,47 @@ pub fn install(prefix: &Path) -> PathBuf {
     write_tensile(&library, "gfx90a");
     write_tensile(&library, "gfx1100");
     write_tensile(&library.join("gfx1151"), "gfx1151");
+    library
+}
+
+/// As ROCm 10 has it, for gfx1100 and gfx1151: no GPU code in the library, and compressed indexes. Returns the library directory.
+pub fn install_hipblaslt(prefix: &Path) -> PathBuf {
+    write(
+        prefix.join("lib/libhipblaslt.so.1"),
+        elf(62, 0, ".text", b"host"),
+    );
+    let library = prefix.join("lib/hipblaslt/library");
+    for gpu in ["gfx1100", "gfx1151"] {
+        let directory = library.join(gpu);
+        write_tensile(&directory, gpu);
+        for name in [
+            format!("TensileLiteLibrary_lazy_{gpu}_Mapping.dat"),
+            format!("hipblasltExtOpLibrary_{gpu}.dat"),
+        ] {
+            pack(directory.join(name), &json!({ "0": "a" }));
+        }
+        for name in [
+            format!("extop_{gpu}.co"),
+            format!("hipblasltTransform_{gpu}.hsaco"),
+        ] {
+            write(directory.join(name), code_object(gpu));
+        }
+        let files = Vec::from_iter(
+            directory
+                .read_dir()
+                .unwrap()
+                .map(|entry| entry.unwrap().path()),
+        );
+        for index in files
+            .iter()
+            .filter(|file| file.extension().unwrap() == "dat")
+        {
+            write(
+                index.with_extension("dat.zlib"),
+                deflated(&std::fs::read(index).unwrap()),
+            );
+            std::fs::remove_file(index).unwrap();
+        }
+    }
     library
 }

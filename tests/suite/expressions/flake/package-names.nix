@@ -9,6 +9,7 @@ let
   members = lib.filterAttrs canBeBuilt (
     removeAttrs rocm [
       "composable_kernel_base"
+      "hipblaslt_base"
       "rocblas_base"
       "rocmClangStdenv"
       "stdenv"

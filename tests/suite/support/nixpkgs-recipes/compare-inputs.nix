@@ -16,13 +16,17 @@ let
     ;
 
   shared = import ./pairs.nix { inherit pkgs scope; };
-  # These two only join what their bases compile. nixpkgs has no base of rocblas at 7.2.
+  # These only join what their bases compile. nixpkgs has only composable_kernel's base at 7.2.
   pairs =
     removeAttrs shared [
       "composable_kernel"
+      "hipblaslt"
       "rocblas"
     ]
     // {
+      hipblaslt_base = shared.hipblaslt // {
+        ours = scope.hipblaslt_base;
+      };
       rocblas_base = shared.rocblas_base or (shared.rocblas // { ours = scope.rocblas_base; });
     };
 

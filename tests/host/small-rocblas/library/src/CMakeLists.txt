@@ -8,6 +8,11 @@ target_compile_definitions(rocblas PRIVATE PREFIX="${CMAKE_INSTALL_PREFIX}")
 target_include_directories(rocblas PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/library/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_PREFIX}/include>)
 
+find_package(small_hipblaslt QUIET CONFIG)
+if(BUILD_WITH_HIPBLASLT AND small_hipblaslt_FOUND)
+  target_link_libraries(rocblas PRIVATE -Wl,--no-as-needed roc::hipblaslt)
+endif()
+
 if(BUILD_WITH_TENSILE)
   find_package(Tensile REQUIRED CONFIG)
   TensileCreateLibraryFiles(logic ${CMAKE_BINARY_DIR}/Tensile ARCHITECTURE ${GPU_TARGETS} CPU_THREADS ${Tensile_CPU_THREADS})

@@ -1,12 +1,12 @@
-//! Whether an installed rocBLAS has code for each GPU, without a GPU.
+//! Whether an installed rocBLAS or hipBLASLt has code for each GPU, without a GPU.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::library_code::{Coverage, LibraryCode};
-use crate::device::host_library;
+use super::{Blas, place};
 use crate::device::tensile::{self, Audit};
 use crate::model::builder::HYDRA_OUTPUT_LIMIT;
 use crate::model::gpu::Target;
@@ -39,21 +39,24 @@ pub struct TargetReport {
 }
 
 impl TargetReport {
-    fn new(target: &Target, coverage: Coverage, audit: Audit) -> Self {
+    fn new(blas: Blas, target: &Target, coverage: Coverage, audit: Audit) -> Self {
         let Coverage {
             sizes,
             bundles: all,
             problem,
         } = coverage;
         let lacking = all.saturating_sub(sizes.len());
-        let mut problems = audit.problems;
+        let (file, mut problems) = (blas.file_name(), audit.problems);
         if let Some(problem) = problem {
-            problems.insert(0, format!("librocblas.so: {problem}"));
+            problems.insert(0, format!("{file}: {problem}"));
         } else if lacking > 0 {
-            let effect = "so routines such as axpy and gemv would fail";
+            let effect = match blas {
+                Blas::Rocblas => "so routines such as axpy and gemv would fail",
+                Blas::Hipblaslt => "so their kernels would fail",
+            };
             problems.insert(
                 0,
-                format!("{lacking} of librocblas.so's {all} bundles have no code for it, {effect}"),
+                format!("{lacking} of {file}'s {all} bundles have no code for it, {effect}"),
             );
         }
         Self {
@@ -67,12 +70,46 @@ impl TargetReport {
     }
 }
 
+/// The library that was asked for, or else the first that is there.
+fn choose(
+    prefix: &Path,
+    asked: Option<Blas>,
+    warnings: &mut Vec<String>,
+) -> Result<(Blas, PathBuf)> {
+    ensure!(prefix.is_dir(), "{} is not a directory", prefix.display());
+    let candidates = asked.map_or_else(|| vec![Blas::Rocblas, Blas::Hipblaslt], |blas| vec![blas]);
+    let mut found = candidates
+        .iter()
+        .filter_map(|blas| Some((*blas, place::find(prefix, *blas)?)));
+    let first = found.next().with_context(|| {
+        let files = Vec::from_iter(candidates.iter().map(|blas| blas.file_name()));
+        format!(
+            "there is no {} under {}",
+            files.join(" or "),
+            prefix.display()
+        )
+    })?;
+    warnings.extend(found.map(|(blas, file)| {
+        format!(
+            "{} is not checked; --library {} does that",
+            file.display(),
+            blas.name()
+        )
+    }));
+    Ok(first)
+}
+
 /// Without `targets`, those that have any Tensile file are checked.
-pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verification> {
-    let library = host_library::find(prefix)?;
-    let mut code = LibraryCode::read(&library)
+pub fn verify(
+    prefix: &Path,
+    asked: Option<Blas>,
+    targets: Option<Vec<Target>>,
+) -> Result<Verification> {
+    let (mut rows, mut warnings) = (Vec::new(), Vec::new());
+    let (blas, library) = choose(prefix, asked, &mut warnings)?;
+    let mut code = LibraryCode::read(&library, blas)
         .with_context(|| format!("cannot read {}", library.display()))?;
-    let directory = host_library::kernels_beside(&library);
+    let directory = place::kernels_beside(&library, blas);
     let targets = match (targets, &directory) {
         (None, Some(directory)) => tensile::targets_in(directory)?,
         (targets, _) => targets.unwrap_or_default(),
@@ -87,14 +124,15 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
         .map(|directory| tensile::Library::read(directory, &targets))
         .transpose()?;
 
-    let (mut rows, mut warnings) = (Vec::new(), Vec::new());
     let mut bundles = 0;
     for target in &targets {
         let mut audit = match &kernels {
+            Some(kernels) if blas == Blas::Hipblaslt => kernels.check_for_hipblaslt(target),
             Some(kernels) => kernels.check(target),
             None => Audit {
                 problems: vec![format!(
-                    "there is no rocblas/library directory beside {}",
+                    "there is no {}/library directory beside {}",
+                    blas.name(),
                     library.display()
                 )],
                 ..Audit::default()
@@ -103,7 +141,7 @@ pub fn verify(prefix: &Path, targets: Option<Vec<Target>>) -> Result<Verificatio
         warnings.append(&mut audit.warnings);
         let coverage = code.coverage(target);
         bundles = bundles.max(coverage.bundles);
-        rows.push(TargetReport::new(target, coverage, audit));
+        rows.push(TargetReport::new(blas, target, coverage, audit));
     }
     let bytes = library.metadata()?.len()
         + code.pack_bytes()

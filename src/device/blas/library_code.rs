@@ -1,9 +1,10 @@
-//! librocblas.so's own GPU code, be it in the file or in kernel packs.
+//! The host library's own GPU code, be it in the file or in kernel packs.
 
 use std::path::Path;
 
 use anyhow::Result;
 
+use super::Blas;
 use crate::device::elf::ElfFile;
 use crate::device::marker::{Marker, Packs};
 use crate::device::{DeviceCode, host_library};
@@ -33,10 +34,16 @@ fn size_for(target: &Target, bundle: &[DeviceCode]) -> Option<u64> {
 }
 
 impl LibraryCode {
-    pub fn read(library: &Path) -> Result<Self> {
+    pub fn read(library: &Path, blas: Blas) -> Result<Self> {
         let file = ElfFile::open(library)?;
         Ok(match Marker::of(&file)? {
             Some(marker) => Self::Packed(marker, Packs::default()),
+            // All of hipBLASLt's kernels can be in its directory.
+            None if blas == Blas::Hipblaslt
+                && file.section_range(host_library::SECTION)?.is_none() =>
+            {
+                Self::Embedded(Vec::new())
+            }
             None => Self::Embedded(host_library::bundles(&file)?),
         })
     }

@@ -1,5 +1,5 @@
 # Copies the host build and the shards into one package. Nothing is compiled or linked.
-# Links would not do: rocBLAS looks for its kernels beside the real librocblas.so.
+# Links would not do: the library looks for its kernels beside its real file.
 {
   lib,
   stdenvNoCC,
@@ -12,13 +12,16 @@
 { host, shards }:
 let
   hostOutputs = map (output: host.${output}) host.outputs;
+  # Other joins, of which the host build has seen only the host part.
+  linkedJoins = host.linkedJoins or [ ];
+  linkedHosts = lib.catAttrs "host" linkedJoins;
 in
 assert lib.assertMsg (lib.attrNames shards == lib.sort lib.lessThan host.gpuTargets)
-  "rocblas: the host build is for ${toString host.gpuTargets}, but the shards are for ${toString (lib.attrNames shards)}.";
+  "${base.pname}: the host build is for ${toString host.gpuTargets}, but the shards are for ${toString (lib.attrNames shards)}.";
 stdenvNoCC.mkDerivation {
   inherit (base) pname version;
   inherit (host) outputs;
-  inherit hostOutputs;
+  inherit hostOutputs linkedHosts linkedJoins;
   shards = lib.attrValues shards;
 
   nativeBuildInputs = [
@@ -26,7 +29,7 @@ stdenvNoCC.mkDerivation {
     removeReferencesTo
   ];
   buildCommandPath = ./join.sh;
-  disallowedReferences = hostOutputs ++ lib.attrValues shards;
+  disallowedReferences = hostOutputs ++ linkedHosts ++ lib.attrValues shards;
 
   passthru =
     base.passthru

@@ -1,11 +1,5 @@
-# nixpkgs' llama.cpp on a scope, with its self-test. `sdk` is AMD's, for its emulator.
-pkgs: sdk: rocmPackages:
-let
-  plain = (import ./on-rocm.nix pkgs pkgs.llama-cpp).override {
-    inherit rocmPackages;
-    rocmSupport = true;
-  };
-in
+# Adds its self-test to llama.cpp. `sdk` is AMD's, for its emulator.
+pkgs: sdk: rocmPackages: plain:
 plain.overrideAttrs (
   finalAttrs: old:
   let

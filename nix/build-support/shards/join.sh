@@ -1,8 +1,10 @@
-# shellcheck shell=bash disable=SC2154 # Nix sets out, outputs, hostOutputs and shards.
+# shellcheck shell=bash disable=SC2154 # Nix sets out, outputs, hostOutputs, shards, linkedHosts and linkedJoins.
 
 read -ra outputNames <<<"$outputs"
 read -ra hostPaths <<<"$hostOutputs"
 read -ra shardPaths <<<"$shards"
+read -ra linkedHostPaths <<<"$linkedHosts"
+read -ra linkedJoinPaths <<<"$linkedJoins"
 
 joined=() retarget=()
 for index in "${!outputNames[@]}"; do
@@ -12,8 +14,11 @@ for index in "${!outputNames[@]}"; do
   joined+=("$output")
   retarget+=(-e "s|${hostPaths[index]}|$output|g")
 done
+for index in "${!linkedHostPaths[@]}"; do
+  retarget+=(-e "s|${linkedHostPaths[index]}|${linkedJoinPaths[index]}|g")
+done
 
-# What pointed at the host build now points at the join: links, run paths and text.
+# What pointed at a host build now points at its join: links, run paths and text.
 while IFS= read -rd '' link; do
   ln -sfn "$(readlink "$link" | sed "${retarget[@]}")" "$link"
 done < <(find "${joined[@]}" -type l -print0)
@@ -42,7 +47,7 @@ done
 
 # What is left are mentions that nothing follows, such as paths in a code object's metadata.
 erase=()
-for part in "${hostPaths[@]}" "${shardPaths[@]}"; do
+for part in "${hostPaths[@]}" "${linkedHostPaths[@]}" "${shardPaths[@]}"; do
   erase+=(-t "$part")
 done
 find "${joined[@]}" -type f -exec remove-references-to "${erase[@]}" {} +

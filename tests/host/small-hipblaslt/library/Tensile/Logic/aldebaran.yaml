@@ -1,0 +1,3 @@
+- {MinimumRequiredVersion: 5.0.0}
+- aldebaran
+- {Architecture: gfx90a, CUCount: 104}

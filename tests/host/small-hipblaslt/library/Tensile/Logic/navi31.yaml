@@ -1,0 +1,3 @@
+- {MinimumRequiredVersion: 5.0.0}
+- navi31
+- gfx1100

@@ -1,0 +1,2 @@
+MinimumRequiredVersion: 5.0.0
+ArchitectureName: gfx1151
