@@ -1,11 +1,13 @@
-//! The objects to build: from `compile_commands.json`, from a CSV file, or guessed for ROCm 10.1.
+//! The objects to build: from `compile_commands.json`, from a CSV file, or the known ones.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use super::known::KnownObjects;
 use crate::text::{Fault, SourceFile, read_rows};
 
 /// Below the build directory. Objects are named from here on.
@@ -13,25 +15,17 @@ const INSTANCES: &str = "tensor_operation_instance/gpu/";
 /// A command line takes several KiB, and there are thousands.
 const MAX_FILE_MIB: u64 = 512;
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Instances {
-    /// The convolutions, which MIOpen needs
-    Default,
-    /// Every instance
-    Full,
-}
-
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Object {
     pub target: String,
     pub name: String,
-    /// The only GPUs that it is compiled for; all if empty.
+    /// How the names of the only GPUs that it is compiled for begin; for all if empty.
     pub only_for: Vec<String>,
+    /// Those of its command line, if it has one.
+    pub listed_gpus: Vec<String>,
 }
 
 /// Sorted, without repeats.
-#[derive(Clone)]
 pub struct Inventory(pub Vec<Object>);
 
 #[derive(Deserialize)]
@@ -61,36 +55,31 @@ impl Inventory {
         Ok(Self::new(objects))
     }
 
-    /// Numbered stand-ins, since the real names exist only after cmake has run.
-    pub fn bundled() -> Result<Self> {
-        let file = SourceFile::new("<bundled>/targets.csv", include_str!("data/targets.csv"));
-        let targets = read_rows(&file, &[], |row| {
-            let (target, count) = (row.text("target")?, row.number("objects")? as usize);
-            let only_for: Vec<String> = row
-                .cell("only_for")
-                .unwrap_or("")
-                .split_whitespace()
-                .map(str::to_owned)
-                .collect();
-            let object = |number| Object {
-                only_for: only_for.clone(),
-                ..Object::new(target, &format!("{target}#{number}"))
-            };
-            Ok((1..=count).map(object).collect::<Vec<_>>())
-        })?;
-        Ok(Self::new(targets.concat()))
+    /// Generated objects get numbers, since their real names exist only after cmake has run.
+    pub fn of_known(known: &KnownObjects) -> Self {
+        let copies = known.all.iter().flat_map(|known| {
+            (1..=known.copies).map(move |number| {
+                let suffix = if known.copies > 1 {
+                    format!("#{number}")
+                } else {
+                    String::new()
+                };
+                Object {
+                    only_for: known.only_for.clone(),
+                    ..Object::new(
+                        &known.target,
+                        &format!("{}/{}{suffix}", known.target, known.file),
+                    )
+                }
+            })
+        });
+        Self::new(copies.collect())
     }
 
     fn new(mut objects: Vec<Object>) -> Self {
         objects.sort_unstable_by(|a, b| (&a.name, &a.target).cmp(&(&b.name, &b.target)));
         objects.dedup_by(|a, b| a.name == b.name);
         Self(objects)
-    }
-
-    pub fn keep(&mut self, instances: Instances) {
-        // composable_kernel's own test for MIOPEN_REQ_LIBS_ONLY.
-        self.0
-            .retain(|object| instances == Instances::Full || object.target.contains("conv"));
     }
 }
 
@@ -100,7 +89,12 @@ impl Object {
             target: target.to_owned(),
             name: name.to_owned(),
             only_for: Vec::new(),
+            listed_gpus: Vec::new(),
         }
+    }
+
+    pub fn is_compiled_for(&self, gpu: &str) -> bool {
+        self.only_for.is_empty() || self.only_for.iter().any(|start| gpu.starts_with(start))
     }
 }
 
@@ -114,20 +108,19 @@ fn from_commands(file: &Arc<SourceFile>) -> Result<Vec<Object>> {
 }
 
 impl Command {
-    /// Its `output`, or else the word after `-o`.
-    fn output(&self) -> Option<String> {
-        if self.output.is_some() {
-            return self.output.clone();
-        }
+    fn into_object(self, listed_in: &Path) -> Result<Object> {
         let words = self
             .arguments
-            .clone()
-            .or_else(|| shlex::split(self.command.as_ref()?))?;
-        words.into_iter().skip_while(|word| word != "-o").nth(1)
-    }
-
-    fn into_object(self, listed_in: &Path) -> Result<Object> {
-        let path = self.output().unwrap_or_default();
+            .or_else(|| shlex::split(self.command.as_ref()?))
+            .unwrap_or_default();
+        let after_option = || {
+            words
+                .iter()
+                .skip_while(|word| *word != "-o")
+                .nth(1)
+                .cloned()
+        };
+        let path = self.output.or_else(after_option).unwrap_or_default();
         let Some((target, _)) = split_path(&path) else {
             bail!(
                 "in {}, the command for {} names no object below CMakeFiles/<target>.dir",
@@ -135,9 +128,16 @@ impl Command {
                 self.file
             )
         };
-        Ok(Object::new(
-            target,
-            path.split_once(INSTANCES).map_or(&path, |(_, below)| below),
-        ))
+        let gpus = words
+            .iter()
+            .filter_map(|word| word.strip_prefix("--offload-arch="));
+        let listed_gpus: BTreeSet<&str> = gpus.flat_map(|list| list.split(',')).collect();
+        Ok(Object {
+            listed_gpus: listed_gpus.into_iter().map(str::to_owned).collect(),
+            ..Object::new(
+                target,
+                path.split_once(INSTANCES).map_or(&path, |(_, below)| below),
+            )
+        })
     }
 }

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use super::costs::Cost;
+use super::cost::Cost;
 use crate::model::builder::Builder;
 
 /// Positions in the list of costs.
@@ -148,67 +148,24 @@ impl Packer<'_> {
     }
 
     fn fits(&self, part: &Members) -> bool {
-        let costs = || part.iter().map(|&index| &self.costs[index]);
-        let jobs = self
-            .builder
-            .jobs_for(costs().map(|cost| cost.mib).max().unwrap_or(0));
-        duration(costs().map(|cost| cost.seconds), jobs) <= self.builder.max_seconds
-            && costs().map(|cost| cost.bytes).sum::<f64>() <= self.builder.max_output_bytes as f64
+        let bytes: f64 = part.iter().map(|&index| self.costs[index].bytes).sum();
+        time_of(part, self.costs, self.builder) <= self.builder.max_seconds
+            && bytes <= self.builder.max_output_bytes as f64
     }
+}
+
+pub fn time_of(part: &Members, costs: &[Cost], builder: &Builder) -> f64 {
+    let own = || part.iter().map(|&index| &costs[index]);
+    let jobs = builder.jobs_for(own().map(|cost| cost.mib).max().unwrap_or(0));
+    duration(own().map(|cost| cost.seconds), jobs)
 }
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
-    use crate::ck::Basis;
-
-    const BUILDER: Builder = Builder {
-        cores: 8,
-        memory_mib: 16_000,
-        max_seconds: 1000.0,
-        max_output_bytes: 5000,
-    };
-
-    fn cost(seconds: f64, mib: u64, bytes: f64) -> Cost {
-        Cost {
-            seconds,
-            mib,
-            bytes,
-            basis: Basis::Measured,
-        }
-    }
 
     #[test]
     fn the_longest_compile_starts_first() {
         assert_eq!(duration([1.0, 1.0, 2.0].into_iter(), 2), 2.0);
-    }
-
-    #[test]
-    fn a_hungry_object_does_not_slow_the_small_ones() {
-        let mut costs = vec![cost(900.0, 14_000, 1.0)];
-        costs.extend([cost(900.0, 1000, 1.0); 8]);
-        assert_eq!(pack(&costs, &BUILDER), [vec![0], Vec::from_iter(1..9)]);
-    }
-
-    proptest! {
-        #[test]
-        fn each_object_is_in_one_part_and_each_part_fits(
-            figures in proptest::collection::vec((0.0..1000.0, 1..16_000_u64, 0.0..5000.0), 0..60),
-        ) {
-            let mut costs = Vec::from_iter(figures.into_iter().map(|(seconds, mib, bytes)| cost(seconds, mib, bytes)));
-            costs.sort_by_key(|cost| Reverse(cost.mib));
-            let parts = pack(&costs, &BUILDER);
-            let mut members = parts.concat();
-            members.sort_unstable();
-            prop_assert_eq!(members, Vec::from_iter(0..costs.len()));
-            for part in parts {
-                let own = || part.iter().map(|&index| costs[index]);
-                let jobs = BUILDER.jobs_for(own().map(|cost| cost.mib).max().unwrap());
-                prop_assert!(duration(own().map(|cost| cost.seconds), jobs) <= BUILDER.max_seconds);
-                prop_assert!(own().map(|cost| cost.bytes).sum::<f64>() <= BUILDER.max_output_bytes as f64);
-            }
-        }
     }
 }

@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::costs::{Basis, Cost, Costs};
-use super::inventory::{Inventory, Object};
-use super::pack::{duration, pack};
-use super::settings::Workload;
+use super::Instances;
+use super::cost::{Basis, Cost};
+use super::inventory::Object;
+use super::pack::duration;
+use super::tiers::pack_by_memory;
+use super::workload::Workload;
 use crate::model::builder::Builder;
 use crate::text::units::{MIB, show_mib, show_time};
 
@@ -24,6 +26,7 @@ pub struct PlannedPart<'i> {
     pub jobs: usize,
     pub memory_mib: u64,
     pub seconds: f64,
+    pub cpu_seconds: f64,
     pub output_bytes: u64,
     pub big_parallel: bool,
     /// How many of the objects' costs have each basis.
@@ -47,18 +50,9 @@ pub struct Unfit<'i> {
 
 impl<'i> PartsPlan<'i> {
     /// Costs are scaled to `gpus`, or else taken as measured.
-    pub fn new(
-        inventory: &'i Inventory,
-        costs: &Costs,
-        gpus: Option<&[String]>,
-        builder: Builder,
-    ) -> Self {
-        let (mut fitting, mut unfit) = (Vec::new(), Vec::new());
-        for (object, cost) in inventory
-            .0
-            .iter()
-            .filter_map(|object| Some((object, costs.of(object, gpus)?)))
-        {
+    pub fn new(workload: &'i Workload, instances: Instances, gpus: Option<&[String]>) -> Self {
+        let (builder, mut fitting, mut unfit) = (workload.builder, Vec::new(), Vec::new());
+        for (object, cost) in workload.costs(instances, gpus) {
             match why_unfit(&cost, &builder) {
                 None => fitting.push((object, cost)),
                 Some(reason) => unfit.push(Unfit {
@@ -73,7 +67,7 @@ impl<'i> PartsPlan<'i> {
         }
         unfit.sort_by_key(|unfit| (Reverse(unfit.memory_mib), unfit.basis == Basis::Estimated));
         fitting.sort_by_key(|(_, cost)| Reverse(cost.mib));
-        let groups = pack(
+        let groups = pack_by_memory(
             &fitting.iter().map(|(_, cost)| *cost).collect::<Vec<_>>(),
             &builder,
         );
@@ -104,13 +98,11 @@ impl<'i> PartsPlan<'i> {
 }
 
 /// Whether a plan for `gpus` would leave no object out.
-pub fn all_fit(workload: &Workload, gpus: &[String]) -> bool {
-    let mut costs = workload
-        .inventory
-        .0
+pub fn all_fit(workload: &Workload, instances: Instances, gpus: &[String]) -> bool {
+    let costs = workload.costs(instances, Some(gpus));
+    costs
         .iter()
-        .filter_map(|object| workload.costs.of(object, Some(gpus)));
-    costs.all(|cost| why_unfit(&cost, &workload.builder).is_none())
+        .all(|(_, cost)| why_unfit(cost, &workload.builder).is_none())
 }
 
 fn why_unfit(cost: &Cost, builder: &Builder) -> Option<String> {
@@ -169,9 +161,11 @@ impl<'i> PlannedPart<'i> {
             jobs,
             memory_mib: builder.budget_for(jobs, peak),
             seconds: time_on(builder),
+            cpu_seconds: costs().fold(0.0, |sum, cost| sum + cost.seconds),
             output_bytes: costs().map(|cost| cost.bytes).sum::<f64>() as u64,
-            big_parallel: peak > Builder::ORDINARY.memory_mib
-                || time_on(&Builder::ORDINARY) > builder.max_seconds,
+            big_parallel: !builder.is_local
+                && (peak > Builder::ORDINARY.memory_mib
+                    || time_on(&Builder::ORDINARY) > builder.max_seconds),
             measured: with(Basis::Measured),
             lower_bound: with(Basis::LowerBound),
             estimated: with(Basis::Estimated),

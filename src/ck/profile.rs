@@ -1,4 +1,4 @@
-//! Measured compiles: the CSV that parts write, and the bundled one.
+//! Measured compiles: the CSV that parts write.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,7 +15,9 @@ pub struct Record {
     pub seconds: f64,
     pub mib: f64,
     pub bytes: Option<f64>,
-    pub gpus: f64,
+    pub gpu_count: f64,
+    /// Sorted. Empty where the profile does not name them.
+    pub gpus: Vec<String>,
     /// If not, the time and the memory are lower bounds.
     pub complete: bool,
 }
@@ -24,14 +26,8 @@ pub fn file_of(object: &str) -> &str {
     split_path(object).map_or(object, |(_, file)| file)
 }
 
-/// Each path is a file, or a directory of `.csv` files. With none, the bundled figures.
+/// Each path is a file, or a directory of `.csv` files.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<Record>> {
-    if paths.is_empty() {
-        return parse(&SourceFile::new(
-            "<bundled>/profile.csv",
-            include_str!("data/profile.csv"),
-        ));
-    }
     let mut records = Vec::new();
     for path in paths {
         for file in files_at(path).with_context(|| format!("cannot read {}", path.display()))? {
@@ -67,9 +63,27 @@ fn parse(file: &Arc<SourceFile>) -> Result<Vec<Record>> {
         file,
         &["target", "object", "cpu_seconds", "peak_mib"],
         |row| {
-            let gpus = row.optional_number("gpu_targets")?.unwrap_or(1.0);
-            if gpus < 1.0 || gpus.fract() != 0.0 {
+            let mut gpus = Vec::from_iter(
+                row.cell("gpus")
+                    .unwrap_or("")
+                    .split_whitespace()
+                    .map(str::to_owned),
+            );
+            gpus.sort();
+            let gpu_count = row
+                .optional_number("gpu_targets")?
+                .unwrap_or(gpus.len().max(1) as f64);
+            if gpu_count < 1.0 || gpu_count.fract() != 0.0 {
                 return Err(row.fault("`gpu_targets` must be a whole number from 1"));
+            }
+            if let Some(name) = gpus.iter().find(|name| !name.starts_with("gfx")) {
+                return Err(row.fault(format!("`gpus` has `{name}`, which is no GPU target")));
+            }
+            if !gpus.is_empty() && gpus.len() as f64 != gpu_count {
+                return Err(row.fault(format!(
+                    "`gpu_targets` is {gpu_count}, but `gpus` names {}",
+                    gpus.len()
+                )));
             }
             Ok(Record {
                 target: row.text("target")?.to_owned(),
@@ -77,6 +91,7 @@ fn parse(file: &Arc<SourceFile>) -> Result<Vec<Record>> {
                 seconds: row.number("cpu_seconds")?,
                 mib: row.number("peak_mib")?,
                 bytes: row.optional_number("object_bytes")?,
+                gpu_count,
                 gpus,
                 complete: row.flag("complete")?.unwrap_or(true),
             })

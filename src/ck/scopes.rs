@@ -2,19 +2,21 @@
 
 use anyhow::Result;
 
+use super::Instances;
 use super::plan::all_fit;
-use super::settings::Workload;
+use super::workload::Workload;
 use crate::model::config::{CkSettings, Config};
 use crate::model::gpu::{self, Generics, GpuScopes, TABLE};
 
-/// Its name in the GPU table.
-const PROJECT: &str = "composable_kernel";
-
 /// Those of `targets` that get instances, sorted. Only they cost anything.
-pub fn with_instances(targets: &[String], settings: Option<&CkSettings>) -> Vec<String> {
+pub fn with_instances(
+    targets: &[String],
+    instances: Instances,
+    settings: Option<&CkSettings>,
+) -> Vec<String> {
     let prefixes = settings.map_or(&[][..], |settings| &settings.instance_targets);
     let has_instances = |gpu: &&String| match prefixes {
-        [] => TABLE.supports(PROJECT, gpu),
+        [] => TABLE.supports(instances.project(), gpu),
         _ => prefixes.iter().any(|prefix| gpu.starts_with(prefix)),
     };
     let mut kept: Vec<String> = targets.iter().filter(has_instances).cloned().collect();
@@ -36,6 +38,7 @@ impl PlannedScopes {
         settings: &CkSettings,
         gpus: &GpuScopes,
         workload: &Workload,
+        instances: Instances,
     ) -> Result<Self> {
         let mut general = Vec::new();
         for name in &settings.general_targets {
@@ -57,13 +60,18 @@ impl PlannedScopes {
         let narrower = gpus
             .scopes()
             .filter(|(name, targets)| {
-                is_own(name) || all_fit(workload, &with_instances(targets, Some(settings)))
+                is_own(name)
+                    || all_fit(
+                        workload,
+                        instances,
+                        &with_instances(targets, instances, Some(settings)),
+                    )
             })
             .map(|(_, targets)| targets);
         let mut planned: Vec<Vec<String>> = [&[][..], &general]
             .into_iter()
             .chain(narrower)
-            .map(|targets| with_instances(targets, Some(settings)))
+            .map(|targets| with_instances(targets, instances, Some(settings)))
             .collect();
         planned.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         planned.dedup();

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::costs::Costs;
-use super::inventory::Inventory;
+use super::workload::Workload;
 use crate::model::builder::{Builder, Limits, Preset};
 use crate::model::config::{CkSettings, Config, SpannedText};
 use crate::text::units::{parse_size, parse_time};
@@ -68,20 +67,7 @@ impl PlanSettings {
     }
 
     pub fn read(&self) -> Result<Workload> {
-        Ok(Workload {
-            builder: Builder::new(self.preset.unwrap_or_default(), &self.limits)?,
-            inventory: self
-                .inventory
-                .as_deref()
-                .map_or_else(Inventory::bundled, Inventory::read)?,
-            costs: Costs::read(&self.profiles)?,
-        })
+        let builder = Builder::new(self.preset.unwrap_or_default(), &self.limits)?;
+        Workload::read(builder, self.inventory.as_deref(), &self.profiles)
     }
-}
-
-/// What there is to compile, what that costs, and on which machine.
-pub struct Workload {
-    pub builder: Builder,
-    pub inventory: Inventory,
-    pub costs: Costs,
 }

@@ -10,32 +10,33 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::costs::{Cost, Costs};
-use super::inventory::Inventory;
+use super::cost::{Basis, Cost, Pass, Passes};
+use super::instances::UNUSED_FAMILIES;
+use super::known::file_name;
 use super::scopes::PlannedScopes;
-use super::settings::Workload;
+use super::workload::Workload;
 use super::{Instances, PartsPlan, PlanSettings};
 use crate::model::builder::Preset;
 use crate::model::config::{CkSettings, Config};
 use crate::model::gpu::GpuScopes;
 use crate::text::GENERATED_MARK;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Serialize)]
 struct PlanFile<'f> {
     comment: String,
     format: u32,
-    general_targets: &'f [String],
+    general_targets: Vec<String>,
     instance_targets: &'f [String],
-    /// Of any object, by `target`, and by `target/file` where measured.
+    unused_families: &'f [&'f str],
+    /// Of any object, by `target`, and by `target/file` where it has figures of its own.
     costs: BTreeMap<String, StoredCost>,
     plans: Vec<StoredPlan>,
 }
 
-/// Seconds for one GPU, and MiB.
-#[derive(Serialize)]
-struct StoredCost(u64, u64);
+/// The host's seconds; then seconds and MiB for one RDNA GPU, and for one CDNA GPU.
+type StoredCost = [u64; 5];
 
 #[derive(Serialize)]
 struct StoredPlan {
@@ -67,21 +68,19 @@ pub fn stored_plans(
 ) -> Result<String> {
     let mut settings = PlanSettings::of_scope(root, config, ck)?;
     // The file is committed, so it may not depend on who generates it.
-    settings.preset.take_if(|preset| *preset == Preset::Local);
-    let workload = settings.read()?;
-    let scopes = PlannedScopes::new(config, ck, gpus, &workload)?;
-    let Workload {
-        builder,
-        inventory,
-        costs,
-    } = workload;
+    let is_local = settings
+        .preset
+        .take_if(|preset| *preset == Preset::Local)
+        .is_some();
+    let mut workload = settings.read()?;
+    workload.builder.is_local = is_local;
 
-    let mut plans: Vec<StoredPlan> = Vec::new();
+    let (mut plans, mut general_targets) = (Vec::<StoredPlan>::new(), Vec::new());
     for instances in [Instances::Default, Instances::Full] {
-        let mut objects = inventory.clone();
-        objects.keep(instances);
+        let scopes = PlannedScopes::new(config, ck, gpus, &workload, instances)?;
+        general_targets = scopes.general;
         for list in &scopes.planned {
-            let plan = PartsPlan::new(&objects, &costs, Some(list), builder);
+            let plan = PartsPlan::new(&workload, instances, Some(list));
             if let Some(unfit) = plan.unfit.first() {
                 bail!(
                     "for {}, {} {}; change [ck] in scope.toml",
@@ -100,9 +99,10 @@ pub fn stored_plans(
     let file = PlanFile {
         comment: format!("{GENERATED_MARK} from scope.toml. Do not edit."),
         format: FORMAT,
-        general_targets: &scopes.general,
+        general_targets,
+        unused_families: &UNUSED_FAMILIES,
         instance_targets: &ck.instance_targets,
-        costs: cost_table(&inventory, &costs),
+        costs: cost_table(&workload),
         plans,
     };
     Ok(layout(&serde_json::to_value(file)?, 0) + "\n")
@@ -148,19 +148,42 @@ fn whole_seconds(cost: &Cost) -> u64 {
     cost.seconds.ceil().max(1.0) as u64
 }
 
-fn cost_table(inventory: &Inventory, costs: &Costs) -> BTreeMap<String, StoredCost> {
-    let stored = |cost: Cost| StoredCost(whole_seconds(&cost), cost.mib);
-    let mut table = BTreeMap::from([(String::new(), stored(costs.of_target("")))]);
-    for target in inventory.0.iter().map(|object| &object.target) {
-        if !table.contains_key(target) {
-            table.insert(target.clone(), stored(costs.of_target(target)));
-            table.extend(
-                costs
-                    .measured_in(target)
-                    .map(|(file, cost)| (format!("{target}/{file}"), stored(cost))),
+fn stored_cost(passes: &Passes) -> StoredCost {
+    let [host, rdna, cdna] = passes.0;
+    let seconds = |cost: Cost| cost.seconds.round() as u64;
+    [
+        seconds(host),
+        seconds(rdna),
+        rdna.mib.max(host.mib),
+        seconds(cdna),
+        cdna.mib.max(host.mib),
+    ]
+}
+
+/// Objects that only a full build has get their target's figures, unless they were measured. That keeps the file small.
+fn cost_table(workload: &Workload) -> BTreeMap<String, StoredCost> {
+    let (mut table, mut targets) = (BTreeMap::new(), BTreeMap::<&str, Vec<Passes>>::new());
+    for priced in workload.objects() {
+        let (target, name, passes) = (&priced.object.target, &priced.object.name, priced.passes);
+        targets.entry(target).or_default().push(passes);
+        let is_measured = Pass::ALL
+            .iter()
+            .any(|pass| passes.of(*pass).basis != Basis::Estimated);
+        if (is_measured || Instances::Default.has_target(target)) && !name.contains('#') {
+            table.insert(
+                format!("{target}/{}", file_name(name)),
+                stored_cost(&passes),
             );
         }
     }
+    let typical = Vec::from_iter(targets.values().map(|group| Passes::typical(group)));
+    table.extend(
+        targets
+            .keys()
+            .zip(&typical)
+            .map(|(target, passes)| ((*target).to_owned(), stored_cost(passes))),
+    );
+    table.insert(String::new(), stored_cost(&Passes::typical(&typical)));
     table
 }
 

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use serde::Serialize;
 
 use super::{Common, Verdict, output};
-use crate::ck::{Basis, Instances, PartsPlan, PlanQuery, PlanSettings, PlannedPart};
+use crate::ck::{Basis, HeldOutError, Instances, PartsPlan, PlanQuery, PlanSettings, PlannedPart};
 use crate::model::builder::{Builder, Limits, Preset};
 use crate::model::gpu::Generics;
 use crate::text::units::{MIB, parse_size, parse_time, show_mib, show_time};
@@ -28,7 +29,7 @@ pub enum Action {
 
 #[derive(clap::Args)]
 pub struct PlanArgs {
-    /// compile_commands.json, or a CSV file of target and object [default: ROCm 10.1's targets]
+    /// compile_commands.json, or a CSV file of target and object [default: the known objects]
     #[arg(long, value_name = "FILE")]
     inventory: Option<PathBuf>,
     /// A CSV file of measured compiles, or a directory of them [default: the bundled figures]
@@ -37,7 +38,7 @@ pub struct PlanArgs {
     /// Which objects to plan [default: full with --inventory, and else default]
     #[arg(long, value_enum)]
     build: Option<BuildArg>,
-    /// Scale the costs to these GPU targets or families [default: the general scope's; with --inventory or --profile, as measured]
+    /// Scale the costs to these GPU targets or families [default: the general scope's; with --profile, as measured; with compile_commands.json, its own]
     #[arg(long, value_name = "LIST")]
     targets: Vec<String>,
     /// The builder, of which the options below change single limits [default: hydra-big]
@@ -59,7 +60,7 @@ pub struct PlanArgs {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum BuildArg {
-    /// The convolutions, which MIOpen needs
+    /// The convolutions that MIOpen links
     Default,
     /// Every instance
     Full,
@@ -110,6 +111,14 @@ impl PlanArgs {
     }
 }
 
+#[derive(Serialize)]
+struct PlanJson<'p> {
+    #[serde(flatten)]
+    plan: &'p PartsPlan<'p>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    held_out_errors: Vec<HeldOutError>,
+}
+
 pub fn run(common: &Common, Action::Plan(args): &Action) -> Result<Verdict> {
     // Code for a processor runs in both xnack modes, so it is compiled once.
     let targets = common.gpu_targets(&args.targets, Generics::Allowed)?;
@@ -126,9 +135,17 @@ pub fn run(common: &Common, Action::Plan(args): &Action) -> Result<Verdict> {
             gpus.join(" ")
         ));
     }
+    if let Some(gpu) = query.assumed_gpu() {
+        output::message(format_args!(
+            "the costs are those for {gpu}; name other GPUs with --targets"
+        ));
+    }
     let plan = query.plan();
     if common.json {
-        output::json(&plan)?
+        output::json(&PlanJson {
+            plan: &plan,
+            held_out_errors: query.held_out_errors(),
+        })?
     } else {
         output::result(&describe(&plan))?
     }
@@ -201,6 +218,7 @@ fn describe(plan: &PartsPlan<'_>) -> String {
     let estimated = total(|part| part.estimated);
     format!(
         "{}\n{} for {}, {} and {} each.\n\
+         One after another they take {}, for {} of CPU time.\n\
          Costs: {measured} measured, {bounded} from a lower bound, {estimated} estimated. \
          ~ marks a figure that is partly estimated.\n",
         output::table(&rows),
@@ -208,5 +226,7 @@ fn describe(plan: &PartsPlan<'_>) -> String {
         count(cores as usize, "core"),
         show_mib(memory_mib),
         show_time(max_seconds),
+        show_time(plan.parts.iter().map(|part| part.seconds).sum()),
+        show_time(plan.parts.iter().map(|part| part.cpu_seconds).sum()),
     )
 }

@@ -40,6 +40,9 @@ pub struct Builder {
     pub memory_mib: u64,
     pub max_seconds: f64,
     pub max_output_bytes: u64,
+    /// Then there is no larger machine to ask for.
+    #[serde(skip)]
+    pub is_local: bool,
 }
 
 impl Builder {
@@ -48,6 +51,7 @@ impl Builder {
         memory_mib: 64 << 10,
         max_seconds: USUAL_SECONDS,
         max_output_bytes: HYDRA_OUTPUT_LIMIT,
+        is_local: false,
     };
     /// 48 such slots share 256 GiB.
     pub const ORDINARY: Self = Self {
@@ -77,6 +81,7 @@ impl Builder {
                 .time
                 .map_or(base.max_seconds, |time| time.as_secs_f64()),
             max_output_bytes: limits.output.unwrap_or(base.max_output_bytes),
+            is_local: preset == Preset::Local,
         })
     }
 

@@ -39,6 +39,8 @@ in
     // import ./checks/core-chain.nix pkgs rocm
     // import ./checks/rocblas.nix pkgs rocm
     // import ./checks/shards.nix pkgs rocm tool
+    // import ./checks/hipblaslt.nix pkgs rocm tool
+    // import ./checks/miopen.nix pkgs
     // import ./checks/parts.nix pkgs rocm smallCk tool
     // import ./checks/libraries.nix pkgs rocm libraryScopes
     // pytorch.checks
@@ -54,6 +56,7 @@ in
     )
     // import ./checks/fake-gpu.nix pkgs libraryScopes.perGpu programs
     // import ./checks/several-gpus.nix pkgs gpuPrograms.forGpuTargets kyojin
+    // import ./checks/related-gpus.nix pkgs libraryScopes
     // import ./checks/shell.nix pkgs programs.gfx1201
     // import ./kernels pkgs emulator (
       import ./kernels/source-scope.nix pkgs libraryScopes tool

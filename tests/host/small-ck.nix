@@ -7,22 +7,41 @@ let
     # LLVM has changed the types of the builtins. The other header names the intrinsics directly.
     postInstall = "ln -sf amd_buffer_addressing.hpp $out/include/ck/utility/amd_buffer_addressing_builtins.hpp";
   };
+  realSource = pkgs.runCommand "ck-source" { } ''
+    tar -xf /debian-whole/sources/flash_attn-*.tar.gz --wildcards '*/csrc/composable_kernel'
+    mv */csrc/composable_kernel $out
+    # cmake would write this.
+    cp ${headers}/include/ck/config.h $out/include/ck
+    ln -sf amd_buffer_addressing.hpp $out/include/ck/utility/amd_buffer_addressing_builtins.hpp
+  '';
 in
 {
+  # Of `override`.
+  options ? {
+    miOpenReqLibsOnly = false;
+  },
   flags ? [ ],
   # Changes every derivation, so that it is built again.
   salt ? "",
   changePlan ? _: { },
   memoryMiB ? null,
 }:
-(rocm.composable_kernel.override {
-  inherit memoryMiB;
-  miOpenReqLibsOnly = false;
-  plans = generated // {
-    plans = map (plan: plan // changePlan plan) generated.plans;
-  };
-}).overrideAttrs
+(rocm.composable_kernel.override (
+  options
+  // {
+    inherit memoryMiB;
+    plans = generated // {
+      plans = map (plan: plan // changePlan plan) generated.plans;
+    };
+  }
+)).overrideAttrs
   (old: {
     inherit salt;
-    cmakeFlags = old.cmakeFlags ++ [ "-DREAL_HEADERS=${headers}/include" ] ++ flags;
+    cmakeFlags =
+      old.cmakeFlags
+      ++ [
+        "-DREAL_HEADERS=${headers}/include"
+        "-DREAL_SOURCE=${realSource}"
+      ]
+      ++ flags;
   })

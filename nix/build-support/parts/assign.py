@@ -6,17 +6,21 @@ gives only proportions: an outdated one costs balance, and never an object.
 
 from bisect import bisect_right
 from itertools import accumulate
+from pathlib import PurePath
 from typing import Any
 
 from objects import Job
 
 
 def set_costs(jobs: list[Job], plan: dict[str, Any]) -> None:
-    costs = plan["costs"]
+    costs, gpus = plan["costs"], plan["gpus"]
+    cdna = sum(gpu.startswith("gfx9") for gpu in gpus)
+    rdna = len(gpus) - cdna
     for job in jobs:
-        measured = costs.get(f"{job.target}/{job.file}")
-        job.seconds, job.mib = measured or costs.get(job.target) or costs[""]
-        job.is_measured = measured is not None
+        keys = (f"{job.target}/{job.file}", f"{job.target}/{PurePath(job.file).name}", job.target, "")
+        host_seconds, rdna_seconds, rdna_mib, cdna_seconds, cdna_mib = next(costs[key] for key in keys if key in costs)
+        job.seconds = max(host_seconds + rdna * rdna_seconds + cdna * cdna_seconds, 1)
+        job.mib = job.planned_mib = max(rdna_mib if rdna else 1, cdna_mib if cdna else 1)
 
 
 def assign(jobs: list[Job], plan: dict[str, Any]) -> list[list[Job]]:

@@ -1,4 +1,4 @@
-"""Builds one part of a configured cmake project. Run it in the build folder."""
+"""Builds one part of a configured cmake project. Run it in the build directory."""
 
 import argparse
 import csv
@@ -12,17 +12,16 @@ from compiler import Ending
 from objects import Job, generate_sources, read_jobs
 from schedule import Scheduler, log
 
-COLUMNS = ["target", "object", "cpu_seconds", "peak_mib", "object_bytes", "gpu_targets", "complete"]
+COLUMNS = ["target", "object", "cpu_seconds", "peak_mib", "object_bytes", "gpu_targets", "gpus", "complete"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--plan", type=Path, required=True, help="JSON with parts, shares and costs")
+    parser.add_argument("--plan", type=Path, required=True, help="JSON with parts, shares, costs and gpus")
     parser.add_argument("--part", required=True)
     parser.add_argument("--cores", type=int, required=True, help="0 for all")
     parser.add_argument("--memory-mib", type=int, required=True)
-    parser.add_argument("--gpu-count", type=int, required=True, help="for the records")
-    parser.add_argument("--objects", type=Path, required=True, help="the folder that gets the objects")
+    parser.add_argument("--objects", type=Path, required=True, help="the directory that gets the objects")
     parser.add_argument("--records", type=Path, required=True, help="the CSV file that gets the measurements")
     options = parser.parse_args()
 
@@ -42,7 +41,7 @@ def main() -> None:
 
         def record(job: Job, ending: Ending) -> None:
             size = os.path.getsize(job.path) if ending.succeeded else ""
-            figures = [f"{ending.cpu_seconds:.1f}", ending.peak_mib, size, options.gpu_count]
+            figures = [f"{ending.cpu_seconds:.1f}", ending.peak_mib, size, len(plan["gpus"]) or 1, " ".join(plan["gpus"])]
             records.writerow([job.target, job.path, *figures, str(ending.succeeded).lower()])
 
         Scheduler(list(own), slots, options.memory_mib, record).run()

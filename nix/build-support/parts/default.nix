@@ -10,9 +10,8 @@
 
 {
   base,
-  # `parts`, `shares` and `costs`.
+  # `parts`, `shares`, `costs` and `gpus`.
   plan,
-  gpuCount,
   # In place of each part's planned budget.
   memoryMiB ? null,
 }:
@@ -48,7 +47,7 @@ let
         runHook preBuild
         ${lib.getExe python3} -B ${runner}/build_part.py --plan ${planFile} --part ${lib.escapeShellArg name} \
           --cores "$NIX_BUILD_CORES" --memory-mib ${toString (lib.defaultTo memory_mib memoryMiB)} \
-          --gpu-count ${toString gpuCount} --objects "$out" --records "$records"
+          --objects "$out" --records "$records"
       '';
       doCheck = false;
       doInstallCheck = false;

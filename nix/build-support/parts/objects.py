@@ -19,7 +19,7 @@ class Job:
     arguments: list[str]
     seconds: float = 1
     mib: int = 1
-    is_measured: bool = False
+    planned_mib: int = 1
     kills: int = 0
 
     @property

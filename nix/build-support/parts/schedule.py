@@ -109,9 +109,10 @@ class Scheduler:
             elif not ending.succeeded and not ending.out_of_memory:
                 raise SystemExit(f"{ending.output}\ncompiling {job.path} failed")
             self.record(job, ending)
+            # Where the plan was too low for one object, it probably is for its relatives.
             for other in self.waiting:
-                if other.target == job.target and not other.is_measured:
-                    other.mib = max(other.mib, ending.peak_mib)
+                if other.target == job.target:
+                    other.mib = max(other.mib, other.planned_mib + ending.peak_mib - job.planned_mib)
             if ending.succeeded:
                 self.finished += 1
             else:

@@ -21,6 +21,13 @@ let
     ]
   );
 
+  # Format 1 has one time and one memory for every GPU, and none for the host.
+  costs =
+    if plans.format == 1 then
+      lib.mapAttrs (_: cost: [ 0 ] ++ cost ++ cost) plans.costs
+    else
+      plans.costs;
+
   # `ck plan` makes the same choice.
   planFor =
     { instanceTargets, miOpenReqLibsOnly, ... }:
@@ -35,7 +42,8 @@ let
     in
     {
       inherit (lib.findFirst (plan: lib.elem gpus plan.for) nearest candidates) parts shares;
-      inherit (plans) costs;
+      inherit costs;
+      gpus = instanceTargets;
     };
 
   assemble =
@@ -43,7 +51,6 @@ let
     let
       assembly = callPackage ../../../nix/build-support/parts { } {
         inherit base memoryMiB;
-        gpuCount = lib.max (lib.length base.instanceTargets) 1;
         plan = planFor base;
       };
     in
@@ -58,6 +65,6 @@ let
     };
 in
 assert lib.assertMsg (
-  plans.format == 1
+  plans.format <= 2
 ) "composable_kernel's plan has format ${toString plans.format}; run `rocm-scope generate`.";
 assemble configuredBase

@@ -10,8 +10,10 @@
   zstd,
   clr,
   rocm-cmake,
-  # Only the convolutions. Other kernels can still be instantiated from the headers.
+  # Only the instances that MIOpen links. Other kernels can still be instantiated from the headers.
   miOpenReqLibsOnly ? true,
+  # Families of convolutions to build in spite of that.
+  extraFamilies ? [ ],
   withDeprecatedKernels ? false,
   buildTests ? false,
   buildExamples ? false,
@@ -19,7 +21,9 @@
 }:
 let
   # From scope.toml, so that the plan and the build agree.
-  inherit (lib.importJSON ../composable_kernel/plan.json) general_targets instance_targets;
+  plans = lib.importJSON ../composable_kernel/plan.json;
+  inherit (plans) general_targets instance_targets;
+  table = import ../../../nix/lib/gpu-table.nix;
   targets = clr.normalizeGpuTargets (
     if gpuTargets == null || gpuTargets == [ ] then
       clr.localGpuTargets or general_targets
@@ -29,12 +33,18 @@ let
   hasListedPrefix = target: lib.any (prefix: lib.hasPrefix prefix target) instance_targets;
   supportedGpus =
     if instance_targets == [ ] then
-      (import ../../../nix/lib/gpu-table.nix).supportedBy.composable_kernel targets
+      table.supportedBy.${if miOpenReqLibsOnly then "miopen-ck-plugin" else "composable_kernel"} targets
     else
       lib.filter hasListedPrefix targets;
   instanceTargets = lib.intersectLists supportedGpus targets;
-  # It gets no instances, so only the headers and the host code are built.
+  unusedFamilies = plans.unused_families or [ ];
+  skippedFamilies =
+    assert lib.asserts.assertEachOneOf "composable_kernel's extraFamilies" extraFamilies unusedFamilies;
+    lib.optionals miOpenReqLibsOnly (lib.subtractLists extraFamilies unusedFamilies);
+  # cmake insists on a GPU that it knows. Nothing is compiled for it.
   standInGpu = "gfx1030";
+  hasGeneric = gpu: lib.elem (table.genericOf gpu) instanceTargets;
+  coveredByGeneric = lib.filter hasGeneric (lib.subtractLists instanceTargets table.targets);
   instances = "library/src/tensor_operation_instance/gpu/CMakeLists.txt";
 in
 mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivation (finalAttrs: {
@@ -55,6 +65,12 @@ mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivat
       file = "cmake/EnableCompilerWarnings.cmake";
       from = "-Werror";
       to = "";
+    }
+    {
+      # Upstream cannot leave out one family.
+      file = instances;
+      from = "if(ARGN)";
+      to = ''if(ARGN AND NOT ARGV0 MATCHES "''${SKIPPED_INSTANCES}")'';
     }
     {
       # A source that suits none of the GPUs must still define its symbols.
@@ -100,12 +116,18 @@ mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivat
   env.NIX_NO_SELF_RPATH = "1";
   # For require-gpus.cmake.
   gpuVariables = [ "REQUIRED_GPU_TARGETS" ];
-  hostOnlyOptions.GPU_ARCHS = standInGpu;
+  hostOnlyOptions = {
+    GPU_ARCHS = standInGpu;
+    MIOPEN_REQ_LIBS_ONLY = true;
+    SKIPPED_INSTANCES = ".";
+  };
   cmakeOptions = {
     CMAKE_PROJECT_TOP_LEVEL_INCLUDES = "${./require-gpus.cmake}";
     # Unlike GPU_TARGETS, this takes unlike GPUs. Upstream decides which sources each one gets.
-    GPU_ARCHS = targets;
+    GPU_ARCHS = if miOpenReqLibsOnly then instanceTargets else targets;
     MIOPEN_REQ_LIBS_ONLY = miOpenReqLibsOnly;
+    SKIPPED_INSTANCES =
+      if skippedFamilies == [ ] then "^$" else lib.concatStringsSep "|" skippedFamilies;
     BUILD_MHA_LIB = true;
     DISABLE_DL_KERNELS = true;
     DISABLE_DPP_KERNELS = true;
@@ -117,9 +139,17 @@ mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivat
     CMAKE_POLICY_DEFAULT_CMP0069 = "NEW";
   };
 
+  postInstall = ''
+    bash ${./share-archives.sh} "$out" ${
+      toString (map (gpu: "${gpu}=${table.genericOf gpu}") coveredByGeneric)
+    }
+  '';
+
   requiredSystemFeatures = [ "big-parallel" ];
   passthru = {
-    inherit instanceTargets miOpenReqLibsOnly;
+    inherit instanceTargets miOpenReqLibsOnly skippedFamilies;
+    # Those that have instances, be it through a generic target.
+    servedGpus = instanceTargets ++ coveredByGeneric;
     gpuTargets = targets;
     composable_kernel_src = "${finalAttrs.src}/${sources.composable_kernel.pin.root}";
     anyGfx9Target = lib.any (lib.hasPrefix "gfx9") targets;

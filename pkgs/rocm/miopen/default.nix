@@ -1,6 +1,7 @@
 {
   lib,
   stdenv,
+  stdenvNoCC,
   mkGpuPackage,
   callPackage,
   runCommand,
@@ -9,7 +10,6 @@
   sources,
   pkg-config,
   python3,
-  boost179,
   bzip2,
   frugally-deep,
   nlohmann_json,
@@ -34,6 +34,23 @@
 let
   # Precompiled kernels. Each is an output of its own, since together they are too large for one.
   database = gpu: runCommand "miopen-${gpu}.kdb" { } ''bzcat ${sources."miopen-kdb-${gpu}"} >"$out"'';
+
+  # A derivation of its own, so that it fails while composable_kernel's parts have hours to go.
+  familiesCheck =
+    { src, sourceRoot, ... }:
+    stdenvNoCC.mkDerivation {
+      name = "miopen-finds-its-families";
+      inherit src sourceRoot;
+      dontBuild = true;
+      installPhase = ''
+        source ${./instances.sh}
+        requireFamilies . ${toString composable_kernel.skippedFamilies or [ ]}
+        touch "$out"
+      '';
+    };
+  pluginGpus = lib.intersectLists (composable_kernel.servedGpus or [ ]) (
+    (import ../../../nix/lib/gpu-table.nix).supportedBy.miopen-ck-plugin [ ]
+  );
 
   # Kernels that are compiled at run time include headers of both packages.
   runTimeRoot = symlinkJoin {
@@ -86,7 +103,6 @@ mkGpuPackage.override { inherit clr; } stdenv.mkDerivation (finalAttrs: {
     python3
   ];
   buildInputs = [
-    (boost179.override { enableStatic = true; })
     bzip2
     frugally-deep
     half
@@ -130,6 +146,16 @@ mkGpuPackage.override { inherit clr; } stdenv.mkDerivation (finalAttrs: {
     MIOPEN_USE_ROCBLAS = true;
     UNZIPPER = "${lib.getBin bzip2}/bin/bzcat";
   };
+
+  familiesCheck = lib.optional withComposableKernel (familiesCheck finalAttrs);
+  postConfigure = lib.optionalString withComposableKernel ''
+    source ${./instances.sh}
+    requirePlugins .. ${toString (lib.intersectLists pluginGpus finalAttrs.passthru.gpuTargets)}
+  '';
+  preFixup = lib.optionalString withComposableKernel ''
+    source ${./instances.sh}
+    requireInstances "$out"
+  '';
 
   postInstall = ''
     rm -f "$out/libexec/miopen/install_precompiled_kernels.sh"

@@ -25,8 +25,48 @@ let
     ];
   };
   quick = smallCk { flags = [ "-DOPERATIONS=conv2d_fwd" ]; };
+  forMiopen =
+    options:
+    smallCk {
+      inherit options;
+      flags = [ "-DOPERATIONS=conv2d_fwd;conv3d_fwd_convscale;mha" ];
+    };
+  general = forMiopen {
+    gpuTargets = [
+      "gfx906"
+      "gfx90a"
+      "gfx11-generic"
+    ];
+  };
 in
 {
+  ck-only-what-miopen-links = check "ck-only-what-miopen-links" ''
+    instancesOf() { find "$@" -name '*.o' ! -name utility.cpp.o -printf '%f\n' | sort | xargs; }
+    used='conv_wmma_f16.cpp.o conv_wmma_f32.cpp.o conv_xdl_f16.cpp.o conv_xdl_f32.cpp.o'
+    test "$(instancesOf ${toString (forMiopen { }).partObjects})" = "$used"
+    test "$(instancesOf ${
+      toString (forMiopen { extraFamilies = [ "convscale" ]; }).partObjects
+    })" = "conv_convscale_f8.cpp.o $used"
+    # MIOpen has no plugin for it.
+    test -z "$(instancesOf ${toString (forMiopen { gpuTargets = [ "gfx1103" ]; }).partObjects})"
+    test -f ${forMiopen { gpuTargets = [ "gfx1103" ]; }}/include/ck/ck.hpp
+  '';
+
+  ck-archive-for-each-gpu = checkWith pkgs.stdenv "ck-archive-for-each-gpu" [ pkgs.cmake ] ''
+    test "$(find ${general}/lib -name 'libdevice_conv*' -type f | wc -l)" = 1
+    cat >CMakeLists.txt <<'EOF'
+    cmake_minimum_required(VERSION 3.21)
+    project(user NONE)
+    foreach(gpu gfx90a gfx1100 gfx1151)
+      include(${general}/lib/cmake/composable_kernel/composable_kerneldevice_conv_operations_''${gpu}Targets.cmake)
+      get_target_property(archive composable_kernel::device_conv_operations_''${gpu} LOCATION)
+      execute_process(COMMAND ar t ''${archive} COMMAND grep conv_wmma_f16 COMMAND_ERROR_IS_FATAL ANY)
+    endforeach()
+    EOF
+    cmake -B build
+    test -z "$(find ${general}/lib -name '*gfx906*' -o -name '*gfx1201*')"
+  '';
+
   ck-parts =
     showing
       {

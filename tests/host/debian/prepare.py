@@ -6,6 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
+import urllib.parse
+import urllib.request
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -13,6 +15,8 @@ PACKAGES = json.loads((HERE / "packages.json").read_text())
 # For the tests of `preflight`, which compare releases.
 OLDER_TARBALLS = ["rocm-hipamd_5.7.1.orig.tar.gz", "rocr-runtime_6.1.2.orig.tar.gz"]
 TORCHVISION = "pytorch-vision_0.21.0.orig.tar.gz"
+# It has composable_kernel's headers and instances.
+FLASH_ATTENTION = "flash_attn-2.8.3.tar.gz"
 # A compiler cannot do without these.
 COMPILERS_OWN = re.compile(r"lib(c6?|gcc-\d+|gfortran-\d+|stdc\+\+-\d+)-dev|linux-libc-dev|xutils-dev")
 
@@ -109,6 +113,19 @@ class Root:
             subprocess.run([*download, "--python-version", python, *platforms, "--requirement", listing], check=True)
             shutil.copy(listing, receipt)
 
+    def download_flash_attention(self):
+        """pip would run its setup.py, which needs torch."""
+        archive = self.whole / "sources" / FLASH_ATTENTION
+        if archive.exists():
+            return
+        from pip._internal.models.index import PyPI
+
+        page = os.environ.get("PIP_INDEX_URL", PyPI.simple_url).rstrip("/") + "/flash-attn/"
+        links = re.findall(r'href="([^"]*)"', urllib.request.urlopen(page).read().decode())
+        link = next(link for link in links if FLASH_ATTENTION in link)
+        shutil.move(urllib.request.urlretrieve(urllib.parse.urljoin(page, link))[0], archive)
+        archive.chmod(0o644)
+
     def download_ollama(self):
         directory = self.whole / "sources/ollama"
         if not (directory / "bin/ollama").exists():
@@ -131,5 +148,6 @@ def prepare(whole, mirror):
     root.seal()
     root.download_sources()
     root.download_from_pypi()
+    root.download_flash_attention()
     root.download_ollama()
     return root

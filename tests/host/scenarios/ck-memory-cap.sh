@@ -22,7 +22,7 @@ echo 0 >"$group/$swap" || true
 build() {
   local derivation
   derivation=$(nix-instantiate --quiet --expr "($tests.smallCk {
-    flags = [ \"-DOPERATIONS=hungry\" ];
+    flags = [ \"-DOPERATIONS=$operation\" ];
     memoryMiB = 8192;
     salt = \"$RANDOM$RANDOM\";
     changePlan = plan: { shares = { }; parts = builtins.genList (builtins.elemAt plan.parts) $1; };
@@ -35,12 +35,25 @@ build() {
 # Only the objects are compiled under the cap, and not the toolchain.
 nix-build --no-out-link --quiet --expr "($tests.smallCk { }).base.inputDerivation" &>"$log"
 
-if build 1 .base; then
-  echo "The plain build fitted into $cap_mib MiB, so this shows nothing." >&2
-  exit 1
-fi
-grep -q '^oom_kill [1-9]' "$group/$events"
+kills() { grep -oP '^oom_kill \K.*' "$group/$events"; }
+plainBuildIsKilled() {
+  local before
+  before=$(kills)
+  if build 1 .base; then
+    echo "The plain build of $operation fitted into $cap_mib MiB, so this shows nothing." >&2
+    exit 1
+  fi
+  (($(kills) > before))
+}
 
+operation=real
+plainBuildIsKilled
+build 1 .records
+echo "Upstream's instances, cap hidden: $(grep -c 'retried alone' "$log" || true) compiles retried"
+test "$(grep -c 'max_pool_bwd.*,gfx1151,true$' "$store$(tail -n 1 "$log")")" = 5
+
+operation=hungry
+plainBuildIsKilled
 for parts in 1 2; do
   build "$parts" "" --option extra-sandbox-paths /sys/fs/cgroup
   echo "$parts at once, cap visible: $(grep -c 'retried alone' "$log" || true) compiles retried"

@@ -8,9 +8,9 @@ use crate::support::scopes::Scope;
 use crate::support::{Outcome, PROJECT, nix, read, replace_in, tool, write};
 
 tests! {
-    [] => [the_plan_follows_the_settings_and_the_records],
+    [] => [the_plan_follows_the_settings_and_the_records, a_local_builder_asks_for_no_larger_machine],
     [Python] => [the_part_runner_passes_its_tests],
-    [Nixpkgs] => [each_scope_gets_a_plan_that_suits_it, ck_plan_shows_the_parts_that_the_flake_builds, the_merge_forbids_its_parts, override_attrs_reaches_the_parts, the_assembly_can_be_overridden_alone, it_takes_the_options_of_nixpkgs, cmake_must_confirm_each_gpu, consumers_learn_of_matrix_instructions, the_first_plan_format_still_builds],
+    [Nixpkgs] => [each_scope_gets_a_plan_that_suits_it, ck_plan_shows_the_parts_that_the_flake_builds, the_merge_forbids_its_parts, override_attrs_reaches_the_parts, the_assembly_can_be_overridden_alone, it_takes_the_options_of_nixpkgs, cmake_must_confirm_each_gpu, consumers_learn_of_matrix_instructions, the_first_plan_format_still_builds, a_gpu_without_a_plugin_gets_instances_only_in_the_full_build],
 }
 
 fn the_part_runner_passes_its_tests() {
@@ -43,7 +43,7 @@ fn the_plan_follows_the_settings_and_the_records() {
         .run(&["generate", "--check"])
         .fails(&["stale: composable_kernel/plan.json"]);
     scope.run(&["generate"]).ok();
-    assert!(read(&plan).contains(r#""new_conv/a.o": [70, 9000]"#));
+    assert!(read(&plan).contains(r#""new_conv/a.o": [0, 70, 9000, 70, 9000]"#));
 
     replace_in(&settings, "hydra-big", "hydra-small");
     scope.run(&["generate"]).fails(&["a.o needs 9000 MiB"]);
@@ -147,10 +147,7 @@ fn cmake_must_confirm_each_gpu() {
         flags,
         json!([
             ["-DGPU_ARCHS=gfx1030", "-DREQUIRED_GPU_TARGETS=gfx1030"],
-            [
-                "-DGPU_ARCHS=gfx1030;gfx1151",
-                "-DREQUIRED_GPU_TARGETS=gfx1151"
-            ]
+            ["-DGPU_ARCHS=gfx1151", "-DREQUIRED_GPU_TARGETS=gfx1151"]
         ])
     );
 }
@@ -169,4 +166,36 @@ fn the_first_plan_format_still_builds() {
         "with rocm.gfx1151.composable_kernel.override {{ plans = {plans}; }}; builtins.seq drvPath (lib.attrNames parts)"
     ));
     assert_eq!(parts, json!(["part-01"]));
+}
+
+fn a_local_builder_asks_for_no_larger_machine() {
+    let scope = Scope::flake();
+    let plan = scope.dir.join("composable_kernel/plan.json");
+    assert!(read(&plan).contains(r#""big_parallel": true"#));
+    replace_in(scope.dir.join("scope.toml"), "hydra-big", "local");
+    scope.run(&["generate"]).ok();
+    assert!(!read(&plan).contains(r#""big_parallel": true"#));
+    let shown = scope
+        .run(&[
+            "ck",
+            "plan",
+            "--targets=gfx1151",
+            "--cores=16",
+            "--memory=64G",
+        ])
+        .ok();
+    assert!(!shown.stdout.contains("big-parallel"));
+}
+
+fn a_gpu_without_a_plugin_gets_instances_only_in_the_full_build() {
+    let view = nix::eval_flake(
+        "with rocm.gfx1103; [ (lib.elem composable_kernel miopen.buildInputs) composable_kernel.instanceTargets
+           (composable_kernel.override { miOpenReqLibsOnly = false; }).instanceTargets ]",
+    );
+    assert_eq!(view, json!([false, [], ["gfx1103"]]));
+    nix::ask(&nix::with_overlay(
+        PROJECT.as_ref(),
+        r#"(rocm.composable_kernel.override { extraFamilies = [ "nope" ]; }).drvPath"#,
+    ))
+    .fails(&["extraFamilies", "convscale"]);
 }
