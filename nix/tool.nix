@@ -21,6 +21,7 @@ rustPlatform.buildRustPackage {
       ../Cargo.toml
       ../benches
       ../docs/checks.md
+      ./build-support/patch-only.nix
       ../pkgs/gpus.json
       ../pkgs/rocm/releases
       ../pkgs/rocm/scope.toml

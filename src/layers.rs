@@ -6,10 +6,10 @@ use std::path::Path;
 use regex_lite::Regex;
 
 /// From the bottom up. Each may use only those before it.
-const LAYERS: [&str; 21] = [
+const LAYERS: [&str; 22] = [
     "text", "threads", "progress", "disk", "process", "retry", "nix", "model", "read", "release",
-    "http", "git", "nix_cli", "upstream", "replay", "port", "device", "binaries", "ck", "commands",
-    "cli",
+    "http", "git", "nix_cli", "upstream", "replay", "port", "device", "binaries", "ck", "builds",
+    "commands", "cli",
 ];
 /// A command, and another of which it is made. It sees only what that one exports.
 const MADE_OF: [(&str, &str); 5] = [

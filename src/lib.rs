@@ -3,6 +3,7 @@
 //! The interface is the command line, which [`run`] also offers to other programs.
 
 mod binaries;
+mod builds;
 mod ck;
 mod cli;
 mod commands;

@@ -9,9 +9,13 @@ permissions:
 concurrency: update
 jobs:
   update:
-    runs-on: ubuntu-latest
+    # The sources are large. The variable names a bigger runner.
+    runs-on: ${{ vars.BUILD_RUNNER || 'ubuntu-latest' }}
     steps:
       - uses: actions/checkout@v4
+      - name: Make room for the sources
+        if: runner.environment == 'github-hosted'
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/hostedtoolcache
       - uses: ./.github/actions/nix
       - run: |
           git config user.name 'github-actions[bot]'
@@ -19,3 +23,5 @@ jobs:
           scripts/propose-update
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          # `builds`, on a runner that can build the set.
+          BUILD_UNTIL: ${{ vars.BUILD_UNTIL }}

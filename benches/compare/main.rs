@@ -1,5 +1,6 @@
 //! Measures the tool beside what it replaces, in one run: `cargo bench [-- NAME]`.
 
+mod building;
 mod bumping;
 mod fetching;
 mod measure;
@@ -25,13 +26,15 @@ const SCALES: [usize; 2] = [1, 10];
 type Benchmark = (&'static str, Option<Need>, fn(&mut Report));
 
 fn main() {
-    let benchmarks: [Benchmark; 11] = [
+    let benchmarks: [Benchmark; 13] = [
         ("list", Some(Need::Nixpkgs), reading::list),
         ("sum", None, reading::long_sum),
         ("update", Some(Need::Nix), updating::update),
         ("bump", None, bumping::bump),
         ("verify", Some(Need::DebianRocblas), reading::verify),
         ("ck", None, planning::ck_plan),
+        ("build", Some(Need::Nixpkgs), building::built_set),
+        ("log", Some(Need::Nixpkgs), building::long_log),
         ("preflight", None, fetching::preflight),
         ("sdk", None, fetching::sdk_fetch),
         ("evaluation", Some(Need::Nixpkgs), programs::evaluation),

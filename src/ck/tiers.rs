@@ -93,6 +93,8 @@ fn tiers(costs: &[Cost], builder: &Builder) -> Vec<Range<usize>> {
 
 #[cfg(test)]
 mod tests {
+    use std::cmp::Reverse;
+
     use proptest::prelude::*;
 
     use super::*;

@@ -1,5 +1,6 @@
 //! The command line. Only this layer prints.
 
+mod build;
 mod bump;
 mod check;
 mod ck;
@@ -149,7 +150,7 @@ enum Command {
                       rocm-scope update binaries --target gfx1151"
     )]
     Update(Box<update::Args>),
-    /// Print rocBLAS's per-GPU shards and their join as Nix; or split, join and verify real ones
+    /// Print rocBLAS's or hipBLASLt's per-GPU shards and their join as Nix; or split, join and verify real ones
     #[command(after_help = "Example:\n  rocm-scope shards --targets gfx1100,gfx1151")]
     Shards(shards::Args),
     /// Plan composable_kernel's parts
@@ -176,6 +177,11 @@ enum Command {
         after_help = "Examples:\n  rocm-scope bump --dry-run\n  rocm-scope bump --to therock-10.2 --commit --markdown"
     )]
     Bump(Box<bump::Args>),
+    /// Build packages through Nix, and explain what failed
+    #[command(
+        after_help = "Examples:\n  rocm-scope build rocblas --gpu gfx1151\n  rocm-scope build --since main --dependents --markdown"
+    )]
+    Build(Box<build::Args>),
     /// Make a new major release's stacked branches, and the texts of their pull requests
     #[command(
         after_help = "Example:\n  rocm-scope series --scope pkgs/development/rocm-modules --major 10 --out ../texts"
@@ -251,6 +257,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Preflight(args) => preflight::run(&common, *args),
         Command::Rebase(args) => rebase::run(&common, *args),
         Command::Bump(args) => bump::run(&common, *args),
+        Command::Build(args) => build::run(&common, *args),
         Command::Series(args) => series::run(&common, *args),
         Command::Check(args) => check::run(&common, &args),
         Command::Graph(args) => graph::run(&common, &args),

@@ -1,11 +1,12 @@
 //! `rocm-scope series`
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::bump::render::{markdown, markdown_section};
+use super::bump::render::{markdown, markdown_section, read_testing};
 use super::terminal::Terminal;
 use super::update::MoveArgs;
 use super::{Common, Verdict, diagnostics, output, upstream};
@@ -26,6 +27,9 @@ pub struct Args {
     /// The directory for the texts of the pull requests
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Take what `build --markdown` has printed into the texts: one file for all, or a directory with 01.md, 02.md and so on
+    #[arg(long, value_name = "PATH")]
+    testing: Option<PathBuf>,
     #[command(flatten)]
     moving: MoveArgs,
     /// Ignore the findings of `check` with this code, as in off-release or off-release:hipfort
@@ -47,6 +51,7 @@ struct Json<'r> {
 
 pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     let is_dry_run = args.moving.dry_run;
+    let testing = Testing::read(args.testing.as_deref())?;
     // The scope does not change, but two runs must not make the branches at once.
     let (tree, _lock) = common.tree_to_change(is_dry_run)?;
     let (work_tree, directory) = (
@@ -74,7 +79,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     };
     let report = series::prepare(&tree, &work_tree, &bumper, args.major, request, &earlier)?;
     if !is_dry_run {
-        write_texts(&args.out, &report, &terminal)?;
+        write_texts(&args.out, &report, &testing, &terminal)?;
         work_tree.replace_branches(&directory, &earlier, &report.branches())?;
     }
 
@@ -102,6 +107,43 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     ))
 }
 
+/// The testing sections, by the number of their part. `None` stands for every part.
+struct Testing(BTreeMap<Option<usize>, String>);
+
+impl Testing {
+    fn read(path: Option<&Path>) -> Result<Self> {
+        let mut sections = BTreeMap::new();
+        match path {
+            Some(directory) if directory.is_dir() => {
+                for entry in directory.read_dir()? {
+                    let file = entry?.path();
+                    let number = file
+                        .file_name()
+                        .and_then(|name| name.to_str()?.strip_suffix(".md")?.parse().ok());
+                    if number.is_some() {
+                        sections.insert(number, read_testing(&file)?);
+                    }
+                }
+                ensure!(
+                    !sections.is_empty(),
+                    "{} has no file such as 01.md",
+                    directory.display()
+                );
+            }
+            Some(file) => sections.extend([(None, read_testing(file)?)]),
+            None => {}
+        }
+        Ok(Self(sections))
+    }
+
+    fn of(&self, part: usize) -> Option<&str> {
+        self.0
+            .get(&Some(part))
+            .or(self.0.get(&None))
+            .map(String::as_str)
+    }
+}
+
 const MARK: &str = "<!-- Written by `rocm-scope series`. -->\n";
 
 /// One with words after the mark has become the user's.
@@ -110,7 +152,12 @@ fn is_ours(text: &SourceFile) -> bool {
 }
 
 /// Texts of parts that are no more are removed.
-fn write_texts(out: &Path, report: &SeriesReport, terminal: &Terminal) -> Result<()> {
+fn write_texts(
+    out: &Path,
+    report: &SeriesReport,
+    testing: &Testing,
+    terminal: &Terminal,
+) -> Result<()> {
     let cannot = || format!("cannot write in {}", out.display());
     std::fs::create_dir_all(out).with_context(cannot)?;
     let out = out.canonicalize().with_context(cannot)?;
@@ -126,7 +173,11 @@ fn write_texts(out: &Path, report: &SeriesReport, terminal: &Terminal) -> Result
                 "nothing was written, because {} is not a text that `series` wrote; move it away, or name another --out",
                 path.display()
             ),
-            (Some(part), old) => changes.extend(Change::between(&path, old, text_of(report, part))),
+            (Some(part), old) => changes.extend(Change::between(
+                &path,
+                old,
+                text_of(report, part, testing.of(number)),
+            )),
             (None, Some(old)) if is_ours(&old) => changes.push(Change::removal(&path)?),
             _ if part.is_none() => break,
             _ => {}
@@ -135,7 +186,7 @@ fn write_texts(out: &Path, report: &SeriesReport, terminal: &Terminal) -> Result
     writer.apply(&changes)
 }
 
-fn text_of(series: &SeriesReport, part: &SeriesPart) -> String {
+fn text_of(series: &SeriesReport, part: &SeriesPart, testing: Option<&str>) -> String {
     let (set, total) = (&part.report.set, series.parts.len());
     let base = series.parts[..part.number - 1]
         .iter()
@@ -172,7 +223,7 @@ fn text_of(series: &SeriesReport, part: &SeriesPart) -> String {
         if part.edited { "Some commits were made or changed by hand.\n\n" } else { "No file of the old set changes.\n\n" }.to_owned(),
         part.commits.iter().map(|title| format!("1. {}\n", markdown_code(title))).collect(),
         if part.report.to_fix.is_empty() { "\nNothing is left to fix.\n".to_owned() } else { String::new() },
-        markdown(&part.report),
+        markdown(&part.report, testing),
         markdown_section("All parts", "", series.parts.iter().map(listed)),
         format!("\n{MARK}"),
     ]

@@ -1,5 +1,6 @@
 //! One directory for each command. Each works out a result, and prints nothing.
 
+pub mod build;
 pub mod bump;
 pub mod check;
 pub mod generate;

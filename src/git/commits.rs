@@ -69,7 +69,7 @@ impl WorkTree {
         Ok(trimmed(&git_in(&self.top, arguments)?))
     }
 
-    pub(super) fn commit_of(&self, name: &str) -> Option<String> {
+    pub fn commit_of(&self, name: &str) -> Option<String> {
         self.ask(["rev-parse", "--verify", "--quiet", name]).ok()
     }
 

@@ -75,6 +75,36 @@ impl WorkTree {
         })
     }
 
+    /// Whether a tracked file differs from the last commit.
+    pub fn is_dirty(&self) -> Result<bool> {
+        Ok(!git_in(&self.top, ["status", "--porcelain", "--untracked-files=no"])?.is_empty())
+    }
+
+    /// Writes the files of `commit` to a new directory in `scratch`, and returns that. The repository does not change.
+    pub fn export(&self, commit: &str, scratch: &Path) -> Result<PathBuf> {
+        let tree = scratch.join("tree");
+        std::fs::create_dir(&tree)?;
+        let mut git = git_command(
+            &self.top,
+            [
+                "-c",
+                "core.sparseCheckout=false",
+                "-c",
+                "core.splitIndex=false",
+                "--work-tree",
+            ],
+        );
+        git.arg(&tree).args([
+            "read-tree",
+            "--reset",
+            "-u",
+            "--no-recurse-submodules",
+            commit,
+        ]);
+        output_of(git.env("GIT_INDEX_FILE", scratch.join("index")), &[])?;
+        Ok(tree)
+    }
+
     /// The file as a checkout of `commit` would have it. `None` if that lacks it.
     pub fn file_at(&self, commit: &str, path: &Path) -> Option<Vec<u8>> {
         let mut object = OsString::from(format!("{commit}:"));

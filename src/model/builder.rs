@@ -11,6 +11,8 @@ use crate::text::units::MIB;
 
 /// Bytes of one output, uncompressed.
 pub const HYDRA_OUTPUT_LIMIT: u64 = u32::MAX as u64;
+/// Bytes of one build's log. It is Hydra's default.
+pub const HYDRA_LOG_LIMIT: u64 = 64 << 20;
 /// Half of Hydra's default timeout, because most costs are estimates.
 const USUAL_SECONDS: f64 = 5.0 * 3600.0;
 /// Peaks vary between runs, and the compiler's driver needs memory too.

@@ -34,7 +34,7 @@ impl Nixpkgs {
     }
 }
 
-fn nix_path(path: &Path) -> Result<String> {
+pub(super) fn nix_path(path: &Path) -> Result<String> {
     Ok(format!(
         "(/. + {})",
         nix_string(&std::path::absolute(path)?.to_string_lossy())
@@ -130,13 +130,15 @@ pub fn nixpkgs_directory(scope: &Path, named: Option<&PathBuf>) -> Option<PathBu
         .filter(|directory| directory.join("pkgs").is_dir())
 }
 
-pub(super) fn run(program: &str, arguments: &[&str]) -> Result<Output> {
+pub(super) fn command(program: &str) -> Command {
     let mut command = Command::new(program);
+    command.env_remove("GITHUB_TOKEN").stdin(Stdio::null());
     command
-        .args(arguments)
-        .env_remove("GITHUB_TOKEN")
-        .stdin(Stdio::null());
-    crate::process::output(&mut command).with_context(|| format!("cannot run {program}"))
+}
+
+pub(super) fn run(program: &str, arguments: &[&str]) -> Result<Output> {
+    crate::process::output(command(program).args(arguments))
+        .with_context(|| format!("cannot run {program}"))
 }
 
 pub(super) fn last_lines(log: &str) -> String {
@@ -182,6 +184,10 @@ impl Nix {
             .success())
     }
 
+    pub(super) fn nixpkgs_expression(&self) -> &str {
+        &self.nixpkgs.expression
+    }
+
     /// An expression for the members of the scope in `folder`.
     pub(super) fn scope_in(&self, directory: &Path) -> Result<String> {
         self.scope_under("[ ]", directory)
@@ -190,7 +196,7 @@ impl Nix {
     /// The same, with a list of overlays on nixpkgs.
     pub(super) fn scope_under(&self, overlays: &str, directory: &Path) -> Result<String> {
         Ok(format!(
-            "(({}) {} {overlays} {})",
+            "(({}) (import {}) {overlays} {})",
             include_str!("scope.nix"),
             self.nixpkgs.expression,
             nix_path(directory)?

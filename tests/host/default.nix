@@ -76,6 +76,16 @@ in
         ../../templates/hip
       ];
     };
+    broken-builds = {
+      builds = [
+        rocm.rocminfo
+        rocm.roctracer
+      ];
+      reads = [
+        ./scenarios/broken_builds.py
+        tool
+      ];
+    };
     ck-memory-cap.builds = [ (smallCk { }) ];
     ck-two-builders.builds = [ (smallCk { }) ];
     images = {

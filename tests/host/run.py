@@ -67,6 +67,7 @@ class Runner:
             # For the scenarios.
             "tests": self.tests,
             "tool": str(options.tool),
+            "nixpkgs": str(options.nixpkgs),
             "root": str(root.whole),
             "store": str(store),
         }

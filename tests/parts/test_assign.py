@@ -38,7 +38,8 @@ class Assign(unittest.TestCase):
     def test_with_the_objects_that_were_planned_the_parts_are_balanced_and_fit(self):
         stored = next(plan for plan in STORED["plans"] if plan["build"] == "default" and "gfx1151" in plan["for"])
         with (ROOT / "src/ck/data/objects.csv").open() as file:
-            rows = [row for row in csv.DictReader(file) if row["target"] in stored["shares"] and row["only_for"] in ("", "gfx1")]
+            rows = [row for row in csv.DictReader(file) if row["target"] in stored["shares"]]
+        rows = [row for row in rows if row["only_for"] in ("", "gfx1")]
         jobs = [Job(f"d/CMakeFiles/{row['target']}.dir/xdl/{row['object']}", row["target"], ".", []) for row in rows]
         for part, own in zip(stored["parts"], assign(jobs, stored | {"costs": STORED["costs"], "gpus": ["gfx1151"]})):
             self.assertLessEqual(sum(job.seconds for job in own) / part["jobs"], 1.1 * part["seconds"])

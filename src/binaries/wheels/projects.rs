@@ -74,7 +74,11 @@ pub fn served_by(set: &WheelSet) -> Vec<String> {
                 .iter()
                 .all(|project| set.files.contains_key(project))
     };
-    TABLE.scope_gpus().cloned().filter(is_served).collect()
+    TABLE
+        .scope_gpus()
+        .filter(|gpu| is_served(gpu))
+        .cloned()
+        .collect()
 }
 
 /// Wheels cannot tell: AMD's ask for a torch of any version.

@@ -26,6 +26,9 @@ pub struct Args {
     /// Print the text for a pull request
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
+    /// Take what `build --markdown` has printed into that text
+    #[arg(long, value_name = "FILE", requires = "markdown")]
+    testing: Option<std::path::PathBuf>,
     /// Ignore the findings of `check` with this code, as in off-release or off-release:hipfort
     #[arg(long, value_name = "CODE[:NAME]")]
     allow: Vec<String>,
@@ -50,6 +53,11 @@ struct Json<'r> {
 
 pub fn run(common: &Common, args: Args) -> Result<Verdict> {
     let is_dry_run = args.moving.dry_run;
+    let testing = args
+        .testing
+        .as_deref()
+        .map(render::read_testing)
+        .transpose()?;
     let (tree, writer) = common.tree_to_change(is_dry_run)?;
     let work_tree = (args.commit && !is_dry_run)
         .then(|| work_tree_for_commits(&tree.root))
@@ -92,7 +100,7 @@ pub fn run(common: &Common, args: Args) -> Result<Verdict> {
         output::result(&format!(
             "# {}\n{}",
             render::title(&report),
-            render::markdown(&report)
+            render::markdown(&report, testing.as_deref())
         ))?;
     } else if is_dry_run && !changes.is_empty() {
         output::result(&format!("{diff}\n{text}"))?;

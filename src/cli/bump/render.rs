@@ -6,7 +6,7 @@ use crate::git::commits::TRAILER;
 use crate::port::bump::{Accepted, BumpReport};
 use crate::port::rebase::{CarriedPatch, RebaseStatus};
 use crate::release::version_step;
-use crate::text::{Diagnostic, count, markdown_code, printable};
+use crate::text::{Diagnostic, SourceFile, count, markdown_code, printable};
 
 const PREEXISTING: &str = "Already so before this bump";
 
@@ -93,7 +93,7 @@ fn tried(report: &BumpReport) -> Vec<String> {
             report.fitting
         ));
     }
-    lines.push("Nothing was built or run.".to_owned());
+    lines.push("The bump itself built and ran nothing.".to_owned());
     lines
 }
 
@@ -136,8 +136,19 @@ pub fn markdown_section(
     }
 }
 
+/// What `build --markdown` has printed.
+pub fn read_testing(file: &std::path::Path) -> anyhow::Result<String> {
+    let text = SourceFile::read(file)?.text.replace("\r\n", "\n");
+    anyhow::ensure!(
+        text.trim_start().starts_with("## Testing"),
+        "{} does not begin with `## Testing`; write it with `rocm-scope build --markdown`",
+        file.display()
+    );
+    Ok(format!("\n{}\n", text.trim()))
+}
+
 /// Without its title.
-pub fn markdown(report: &BumpReport) -> String {
+pub fn markdown(report: &BumpReport, testing: Option<&str>) -> String {
     let list = |title, mark, items: &[Diagnostic]| {
         markdown_section(title, mark, items.iter().map(diagnostics::markdown))
     };
@@ -160,6 +171,7 @@ pub fn markdown(report: &BumpReport) -> String {
         quoted(PREEXISTING, diagnostics::by_code(&report.preexisting)),
         quoted("Accepted", report.accepted.iter().map(accepted).collect()),
         quoted("What was tried", tried(report)),
+        testing.unwrap_or_default().to_owned(),
         format!(
             "\n## Automation\n\nThe program rocm-scope wrote this text, and the commits that end in `{TRAILER}`. It runs no language model.\n"
         ),

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::jobs::{self, Comparison};
+pub use advice::inputs::{NixpkgsNames, attributes_for, stem};
 pub use advice::{Advice, AutoFix};
 
 use super::jobs::{Batch, Job, Route};

@@ -37,7 +37,7 @@ fn it_does_what_it_can_and_names_the_rest() {
         "# rocmPackages: 7.2.3 -> 10.1\n\n## To fix\n\n- [ ] `clr/default.nix:15`: `clr: conflict.patch: it conflicts",
         "- `rccl: followed to projects/rccl in ROCm/systems",
         "- `runtime: dropped merged.patch (upstream commit ",
-        "Nothing was built or run.",
+        "The bump itself built and ran nothing.",
     ]);
     assert_eq!(snapshot(&set.scope.dir), before);
 

@@ -1,5 +1,7 @@
 //! The commands, as a user runs them.
 
+pub mod build;
+pub mod build_since;
 pub mod bump;
 pub mod bump_edits;
 pub mod bump_own_scope;
@@ -31,6 +33,8 @@ pub mod update_pytorch;
 pub mod update_sdk;
 
 modules! {
+    build,
+    build_since,
     bump,
     bump_edits,
     bump_own_scope,

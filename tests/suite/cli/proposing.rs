@@ -86,6 +86,7 @@ if [ "$2" = list ]; then [ ! -e "$0.asked" ] || echo 1; exit; fi
             "pr create --title",
             "rocmPackages: 7.2.3 -> 7.3.0",
             "--draft",
+            "\n## Testing\n",
             "- [ ] `half/default.nix:4`: `half: replacing \"gone\" in RELEASES: RELEASES does not have this text",
         ],
     );

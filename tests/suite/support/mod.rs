@@ -1,5 +1,6 @@
 //! What the tests and the benchmarks share.
 
+pub mod builds;
 pub mod ck;
 pub mod evaluator;
 pub mod github;

@@ -1,7 +1,7 @@
 //! What does not stop a build for certain, and is still worth a maintainer's look.
 
 mod downloads;
-mod inputs;
+pub(super) mod inputs;
 mod layout;
 mod needs;
 mod options;

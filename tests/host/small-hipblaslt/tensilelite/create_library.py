@@ -24,6 +24,7 @@ for target in targets:
         tuned: {"solutions": []},
     }.items():
         (directory / f"{name}.dat.zlib").write_bytes(zlib.compress(msgpack.packb(value)))
-    for name in (f"{tuned}.co", f"extop_{target}.co", f"Kernels.so-000-{target}.hsaco", f"hipblasltTransform_{target}.hsaco"):
+    code = [f"{tuned}.co", f"extop_{target}.co", f"Kernels.so-000-{target}.hsaco", f"hipblasltTransform_{target}.hsaco"]
+    for name in code:
         command = ["hipcc", "--offload-device-only", "--no-gpu-bundle-output", "-c", f"--offload-arch={target}"]
         subprocess.run([*command, "-xhip", "/dev/null", "-o", directory / name], check=True)
