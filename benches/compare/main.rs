@@ -26,13 +26,14 @@ const SCALES: [usize; 2] = [1, 10];
 type Benchmark = (&'static str, Option<Need>, fn(&mut Report));
 
 fn main() {
-    let benchmarks: [Benchmark; 13] = [
+    let benchmarks: [Benchmark; 14] = [
         ("list", Some(Need::Nixpkgs), reading::list),
         ("sum", None, reading::long_sum),
         ("update", Some(Need::Nix), updating::update),
         ("bump", None, bumping::bump),
         ("verify", Some(Need::DebianRocblas), reading::verify),
         ("ck", None, planning::ck_plan),
+        ("predictions", None, planning::ck_predictions),
         ("build", Some(Need::Nixpkgs), building::built_set),
         ("log", Some(Need::Nixpkgs), building::long_log),
         ("preflight", None, fetching::preflight),

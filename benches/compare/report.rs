@@ -13,6 +13,8 @@ pub enum Table {
     Growth,
     Derivations,
     PythonBuilds,
+    HeldOut,
+    Plans,
     Predictions,
 }
 
@@ -27,6 +29,12 @@ impl Table {
                 "Program for gfx1151 | ROCm | Downloads | Builds | Of those, with a compiler"
             }
             Self::PythonBuilds => "GPUs | No package | timm | transformers, peft, trl and datasets",
+            Self::HeldOut => {
+                "Instances | Pass | Objects | Median error of time | Median error of memory | Memory too low by at most"
+            }
+            Self::Plans => {
+                "composable_kernel, predicted | Objects | CPU time | On 8 cores with 16 GiB | On 16 cores with 64 GiB"
+            }
             Self::Predictions => "Split of composable_kernel | Its longest part, predicted",
         }
     }

@@ -61,5 +61,5 @@ else
     supportedBy = mapAttrs (
       _: project: others:
       project.only or (filter (target: !elem target project.except) (targets ++ others))
-    ) document.projects;
+    ) ({ miopen-ck-plugin = document.projects.composable_kernel; } // document.projects);
   }

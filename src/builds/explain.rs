@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::log::LogScan;
-use super::report::Failure;
+use super::report::Explanation;
 use super::signatures::{Match, Missing, Signatures};
 use crate::model::Scope;
 use crate::nix_cli::store::name_of;
@@ -115,19 +115,19 @@ impl Explainer<'_> {
         Some(FileSpan::new(self.root, &place?))
     }
 
-    pub fn of_evaluation(&self, package: &str, error: &str) -> Failure {
+    pub fn of_evaluation(&self, package: &str, error: &str) -> Explanation {
         let in_scope = error
             .lines()
             .filter_map(|line| line.trim().strip_prefix("at "))
             .find(|place| Path::new(place).starts_with(self.root));
         let recipe = || binding(&self.recipe_of(package, None)?, []);
-        Failure {
+        Explanation {
             cause: Some(EVALUATION.to_owned()),
             phase: Some(EVALUATION.to_owned()),
             excerpt: Some(Vec::from_iter(error.lines().take(LINES_SHOWN)).join("\n")),
             has_error_line: true,
             place: self.span(in_scope.and_then(line_at).or_else(recipe)),
-            ..Failure::default()
+            ..Explanation::default()
         }
     }
 
@@ -136,7 +136,7 @@ impl Explainer<'_> {
         package: &str,
         position: Option<&str>,
         evidence: &Evidence<'_>,
-    ) -> Failure {
+    ) -> Explanation {
         let (cause, recipe) = (
             evidence.cause(self.signatures),
             self.recipe_of(package, position),
@@ -177,7 +177,7 @@ impl Explainer<'_> {
                 .map(|path| recipe.file.at(path.span.clone()))
                 .or_else(|| binding(&recipe, attributes))
         });
-        Failure {
+        Explanation {
             cause: cause
                 .as_ref()
                 .map(|(found, _)| found.signature.code.clone()),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::report::{Change, PackageResult, Status};
+use super::report::{BuildStatus, PackageResult, Trend};
 use crate::text::short_digest;
 
 #[derive(Serialize, Deserialize)]
@@ -19,12 +19,12 @@ struct Record {
     log_bytes: Option<u64>,
 }
 
-pub struct History {
+pub struct LastRun {
     file: PathBuf,
     records: BTreeMap<String, Record>,
 }
 
-impl History {
+impl LastRun {
     /// A file that cannot be read counts as no earlier run.
     pub fn read(cache: &Path, scope: &Path, gpu: Option<&str>) -> Self {
         let file = cache
@@ -51,7 +51,7 @@ impl History {
         result.log_bytes = result
             .log_bytes
             .or(same_build.and_then(|earlier| earlier.log_bytes));
-        let failed = result.status == Status::Failed;
+        let failed = result.status == BuildStatus::Failed;
         let evaluates_again =
             result.derivation.is_some() && earlier.is_some_and(|earlier| earlier.unevaluated);
         // Of a package that was blocked or not tried, nothing new is known.
@@ -59,9 +59,9 @@ impl History {
             return;
         }
         let change = match (earlier.map(|earlier| earlier.failed), failed) {
-            (Some(true), true) => Some(Change::Old),
-            (Some(true), false) => Some(Change::Fixed),
-            (Some(false), true) => Some(Change::New),
+            (Some(true), true) => Some(Trend::Old),
+            (Some(true), false) => Some(Trend::Fixed),
+            (Some(false), true) => Some(Trend::New),
             _ => None,
         };
         result.change = change.or(result.change);

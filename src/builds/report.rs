@@ -8,7 +8,7 @@ use crate::text::FileSpan;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum BuildStatus {
     Failed,
     Blocked,
     /// The run was to end before that.
@@ -20,7 +20,7 @@ pub enum Status {
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Change {
+pub enum Trend {
     New,
     /// It failed before too.
     Old,
@@ -28,7 +28,7 @@ pub enum Change {
 }
 
 #[derive(Default, Serialize)]
-pub struct Failure {
+pub struct Explanation {
     /// The code of a signature.
     pub cause: Option<String>,
     pub phase: Option<String>,
@@ -46,16 +46,16 @@ pub struct Failure {
 #[derive(Default, Serialize)]
 pub struct PackageResult {
     pub package: String,
-    pub status: Status,
+    pub status: BuildStatus,
     /// Whether it uses the set, and is no part of it.
     pub dependent: bool,
     pub blocked_by: Vec<String>,
     /// How many of the results it blocks.
     pub blocks: usize,
     #[serde(flatten)]
-    pub failure: Failure,
+    pub failure: Explanation,
     /// `None` where there is nothing to compare with, or nothing has changed.
-    pub change: Option<Change>,
+    pub change: Option<Trend>,
     pub derivation: Option<String>,
     /// Of the builds in this run.
     pub seconds: Option<f64>,
@@ -109,7 +109,7 @@ pub struct BuildReport {
     pub has_earlier_run: bool,
 }
 
-impl Status {
+impl BuildStatus {
     pub fn is_good(self) -> bool {
         matches!(self, Self::Built | Self::Cached)
     }
@@ -126,7 +126,7 @@ impl Status {
 }
 
 impl BuildReport {
-    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &PackageResult> {
+    pub fn with_status(&self, status: BuildStatus) -> impl Iterator<Item = &PackageResult> {
         self.results
             .iter()
             .filter(move |result| result.status == status)
@@ -135,7 +135,7 @@ impl BuildReport {
     pub fn is_clean(&self) -> bool {
         self.results
             .iter()
-            .all(|result| result.status > Status::Blocked)
+            .all(|result| result.status > BuildStatus::Blocked)
             && !self.limits.iter().any(|limit| limit.exceeded)
     }
 

@@ -21,7 +21,7 @@ pub struct Cost {
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Pass {
+pub enum ClangPass {
     Host,
     Rdna,
     Cdna,
@@ -75,7 +75,7 @@ impl Cost {
     }
 }
 
-impl Pass {
+impl ClangPass {
     pub const ALL: [Self; 3] = [Self::Host, Self::Rdna, Self::Cdna];
 
     /// `nix/build-support/parts/assign.py` tells them apart in the same way.
@@ -98,17 +98,17 @@ impl Pass {
 }
 
 impl Passes {
-    pub fn of(&self, pass: Pass) -> Cost {
+    pub fn of(&self, pass: ClangPass) -> Cost {
         self.0[pass as usize]
     }
 
     /// Of one compile for all of `gpus`.
     pub fn whole<'g>(&self, gpus: impl Iterator<Item = &'g str>) -> Cost {
-        gpus.map(|gpu| self.of(Pass::for_gpu(gpu)))
-            .fold(self.of(Pass::Host), Cost::then)
+        gpus.map(|gpu| self.of(ClangPass::for_gpu(gpu)))
+            .fold(self.of(ClangPass::Host), Cost::then)
     }
 
     pub fn typical(group: &[Self]) -> Self {
-        Self(Pass::ALL.map(|pass| Cost::typical(group.iter().map(|passes| passes.of(pass)))))
+        Self(ClangPass::ALL.map(|pass| Cost::typical(group.iter().map(|passes| passes.of(pass)))))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::cost::Pass;
+use super::cost::ClangPass;
 use crate::text::{SourceFile, read_rows};
 
 pub struct KnownObject {
@@ -30,7 +30,7 @@ pub fn file_name(object: &str) -> &str {
 }
 
 impl KnownObject {
-    pub fn code_bytes(&self, pass: Pass) -> Option<f64> {
+    pub fn code_bytes(&self, pass: ClangPass) -> Option<f64> {
         self.code_bytes[pass as usize]
     }
 }

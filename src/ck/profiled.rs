@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::cost::{Basis, Cost, Pass, Passes};
+use super::cost::{Basis, ClangPass, Cost, Passes};
 use super::profile::{Record, file_of};
 
 /// For a compile that was cut short later than any other finished.
@@ -104,8 +104,8 @@ impl Profiled {
         self.gpu_count == gpus.len() as f64 && (self.gpus.is_empty() || self.gpus == gpus)
     }
 
-    pub fn has_pass(&self, pass: Pass) -> bool {
-        self.gpus.iter().any(|gpu| Pass::for_gpu(gpu) == pass)
+    pub fn has_pass(&self, pass: ClangPass) -> bool {
+        self.gpus.iter().any(|gpu| ClangPass::for_gpu(gpu) == pass)
     }
 }
 

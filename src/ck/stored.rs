@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::cost::{Basis, Cost, Pass, Passes};
+use super::cost::{Basis, ClangPass, Cost, Passes};
 use super::instances::UNUSED_FAMILIES;
 use super::known::file_name;
 use super::scopes::PlannedScopes;
@@ -166,7 +166,7 @@ fn cost_table(workload: &Workload) -> BTreeMap<String, StoredCost> {
     for priced in workload.objects() {
         let (target, name, passes) = (&priced.object.target, &priced.object.name, priced.passes);
         targets.entry(target).or_default().push(passes);
-        let is_measured = Pass::ALL
+        let is_measured = ClangPass::ALL
             .iter()
             .any(|pass| passes.of(*pass).basis != Basis::Estimated);
         if (is_measured || Instances::Default.has_target(target)) && !name.contains('#') {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Instances;
-use super::cost::{Basis, Cost, Pass, Passes};
+use super::cost::{Basis, ClangPass, Cost, Passes};
 use super::inventory::{Inventory, Object};
 use super::known::KnownObjects;
 use super::predict::{HeldOutError, Predictor};
@@ -62,7 +62,7 @@ impl Priced {
         let is_as_bundled = self.profiled.is_empty()
             && own
                 .iter()
-                .all(|gpu| Pass::for_gpu(gpu).measured_for() == *gpu);
+                .all(|gpu| ClangPass::for_gpu(gpu).measured_for() == *gpu);
         // A figure for other GPUs was not measured.
         Some(if cost.basis == Basis::Measured && !is_as_bundled {
             cost.estimated()
@@ -85,7 +85,7 @@ impl Priced {
                 .passes
                 .of(pass)
         };
-        let passes = Passes(Pass::ALL.map(best));
+        let passes = Passes(ClangPass::ALL.map(best));
         if profiled.is_empty() {
             profiled.push(dearest);
         }

@@ -4,7 +4,7 @@
   directory,
   scopeIn,
   patchOnly,
-  # The fields of jobs.rs's `Request`.
+  # The fields of jobs.rs's `JobQuery`.
   request,
 }:
 let

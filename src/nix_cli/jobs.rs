@@ -20,7 +20,7 @@ const LONGEST_LINE: u64 = 1 << 20;
 const LINES_KEPT: usize = 60;
 
 #[derive(Clone, Default, Serialize)]
-pub struct Request {
+pub struct JobQuery {
     /// A scope inside the scope.
     pub gpu: Option<String>,
     /// Paths of attributes; all if empty.
@@ -33,13 +33,13 @@ pub struct Request {
 #[derive(Serialize)]
 struct Run<'r> {
     #[serde(flatten)]
-    request: &'r Request,
+    request: &'r JobQuery,
     done: usize,
     explain: Option<&'r str>,
 }
 
 #[derive(Deserialize)]
-pub struct Job {
+pub struct Attribute {
     pub name: String,
     pub outcome: Evaluated,
 }
@@ -141,7 +141,7 @@ impl Evaluator<'_> {
     }
 
     /// The error is Nix's, if the scope as a whole does not evaluate.
-    pub fn jobs(&self, request: &Request, task: &dyn Task) -> Result<Vec<Job>> {
+    pub fn jobs(&self, request: &JobQuery, task: &dyn Task) -> Result<Vec<Attribute>> {
         let (mut jobs, mut done) = (Vec::new(), 0);
         loop {
             let mut command = self.command(&Run {
@@ -167,7 +167,7 @@ impl Evaluator<'_> {
                     started = Some(name.to_owned());
                     log.clear();
                 } else if let Some(found) = line.strip_prefix("trace: rocm-scope found ") {
-                    answers.push(serde_json::from_str::<Vec<Job>>(found));
+                    answers.push(serde_json::from_str::<Vec<Attribute>>(found));
                     started = None;
                     is_full = resident_bytes(id).is_some_and(|bytes| bytes > self.max_memory);
                 } else {
@@ -207,7 +207,7 @@ impl Evaluator<'_> {
                     .unwrap_or(self.scope())
                     .display()
             );
-            jobs.extend(started.map(|name| Job {
+            jobs.extend(started.map(|name| Attribute {
                 name,
                 outcome: Evaluated::Failed(Some(error)),
             }));
@@ -216,7 +216,7 @@ impl Evaluator<'_> {
     }
 
     /// Why the attribute `name` does not evaluate.
-    pub fn error_of(&self, request: &Request, name: &str) -> Result<String> {
+    pub fn error_of(&self, request: &JobQuery, name: &str) -> Result<String> {
         let output = process::output(&mut self.command(&Run {
             request,
             done: 0,

@@ -43,6 +43,7 @@ let
       inherit src sourceRoot;
       dontBuild = true;
       installPhase = ''
+        # shellcheck source=/dev/null
         source ${./instances.sh}
         requireFamilies . ${toString composable_kernel.skippedFamilies or [ ]}
         touch "$out"
@@ -149,10 +150,12 @@ mkGpuPackage.override { inherit clr; } stdenv.mkDerivation (finalAttrs: {
 
   familiesCheck = lib.optional withComposableKernel (familiesCheck finalAttrs);
   postConfigure = lib.optionalString withComposableKernel ''
+    # shellcheck source=/dev/null
     source ${./instances.sh}
     requirePlugins .. ${toString (lib.intersectLists pluginGpus finalAttrs.passthru.gpuTargets)}
   '';
   preFixup = lib.optionalString withComposableKernel ''
+    # shellcheck source=/dev/null
     source ${./instances.sh}
     requireInstances "$out"
   '';

@@ -10,7 +10,7 @@ use super::pytorch::PYTORCH;
 use super::query::DownloadQuery;
 use crate::binaries::manifest::{Manifests, Publisher, ReleaseFile, WheelSet};
 use crate::binaries::wheels::{
-    self, CACHED_PYTHONS, COMPANIONS, Candidate, Listing, Requirements, SetRequest, TORCH,
+    self, CACHED_PYTHONS, COMPANIONS, Candidate, IndexPage, Requirements, SetRequest, TORCH,
     WheelFile,
 };
 use crate::binaries::{Channel, SdkStore};
@@ -121,7 +121,7 @@ impl Pinning<'_> {
         asked: &WheelChoice,
         request: &SetRequest,
         further: &BTreeSet<String>,
-    ) -> Result<Vec<Listing>> {
+    ) -> Result<Vec<IndexPage>> {
         let amd = format!("{}/whl-next", query.base_url(Channel::of(&request.rocm)));
         let mut listings = vec![self.read_index(Publisher::Amd, amd, request, further)?];
         let own_index = match &asked.torch_url {
@@ -142,7 +142,7 @@ impl Pinning<'_> {
         base: String,
         request: &SetRequest,
         further: &BTreeSet<String>,
-    ) -> Result<Listing> {
+    ) -> Result<IndexPage> {
         let sets = Vec::from_iter(self.known.iter().filter(|set| set.index == publisher));
         let upstream = self.upstream;
         let files_of = |project: String| {
@@ -154,7 +154,7 @@ impl Pinning<'_> {
         };
         let mut projects = publisher.all_projects(&request.gpus);
         projects.extend(further.iter().cloned());
-        Ok(Listing {
+        Ok(IndexPage {
             publisher,
             files: projects
                 .into_par_iter()

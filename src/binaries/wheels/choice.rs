@@ -14,7 +14,7 @@ use crate::binaries::manifest::Publisher;
 pub const CACHED_PYTHONS: [&str; 2] = ["3.14", "3.13"];
 
 /// One index.
-pub struct Listing {
+pub struct IndexPage {
     pub publisher: Publisher,
     /// A project's page is this, followed by its name.
     pub base: String,
@@ -33,7 +33,7 @@ pub struct SetRequest {
 
 /// One torch for one Python, with what the index has for it.
 pub struct Candidate<'l> {
-    pub listing: &'l Listing,
+    pub listing: &'l IndexPage,
     pub python: String,
     pub rocm: String,
     pub torch: WheelFile,
@@ -47,7 +47,7 @@ pub struct Candidate<'l> {
 }
 
 impl<'l> Candidate<'l> {
-    fn new(listing: &'l Listing, request: &SetRequest, python: &str, torch: &WheelFile) -> Self {
+    fn new(listing: &'l IndexPage, request: &SetRequest, python: &str, torch: &WheelFile) -> Self {
         let (publisher, gpus) = (listing.publisher, &request.gpus);
         let mut set = Self {
             listing,
@@ -198,7 +198,7 @@ fn is_wanted(torch: &WheelFile, wanted: &Version) -> bool {
 
 /// The best whole set, and for each newer torch why it was passed over.
 pub fn choose<'l>(
-    listings: &'l [Listing],
+    listings: &'l [IndexPage],
     request: &SetRequest,
 ) -> Result<(Candidate<'l>, Vec<String>)> {
     let mut candidates = Vec::new();

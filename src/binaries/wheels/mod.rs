@@ -5,7 +5,7 @@ mod file;
 mod projects;
 mod requirements;
 
-pub use choice::{CACHED_PYTHONS, Candidate, Listing, SetRequest, choose};
+pub use choice::{CACHED_PYTHONS, Candidate, IndexPage, SetRequest, choose};
 pub use file::WheelFile;
 pub use projects::{COMPANIONS, TORCH, served_by};
 pub use requirements::Requirements;

@@ -2,7 +2,7 @@
 
 use indicatif::HumanBytes;
 
-use crate::builds::report::{BuildReport, Change, PackageResult, Status};
+use crate::builds::report::{BuildReport, BuildStatus, PackageResult, Trend};
 use crate::cli::output::table;
 use crate::commands::build::Stage;
 use crate::nix_cli::store::name_of;
@@ -43,8 +43,8 @@ fn headline(result: &PackageResult, quote: Quote) -> String {
         .filter(|blocks| *blocks > 0)
         .map(|blocks| format!(", and blocks {blocks}"));
     let change = match result.change {
-        Some(Change::New) => " (new)",
-        Some(Change::Old) => " (as in the last run)",
+        Some(Trend::New) => " (new)",
+        Some(Trend::Old) => " (as in the last run)",
         _ => "",
     };
     format!(
@@ -66,7 +66,7 @@ fn has_same_error(one: &PackageResult, other: &PackageResult) -> bool {
 /// The failures, without those that repeat an earlier one's error.
 fn distinct_failures(report: &BuildReport) -> Vec<&PackageResult> {
     let mut distinct: Vec<&PackageResult> = Vec::new();
-    for result in report.with_status(Status::Failed) {
+    for result in report.with_status(BuildStatus::Failed) {
         if !distinct
             .iter()
             .any(|earlier| has_same_error(earlier, result))
@@ -105,7 +105,7 @@ fn details(
         .iter()
         .filter(|other| other.blocked_by.contains(&result.package));
     let alike = report
-        .with_status(Status::Failed)
+        .with_status(BuildStatus::Failed)
         .filter(|other| !std::ptr::eq(*other, result) && has_same_error(result, other));
     let details = [
         ("cause", unknown.map(str::to_owned)),
@@ -215,15 +215,15 @@ fn remarks(report: &BuildReport, quote: Quote) -> Vec<String> {
     let lists = [
         (
             "Newly failing",
-            names(&|result| result.change == Some(Change::New)),
+            names(&|result| result.change == Some(Trend::New)),
         ),
         (
             "Fixed since the last run",
-            names(&|result| result.change == Some(Change::Fixed)),
+            names(&|result| result.change == Some(Trend::Fixed)),
         ),
         (
             "Evaluated, and not built",
-            names(&|result| result.status == Status::NotBuilt),
+            names(&|result| result.status == BuildStatus::NotBuilt),
         ),
         (
             "Not evaluating at either revision",
@@ -256,11 +256,11 @@ fn remarks(report: &BuildReport, quote: Quote) -> Vec<String> {
 
 fn summary(report: &BuildReport, until: Stage) -> String {
     let statuses = [
-        Status::Built,
-        Status::Cached,
-        Status::Failed,
-        Status::Blocked,
-        Status::NotBuilt,
+        BuildStatus::Built,
+        BuildStatus::Cached,
+        BuildStatus::Failed,
+        BuildStatus::Blocked,
+        BuildStatus::NotBuilt,
     ];
     let counts = statuses.map(|status| (report.with_status(status).count(), status.word()));
     let counts = Vec::from_iter(
@@ -317,7 +317,7 @@ pub fn text(report: &BuildReport, until: Stage) -> String {
     let mut lines = remarks(report, quote);
     if !report.has_earlier_run
         && report.since.is_none()
-        && report.with_status(Status::Failed).next().is_some()
+        && report.with_status(BuildStatus::Failed).next().is_some()
     {
         lines.push("There is no earlier run to compare with.".to_owned());
     }
@@ -386,7 +386,7 @@ pub fn markdown(report: &BuildReport, until: Stage) -> String {
     );
     if !rows.is_empty() {
         text += &format!(
-            "\n<details><summary>Sizes</summary>\n\n| Package | Status | Time | Outputs | Closure | Log |\n|---|---|---|---|---|---|\n{rows}\n</details>\n"
+            "\n<details><summary>Sizes</summary>\n\n| Package | BuildStatus | Time | Outputs | Closure | Log |\n|---|---|---|---|---|---|\n{rows}\n</details>\n"
         );
     }
     text

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::BuildRequest;
 use crate::builds::report::Skipped;
 use crate::model::Scope;
-use crate::nix_cli::jobs::{Derivation, Evaluated, Evaluator, Job, Request};
+use crate::nix_cli::jobs::{Attribute, Derivation, Evaluated, Evaluator, JobQuery};
 use crate::progress::Progress;
 use crate::read::Tree;
 use crate::text::did_you_mean;
@@ -31,8 +31,8 @@ pub struct Choice<'c> {
     pub scope: &'c Scope,
     pub chosen: Vec<Chosen>,
     pub skipped: Vec<Skipped>,
-    pub of_packages: Request,
-    pub of_dependents: Option<Request>,
+    pub of_packages: JobQuery,
+    pub of_dependents: Option<JobQuery>,
 }
 
 pub fn dependents_file(root: &Path) -> Option<PathBuf> {
@@ -82,19 +82,19 @@ impl<'c> Choice<'c> {
             .dependents
             .then(list)
             .transpose()?
-            .map(|file| Request {
+            .map(|file| JobQuery {
                 gpu: gpu.clone(),
                 dependents: Some(file),
-                ..Request::default()
+                ..JobQuery::default()
             });
         let mut choice = Self {
             scope,
             chosen: Vec::new(),
             skipped: Vec::new(),
-            of_packages: Request {
+            of_packages: JobQuery {
                 gpu,
                 names,
-                ..Request::default()
+                ..JobQuery::default()
             },
             of_dependents,
         };
@@ -133,7 +133,7 @@ impl<'c> Choice<'c> {
             .filter_map(|chosen| Some((chosen, chosen.derivation.as_ref().ok()?)))
     }
 
-    fn take(&mut self, Job { name, outcome }: Job, is_dependent: bool) {
+    fn take(&mut self, Attribute { name, outcome }: Attribute, is_dependent: bool) {
         let derivation = match outcome {
             Evaluated::Found(found) => Ok(found),
             Evaluated::Failed(error) => Err(error),
@@ -156,7 +156,7 @@ impl<'c> Choice<'c> {
         self.skipped.push(Skipped { package, reason });
     }
 
-    fn take_named(&mut self, jobs: Vec<Job>) -> Result<()> {
+    fn take_named(&mut self, jobs: Vec<Attribute>) -> Result<()> {
         for job in jobs {
             let top = job.name.split('.').next().unwrap_or_default();
             match &job.outcome {
@@ -173,7 +173,7 @@ impl<'c> Choice<'c> {
         Ok(())
     }
 
-    fn take_all(&mut self, jobs: Vec<Job>) {
+    fn take_all(&mut self, jobs: Vec<Attribute>) {
         let scope = self.scope;
         for job in without_aliases(jobs, scope) {
             let known = scope.package(&job.name);
@@ -198,14 +198,14 @@ impl<'c> Choice<'c> {
 }
 
 /// Keeps one name of each derivation: that of its recipe, or else the shortest.
-pub fn without_aliases(jobs: Vec<Job>, scope: &Scope) -> Vec<Job> {
-    let owner = |job: &Job| {
+pub fn without_aliases(jobs: Vec<Attribute>, scope: &Scope) -> Vec<Attribute> {
+    let owner = |job: &Attribute| {
         scope
             .package(&job.name)
             .and_then(|package| package.alias_of.clone())
     };
-    let mut by_derivation: BTreeMap<String, Job> = BTreeMap::new();
-    let (mut kept, unevaluated): (Vec<Job>, BTreeSet<String>) = (
+    let mut by_derivation: BTreeMap<String, Attribute> = BTreeMap::new();
+    let (mut kept, unevaluated): (Vec<Attribute>, BTreeSet<String>) = (
         Vec::new(),
         jobs.iter()
             .filter(|job| !matches!(job.outcome, Evaluated::Found(_)))
@@ -219,7 +219,7 @@ pub fn without_aliases(jobs: Vec<Job>, scope: &Scope) -> Vec<Job> {
             }
             continue;
         };
-        let rank = |job: &Job| (owner(job).is_some(), job.name.len());
+        let rank = |job: &Attribute| (owner(job).is_some(), job.name.len());
         if by_derivation
             .get(&found.path)
             .is_none_or(|other| rank(&job) < rank(other))

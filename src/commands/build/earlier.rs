@@ -10,7 +10,7 @@ use super::choice::{Choice, Chosen, dependents_file};
 use crate::builds::report::BuildReport;
 use crate::disk::TemporaryDirectory;
 use crate::git::work_tree::WorkTree;
-use crate::nix_cli::jobs::{Derivation, Evaluated, Evaluator, Request};
+use crate::nix_cli::jobs::{Derivation, Evaluated, Evaluator, JobQuery};
 use crate::nix_cli::nix::Nix;
 use crate::progress::Progress;
 use crate::read::Tree;
@@ -80,7 +80,7 @@ impl Earlier {
         let of_dependents = choice.of_dependents.clone().zip(
             dependents_file(&root).or_else(|| choice.of_dependents.as_ref()?.dependents.clone()),
         );
-        let of_dependents = of_dependents.map(|(request, file)| Request {
+        let of_dependents = of_dependents.map(|(request, file)| JobQuery {
             dependents: Some(file),
             ..request
         });

@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use anyhow::Result;
 
 use crate::builds::explain::Explainer;
-use crate::builds::history::History;
+use crate::builds::history::LastRun;
 use crate::builds::report::BuildReport;
 use crate::builds::signatures::Signatures;
 use crate::builds::sizes::limit_warnings;
@@ -109,7 +109,7 @@ pub fn run(tree: &Tree, request: &BuildRequest, progress: &dyn Progress) -> Resu
         progress,
     )?;
 
-    let mut history = History::read(&request.cache, &tree.root, request.gpu.as_deref());
+    let mut history = LastRun::read(&request.cache, &tree.root, request.gpu.as_deref());
     report.has_earlier_run = !history.is_empty();
     report
         .results

@@ -8,7 +8,7 @@ use super::choice::{Choice, Chosen};
 use super::earlier::Earlier;
 use super::rounds::Builds;
 use crate::builds::explain::{Evidence, Explainer};
-use crate::builds::report::{Change, PackageResult, Status};
+use crate::builds::report::{BuildStatus, PackageResult, Trend};
 use crate::builds::sizes::Closure;
 use crate::nix_cli::jobs::Evaluator;
 use crate::nix_cli::store::{Store, name_of};
@@ -93,7 +93,7 @@ pub fn of_builds(
             owner,
             PackageResult {
                 package,
-                status: Status::Failed,
+                status: BuildStatus::Failed,
                 failure,
                 derivation: Some(owner.to_owned()),
                 ..PackageResult::default()
@@ -111,15 +111,15 @@ pub fn of_builds(
             };
             if builds.is_valid(found) {
                 result.status = if builds.pending.has(path) {
-                    Status::Built
+                    BuildStatus::Built
                 } else {
-                    Status::Cached
+                    BuildStatus::Cached
                 };
             } else if let Some(names) = blockers.get(path) {
                 (result.status, result.blocked_by) =
-                    (Status::Blocked, names.iter().cloned().collect());
+                    (BuildStatus::Blocked, names.iter().cloned().collect());
             } else if let Some(nix_error) = &builds.last_error {
-                result.status = Status::Failed;
+                result.status = BuildStatus::Failed;
                 result.failure = explainer.of_build(
                     &chosen.name,
                     found.position.as_deref(),
@@ -226,11 +226,11 @@ pub fn of_evaluation(
         };
         match origin {
             Some(origin) => {
-                (result.status, result.blocked_by) = (Status::Blocked, vec![origin.to_owned()])
+                (result.status, result.blocked_by) = (BuildStatus::Blocked, vec![origin.to_owned()])
             }
             None => {
                 (result.status, result.failure) = (
-                    Status::Failed,
+                    BuildStatus::Failed,
                     explainer.of_evaluation(&chosen.name, &error),
                 )
             }
@@ -293,10 +293,10 @@ pub fn add_sizes(
         };
         let then = earlier.derivation_of(chosen);
         let before = then.and_then(|found| Closure::of(found, &infos));
-        if result.status == Status::Failed
+        if result.status == BuildStatus::Failed
             && (before.is_some() || then.is_some() && chosen.derivation.is_err())
         {
-            result.change = Some(Change::New);
+            result.change = Some(Trend::New);
         }
         if let Some(now) = chosen
             .derivation

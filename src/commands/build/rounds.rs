@@ -10,7 +10,7 @@ use crate::builds::explain::Evidence;
 use crate::builds::pending::Pending;
 use crate::builds::signatures::Signatures;
 use crate::builds::watch::Watch;
-use crate::nix_cli::jobs::{Derivation, Evaluated, Evaluator, Request};
+use crate::nix_cli::jobs::{Derivation, Evaluated, Evaluator, JobQuery};
 use crate::nix_cli::store::{Store, name_of};
 use crate::progress::Progress;
 
@@ -70,7 +70,7 @@ impl<'b> Builds<'b> {
         }
         builds.pending = Pending::of(store, &missing)?;
         if builds.pending.count() > 0 {
-            let all = Request {
+            let all = JobQuery {
                 names: Vec::new(),
                 patch_trials: true,
                 ..choice.of_packages.clone()

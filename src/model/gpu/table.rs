@@ -182,10 +182,11 @@ mod tests {
         let sources: serde_json::Value =
             serde_json::from_str(include_str!("../../../pkgs/rocm/sources.json")).unwrap();
         for (project, Support::Only(targets) | Support::Except(targets)) in &TABLE.projects {
-            let is_only_in_binaries = project == "hiptensor";
+            // One is only among AMD's binaries, and the other is a part of MIOpen.
+            let has_no_pin = ["hiptensor", "miopen-ck-plugin"].contains(&project.as_str());
             assert_ne!(
                 sources["pins"][project].is_object(),
-                is_only_in_binaries,
+                has_no_pin,
                 "{project}"
             );
             for target in targets {

@@ -32,7 +32,7 @@ let
             lapack-reference = pkgs.lapack;
             python3 = pkgs.python3 // {
               withPackages = _: pkgs.python3.withPackages (python: [ python.msgpack ]);
-              pkgs.nanobind.src = pkgs.emptyDirectory;
+              pkgs.nanobind.src = "unused";
             };
           };
         }

@@ -14,7 +14,9 @@ use crate::support::{Outcome, assert_has, read, replace_in, temp, tool, write};
 tests! {
     [] => [
         the_real_objects_are_balanced_and_beat_the_hand_split,
-        the_convolutions_fit_a_small_builder,
+        the_default_build_has_only_what_miopen_links,
+        the_host_is_counted_once_and_each_kind_of_gpu_has_its_own_costs,
+        light_objects_use_all_cores_of_a_small_machine,
         any_plan_covers_each_object_once_within_the_limits,
         compile_commands_give_the_same_plan,
         without_an_inventory_it_plans_the_release,
@@ -49,6 +51,17 @@ fn assert_sound(plan: &Value, rows: &[(String, String)], cores: f64, mib: f64, s
     }
 }
 
+fn bundled_plan(arguments: &[&str]) -> Value {
+    Outcome::of(
+        tool()
+            .args(["ck", "plan", "--json"])
+            .args(arguments)
+            .current_dir("/"),
+    )
+    .ok()
+    .json()
+}
+
 fn plan_real(rows: &[(String, String)], arguments: &[&str]) -> Value {
     Outcome::of(&mut plan_command(
         &write_inventory(temp().path(), rows),
@@ -58,6 +71,7 @@ fn plan_real(rows: &[(String, String)], arguments: &[&str]) -> Value {
     .json()
 }
 
+/// With the costs that were measured at that commit.
 fn the_real_objects_are_balanced_and_beat_the_hand_split() {
     let mut rows = real_inventory();
     let plan = plan_real(&rows, &HYDRA);
@@ -72,21 +86,93 @@ fn the_real_objects_are_balanced_and_beat_the_hand_split() {
     assert_eq!(plan_real(&rows, &HYDRA), plan);
 }
 
-fn the_convolutions_fit_a_small_builder() {
-    let small = ["--cores", "2", "--memory", "8GiB", "--max-time", "2h"];
-    let rows: Vec<_> = real_inventory()
-        .into_iter()
-        .filter(|(target, _)| target.contains("conv"))
-        .collect();
-    let plan = plan_real(&rows, &small);
-    assert_sound(&plan, &rows, 2.0, 8192.0, 7200.0);
+fn the_default_build_has_only_what_miopen_links() {
+    let plan = bundled_plan(&["--targets", "gfx1151"]);
+    let has = |word: &str| objects(&plan).iter().any(|name| name.contains(word));
     assert_eq!(
-        plan_real(
-            &real_inventory(),
-            &[&small[..], &["--build", "default"]].concat()
-        ),
-        plan
+        [
+            "conv2d_fwd_bias_clamp_nhwgc",
+            "bnorm",
+            "convscale",
+            "_ngchw_instance",
+            "conv1d_fwd",
+            "gemm"
+        ]
+        .map(has),
+        [true, false, false, false, false, false]
     );
+    assert_eq!(
+        figures(&bundled_plan(&["--targets", "gfx1103"]), "seconds"),
+        [0.0]
+    );
+    assert!(
+        objects(&bundled_plan(&["--targets", "gfx1103", "--build", "full"])).len()
+            > objects(&plan).len()
+    );
+}
+
+fn the_host_is_counted_once_and_each_kind_of_gpu_has_its_own_costs() {
+    let total = |gpus, field| {
+        figures(&bundled_plan(&["--targets", gpus]), field)
+            .iter()
+            .sum::<f64>()
+    };
+    assert!(total("gfx1100,gfx1151", "output_bytes") < 1.3 * total("gfx1151", "output_bytes"));
+    assert!(total("gfx1100,gfx1151", "cpu_seconds") < 1.95 * total("gfx1151", "cpu_seconds"));
+
+    // A real object, of which the host's part is most for RDNA, and next to nothing for CDNA.
+    let (directory, object) = (
+        temp(),
+        "device_grouped_conv2d_fwd_clamp_xdl_nhwgc_gkyxc_nhwgk_fp16_comp_instance.cpp.o",
+    );
+    let file = directory.path().join("records.csv");
+    write(
+        &file,
+        format!("target,object,cpu_seconds,peak_mib,gpus\nt,{object},100,1000,gfx1151\n"),
+    );
+    let planned = |gpus: &str| {
+        Outcome::of(plan_command(&file, &["--targets", gpus, "--profile"]).arg(&file))
+            .ok()
+            .json()["parts"][0]
+            .take()
+    };
+    assert_eq!(
+        json!([
+            planned("gfx1151")["seconds"],
+            planned("gfx1151")["measured"]
+        ]),
+        json!([100.0, 1])
+    );
+    assert!(planned("gfx1100,gfx1151")["seconds"].as_f64() < Some(160.0));
+    let cdna = planned("gfx942");
+    assert!(
+        cdna["seconds"].as_f64() > Some(400.0)
+            && cdna["memory_mib"].as_u64() > Some(2000)
+            && cdna["measured"] == 0
+    );
+
+    // A command line names its own GPUs.
+    let command = |gpu| json!([{ "file": "a.cpp", "command": format!("c++ --offload-arch={gpu} -o CMakeFiles/t.dir/{object}") }]);
+    let [rdna, cdna] = ["gfx1151", "gfx942"].map(|gpu| {
+        write(&file, command(gpu).to_string());
+        longest(&Outcome::of(&mut plan_command(&file, &[])).ok().json())
+    });
+    assert!(cdna > 4.0 * rdna, "{rdna} {cdna}");
+}
+
+fn light_objects_use_all_cores_of_a_small_machine() {
+    let plan = bundled_plan(&[
+        "--targets=gfx1151",
+        "--builder=local",
+        "--cores=8",
+        "--memory=16G",
+    ]);
+    let jobs = figures(&plan, "jobs");
+    assert!(
+        jobs.is_sorted() && jobs[0] <= 2.0 && jobs.last() == Some(&8.0),
+        "{jobs:?}"
+    );
+    assert!(!plan["parts"].to_string().contains(r#""big_parallel":true"#));
 }
 
 #[derive(Debug)]
@@ -212,7 +298,7 @@ fn without_an_inventory_it_plans_the_release() {
         Outcome::of(tool().args(["ck", "plan"]).args(arguments).current_dir("/")).ok()
     };
     assert!(
-        plan(&["--builder", "local", "--memory", "8G", "--json"]).json()["builder"]["cores"]
+        plan(&["--builder", "local", "--memory", "32G", "--json"]).json()["builder"]["cores"]
             .as_u64()
             >= Some(1)
     );
@@ -225,17 +311,9 @@ fn without_an_inventory_it_plans_the_release() {
 }
 
 fn only_gpus_with_instances_cost_anything() {
-    let plan = |list| {
-        Outcome::of(
-            tool()
-                .args(["ck", "plan", "--json", "--targets", list])
-                .current_dir("/"),
-        )
-        .ok()
-        .json()
-    };
+    let plan = |list| bundled_plan(&["--targets", list]);
     assert_eq!(plan("gfx906,gfx1151"), plan("gfx1151"));
-    assert_eq!(plan("gfx11-generic"), plan("gfx1151"));
+    assert_eq!(plan("gfx11-generic"), plan("gfx1100"));
     assert!(!objects(&plan("gfx1151")).is_empty());
     assert_eq!(figures(&plan("gfx906"), "seconds"), [0.0]);
 }

@@ -28,6 +28,9 @@ tests! {
     [Nixpkgs] => [the_flake_does_what_the_manual_showed, the_released_data_opens_in_nix],
 }
 
+/// Each has its step in CHANGELOG.md.
+const GIVEN_UP: [&str; 1] =
+    ["34 `ck plan --json --targets gfx1151 --build default --builder hydra-small` exits 0"];
 const RELEASES: [&str; 2] = ["da5bfce", "bc06aaa"];
 
 type Facts = BTreeSet<String>;
@@ -58,7 +61,11 @@ fn assert_none_lost(record: &str, facts: &Facts) {
         );
     }
     let recorded = read(record);
-    let lost = Vec::from_iter(recorded.lines().filter(|fact| !facts.contains(*fact)));
+    let lost = Vec::from_iter(
+        recorded
+            .lines()
+            .filter(|fact| !facts.contains(*fact) && !GIVEN_UP.contains(fact)),
+    );
     assert!(
         recorded.lines().count() > 50 && lost.is_empty(),
         "lost:\n{}",

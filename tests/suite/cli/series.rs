@@ -159,7 +159,7 @@ fn each_tier_gets_a_branch_and_a_text() {
             "## How to review",
             "- [ ] `clr/default.nix:15`",
             "Not instantiated with Nix",
-            "Nothing was built",
+            "built and ran nothing",
             "- `rocm10/01`: `core`",
             "(this one)",
         ],

@@ -7,16 +7,17 @@ use std::process::Command;
 
 use serde_json::json;
 
+use crate::support::builds::{self, BuildableScope};
 use crate::support::github::GitHub;
 use crate::support::repo::Repo;
 use crate::support::rocblas::install;
 use crate::support::scopes::{Scope, in_monorepo, recipe};
 use crate::support::sdk::{Setup, family_tarball_path, sdk_tarball, tarball_path};
-use crate::support::{Outcome, PROJECT, copy, nix, read, snapshot, temp, write};
+use crate::support::{Outcome, PROJECT, copy, nix, read, replace_in, snapshot, temp, write};
 
 tests! {
     [] => [the_tools_commands_run],
-    [Nixpkgs] => [the_flake_attributes_exist],
+    [Nixpkgs] => [the_flake_attributes_exist, the_build_commands_run],
 }
 
 fn shell_blocks() -> Vec<String> {
@@ -114,6 +115,7 @@ fn the_tools_commands_run() {
         }
 
         let (url, program) = (&github.url, env!("CARGO_BIN_EXE_rocm-scope"));
+        // `build` needs Nix, and has the next test.
         let wrapper = work.path().join("bin/rocm-scope");
         write(
             &wrapper,
@@ -122,6 +124,7 @@ fn the_tools_commands_run() {
                  updaterocm-sdk|updatebinaries) set -- \"$@\" --sdk-url {};;\n\
                  bump*|update*|preflight*|rebase*|series*) set -- \"$@\" --api-url {url}/api --git-url {url};;\n\
                  shards--targets) set -- \"$@\" --scope '{PROJECT}/pkgs/rocm';;\n\
+                 build*) exec echo '## Testing';;\n\
                  esac\nexec '{program}' \"$@\"\n",
                 sdk.url
             ),
@@ -148,6 +151,31 @@ fn the_tools_commands_run() {
         Outcome::of(shell.env_remove("GITHUB_TOKEN")).ok();
     }
     assert!(count > 30, "{count}");
+}
+
+fn the_build_commands_run() {
+    let set = BuildableScope::new(&[("rocblas", builds::recipe("rocblas", &[], ""))]);
+    let more = "llvm.openmp = self.rocblas; gfx1151 = self.overrideScope (_: _: { }); rocblas =";
+    replace_in(set.scope.dir.join("default.nix"), "rocblas =", more);
+    write(
+        set.scope.dir.join("release-attrPaths.json"),
+        r#"{ "attrPaths": [] }"#,
+    );
+    set.repository()
+        .git(&["branch", "--move", "--force", "main"]);
+    let blocks = shell_blocks().concat();
+    let commands = Vec::from_iter(
+        blocks
+            .lines()
+            .filter_map(|line| line.strip_prefix("rocm-scope build")),
+    );
+    assert!(commands.len() > 4);
+    for command in commands {
+        set.build(&Vec::from_iter(
+            command.split(['#', '>']).next().unwrap().split_whitespace(),
+        ))
+        .ok();
+    }
 }
 
 fn the_flake_attributes_exist() {

@@ -106,7 +106,8 @@ fn a_stored_plan_is_the_same_on_every_machine() {
         (read(scope.dir.join("plan.json")), warns)
     };
     let (big, _) = generate("\"hydra-big\"");
-    assert_eq!(generate("\"local\""), (big.clone(), true));
+    let unmarked = big.replace("\"big_parallel\": true", "\"big_parallel\": false");
+    assert_eq!(generate("\"local\""), (unmarked, true));
     let (stated, warns) = generate("\"local\"\ncores = 1\nmemory = \"8G\"");
     assert!(stated != big && !warns);
 }

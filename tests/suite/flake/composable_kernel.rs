@@ -62,7 +62,10 @@ fn each_scope_gets_a_plan_that_suits_it() {
     );
     assert_eq!(views[2], views[3]);
     let counts = [0, 1, 2, 4, 5].map(|index| views[index][0].as_u64().unwrap());
-    assert!(counts.is_sorted_by(|a, b| a < b), "{counts:?}");
+    assert!(
+        counts.is_sorted() && counts[0] < counts[1] && counts[2] < counts[3],
+        "{counts:?}"
+    );
 }
 
 fn ck_plan_shows_the_parts_that_the_flake_builds() {

@@ -264,7 +264,7 @@ fn llama_cpp_waits_for_no_library_that_it_does_not_call() {
     ];
     let program = "flake.legacyPackages.x86_64-linux.gfx1151.llama-cpp-from-source";
     assert_eq!(names_with(program, &uncalled), [""; 0]);
-    assert_eq!(names_with("rocm.gfx1151.hipblas", &uncalled).len(), 3);
+    assert_eq!(names_with("rocm.gfx1151.hipblas", &["rocsolver"]).len(), 1);
     assert_eq!(
         names_with("rocm.gfx1151.hipblaslt.benchmark", &["amdsmi"]).len(),
         1

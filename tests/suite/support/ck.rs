@@ -7,7 +7,21 @@ use serde_json::Value;
 
 use super::{Outcome, tool, write};
 
-pub const HYDRA: [&str; 6] = ["--cores", "24", "--memory", "64GiB", "--max-time", "30m"];
+/// A machine like Hydra's, and what a sample of [`real_inventory`] cost without upstream's inlining flags.
+pub const HYDRA: [&str; 8] = [
+    "--profile",
+    PROFILE,
+    "--cores",
+    "24",
+    "--memory",
+    "64GiB",
+    "--max-time",
+    "30m",
+];
+const PROFILE: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/suite/cases/ck/profile.csv"
+);
 
 /// Target and object, as cmake listed them for ROCm/composable_kernel at 8e22e1ae.
 pub fn real_inventory() -> Vec<(String, String)> {
@@ -73,7 +87,7 @@ pub fn longest_by_hand(directory: &Path) -> f64 {
     real_inventory()
         .into_iter()
         .for_each(|row| parts.entry(&part_of[&row.0]).or_default().push(row));
-    let unsplit = [&HYDRA[..4], &["--max-time", "100h"]].concat();
+    let unsplit = [&HYDRA[..6], &["--max-time", "100h"]].concat();
     let time = |rows: Vec<_>| {
         longest(
             &Outcome::of(&mut plan_command(
