@@ -120,23 +120,34 @@ impl Signatures {
             read.providers.append(&mut all.providers);
             all.providers = read.providers;
         }
-        // The groups' names would clash.
-        let unnamed = |pattern: &Pattern| {
+        // The groups' names would clash. And with a Unicode word boundary, each line that is not ASCII would take the slow engine.
+        let for_all_lines = |pattern: &Pattern| {
+            let unnamed = pattern
+                .get_ref()
+                .replace("(?<name>", "(?:")
+                .replace("(?P<name>", "(?:");
             format!(
                 "(?:{})",
-                pattern
-                    .get_ref()
-                    .replace("(?<name>", "(?:")
-                    .replace("(?P<name>", "(?:")
+                unnamed
+                    .split(r"\\")
+                    .map(|part| part.replace(r"\b", r"(?-u:\b)"))
+                    .collect::<Vec<_>>()
+                    .join(r"\\")
             )
         };
-        let set = |patterns: &[Pattern]| RegexSet::new(patterns.iter().map(Spanned::get_ref));
+        let set = |patterns: &[Pattern]| RegexSet::new(patterns.iter().map(for_all_lines));
         Ok(Self {
             noise: set(&all.noise)?,
             errors: set(&all.errors)?,
             lesser_errors: set(&all.lesser_errors)?,
             any_error: Regex::new(
-                &Vec::from_iter(all.errors.iter().chain(&all.lesser_errors).map(unnamed)).join("|"),
+                &Vec::from_iter(
+                    all.errors
+                        .iter()
+                        .chain(&all.lesser_errors)
+                        .map(for_all_lines),
+                )
+                .join("|"),
             )?,
             known,
             providers: all.providers,
