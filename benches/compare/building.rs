@@ -78,7 +78,10 @@ pub fn built_set(report: &mut Report) {
 }
 
 pub fn long_log(report: &mut Report) {
-    let line = "/build/source/a.cpp:12:3: warning: unused variable x in the instantiation of some template [-Wunused-variable]";
+    let line = format!(
+        "a.cpp:12:3: warning: unused variable in {}",
+        "std::tuple<int> ".repeat(25)
+    );
     let [usual, large] = ["100M", "1000M"].map(|size| {
         let phase = format!(r#"buildPhase = "yes '{line}' | head -c {size} || true; false";"#);
         BuildableScope::new(&[("loud", recipe("loud", &[], &phase))])

@@ -115,6 +115,7 @@ pub fn ck_predictions(report: &mut Report) {
                 "{:.1} h",
                 figures(plan, "seconds").iter().sum::<f64>() / 3600.0
             ),
+            1 => "1 object does not fit".to_owned(),
             unfit => format!("{unfit} objects do not fit"),
         };
         let objects: f64 = ["measured", "lower_bound", "estimated"]

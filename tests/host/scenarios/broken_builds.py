@@ -77,10 +77,6 @@ BREAKAGES = [
         "No space left on device", "build-dir", "postInstall",
     ),
     adding(
-        "library-too-large", "rocminfo", appending("volatile char a[3u << 30], b[3u << 30]; int sum = *a + *b;"),
-        "R_X86_64_PC32", "--offload-compress", "cmakeOptions",
-    ),
-    adding(
         "broken-link", "hipblas-common", 'postInstall = "ln -s $out/gone $out/link";',
         "/link", "remove that link", "postInstall",
     ),

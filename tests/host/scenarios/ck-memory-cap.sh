@@ -2,7 +2,6 @@
 # Under a cap that kills a plain parallel build, the parts finish: also where they cannot read the
 # cap, and with two of them at once. The plan has not heard of these objects, and expects too little.
 set -euo pipefail
-cap_mib=1100
 
 # A cgroup below this process's own.
 if own=$(grep -oP '^\d+:memory:\K.*' /proc/self/cgroup); then
@@ -12,7 +11,8 @@ else
 fi
 log=$(mktemp)
 trap 'status=$?; ((status == 0)) || tail -n 40 "$log"; rm "$log"; rmdir "$group" 2>/dev/null || true' EXIT
-if ! mkdir "$group" || ! echo $((cap_mib << 20)) >"$group/$limit"; then
+capAt() { cap_mib=$1 && echo $((cap_mib << 20)) >"$group/$limit"; }
+if ! mkdir "$group" || ! capAt 640; then
   echo "No cgroup with a memory limit can be made here." >&2
   exit 77
 fi
@@ -53,6 +53,7 @@ echo "Upstream's instances, cap hidden: $(grep -c 'retried alone' "$log" || true
 test "$(grep -c 'max_pool_bwd.*,gfx1151,true$' "$store$(tail -n 1 "$log")")" = 5
 
 operation=hungry
+capAt 1100
 plainBuildIsKilled
 for parts in 1 2; do
   build "$parts" "" --option extra-sandbox-paths /sys/fs/cgroup

@@ -39,6 +39,23 @@ fn it_does_what_it_can_and_names_the_rest() {
         "- `runtime: dropped merged.patch (upstream commit ",
         "The bump itself built and ran nothing.",
     ]);
+    let scratch = crate::support::temp();
+    let testing = scratch.path().join("testing.md");
+    let with_testing = || {
+        bump(
+            &set,
+            &[
+                "--dry-run",
+                "--markdown",
+                "--testing",
+                testing.to_str().unwrap(),
+            ],
+        )
+    };
+    crate::support::write(&testing, "\u{feff}## Testing\r\n\r\n**3 built.**\r\n");
+    with_testing().prints(&["\n## Testing\n\n**3 built.**\n\n## Automation"]);
+    crate::support::write(&testing, "");
+    with_testing().fails(&["testing.md does not begin with `## Testing`"]);
     assert_eq!(snapshot(&set.scope.dir), before);
 
     let report = bump(&set, &["--json"]).exits(1).json();

@@ -169,13 +169,18 @@ fn each_tier_gets_a_branch_and_a_text() {
         &["Nothing is left to fix.", "rebased near.patch"],
     );
 
-    let first = branches(&set);
+    let (first, testing) = (branches(&set), crate::support::temp());
+    write(testing.path().join("02.md"), "## Testing\n\n**1 built.**\n");
     Outcome::of(
         set.command("series", &["--major", "10", "--out", "texts"])
+            .arg("--testing")
+            .arg(testing.path())
             .env("GIT_COMMITTER_DATE", "2030-01-01T00:00:00Z"),
     )
     .exits(1);
     assert_eq!(branches(&set), first);
+    let is_tested = |text| read(set.repo.0.join("texts").join(text)).contains("**1 built.**");
+    assert_eq!(["02.md", "03.md"].map(is_tested), [true, false]);
 }
 
 fn it_follows_the_base_and_upstream() {
