@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use bumpalo::Bump;
+use rustc_hash::FxHashMap;
 
 use super::budget::{FIRST_CHUNK_BYTES, STACK_BYTES};
 use super::modules::{Modules, Storage, Unsaved};
@@ -24,6 +25,8 @@ pub struct Machine<'a> {
     /// Each of the user's files and functions that was entered, with its variables.
     pub(super) imports: RefCell<Vec<(&'a Expr, &'a Env<'a>)>>,
     pub(super) calls: RefCell<Vec<(&'a Lambda, &'a Env<'a>)>>,
+    /// The value of each text of JSON, by its address: a recipe reads its files at every call.
+    pub(super) json_values: RefCell<FxHashMap<*const str, Value<'a>>>,
     pub(super) steps: Cell<usize>,
     pub(super) depth: Cell<usize>,
     pub(super) exhausted: OnceCell<&'a Unknown<'a>>,
@@ -48,6 +51,7 @@ pub fn evaluate<T: Send>(
             }),
             imports: RefCell::default(),
             calls: RefCell::default(),
+            json_values: RefCell::default(),
             steps: Cell::new(0),
             depth: Cell::new(0),
             exhausted: OnceCell::new(),

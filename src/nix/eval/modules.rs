@@ -57,6 +57,7 @@ pub struct Modules<'a> {
     storage: &'a Storage,
     unsaved: &'a Unsaved,
     imported: RefCell<FxHashMap<OsString, Lazy<'a>>>,
+    files: RefCell<FxHashMap<OsString, &'a Arc<SourceFile>>>,
 }
 
 impl<'a> Modules<'a> {
@@ -65,6 +66,7 @@ impl<'a> Modules<'a> {
             storage,
             unsaved,
             imported: RefCell::default(),
+            files: RefCell::default(),
         }
     }
 }
@@ -157,10 +159,15 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn read_file(&self, path: &Path) -> Outcome<'a, &'a Arc<SourceFile>> {
+        if let Some(file) = self.modules.files.borrow().get(path.as_os_str()) {
+            return Ok(file);
+        }
         let file =
             read(path, self.modules.unsaved).map_err(|error| self.unreadable(path, &error))?;
         self.reserve::<u8>(file.text.len())?;
-        Ok(self.modules.storage.files.alloc(file))
+        let file = &*self.modules.storage.files.alloc(file);
+        self.modules.files.borrow_mut().insert(path.into(), file);
+        Ok(file)
     }
 
     pub(super) fn unreadable(&self, path: &Path, error: &anyhow::Error) -> &'a Unknown<'a> {

@@ -111,3 +111,16 @@ fn each_piece_of_a_string_knows_its_literal() {
     ];
     assert_eq!(pieces.unwrap(), expected);
 }
+
+#[test]
+fn a_file_of_json_is_parsed_once_and_so_stays_within_the_limits() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, format!("[7, {:?}]", "a".repeat(1 << 20))).unwrap();
+    let first = format!("builtins.head (lib.importJSON {})", file.path().display());
+    assert_eq!(
+        shown(&format!(
+            "builtins.foldl' builtins.add 0 (builtins.genList (_: {first}) 200)"
+        )),
+        "1400"
+    );
+}

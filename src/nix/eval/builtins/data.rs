@@ -142,15 +142,20 @@ pub fn from_toml<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
 }
 
 pub fn from_json<'a>(m: &Machine<'a>, a: &'a [Lazy<'a>]) -> Outcome<'a> {
+    let address = std::ptr::from_ref(m.str(a[0])?);
+    if let Some(value) = m.json_values.borrow().get(&address) {
+        return Ok(*value);
+    }
     let document = Document::new(m, a[0])?;
     let mut reader = serde_json::Deserializer::from_str(document.body);
-    match document
+    let value = document
         .deserialize(&mut reader)
         .and_then(|outcome| reader.end().map(|()| outcome))
-    {
-        Ok(outcome) => outcome,
-        Err(error) => document.malformed(&error, |file| Fault::from_json(file, &error)),
-    }
+        .unwrap_or_else(|error| {
+            document.malformed(&error, |file| Fault::from_json(file, &error))
+        })?;
+    m.json_values.borrow_mut().insert(address, value);
+    Ok(value)
 }
 
 impl<'a> DeserializeSeed<'a> for Document<'_, 'a> {
