@@ -27,7 +27,7 @@ pub enum ClangPass {
     Cdna,
 }
 
-/// In the order of [`Pass::ALL`].
+/// In the order of [`ClangPass::ALL`].
 #[derive(Clone, Copy)]
 pub struct Passes(pub [Cost; 3]);
 

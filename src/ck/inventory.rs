@@ -84,6 +84,14 @@ impl Inventory {
 }
 
 impl Object {
+    pub fn unnumbered_name(&self) -> &str {
+        let numbered = self
+            .name
+            .rsplit_once('#')
+            .filter(|(_, number)| number.parse::<u32>().is_ok());
+        numbered.map_or(&self.name, |(name, _)| name)
+    }
+
     fn new(target: &str, name: &str) -> Self {
         Self {
             target: target.to_owned(),

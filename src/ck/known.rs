@@ -16,7 +16,7 @@ pub struct KnownObject {
     /// How the names of the only GPUs that it is compiled for begin; for all if empty.
     pub only_for: Vec<String>,
     pub kernels: Option<f64>,
-    /// Of the host's part, and of the GPU code, in the order of [`Pass::ALL`].
+    /// Of the host's part, and of the GPU code, in the order of [`ClangPass::ALL`].
     code_bytes: [Option<f64>; 3],
 }
 

@@ -164,7 +164,11 @@ fn stored_cost(passes: &Passes) -> StoredCost {
 fn cost_table(workload: &Workload) -> BTreeMap<String, StoredCost> {
     let (mut table, mut targets) = (BTreeMap::new(), BTreeMap::<&str, Vec<Passes>>::new());
     for priced in workload.objects() {
-        let (target, name, passes) = (&priced.object.target, &priced.object.name, priced.passes);
+        let (target, name, passes) = (
+            &priced.object().target,
+            &priced.object().name,
+            priced.passes,
+        );
         targets.entry(target).or_default().push(passes);
         let is_measured = ClangPass::ALL
             .iter()

@@ -25,27 +25,32 @@ pub struct Workload {
 }
 
 pub struct Priced {
-    pub object: Object,
+    /// One, or generated ones that are alike but for their numbers. There are thousands of those.
+    objects: Vec<Object>,
     pub passes: Passes,
     /// From a user's profile. Empty without one.
     profiled: Vec<Profiled>,
 }
 
 impl Priced {
+    pub fn object(&self) -> &Object {
+        &self.objects[0]
+    }
+
     /// For `gpus`, which are sorted, or else as measured. `None` if the object is built for none of them.
     fn cost(&self, gpus: Option<&[String]>) -> Option<Cost> {
-        let listed = &self.object.listed_gpus;
+        let listed = &self.object().listed_gpus;
         let own: Vec<&str> = match (gpus, self.profiled.last()) {
             (Some(gpus), _) => gpus
                 .iter()
                 .map(String::as_str)
-                .filter(|gpu| self.object.is_compiled_for(gpu))
+                .filter(|gpu| self.object().is_compiled_for(gpu))
                 .collect(),
             (None, Some(dearest)) => return Some(dearest.whole),
             (None, None) if !listed.is_empty() => listed.iter().map(String::as_str).collect(),
             (None, None) => [USUAL_GPU]
                 .into_iter()
-                .filter(|gpu| self.object.is_compiled_for(gpu))
+                .filter(|gpu| self.object().is_compiled_for(gpu))
                 .collect(),
         };
         if own.is_empty() {
@@ -90,7 +95,7 @@ impl Priced {
             profiled.push(dearest);
         }
         Self {
-            object,
+            objects: vec![object],
             passes,
             profiled,
         }
@@ -121,25 +126,26 @@ impl Workload {
             });
         }
 
-        // Generated objects, of which there are thousands, are alike but for their numbers.
-        let mut earlier: HashMap<(String, String), Passes> = HashMap::new();
-        let price = |object: Object| {
-            let name = object.name.split('#').next().unwrap_or_default();
-            let passes = *earlier
-                .entry((object.target.clone(), name.to_owned()))
-                .or_insert_with(|| {
-                    predictor.passes(&object.target, name, known.find(&object.target, name))
-                });
-            Priced {
-                object,
-                passes,
-                profiled: Vec::new(),
+        let mut priced: Vec<Priced> = Vec::new();
+        for object in objects {
+            let (target, name) = (&object.target, object.unnumbered_name());
+            match priced.last_mut() {
+                Some(last)
+                    if last.object().target == *target
+                        && last.object().unnumbered_name() == name =>
+                {
+                    last.objects.push(object)
+                }
+                _ => priced.push(Priced {
+                    passes: predictor.passes(target, name, known.find(target, name)),
+                    objects: vec![object],
+                    profiled: Vec::new(),
+                }),
             }
-        };
-        let objects = objects.into_iter().map(price).collect();
+        }
         Ok(Self {
             builder,
-            objects,
+            objects: priced,
             predictor: Some(predictor),
         })
     }
@@ -152,13 +158,14 @@ impl Workload {
     pub fn costs(&self, instances: Instances, gpus: Option<&[String]>) -> Vec<(&Object, Cost)> {
         let mut wanted: HashMap<&str, bool> = HashMap::new();
         let chosen = self.objects.iter().filter(|priced| {
-            let target = &priced.object.target;
+            let target = &priced.object().target;
             *wanted
                 .entry(target)
                 .or_insert_with(|| instances.has_target(target))
         });
         chosen
-            .filter_map(|priced| Some((&priced.object, priced.cost(gpus)?)))
+            .filter_map(|priced| Some((priced, priced.cost(gpus)?)))
+            .flat_map(|(priced, cost)| priced.objects.iter().map(move |object| (object, cost)))
             .collect()
     }
 
@@ -168,7 +175,7 @@ impl Workload {
             && self
                 .objects
                 .iter()
-                .all(|priced| priced.object.listed_gpus.is_empty())
+                .all(|priced| priced.object().listed_gpus.is_empty())
     }
 
     /// Empty with a user's profile.

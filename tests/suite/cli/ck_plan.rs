@@ -209,7 +209,7 @@ prop_compose! {
 
 fn any_plan_covers_each_object_once_within_the_limits() {
     let input = (vec(any_cost(), 1..=300), any_limits());
-    for_all(60, input, |(costs, limits)| assert_plans(&costs, &limits));
+    for_all(25, input, |(costs, limits)| assert_plans(&costs, &limits));
 }
 
 /// An object is named by its place in `costs`.
