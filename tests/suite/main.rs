@@ -72,7 +72,10 @@ modules! { cli, docs, faults, flake, oracle }
 
 fn main() {
     let may_skip = std::env::var_os("ROCM_SCOPE_NO_SKIPS").is_none_or(|value| value.is_empty());
-    let arguments = Arguments::from_args();
+    let mut arguments = Arguments::from_args();
+    // Many tests spend their time waiting, as for a server that is silent.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    arguments.test_threads.get_or_insert(cores + 2);
     // Looking for what a test needs starts programs, so the filter comes first.
     let filter = arguments.filter.as_deref().unwrap_or_default();
     let chosen = all().into_iter().filter(|test| test.name.contains(filter));

@@ -161,12 +161,9 @@ fn the_host_is_counted_once_and_each_kind_of_gpu_has_its_own_costs() {
 }
 
 fn light_objects_use_all_cores_of_a_small_machine() {
-    let plan = bundled_plan(&[
-        "--targets=gfx1151",
-        "--builder=local",
-        "--cores=8",
-        "--memory=16G",
-    ]);
+    // The exit code is 1 if the hungriest objects do not fit.
+    let arguments = "ck plan --json --targets=gfx1151 --builder=local --cores=8 --memory=16G";
+    let plan = Outcome::of(tool().args(arguments.split(' ')).current_dir("/")).json();
     let jobs = figures(&plan, "jobs");
     assert!(
         jobs.is_sorted() && jobs[0] <= 2.0 && jobs.last() == Some(&8.0),

@@ -42,7 +42,7 @@ fn nixpkgs_set_forks_and_moves_to_the_new_major() {
     assert!(old.dir.join("hiprt").exists() && !new.dir.join("hiprt").exists());
 
     let eval = |body: &str| {
-        nix::eval(&format!(
+        nix::eval_read_only(&format!(
             "with import {} {{ config.allowAliases = false; }}; {body}",
             nixpkgs.display()
         ))

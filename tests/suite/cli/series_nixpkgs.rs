@@ -91,22 +91,28 @@ fn each_branch_instantiates_and_leaves_the_old_set() {
         top: temp(),
     };
     let (github, repo) = (upstream(&old), Repo::of_user(&nixpkgs));
-    let instantiated = || {
-        let call = format!(
-            "{{ inherit (callPackage {} {{ }}) old new; }}",
+    let instantiated = |set: &str| {
+        nix::eval_read_only(&format!(
+            "with import {} {{ config = {{ allowAliases = false; allowBroken = true; }}; }}; (callPackage {} {{ }}).{set}",
+            nixpkgs.display(),
             nix::expression_file("fork/instantiated")
-        );
-        nix::eval(&format!(
-            "with import {} {{ config = {{ allowAliases = false; allowBroken = true; }}; }}; {call}",
-            nixpkgs.display()
         ))
     };
-    let before = instantiated();
+    let before = instantiated("old");
 
+    // Nix reads each branch below, so the tool's own check would only repeat that.
     let mut command = github.command(
         "series",
         &old.dir,
-        &["--major", "10", "--hold", HELD, "--json", "--out"],
+        &[
+            "--major",
+            "10",
+            "--hold",
+            HELD,
+            "--no-nix-check",
+            "--json",
+            "--out",
+        ],
     );
     let outcome = Outcome::of(
         nix::provide(github.confine(command.arg(texts.path())))
@@ -120,8 +126,13 @@ fn each_branch_instantiates_and_leaves_the_old_set() {
     for part in parts {
         let branch = part["branch"].as_str().unwrap();
         repo.git(&["switch", "--quiet", branch]);
-        let now = instantiated();
-        assert_eq!(now["old"], before["old"], "{branch}");
+        let now = instantiated("new");
+        assert_eq!(
+            repo.git(&["diff", "--name-only", "main", "--", ".", ":!*/10/*"])
+                .trim(),
+            "pkgs/top-level/all-packages.nix",
+            "{branch}"
+        );
         for step in part["moved"]
             .as_array()
             .unwrap()
@@ -129,7 +140,7 @@ fn each_branch_instantiates_and_leaves_the_old_set() {
             .filter(|step| step["name"] != "llvm")
         {
             assert_has(
-                now["new"][step["name"].as_str().unwrap()].as_str().unwrap(),
+                now[step["name"].as_str().unwrap()].as_str().unwrap(),
                 &["10.1"],
             );
         }
@@ -137,7 +148,7 @@ fn each_branch_instantiates_and_leaves_the_old_set() {
             *version == "7.2.3" && !HELD.split(',').any(|held| name.starts_with(held))
         };
         assert_eq!(
-            now["new"].as_object().unwrap().iter().find(is_old),
+            now.as_object().unwrap().iter().find(is_old),
             None,
             "{branch}"
         );
@@ -150,6 +161,7 @@ fn each_branch_instantiates_and_leaves_the_old_set() {
         )
         .ok();
     }
+    assert_eq!(instantiated("old"), before);
 
     let all = |field: &str| {
         Vec::from_iter(

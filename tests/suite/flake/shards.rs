@@ -186,8 +186,9 @@ fn the_join_forbids_its_parts() {
 }
 
 fn hydra_builds_the_shards_and_not_the_base() {
-    let jobs =
-        nix::eval_flake("map (job: job.drvPath) (lib.collect lib.isDerivation flake.hydraJobs)");
+    let jobs = nix::eval_flake(
+        r#"lib.catAttrs "drvPath" (lib.filter (job: lib.hasInfix "rocblas" job.name) (lib.collect lib.isDerivation flake.hydraJobs))"#,
+    );
     let parts = nix::eval_flake(
         "with rocm.rocblas; map (part: part.drvPath) ([ base host rocm.rocblas ] ++ lib.attrValues tensileShards)",
     );

@@ -116,6 +116,12 @@ pub fn eval(expression: &str) -> Value {
     try_eval(expression).ok().json()
 }
 
+/// Without writing derivations to the store, which is quicker where they are all new.
+#[track_caller]
+pub fn eval_read_only(expression: &str) -> Value {
+    Outcome::of(&mut eval_command(expression)).ok().json()
+}
+
 /// `body` with `pkgs`, `lib`, `rocm` and `flake` in scope: strict nixpkgs with the overlay of the flake at `flake`.
 pub fn with_overlay(flake: &Path, body: &str) -> String {
     let set = format!(
