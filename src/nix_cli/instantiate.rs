@@ -15,6 +15,16 @@ use crate::text::nix_string;
 /// These differ with a fetch's name alone.
 const LABELS: [&str; 4] = ["name", "out", "pname", "version"];
 
+/// Each takes a run of Nix, and an error in a base package stops all of its dependents.
+const MOST_NEW_ERRORS: usize = 5;
+
+#[derive(Default)]
+pub struct Instantiated {
+    pub instances: Vec<Instance>,
+    /// The packages that were left when there had been too many new errors.
+    pub untried: Vec<String>,
+}
+
 #[derive(Serialize)]
 struct Item<'n> {
     name: &'n str,
@@ -120,15 +130,25 @@ fn evaluate(expression: &str) -> Result<std::process::Output> {
 
 impl Nix {
     /// Those of `packages`, and of their members, that evaluate. The error is Nix's, if the scope as a whole does not.
-    pub fn instantiate(&self, scope_copy: &ScopeCopy, packages: &[&str]) -> Result<Vec<Instance>> {
+    ///
+    /// An error is new if its package is in `earlier`.
+    pub fn instantiate(
+        &self,
+        scope_copy: &ScopeCopy,
+        packages: &[&str],
+        earlier: &[Instance],
+    ) -> Result<Instantiated> {
         let scope = self.scope_in(&scope_copy.root())?;
         let mut items = Vec::from_iter(
             packages
                 .iter()
                 .flat_map(|name| [false, true].map(|passthru| Item { name, passthru })),
         );
-        let mut instances = Vec::new();
-        while !items.is_empty() {
+        let (mut instances, mut new_errors) = (Vec::new(), 0);
+        while items
+            .first()
+            .is_some_and(|next| next.passthru || new_errors < MOST_NEW_ERRORS)
+        {
             let list = nix_string(&serde_json::to_string(&items)?);
             let program = include_str!("instantiate.nix");
             let output = evaluate(&format!(
@@ -150,9 +170,21 @@ impl Nix {
                 "{}",
                 scope_copy.with_real_paths(&error_in(&log))
             );
-            items.drain(..started.min(items.len()));
+            let last = items.drain(..started.min(items.len())).next_back();
+            let has_failed = |item: Item<'_>| {
+                !output.status.success()
+                    && !item.passthru
+                    && earlier.iter().any(|instance| instance.path == [item.name])
+            };
+            new_errors += usize::from(last.is_some_and(has_failed));
         }
-        Ok(instances)
+        let untried = Vec::from_iter(
+            items
+                .iter()
+                .filter(|item| !item.passthru)
+                .map(|item| item.name.to_owned()),
+        );
+        Ok(Instantiated { instances, untried })
     }
 
     /// Why the attribute at `path` does not evaluate.

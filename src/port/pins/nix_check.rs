@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::NixOptions;
 use crate::model::{Scope, is_placeholder};
-use crate::nix_cli::instantiate::{FixedOutput, Instance, fixed_outputs};
+use crate::nix_cli::instantiate::{FixedOutput, Instance, Instantiated, fixed_outputs};
 use crate::nix_cli::nix::Nix;
 use crate::nix_cli::scope_copy::ScopeCopy;
 use crate::read::Tree;
@@ -80,7 +80,10 @@ pub fn run(
         .progress
         .start("checking the edited scope with Nix");
     let scope_copy = ScopeCopy::of(&tree.root)?;
-    let before = match nix.instantiate(&scope_copy, &packages) {
+    let before = match nix
+        .instantiate(&scope_copy, &packages, &[])
+        .map(|all| all.instances)
+    {
         Ok(instances) if instances.is_empty() => {
             return Ok(NixCheck::off(
                 "Nix evaluates none of the packages as they are",
@@ -94,13 +97,16 @@ pub fn run(
         }
     };
     scope_copy.apply(changes)?;
-    let after = nix.instantiate(&scope_copy, &packages).unwrap_or_default();
+    let Instantiated {
+        instances: after,
+        untried,
+    } = nix
+        .instantiate(&scope_copy, &packages, &before)
+        .unwrap_or_default();
 
-    let lost = Vec::from_iter(
-        before
-            .iter()
-            .filter(|old| !after.iter().any(|new| new.path == old.path)),
-    );
+    let lost = Vec::from_iter(before.iter().filter(|old| {
+        !untried.contains(&old.path[0]) && !after.iter().any(|new| new.path == old.path)
+    }));
     if let Some(first) = lost.first() {
         let names = Vec::from_iter(lost.iter().map(|instance| instance.path.join(".")));
         let cause = nix.error_of(&scope_copy, &first.path)?;
@@ -109,8 +115,13 @@ pub fn run(
             .iter()
             .map(|fault| format!("\n  {}: {}", tree.place(fault), fault.message))
             .collect();
+        let rest = if untried.is_empty() {
+            String::new()
+        } else {
+            format!("; it was not asked for the other {}", untried.len())
+        };
         bail!(
-            "nothing was written, because Nix would no longer evaluate {}\n  {}: {cause}{places}\n{WAY_OUT}",
+            "nothing was written, because Nix would no longer evaluate {}{rest}\n  {}: {cause}{places}\n{WAY_OUT}",
             names.join(", "),
             names[0]
         );

@@ -228,7 +228,7 @@ impl Renewer<'_> {
             .map(|package| package.name.as_str());
         let packages =
             Vec::from_iter(all.filter(|name| site.package.as_ref().is_none_or(|own| own == name)));
-        let mut fetches = fixed_outputs(&nix.instantiate(&scope_copy, &packages)?)?;
+        let mut fetches = fixed_outputs(&nix.instantiate(&scope_copy, &packages, &[])?.instances)?;
         fetches.retain(|fetch| fetch.has_hash(&marker));
         match fetches.as_slice() {
             [] => bail!("Nix reaches it from no package that evaluates with its usual options"),

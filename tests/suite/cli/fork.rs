@@ -67,6 +67,7 @@ fn nixpkgs_set_forks_and_moves_to_the_new_major() {
     let forked = snapshot(&new.dir);
     update(&[]).fails(&[
         "Nix would no longer evaluate",
+        "it was not asked for the other",
         "elemAt",
         "rocm-core/default.nix:",
     ]);
