@@ -14,6 +14,7 @@ tests! {
         an_error_of_evaluation_fails_one_package,
         a_patch_that_fails_is_found_before_anything_is_built,
         what_nix_objects_to_is_named_and_stops_nothing_else,
+        a_lost_download_a_huge_library_and_a_timeout_are_named,
         an_interrupted_run_repeats_nothing,
         a_long_log_is_a_finding_and_an_unknown_error_is_not_guessed_at,
         wrong_input_is_named,
@@ -287,6 +288,39 @@ fn what_nix_objects_to_is_named_and_stops_nothing_else() {
     .ok();
     set.build(&["huge", "--", "--no-such-option"])
         .fails(&["--no-such-option"]);
+}
+
+fn a_lost_download_a_huge_library_and_a_timeout_are_named() {
+    let download = r#"data = fetchWithCurl { url = "file:///absent/a.tar"; hash = "sha256-AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="; };"#;
+    let link = r#"buildPhase = "echo 'static char a[3L<<30], b[3L<<30]; int main() { return *a + *b; }' >a.c; cc a.c";"#;
+    let set = BuildableScope::new(&[
+        ("huge", recipe("huge", &[], link)),
+        (
+            "lost",
+            recipe("lost", &[], download).replacen("stdenvNoCC", "fetchWithCurl, stdenvNoCC", 1),
+        ),
+        (
+            "silent",
+            recipe("silent", &[], r#"buildPhase = "sleep 600";"#),
+        ),
+    ]);
+    // This stage of nixpkgs has a fetchurl without curl.
+    set.set_overlay("fetchWithCurl = final.callPackage ./pkgs/build-support/fetchurl { rewriteURL = url: url; hashedMirrors = [ ]; };");
+    let cause = |arguments: &[&str]| {
+        let report = set
+            .build(&[&["--json"], arguments].concat())
+            .exits(1)
+            .json();
+        result_of(&report, arguments[0])["cause"].clone()
+    };
+    assert_eq!(
+        [
+            cause(&["huge"]),
+            cause(&["lost"]),
+            cause(&["silent", "--", "--max-silent-time", "1"])
+        ],
+        ["library-too-large", "download-fails", "timeout"]
+    );
 }
 
 fn an_interrupted_run_repeats_nothing() {
