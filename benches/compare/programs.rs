@@ -22,7 +22,7 @@ fn plain_nixpkgs() -> String {
     )
 }
 
-fn on_binaries(program: &str) -> String {
+fn of_gpu(program: &str) -> String {
     format!(
         "{}.legacyPackages.x86_64-linux.gfx1151.{program}",
         nix::outputs_of(PROJECT.as_ref())
@@ -36,7 +36,7 @@ fn from_source(attribute: &str) -> String {
 
 pub fn evaluation(report: &mut Report) {
     let [mut ours, mut theirs] = [
-        on_binaries("llama-cpp"),
+        of_gpu("llama-cpp"),
         format!("{}.llama-cpp-rocm", plain_nixpkgs()),
     ]
     .map(|expression| Run::of(instantiation(&expression)));
@@ -96,15 +96,19 @@ fn steps_of(program: &str, pins: &BTreeSet<String>) -> Vec<Step> {
 
 pub fn derivations(report: &mut Report) {
     let pins = pinned_hashes();
-    for (title, program, attribute) in [
-        ("llama.cpp", "llama-cpp", "llama-cpp-rocm"),
-        ("ollama", "ollama", "ollama-rocm"),
-        ("PyTorch", "pytorch", "python3Packages.torchWithRocm"),
-        ("Kyojin", "kyojin", "kyojin"),
+    for (title, program, on_source) in [
+        ("llama.cpp", "llama-cpp", of_gpu("llama-cpp-from-source")),
+        ("ollama", "ollama", from_source("ollama-rocm")),
+        (
+            "PyTorch",
+            "pytorch",
+            from_source("python3Packages.torchWithRocm"),
+        ),
+        ("Kyojin", "kyojin", from_source("kyojin")),
     ] {
         let ways = [
-            ("AMD's binaries", on_binaries(program)),
-            ("from source", from_source(attribute)),
+            ("AMD's binaries", of_gpu(program)),
+            ("from source", on_source),
         ];
         for (way, expression) in ways {
             let steps = steps_of(&expression, &pins);
