@@ -6,12 +6,14 @@ use std::io::{BufRead, BufReader, PipeReader, Write};
 use std::process::{Child, Stdio};
 use std::sync::{Condvar, Mutex};
 
-use super::{Outcome, PROJECT, nix, temp, write};
+use super::{Outcome, PROJECT, nix, read, temp, write};
 
 /// What `shared.nix` gives to each question.
 const BINDINGS: &str = "pkgs lib rocm flake plain onSource onBinaries nixos smallNixos";
 /// Each further process evaluates the shared values again, and keeps them in memory.
 const MOST_PROCESSES: usize = 2;
+/// Nix never gives memory back, so a process that has grown beyond this is replaced.
+const MOST_KIB: u64 = 3 << 20;
 const VALUE: &str = "trace: VALUE ";
 const STRAY_BRACKET: &str = "error: syntax error, unexpected ')'";
 const END: &str = "trace: END\n";
@@ -74,6 +76,18 @@ impl Evaluator {
         Ok(printed)
     }
 
+    fn has_grown_too_large(&self) -> bool {
+        let status = read(format!("/proc/{}/status", self.process.id()));
+        let resident = status.lines().find_map(|line| {
+            line.strip_prefix("VmRSS:")?
+                .trim()
+                .strip_suffix(" kB")?
+                .parse::<u64>()
+                .ok()
+        });
+        resident > Some(MOST_KIB)
+    }
+
     fn ask(&mut self, body: &str) -> std::io::Result<Outcome> {
         // In a file, since the prompt takes one short line.
         let directory = temp();
@@ -112,7 +126,9 @@ pub fn ask(body: &str) -> Outcome {
     let mut pool = POOL.lock().unwrap();
     pool.busy -= 1;
     let outcome = answered.map(|(outcome, evaluator)| {
-        pool.idle.push(evaluator);
+        if !evaluator.has_grown_too_large() {
+            pool.idle.push(evaluator);
+        }
         outcome
     });
     drop(pool);
