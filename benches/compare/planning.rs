@@ -108,15 +108,15 @@ pub fn ck_predictions(report: &mut Report) {
             ["--cores=16", "--memory=64G"],
         ]
         .map(|machine| plan_with(&[options, &machine, &["--builder=local"]].concat()));
-        let hours =
-            |plan, field| format!("{:.1} h", figures(plan, field).iter().sum::<f64>() / 3600.0);
+        let hours = |plan: &serde_json::Value, field| {
+            format!("{:.1} h", figures(plan, field).iter().sum::<f64>() / 3600.0)
+        };
         let time = |plan: &serde_json::Value| {
-            let seconds: f64 = figures(plan, "seconds").iter().sum();
             let without = match plan["unfit"].as_array().unwrap().len() {
                 0 => String::new(),
                 unfit => format!(", without {unfit} too large"),
             };
-            format!("{:.1} h{without}", seconds / 3600.0)
+            hours(plan, "seconds") + &without
         };
         let objects: f64 = ["measured", "lower_bound", "estimated"]
             .iter()
