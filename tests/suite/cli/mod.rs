@@ -5,6 +5,8 @@ pub mod build_since;
 pub mod bump;
 pub mod bump_edits;
 pub mod bump_own_scope;
+mod bump_report;
+mod bump_second_sources;
 pub mod check;
 pub mod ck_plan;
 pub mod commit_tags;
@@ -37,7 +39,7 @@ modules! {
     build_since,
     bump,
     bump_edits,
-    bump_own_scope,
+    bump_own_scope, bump_report, bump_second_sources,
     check,
     ck_plan,
     commit_tags,
