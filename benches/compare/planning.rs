@@ -112,11 +112,11 @@ pub fn ck_predictions(report: &mut Report) {
             format!("{:.1} h", figures(plan, field).iter().sum::<f64>() / 3600.0)
         };
         let time = |plan: &serde_json::Value| {
-            let without = match plan["unfit"].as_array().unwrap().len() {
+            let too_large = match plan["unfit"].as_array().unwrap().len() {
                 0 => String::new(),
-                unfit => format!(", without {unfit} too large"),
+                unfit => format!(", with {unfit} too large"),
             };
-            hours(plan, "seconds") + &without
+            hours(plan, "seconds") + &too_large
         };
         let objects: f64 = ["measured", "lower_bound", "estimated"]
             .iter()

@@ -1,4 +1,4 @@
-//! A plan: the parts, and the objects that fit none.
+//! A plan: the parts, and the objects that exceed a limit by themselves.
 
 use std::cmp::Reverse;
 
@@ -51,31 +51,36 @@ pub struct Unfit<'i> {
 impl<'i> PartsPlan<'i> {
     /// Costs are scaled to `gpus`, or else taken as measured.
     pub fn new(workload: &'i Workload, instances: Instances, gpus: Option<&[String]>) -> Self {
-        let (builder, mut fitting, mut unfit) = (workload.builder, Vec::new(), Vec::new());
+        let (builder, mut planned, mut unfit) = (workload.builder, Vec::new(), Vec::new());
         for (object, cost) in workload.costs(instances, gpus) {
-            match why_unfit(&cost, &builder) {
-                None => fitting.push((object, cost)),
-                Some(reason) => unfit.push(Unfit {
-                    object: &object.name,
-                    memory_mib: cost.mib,
-                    seconds: cost.seconds,
-                    output_bytes: cost.bytes as u64,
-                    basis: cost.basis,
-                    reason,
-                }),
+            let reason = why_unfit(&cost, &builder);
+            // The bundled figures are of another machine and compiler, so such an object may well build.
+            if reason.is_none() || workload.is_bundled() {
+                planned.push((object, cost));
             }
+            unfit.extend(reason.map(|reason| Unfit {
+                object: &object.name,
+                memory_mib: cost.mib,
+                seconds: cost.seconds,
+                output_bytes: cost.bytes as u64,
+                basis: cost.basis,
+                reason,
+            }));
         }
         unfit.sort_by_key(|unfit| (Reverse(unfit.memory_mib), unfit.basis == Basis::Estimated));
-        fitting.sort_by_key(|(_, cost)| Reverse(cost.mib));
+        planned.sort_by_key(|(_, cost)| Reverse(cost.mib));
         let groups = pack_by_memory(
-            &fitting.iter().map(|(_, cost)| *cost).collect::<Vec<_>>(),
+            &planned
+                .iter()
+                .map(|(_, cost)| cut_to_limits(*cost, &builder))
+                .collect::<Vec<_>>(),
             &builder,
         );
         let width = groups.len().to_string().len().max(2);
         let part = |(index, group): (usize, &Vec<usize>)| {
             PlannedPart::new(
                 format!("part-{:0width$}", index + 1),
-                group.iter().map(|&member| fitting[member]).collect(),
+                group.iter().map(|&member| planned[member]).collect(),
                 &builder,
             )
         };
@@ -97,12 +102,21 @@ impl<'i> PartsPlan<'i> {
     }
 }
 
-/// Whether a plan for `gpus` would leave no object out.
+/// Whether each object is within the limits when it is compiled for `gpus`.
 pub fn all_fit(workload: &Workload, instances: Instances, gpus: &[String]) -> bool {
     let costs = workload.costs(instances, Some(gpus));
     costs
         .iter()
         .all(|(_, cost)| why_unfit(cost, &workload.builder).is_none())
+}
+
+fn cut_to_limits(cost: Cost, builder: &Builder) -> Cost {
+    Cost {
+        seconds: cost.seconds.min(builder.max_seconds),
+        mib: cost.mib.min(builder.memory_mib),
+        bytes: cost.bytes.min(builder.max_output_bytes as f64),
+        ..cost
+    }
 }
 
 fn why_unfit(cost: &Cost, builder: &Builder) -> Option<String> {

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -59,13 +59,19 @@ struct StoredPart {
     big_parallel: bool,
 }
 
-/// The text of the plan file.
+pub struct StoredPlans {
+    /// Of the plan file.
+    pub text: String,
+    /// Names the first object that is predicted to exceed a limit.
+    pub warning: Option<String>,
+}
+
 pub fn stored_plans(
     root: &Path,
     config: &Config,
     ck: &CkSettings,
     gpus: &GpuScopes,
-) -> Result<String> {
+) -> Result<StoredPlans> {
     let mut settings = PlanSettings::of_scope(root, config, ck)?;
     // The file is committed, so it may not depend on who generates it.
     let is_local = settings
@@ -76,18 +82,18 @@ pub fn stored_plans(
     workload.builder.is_local = is_local;
 
     let (mut plans, mut general_targets) = (Vec::<StoredPlan>::new(), Vec::new());
+    let mut warning = None;
     for instances in [Instances::Default, Instances::Full] {
         let scopes = PlannedScopes::new(config, ck, gpus, &workload, instances)?;
         general_targets = scopes.general;
         for list in &scopes.planned {
             let plan = PartsPlan::new(&workload, instances, Some(list));
             if let Some(unfit) = plan.unfit.first() {
-                bail!(
-                    "for {}, {} {}; change [ck] in scope.toml",
-                    list.join(" "),
-                    unfit.object,
-                    unfit.reason
-                );
+                let excess = format!("for {}, {} {}", list.join(" "), unfit.object, unfit.reason);
+                ensure!(workload.is_bundled(), "{excess}; change [ck] in scope.toml");
+                warning.get_or_insert_with(|| {
+                    format!("by the bundled figures, {excess}; it is planned all the same")
+                });
             }
             let stored = StoredPlan::new(&plan, instances, list);
             match plans.iter_mut().find(|other| other.builds_like(&stored)) {
@@ -105,7 +111,10 @@ pub fn stored_plans(
         costs: cost_table(&workload),
         plans,
     };
-    Ok(layout(&serde_json::to_value(file)?, 0) + "\n")
+    Ok(StoredPlans {
+        text: layout(&serde_json::to_value(file)?, 0) + "\n",
+        warning,
+    })
 }
 
 impl StoredPlan {

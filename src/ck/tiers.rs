@@ -9,7 +9,7 @@ use crate::model::builder::Builder;
 /// What a part is assumed to spend on unpacking and configuring.
 const SECONDS_TO_START: f64 = 120.0;
 /// Parts of equal time suit a build farm, so they are given up only for a clear gain.
-const WORTHWHILE_SHARE: f64 = 0.95;
+const WORTHWHILE_SHARE_ON_FARM: f64 = 0.95;
 
 /// `costs` is in order of falling memory, and each one fits the builder by itself.
 pub fn pack_by_memory(costs: &[Cost], builder: &Builder) -> Vec<Members> {
@@ -32,7 +32,12 @@ pub fn pack_by_memory(costs: &[Cost], builder: &Builder) -> Vec<Members> {
             .map(|part| SECONDS_TO_START + time_of(part, costs, builder))
             .sum()
     };
-    if in_turn(&tiered) < WORTHWHILE_SHARE * in_turn(&even) {
+    let worthwhile_share = if builder.is_local {
+        1.0
+    } else {
+        WORTHWHILE_SHARE_ON_FARM
+    };
+    if in_turn(&tiered) < worthwhile_share * in_turn(&even) {
         tiered
     } else {
         even

@@ -169,9 +169,14 @@ impl Workload {
             .collect()
     }
 
+    /// Whether the costs are the bundled figures, and not a user's profile.
+    pub fn is_bundled(&self) -> bool {
+        self.predictor.is_some()
+    }
+
     /// Whether the costs are [`USUAL_GPU`]'s unless others are asked for.
     pub fn names_no_gpu(&self) -> bool {
-        self.predictor.is_some()
+        self.is_bundled()
             && self
                 .objects
                 .iter()

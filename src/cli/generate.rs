@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Common, Verdict, output};
-use crate::commands::generate;
+use crate::commands::generate::{self, Generated};
 use crate::text::{Fault, diff_of};
 
 #[derive(clap::Args)]
@@ -24,8 +24,8 @@ struct Json<'f> {
 
 pub fn run(common: &Common, args: &Args) -> Result<Verdict> {
     let (tree, writer) = common.tree_to_change(args.check)?;
-    let changes = generate::changes(&tree)?;
-    generate::warnings(&tree)
+    let Generated { changes, warnings } = generate::files(&tree)?;
+    warnings
         .iter()
         .map(Fault::as_warning)
         .for_each(output::message);

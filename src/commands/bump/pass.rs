@@ -72,7 +72,7 @@ impl Pass<'_> {
             .count();
 
         if draft.tree.config.is_some() {
-            let generated = generate::changes(&draft.tree)?;
+            let generated = generate::files(&draft.tree)?.changes;
             self.report.generated = generated
                 .iter()
                 .map(|change| draft.tree.relative(&change.path).to_owned())

@@ -31,7 +31,7 @@ pub struct EvaluationError {
 
 impl<'t> Subject<'t> {
     pub fn read(tree: &'t Tree) -> Result<Self> {
-        let stale_files = match generate::changes(tree) {
+        let stale_files = match generate::files(tree).map(|generated| generated.changes) {
             Ok(changes) => Ok(changes.into_iter().map(|change| change.path).collect()),
             Err(error) => Err(error.downcast::<Faults>()?.0),
         };

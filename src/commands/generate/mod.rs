@@ -13,13 +13,20 @@ use crate::nix::{self, syntax};
 use crate::read::{ENTRY_FILE, Tree};
 use crate::text::{Change, Fault, Faults, GENERATED_MARK, SourceFile};
 
-/// The changes that bring every generated file up to date.
-pub fn changes(tree: &Tree) -> Result<Vec<Change>> {
+#[derive(Default)]
+pub struct Generated {
+    /// They bring every generated file up to date.
+    pub changes: Vec<Change>,
+    /// What is allowed in the settings, but probably a mistake.
+    pub warnings: Vec<Fault>,
+}
+
+pub fn files(tree: &Tree) -> Result<Generated> {
     let Some(config) = &tree.config else {
         // A hand-written scope has no generated files, so none is stale.
         SourceFile::read(&tree.root.join(ENTRY_FILE))
             .with_context(|| format!("there is no {} here, and no scope", config::FILE_NAME))?;
-        return Ok(Vec::new());
+        return Ok(Generated::default());
     };
     let recipes = recipes(&tree.root)?;
     let mut faults = validate::settings(config, &recipes);
@@ -41,25 +48,24 @@ pub fn changes(tree: &Tree) -> Result<Vec<Change>> {
         wiring::render(&config.settings, &recipes)
     ))?;
     let mut changes = Vec::from_iter(replace_generated(&tree.root.join(ENTRY_FILE), &entry)?);
+    let mut warnings = [
+        validate::targets_beyond_table(config),
+        validate::unstated_machine(config),
+    ]
+    .concat();
     if let Some(settings) = &config.settings.ck {
         let plans = ck::stored_plans(&tree.root, config, settings, &tree.gpus()?)?;
-        changes.extend(replace_generated(&tree.root.join(&settings.plan), &plans)?);
+        changes.extend(replace_generated(
+            &tree.root.join(&settings.plan),
+            &plans.text,
+        )?);
+        warnings.extend(
+            plans
+                .warning
+                .map(|message| Fault::new(config.file.first_line(), message)),
+        );
     }
-    Ok(changes)
-}
-
-/// What is allowed in the settings, but probably a mistake.
-pub fn warnings(tree: &Tree) -> Vec<Fault> {
-    tree.config
-        .iter()
-        .flat_map(|config| {
-            [
-                validate::targets_beyond_table(config),
-                validate::unstated_machine(config),
-            ]
-            .concat()
-        })
-        .collect()
+    Ok(Generated { changes, warnings })
 }
 
 /// Each directory that holds a `default.nix` is a recipe.

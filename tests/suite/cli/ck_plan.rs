@@ -21,6 +21,7 @@ tests! {
         compile_commands_give_the_same_plan,
         without_an_inventory_it_plans_the_release,
         only_gpus_with_instances_cost_anything,
+        a_prediction_beyond_a_limit_is_named_and_still_planned,
         limits_need_only_suit_the_gpus_that_the_scope_names,
     ],
 }
@@ -313,6 +314,37 @@ fn only_gpus_with_instances_cost_anything() {
     assert_eq!(plan("gfx11-generic"), plan("gfx1100"));
     assert!(!objects(&plan("gfx1151")).is_empty());
     assert_eq!(figures(&plan("gfx906"), "seconds"), [0.0]);
+}
+
+fn a_prediction_beyond_a_limit_is_named_and_still_planned() {
+    let all = bundled_plan(&["--targets=gfx1151"]);
+    for limit in ["--memory=8G", "--max-time=15m"] {
+        let mut command = tool();
+        command.args(["ck", "plan", "--json", "--targets=gfx1151", limit]);
+        let outcome = Outcome::of(command.current_dir("/"));
+        let plan = outcome.json();
+        assert_eq!(outcome.code, Some(1));
+        assert!(!plan["unfit"].as_array().unwrap().is_empty());
+        assert_eq!(objects(&plan), objects(&all));
+    }
+
+    let scope = Scope::of_small_ck();
+    let settings = read(scope.dir.join("scope.toml"));
+    let (before, _) = settings.split_once("[ck]").unwrap();
+    write(
+        scope.dir.join("scope.toml"),
+        format!("{before}[ck]\nplan = \"plan.json\"\nmemory = \"8G\"\n"),
+    );
+    for arguments in [&["generate"][..], &["generate", "--check"]] {
+        assert_has(
+            &scope.run(arguments).ok().stderr,
+            &["warning", "by the bundled figures", "8192 MiB"],
+        );
+    }
+    let plans: Value = serde_json::from_str(&read(scope.dir.join("plan.json"))).unwrap();
+    for plan in plans["plans"].as_array().unwrap() {
+        assert!(figures(plan, "memory_mib").iter().all(|mib| *mib <= 8192.0));
+    }
 }
 
 fn limits_need_only_suit_the_gpus_that_the_scope_names() {
