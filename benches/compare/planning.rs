@@ -59,6 +59,7 @@ pub fn ck_predictions(report: &mut Report) {
         {
             let [time, memory, too_low] = ["median_time", "median_memory", "most_memory_too_low"]
                 .map(|share| format!("{:.0}%", error[share].as_f64().unwrap() * 100.0));
+            let total = format!("{:+.0}%", error["total_time"].as_f64().unwrap() * 100.0);
             report.row(
                 Table::HeldOut,
                 &[
@@ -66,6 +67,7 @@ pub fn ck_predictions(report: &mut Report) {
                     error["pass"].as_str().unwrap(),
                     &error["objects"].to_string(),
                     &time,
+                    &total,
                     &memory,
                     &too_low,
                 ],

@@ -30,7 +30,7 @@ impl Table {
             }
             Self::PythonBuilds => "GPUs | No package | timm | transformers, peft, trl and datasets",
             Self::HeldOut => {
-                "Instances | Pass | Objects | Median error of time | Median error of memory | Memory too low by at most"
+                "Instances | Pass | Objects | Median error of time | Error of their total time | Median error of memory | Memory too low by at most"
             }
             Self::Plans => {
                 "composable_kernel, predicted | Objects | CPU time | On 8 cores with 16 GiB | On 16 cores with 64 GiB"

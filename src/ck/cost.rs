@@ -108,7 +108,7 @@ impl Passes {
             .fold(self.of(ClangPass::Host), Cost::then)
     }
 
-    pub fn typical(group: &[Self]) -> Self {
+    pub fn typical(group: &[&Self]) -> Self {
         Self(ClangPass::ALL.map(|pass| Cost::typical(group.iter().map(|passes| passes.of(pass)))))
     }
 }

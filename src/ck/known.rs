@@ -1,4 +1,4 @@
-//! The objects that composable_kernel is known to have, with their sizes in Debian's archive.
+//! The objects that composable_kernel is known to have, with their instances and their sizes in Debian's archive.
 
 use std::collections::HashMap;
 
@@ -15,9 +15,22 @@ pub struct KnownObject {
     pub copies: usize,
     /// How the names of the only GPUs that it is compiled for begin; for all if empty.
     pub only_for: Vec<String>,
+    /// `None` where the source does not list them.
+    pub instances: Option<ListedInstances>,
     pub kernels: Option<f64>,
     /// Of the host's part, and of the GPU code, in the order of [`ClangPass::ALL`].
     code_bytes: [Option<f64>; 3],
+}
+
+pub struct ListedInstances {
+    pub count: f64,
+    /// Those with tiles that a gfx11 can run. For it, the others compile to empty kernels.
+    pub for_rdna: f64,
+    /// The class template that most are instances of, and its pipeline's version. Either may be empty.
+    pub operation: String,
+    pub pipeline: String,
+    /// The mean over their tiles.
+    pub outputs_per_thread: Option<f64>,
 }
 
 pub struct KnownObjects {
@@ -39,16 +52,26 @@ impl KnownObjects {
     pub fn bundled() -> Result<Self> {
         let file = SourceFile::new("<bundled>/objects.csv", include_str!("data/objects.csv"));
         let all = read_rows(&file, &[], |row| {
+            let word = |column| row.cell(column).unwrap_or("");
+            let instances = match row.optional_number("instances")? {
+                Some(count) => Some(ListedInstances {
+                    count,
+                    for_rdna: row.number("rdna_instances")?,
+                    operation: word("operation").to_owned(),
+                    pipeline: word("pipeline").to_owned(),
+                    outputs_per_thread: row.optional_number("outputs_per_thread")?,
+                }),
+                None => None,
+            };
             Ok(KnownObject {
                 target: row.text("target")?.to_owned(),
                 file: row.text("object")?.to_owned(),
                 copies: row.optional_number("copies")?.unwrap_or(1.0) as usize,
-                only_for: row
-                    .cell("only_for")
-                    .unwrap_or("")
+                only_for: word("only_for")
                     .split_whitespace()
                     .map(str::to_owned)
                     .collect(),
+                instances,
                 kernels: row.optional_number("kernels")?,
                 code_bytes: [
                     row.optional_number("host_bytes")?,
@@ -65,12 +88,8 @@ impl KnownObjects {
     }
 
     /// By the file's name, since upstream renames its targets. The target decides among several.
-    pub fn find(&self, target: &str, object: &str) -> Option<&KnownObject> {
-        let namesakes = self
-            .by_file
-            .get(file_name(object))?
-            .iter()
-            .map(|&index| &self.all[index]);
-        namesakes.min_by_key(|known| known.target != target)
+    pub fn position(&self, target: &str, object: &str) -> Option<usize> {
+        let namesakes = self.by_file.get(file_name(object))?.iter().copied();
+        namesakes.min_by_key(|&index| self.all[index].target != target)
     }
 }

@@ -1,6 +1,7 @@
 //! composable_kernel's objects, shared out among parts that fit a builder.
 
 mod cost;
+mod features;
 mod instances;
 mod inventory;
 mod known;
@@ -10,6 +11,9 @@ mod predict;
 mod profile;
 mod profiled;
 mod query;
+mod regression;
+mod relatives;
+mod sample;
 mod scopes;
 mod settings;
 mod stored;

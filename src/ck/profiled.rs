@@ -1,13 +1,14 @@
 //! Costs from a user's profile: measured where it has the object, and else estimated from its relatives.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::cost::{Basis, ClangPass, Cost, Passes};
 use super::profile::{Record, file_of};
+use super::relatives::Relatives;
 
 /// For a compile that was cut short later than any other finished.
-pub const TIME_BEYOND_BOUND: f64 = 2.0;
-pub const MEMORY_BEYOND_BOUND: f64 = 1.25;
+const TIME_BEYOND_BOUND: f64 = 2.0;
+const MEMORY_BEYOND_BOUND: f64 = 1.25;
 
 /// One compile as it was measured, and shared out among its passes.
 #[derive(Clone)]
@@ -21,8 +22,7 @@ pub struct Profiled {
 pub struct Profile {
     /// By target and file. For each list of GPUs one, the dearest last.
     objects: BTreeMap<String, BTreeMap<String, Vec<Profiled>>>,
-    /// For a whole target name, and for each run of words that starts one; the empty run too.
-    relatives: HashMap<String, Profiled>,
+    relatives: Relatives<Profiled>,
 }
 
 /// Answers: of the finished compiles that went past this bound, what was the mean?
@@ -93,7 +93,7 @@ impl Profiled {
     fn typical(group: &[&Self]) -> Self {
         Self {
             whole: Cost::typical(group.iter().map(|own| own.whole)),
-            passes: Passes::typical(&Vec::from_iter(group.iter().map(|own| own.passes))),
+            passes: Passes::typical(&Vec::from_iter(group.iter().map(|own| &own.passes))),
             gpu_count: 0.0,
             gpus: Vec::new(),
         }
@@ -107,14 +107,6 @@ impl Profiled {
     pub fn has_pass(&self, pass: ClangPass) -> bool {
         self.gpus.iter().any(|gpu| ClangPass::for_gpu(gpu) == pass)
     }
-}
-
-/// `a_b_c`, `a_b`, `a` and the empty name.
-fn name_and_stems(target: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(target), |name| {
-        name.rsplit_once('_').map(|(stem, _)| stem)
-    })
-    .chain([""])
 }
 
 impl Profile {
@@ -173,21 +165,13 @@ impl Profile {
             ));
         }
 
-        // Each target counts once, or mha's thousands of small objects would set every estimate.
         let of_targets = Vec::from_iter(objects.iter().map(|(target, files)| {
             (
-                target,
+                target.as_str(),
                 Profiled::typical(&Vec::from_iter(files.values().filter_map(|own| own.last()))),
             )
         }));
-        let mut groups: HashMap<&str, Vec<&Profiled>> = HashMap::new();
-        for (target, own) in &of_targets {
-            name_and_stems(target).for_each(|stem| groups.entry(stem).or_default().push(own));
-        }
-        let relatives = groups
-            .into_iter()
-            .map(|(stem, group)| (stem.to_owned(), Profiled::typical(&group)))
-            .collect();
+        let relatives = Relatives::new(&of_targets, Profiled::typical);
         Self { objects, relatives }
     }
 
@@ -202,15 +186,6 @@ impl Profile {
 
     /// For an object of `target` that was not measured.
     pub fn estimate(&self, target: &str) -> Profiled {
-        // `device_x_nhwgc_instance` is nearest to `device_x_instance`, and then to all of `device_x_…`.
-        let nearest = |stem: &str| {
-            self.relatives
-                .get(&format!("{stem}_instance"))
-                .or_else(|| self.relatives.get(stem))
-        };
-        name_and_stems(target)
-            .find_map(nearest)
-            .cloned()
-            .unwrap_or_else(|| Profiled::typical(&[]))
+        self.relatives.nearest(target).clone()
     }
 }

@@ -171,22 +171,19 @@ fn stored_cost(passes: &Passes) -> StoredCost {
 
 /// Objects that only a full build has get their target's figures, unless they were measured. That keeps the file small.
 fn cost_table(workload: &Workload) -> BTreeMap<String, StoredCost> {
-    let (mut table, mut targets) = (BTreeMap::new(), BTreeMap::<&str, Vec<Passes>>::new());
+    let (mut table, mut targets) = (BTreeMap::new(), BTreeMap::<&str, Vec<&Passes>>::new());
     for priced in workload.objects() {
         let (target, name, passes) = (
             &priced.object().target,
             &priced.object().name,
-            priced.passes,
+            &priced.passes,
         );
         targets.entry(target).or_default().push(passes);
         let is_measured = ClangPass::ALL
             .iter()
             .any(|pass| passes.of(*pass).basis != Basis::Estimated);
         if (is_measured || Instances::Default.has_target(target)) && !name.contains('#') {
-            table.insert(
-                format!("{target}/{}", file_name(name)),
-                stored_cost(&passes),
-            );
+            table.insert(format!("{target}/{}", file_name(name)), stored_cost(passes));
         }
     }
     let typical = Vec::from_iter(targets.values().map(|group| Passes::typical(group)));
@@ -196,7 +193,10 @@ fn cost_table(workload: &Workload) -> BTreeMap<String, StoredCost> {
             .zip(&typical)
             .map(|(target, passes)| ((*target).to_owned(), stored_cost(passes))),
     );
-    table.insert(String::new(), stored_cost(&Passes::typical(&typical)));
+    table.insert(
+        String::new(),
+        stored_cost(&Passes::typical(&Vec::from_iter(&typical))),
+    );
     table
 }
 

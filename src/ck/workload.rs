@@ -8,7 +8,6 @@ use anyhow::Result;
 use super::Instances;
 use super::cost::{Basis, ClangPass, Cost, Passes};
 use super::inventory::{Inventory, Object};
-use super::known::KnownObjects;
 use super::predict::{HeldOutError, Predictor};
 use super::profile;
 use super::profiled::{Profile, Profiled};
@@ -105,15 +104,14 @@ impl Priced {
 impl Workload {
     /// Without an inventory, the known objects. Without profiles, the bundled figures.
     pub fn read(builder: Builder, inventory: Option<&Path>, profiles: &[PathBuf]) -> Result<Self> {
-        let known = KnownObjects::bundled()?;
-        let Inventory(objects) =
-            inventory.map_or_else(|| Ok(Inventory::of_known(&known)), Inventory::read)?;
-        let predictor = Predictor::bundled(&known)?;
+        let predictor = Predictor::bundled()?;
+        let Inventory(objects) = inventory.map_or_else(
+            || Ok(Inventory::of_known(&predictor.known)),
+            Inventory::read,
+        )?;
         if !profiles.is_empty() {
             let profile = Profile::new(profile::read(profiles)?, |target, file| {
-                known
-                    .find(target, file)
-                    .map(|found| predictor.passes(target, file, Some(found)))
+                predictor.of_known(target, file)
             });
             let objects = objects
                 .into_iter()
@@ -137,7 +135,7 @@ impl Workload {
                     last.objects.push(object)
                 }
                 _ => priced.push(Priced {
-                    passes: predictor.passes(target, name, known.find(target, name)),
+                    passes: predictor.of_any(target, name),
                     objects: vec![object],
                     profiled: Vec::new(),
                 }),

@@ -16,6 +16,8 @@ tests! {
         the_real_objects_are_balanced_and_beat_the_hand_split,
         the_default_build_has_only_what_miopen_links,
         the_host_is_counted_once_and_each_kind_of_gpu_has_its_own_costs,
+        objects_held_out_of_the_fit_are_predicted_well,
+        an_object_that_is_new_upstream_is_planned_like_its_target,
         light_objects_use_all_cores_of_a_small_machine,
         any_plan_covers_each_object_once_within_the_limits,
         compile_commands_give_the_same_plan,
@@ -110,6 +112,55 @@ fn the_default_build_has_only_what_miopen_links() {
         objects(&bundled_plan(&["--targets", "gfx1103", "--build", "full"])).len()
             > objects(&plan).len()
     );
+}
+
+fn objects_held_out_of_the_fit_are_predicted_well() {
+    let plan = bundled_plan(&["--targets", "gfx1151"]);
+    let errors = plan["held_out_errors"].as_array().unwrap();
+    assert_eq!(errors.len(), 3);
+    for error in errors {
+        let figure = |name: &str| error[name].as_f64().unwrap();
+        assert!(
+            figure("objects") >= 20.0
+                && figure("median_time") < 0.4
+                && figure("median_memory") <= 0.25,
+            "{error}"
+        );
+    }
+}
+
+fn an_object_that_is_new_upstream_is_planned_like_its_target() {
+    let target = "device_grouped_conv2d_fwd_clamp_nhwgc_instance";
+    let plan_of = |rows: &[(String, String)]| {
+        let directory = temp();
+        let inventory = write_inventory(directory.path(), rows);
+        bundled_plan(&[
+            "--targets",
+            "gfx1151",
+            "--inventory",
+            inventory.to_str().unwrap(),
+        ])
+    };
+    let release = bundled_plan(&["--targets", "gfx1151"]);
+    let known = objects(&release)
+        .into_iter()
+        .filter(|name| name.starts_with(&format!("{target}/")));
+    let known = Vec::from_iter(known.map(|name| (target.to_owned(), name.to_owned())));
+    let total = |plan: &Value| figures(plan, "cpu_seconds").iter().sum::<f64>();
+    let mean = total(&plan_of(&known)) / known.len() as f64;
+
+    for new_target in [
+        target,
+        "device_grouped_conv2d_fwd_clamp_nhwgc_tf32_instance",
+    ] {
+        let plan = plan_of(&[(new_target.to_owned(), "unheard_of.cpp.o".to_owned())]);
+        assert_eq!(figures(&plan, "estimated"), [1.0]);
+        assert!(
+            (0.7..1.3).contains(&(total(&plan) / mean)),
+            "{} s, and {mean} s is usual",
+            total(&plan)
+        );
+    }
 }
 
 fn the_host_is_counted_once_and_each_kind_of_gpu_has_its_own_costs() {
