@@ -126,8 +126,12 @@ mkGpuPackage.override { inherit mkRocmPackage clr rocm-cmake; } stdenv.mkDerivat
     # Unlike GPU_TARGETS, this takes unlike GPUs. Upstream decides which sources each one gets.
     GPU_ARCHS = if miOpenReqLibsOnly then instanceTargets else targets;
     MIOPEN_REQ_LIBS_ONLY = miOpenReqLibsOnly;
+    # For MIOpen, upstream compiles the quantized kernels too, and puts them into no archive.
     SKIPPED_INSTANCES =
-      if skippedFamilies == [ ] then "^$" else lib.concatStringsSep "|" skippedFamilies;
+      if miOpenReqLibsOnly then
+        lib.concatStringsSep "|" (skippedFamilies ++ [ "quantization" ])
+      else
+        "^$";
     BUILD_MHA_LIB = true;
     DISABLE_DL_KERNELS = true;
     DISABLE_DPP_KERNELS = true;

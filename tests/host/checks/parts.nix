@@ -29,7 +29,7 @@ let
     options:
     smallCk {
       inherit options;
-      flags = [ "-DOPERATIONS=conv2d_fwd;conv3d_fwd_convscale;mha" ];
+      flags = [ "-DOPERATIONS=conv2d_fwd;conv3d_fwd_convscale;mha;quantization" ];
     };
   general = forMiopen {
     gpuTargets = [
