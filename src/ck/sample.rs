@@ -36,3 +36,20 @@ pub fn bundled_sample() -> Result<Vec<MeasuredPass>> {
         })
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ck::known::{KnownObject, KnownObjects};
+
+    #[test]
+    fn every_measured_object_is_known_or_generated() {
+        let known = KnownObjects::bundled().unwrap();
+        for own in bundled_sample().unwrap() {
+            let stands_for_it = |object: &KnownObject| {
+                object.target == own.target && (object.file == own.file || object.copies > 1)
+            };
+            assert!(known.all.iter().any(stands_for_it), "{}", own.file);
+        }
+    }
+}
