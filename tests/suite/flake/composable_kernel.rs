@@ -47,7 +47,7 @@ fn the_plan_follows_the_settings_and_the_records() {
 
     replace_in(&settings, "hydra-big", "hydra-small");
     scope.run(&["generate"]).fails(&["a.o needs 9000 MiB"]);
-    replace_in(&settings, "\"3h\"", "\"soon\"");
+    replace_in(&settings, "[ck]", "[ck]\nmax_time = \"soon\"");
     scope
         .run(&["generate"])
         .fails(&["`soon` is no time", "scope.toml:"]);
