@@ -39,6 +39,8 @@ pub fn bundled_sample() -> Result<Vec<MeasuredPass>> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
     use crate::ck::known::{KnownObject, KnownObjects};
 
@@ -51,5 +53,24 @@ mod tests {
             };
             assert!(known.all.iter().any(stands_for_it), "{}", own.file);
         }
+    }
+
+    #[test]
+    fn every_target_was_measured_for_each_of_its_gpus() {
+        let (known, sample) = (KnownObjects::bundled().unwrap(), bundled_sample().unwrap());
+        let mut lacking = BTreeSet::new();
+        for object in &known.all {
+            for pass in ClangPass::ALL {
+                let gpu = pass.measured_for();
+                let is_compiled = pass == ClangPass::Host
+                    || object.only_for.is_empty()
+                    || object.only_for.iter().any(|start| gpu.starts_with(start));
+                let is_of_it = |own: &MeasuredPass| own.target == object.target && own.pass == pass;
+                if is_compiled && !sample.iter().any(is_of_it) {
+                    lacking.insert((&object.target, gpu));
+                }
+            }
+        }
+        assert_eq!(lacking, BTreeSet::new());
     }
 }
