@@ -57,6 +57,25 @@ impl Feature<'_> {
     }
 }
 
+/// An object with the words of its names, which are the same for each pass.
+pub struct Described<'k> {
+    pub object: &'k KnownObject,
+    name_words: Vec<&'k str>,
+    operation_words: Vec<&'k str>,
+}
+
+impl<'k> Described<'k> {
+    pub fn new(object: &'k KnownObject) -> Self {
+        let listed = object.instances.as_ref();
+        let operation = listed.map_or("", |listed| &listed.operation);
+        Self {
+            object,
+            name_words: Vec::from_iter(words_of_name(object)),
+            operation_words: Vec::from_iter(words_of_operation(operation)),
+        }
+    }
+}
+
 /// Without the numbers of shards.
 fn words_of_name(object: &KnownObject) -> BTreeSet<&str> {
     let words = [&object.target, &object.file]
@@ -114,7 +133,8 @@ fn size_and_overhead(object: &KnownObject, pass: ClangPass) -> (f64, f64) {
     (size * (archived / size).powf(WEIGHT_OF_ARCHIVE), overhead)
 }
 
-pub fn features_of(object: &KnownObject, pass: ClangPass) -> Vec<(Feature<'_>, f64)> {
+pub fn features_of<'k>(described: &Described<'k>, pass: ClangPass) -> Vec<(Feature<'k>, f64)> {
+    let object = described.object;
     let (size, overhead) = size_and_overhead(object, pass);
     let share = 1.0 - overhead / size;
     let mut features = vec![
@@ -122,7 +142,7 @@ pub fn features_of(object: &KnownObject, pass: ClangPass) -> Vec<(Feature<'_>, f
         (Feature::Size, size.ln()),
         (Feature::ShareOfInstances, share),
     ];
-    for word in words_of_name(object) {
+    for word in &described.name_words {
         features.extend([
             (Feature::Word(word), 1.0),
             (Feature::WordOfInstances(word), share),
@@ -140,7 +160,7 @@ pub fn features_of(object: &KnownObject, pass: ClangPass) -> Vec<(Feature<'_>, f
                 (Feature::PipelineOfInstances(&listed.pipeline), share),
                 (Feature::TileOfInstances, tile * share),
             ]);
-            let words = words_of_operation(&listed.operation).into_iter();
+            let words = described.operation_words.iter();
             features.extend(words.map(|word| (Feature::OperationWordOfInstances(word), share)));
         }
     }

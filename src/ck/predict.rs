@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::Instances;
 use super::cost::{Basis, ClangPass, Cost, Passes};
-use super::features::features_of;
-use super::known::{KnownObject, KnownObjects};
+use super::features::{Described, features_of};
+use super::known::KnownObjects;
 use super::regression::{Figures, Regression, Residuals};
 use super::relatives::Relatives;
 use super::sample::{MeasuredPass, bundled_sample};
@@ -73,6 +73,7 @@ impl Fit {
     fn new(
         pass: ClangPass,
         known: &KnownObjects,
+        described: &[Described<'_>],
         sample: &[MeasuredPass],
     ) -> Result<(Self, Vec<Cost>)> {
         let sample = || sample.iter().filter(|own| own.pass == pass);
@@ -80,12 +81,13 @@ impl Fit {
             .filter_map(|own| Some((known.position(&own.target, &own.file)?, own.cost)))
             .partition(|(_, cost)| cost.basis == Basis::Measured);
         let observe = |&(position, cost): &(usize, Cost)| {
-            (features_of(&known.all[position], pass), logarithms_of(cost))
+            (features_of(&described[position], pass), logarithms_of(cost))
         };
         let Regression { weights, residuals } =
             Regression::fit(&Vec::from_iter(measured.iter().map(observe)), NOISE)?;
 
-        let predict = |object: &KnownObject| {
+        let predict = |described: &Described<'_>| {
+            let object = described.object;
             // Nothing is known of generated objects but that some of them were measured.
             let alike = || {
                 sample()
@@ -95,10 +97,10 @@ impl Fit {
             if object.copies > 1 && alike().next().is_some() {
                 Cost::typical(alike())
             } else {
-                cost_of(weights.predict(&features_of(object, pass)))
+                cost_of(weights.predict(&features_of(described, pass)))
             }
         };
-        let mut costs = Vec::from_iter(known.all.iter().map(predict));
+        let mut costs = Vec::from_iter(described.iter().map(predict));
         for &(position, cost) in &measured {
             costs[position] = cost;
         }
@@ -157,9 +159,10 @@ impl Fit {
 impl Predictor {
     pub fn bundled() -> Result<Self> {
         let (known, sample) = (KnownObjects::bundled()?, bundled_sample()?);
+        let described = Vec::from_iter(known.all.iter().map(Described::new));
         let fitted: Result<(Vec<Fit>, Vec<Vec<Cost>>)> = ClangPass::ALL
             .into_iter()
-            .map(|pass| Fit::new(pass, &known, &sample))
+            .map(|pass| Fit::new(pass, &known, &described, &sample))
             .collect();
         let (fits, costs) = fitted?;
         let passes = Vec::from_iter(
