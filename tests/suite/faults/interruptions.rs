@@ -2,7 +2,7 @@
 //!
 //! `CASES` is the number of system calls at which each command is struck.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -28,6 +28,8 @@ tests! {
 
 /// The last calls of a command, in which it writes the tree.
 const WRITING_CALLS: usize = 25;
+
+const FAULTS: [&str; 2] = ["kill", "full"];
 
 static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
     let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("faults.so");
@@ -117,10 +119,12 @@ fn assert_survives(root: &Path, cache: Option<&Path>, count: usize, command: &dy
     assert!(new != old && calls >= 10, "{calls}");
 
     let mut struck = BTreeSet::new();
-    for (fault, at) in points(calls, count)
-        .into_iter()
-        .flat_map(|at| [("kill", at), ("full", at)])
-    {
+    let mut strikes = VecDeque::from_iter(
+        points(calls, count)
+            .into_iter()
+            .flat_map(|at| FAULTS.map(|fault| (fault, at))),
+    );
+    while let Some((fault, at)) = strikes.pop_front() {
         let (outcome, context) = (
             attempt(fault, at).0,
             format!("{fault} at call {at} of {calls}"),
@@ -152,6 +156,10 @@ fn assert_survives(root: &Path, cache: Option<&Path>, count: usize, command: &dy
             ),
         }
         struck.extend((outcome.code != Some(0)).then_some(fault));
+        // The number of calls varies between runs, git's above all, so a fault can come after the last write.
+        if !struck.contains(fault) && at > WRITING_CALLS / 2 {
+            strikes.push_back((fault, at - WRITING_CALLS / 2));
+        }
 
         let again = Outcome::of(&mut command());
         assert!(
@@ -161,7 +169,11 @@ fn assert_survives(root: &Path, cache: Option<&Path>, count: usize, command: &dy
         );
         assert!(state(root) == new, "{context}: {:?}", state(root).keys());
     }
-    assert_eq!(struck.len(), 2);
+    assert_eq!(
+        struck,
+        BTreeSet::from(FAULTS),
+        "a fault never stopped the command"
+    );
 }
 
 fn in_scope(scope: &Path, arguments: &[&str]) -> Command {
